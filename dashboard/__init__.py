@@ -1,0 +1,1 @@
+"""Hookwatch: a dashboard for the people on call for payment webhooks."""

@@ -1,0 +1,107 @@
+"""The routes behind the demo's panel, which break and mend receivers and hurry time along."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dashboard.simulator.ari.service import Ari, Webhook
+from dashboard.simulator.ishtaran.catalog import EVENT_FIELDS
+from dashboard.simulator.ishtaran.deliveries import Endpoint
+from dashboard.simulator.ishtaran.service import Ishtaran
+from dashboard.simulator.receivers import NETWORK_FAILURES, FailureMode, Receiver
+from dashboard.simulator.web import Refusal, Reply, Request, Router, View, json_reply
+
+
+class StandIn(NamedTuple):
+    provider: str
+    endpoint: Endpoint | Webhook
+    receiver: Receiver
+
+    def describe(self) -> dict[str, object]:
+        return {
+            "provider": self.provider,
+            "endpointId": self.endpoint.id,
+            "url": self.endpoint.url,
+            "active": self.endpoint.active,
+            "failing": self.receiver.failing,
+            # A receiver with no secret checks no signature, so no rotation can leave it behind.
+            "hasCurrentSecret": self.receiver.secret in (None, self.endpoint.secret),
+        }
+
+
+class ControlApi:
+    def __init__(self, ishtaran: Ishtaran, ari: Ari) -> None:
+        self._ishtaran = ishtaran
+        self._ari = ari
+
+    def router(self) -> Router:
+        routes: dict[str, View] = {
+            "GET /_control/receivers": self._list,
+            "POST /_control/receivers/{id}": self._steer,
+            "POST /_control/retry-now": self._retry_now,
+            "POST /_control/exhaust/{id}": self._exhaust,
+            "POST /_control/emit": self._emit,
+        }
+        return Router(routes, lambda refusal: json_reply({"detail": refusal.detail}, refusal.status))
+
+    def _stand_ins(self) -> Iterator[StandIn]:
+        for endpoint in self._ishtaran.endpoints():
+            if endpoint.receiver:
+                yield StandIn("ishtaran", endpoint, endpoint.receiver)
+        for webhook in self._ari.webhooks():
+            if webhook.receiver:
+                yield StandIn("ari", webhook, webhook.receiver)
+
+    def _list(self, request: Request) -> Reply:
+        return json_reply([stand_in.describe() for stand_in in self._stand_ins()])
+
+    def _steer(self, request: Request, endpoint_id: str) -> Reply:
+        stand_in = next((each for each in self._stand_ins() if each.endpoint.id == endpoint_id), None)
+        if stand_in is None:
+            raise Refusal(404, detail="No simulated receiver answers for that endpoint.")
+        form = request.json()
+        if "secret" in form and not (isinstance(form["secret"], str) and form["secret"]):
+            raise Refusal(400, detail="The secret must be text.")
+        if form.get("failing") is not None:
+            stand_in.receiver.fail(_parse_mode(form["failing"]))
+        elif "failing" in form:
+            stand_in.receiver.mend()
+        stand_in.receiver.secret = form.get("secret", stand_in.receiver.secret)
+        return json_reply(stand_in.describe())
+
+    def _retry_now(self, request: Request) -> Reply:
+        self._ishtaran.retry_now()
+        self._ari.retry_now()
+        return json_reply({})
+
+    def _exhaust(self, request: Request, endpoint_id: str) -> Reply:
+        # An attempt under way is not waiting, and would be left out.
+        self._ishtaran.world.dispatcher.settle()
+        if endpoint_id.startswith("wh_"):
+            self._ari.exhaust(self._ari.webhook(endpoint_id))
+        else:
+            self._ishtaran.exhaust(self._ishtaran.endpoint(endpoint_id))
+        return json_reply({})
+
+    def _emit(self, request: Request) -> Reply:
+        form = request.json()
+        match form.get("provider"), form.get("eventType") or None:
+            case "ishtaran", None:
+                count = len(self._ishtaran.emit())
+            case "ishtaran", str(event_type) if event_type in EVENT_FIELDS:
+                count = len(self._ishtaran.emit(event_type))
+            case "ari", None:
+                count = len(self._ari.emit())
+            case "ari", str(event_type) if event_type in self._ari.event_types:
+                count = len(self._ari.emit(event_type))
+            case _:
+                raise Refusal(400, detail="Unknown provider or event type.")
+        return json_reply({"deliveries": count})
+
+
+def _parse_mode(value: object) -> FailureMode:
+    text = str(value)
+    if text in NETWORK_FAILURES:
+        return text
+    if text.isdecimal() and 300 <= int(text) <= 599:
+        return int(text)
+    raise Refusal(400, detail=f"Fail with a status from 300 to 599, or {', '.join(NETWORK_FAILURES)}.")

@@ -1,0 +1,142 @@
+"""Plants the demo's past week, by playing each delivery's attempts against what was broken at the time."""
+
+import math
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from operator import attrgetter
+
+from dashboard.simulator.courier import Outcome
+from dashboard.simulator.demo.plots import Plot
+from dashboard.simulator.ishtaran import retries
+from dashboard.simulator.ishtaran.deliveries import MAX_ATTEMPTS, Delivery, Endpoint, Status
+from dashboard.simulator.ishtaran.service import Ishtaran
+from dashboard.simulator.ishtaran.stories import INTENT_LIFETIME, Event
+
+STORIES_AN_HOUR = 8
+BUSIEST_HOUR_UTC = 17
+BLIP_RATE = 0.008
+LEDGER_DEAD_LETTERS = 150
+SCRIPTED_REDELIVERIES = 6
+LEGACY_DEAD_LETTERS = 3
+NOTIFY_STATUS = 502
+
+OK, TIMEOUT, REFUSED = Outcome(200), Outcome(failure="timeout"), Outcome(failure="refused")
+BLIPS = (TIMEOUT, Outcome(500), Outcome(502), Outcome(503), Outcome(429), Outcome(failure="reset"))
+
+# How a receiver fails one delivery at one moment, or None if nothing is wrong with it.
+Trouble = Callable[[Delivery, datetime], Outcome | None]
+
+
+class Week:
+    def __init__(self, ishtaran: Ishtaran) -> None:
+        self._ishtaran = ishtaran
+        self._rng = ishtaran.world.rng
+        self._now = ishtaran.world.clock.now()
+        self._events = sorted(self._all_events(), key=attrgetter("at"))
+
+    def plant(self) -> None:
+        self._plant_shop()
+        self._plant_ledger()
+        self._plant_notify()
+        self._plant_legacy()
+
+    def _plant_shop(self) -> None:
+        endpoint = self._add_endpoint("shop", "/webhooks/ishtaran", age_days=212)
+        self._file(self._deliver(endpoint, self._events, lambda delivery, at: None))
+
+    def _plant_ledger(self) -> None:
+        endpoint = self._add_endpoint("ledger", "/hooks/payments", age_days=147)
+        began = self._now - timedelta(hours=54)
+        doomed = [event for event in self._events if event.at >= began][:LEDGER_DEAD_LETTERS]
+        # Only a delivery whose ten attempts all fall inside the outage dies.
+        span = retries.nominal_age(MAX_ATTEMPTS)
+        refused_from, overloaded_from, ended = (doomed[index].at + span for index in (40, 75, -1))
+
+        def outage(delivery: Delivery, at: datetime) -> Outcome | None:
+            if not began <= at < ended:
+                return None
+            return TIMEOUT if at < refused_from else REFUSED if at < overloaded_from else Outcome(503)
+
+        deliveries = self._deliver(endpoint, self._events, outage)
+        self._file(deliveries + self._redeliver_some(deliveries, ended + timedelta(hours=2)))
+
+    def _redeliver_some(self, deliveries: list[Delivery], at: datetime) -> list[Delivery]:
+        dead = [delivery for delivery in deliveries if delivery.status == Status.DEAD_LETTER]
+        copies = []
+        for index, original in enumerate(self._rng.sample(dead, SCRIPTED_REDELIVERIES)):
+            copy = self._ishtaran.draft(original.endpoint, original.event_type, at + timedelta(seconds=index))
+            copy.redelivered_from_id = original.id
+            copies.append(copy)
+        for copy in copies:
+            self._play(copy, lambda delivery, at: Outcome(500) if delivery is copies[-1] else None)
+        return copies
+
+    def _plant_notify(self) -> None:
+        endpoint = self._add_endpoint("notify", "/ishtaran", age_days=63, failing=NOTIFY_STATUS)
+        began = self._now - timedelta(hours=2.5)
+        broken = Outcome(NOTIFY_STATUS)
+        self._file(
+            self._deliver(endpoint, self._events, lambda delivery, at: broken if at >= began else None)
+        )
+
+    def _plant_legacy(self) -> None:
+        endpoint = self._add_endpoint("legacy", "/callback.php", age_days=380)
+        retired = self._now - timedelta(days=5)
+        events = [event for event in self._events if event.at < retired]
+        old_enough = [event for event in events if event.at < retired - timedelta(hours=6)]
+        doomed = self._rng.sample(old_enough, LEGACY_DEAD_LETTERS)
+        rejected = Outcome(422, "Unknown order")
+        self._file(
+            self._deliver(
+                endpoint, events, lambda delivery, at: rejected if delivery.event in doomed else None
+            )
+        )
+        self._ishtaran.deactivate(endpoint)
+
+    def _add_endpoint(self, name: str, path: str, age_days: int, failing: int | None = None) -> Endpoint:
+        receiver = self._ishtaran.world.add_receiver(name)
+        if failing:
+            receiver.fail(failing)
+        endpoint = self._ishtaran.add_endpoint(f"https://{name}.example.com{path}", receiver)
+        endpoint.created_at = self._now - timedelta(days=age_days, hours=self._rng.uniform(0, 12))
+        return endpoint
+
+    def _all_events(self) -> Iterator[Event]:
+        at = self._now - timedelta(days=7)
+        while at < self._now:
+            yield from self._story_from(at)
+            daylight = math.cos((at.hour + at.minute / 60 - BUSIEST_HOUR_UTC) / 24 * math.tau)
+            at += timedelta(hours=self._rng.expovariate(STORIES_AN_HOUR * (1 + 0.65 * daylight)))
+
+    def _story_from(self, at: datetime) -> Iterator[Event]:
+        plot = Plot(self._ishtaran.books, at, self._rng)
+        while plot.ahead:
+            if plot.ahead[0] == "payment_intent.expired":
+                at = plot.story.began + INTENT_LIFETIME
+            if at >= self._now - timedelta(seconds=1):
+                return
+            yield plot.next_event(at)
+            at += timedelta(seconds=self._rng.uniform(1, 120))
+
+    def _deliver(self, endpoint: Endpoint, events: list[Event], trouble: Trouble) -> list[Delivery]:
+        deliveries = []
+        for event in events:
+            created_at = event.at + timedelta(microseconds=self._rng.randrange(9000))
+            delivery = self._ishtaran.draft(endpoint, event.type, created_at)
+            delivery.event = event
+            self._play(delivery, trouble)
+            deliveries.append(delivery)
+        return deliveries
+
+    def _play(self, delivery: Delivery, trouble: Trouble) -> None:
+        while (due := delivery.due_at) and due < self._now:
+            at = min(due + timedelta(seconds=self._rng.uniform(0.05, 0.9)), self._now)
+            retries.record_attempt(delivery, trouble(delivery, at) or self._luck(delivery), at, self._rng)
+
+    def _luck(self, delivery: Delivery) -> Outcome:
+        chance = {0: BLIP_RATE, 1: 0.25}.get(delivery.attempt_count, 0)
+        return self._rng.choice(BLIPS) if self._rng.random() < chance else OK
+
+    def _file(self, deliveries: list[Delivery]) -> None:
+        for delivery in sorted(deliveries, key=attrgetter("created_at")):
+            self._ishtaran.file(delivery)

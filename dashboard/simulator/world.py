@@ -1,0 +1,41 @@
+"""What the simulated providers share: time, chance, one lock and the receivers."""
+
+import threading
+from random import Random
+
+from dashboard.simulator.clock import SimClock
+from dashboard.simulator.courier import Outcome, host_of, is_loopback, post
+from dashboard.simulator.dispatcher import Dispatcher
+from dashboard.simulator.receivers import Receiver
+from dashboard.simulator.signing import Message
+
+
+class World:
+    def __init__(self, url: str, clock: SimClock, seed: int, *, auto: bool, record: bool) -> None:
+        self.url = url
+        self.clock = clock
+        self.record = record
+        self.rng = Random(seed)
+        # Guards the providers' state. Never held during a network call.
+        self.lock = threading.RLock()
+        self.dispatcher = Dispatcher(clock, auto)
+        self.receivers: dict[str, Receiver] = {}
+
+    def add_receiver(self, name: str, wire: bool = True) -> Receiver:
+        with self.lock:
+            key = str(len(self.receivers) + 1)
+            self.receivers[key] = Receiver(
+                name, f"{self.url}/_receivers/{key}", wire=wire, record=self.record
+            )
+            return self.receivers[key]
+
+    def route(self, url: str, receiver: Receiver | None, secret: str) -> Receiver | None:
+        """Who answers for a new endpoint. None means that its own loopback URL does."""
+        if receiver:
+            receiver.secret = secret
+            return receiver
+        return None if is_loopback(url) else self.add_receiver(host_of(url) or "stand-in")
+
+
+def send(url: str, receiver: Receiver | None, message: Message, timeout: float) -> Outcome:
+    return receiver.deliver(message, timeout) if receiver else post(url, message, timeout)

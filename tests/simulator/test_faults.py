@@ -1,0 +1,89 @@
+"""Each fault spoils the reply in its own way, and performs the call or not."""
+
+import zlib
+
+import pytest
+import requests
+from urllib3.exceptions import ProtocolError
+
+from dashboard.simulator import Call, Fault
+
+
+@pytest.fixture
+def redeliver(api, ish, ep):
+    path = f"/v1/webhook-deliveries/{ish.add_delivery(ep).id}/redeliver"
+    return lambda **options: api("POST", path, allow_redirects=False, **options)
+
+
+@pytest.mark.parametrize(
+    ("kind", "status", "performed"),
+    [
+        (Fault.RATE_LIMIT, 429, False),
+        (Fault.ERROR, 503, False),
+        (Fault.ERROR_AFTER, 503, True),
+        (Fault.HTML, 200, False),
+        (Fault.REDIRECT, 302, False),
+    ],
+)
+def test_a_spoiled_reply(sim, ish, redeliver, kind, status, performed):
+    sim.faults.add(kind)
+    reply = redeliver()
+    assert (reply.status_code, len(ish.deliveries())) == (status, 1 + performed)
+    assert "webhookDeliveryId" not in reply.text
+    assert "webhookDeliveryId" in redeliver().json()
+
+
+@pytest.mark.parametrize(
+    ("kind", "performed"), [(Fault.CUT, True), (Fault.LOST, True), (Fault.DROPPED, False)]
+)
+def test_a_broken_connection(sim, ish, redeliver, kind, performed):
+    sim.faults.add(kind)
+    with pytest.raises((requests.ConnectionError, requests.exceptions.ChunkedEncodingError)):
+        redeliver()
+    assert len(ish.deliveries()) == 1 + performed
+
+
+def test_a_rate_limit_says_how_long_to_wait(sim, redeliver):
+    sim.faults.add(Fault.RATE_LIMIT, seconds=7)
+    reply = redeliver()
+    assert (reply.headers["Retry-After"], reply.json()["code"]) == ("7", "RATE_LIMITED")
+
+
+def test_a_slow_call_is_performed_after_the_client_gave_up(sim, ish, redeliver, wait_until):
+    sim.faults.add(Fault.SLOW, seconds=0.5)
+    with pytest.raises(requests.Timeout):
+        redeliver(timeout=0.02)
+    wait_until(lambda: len(ish.deliveries()) == 2)
+
+
+@pytest.mark.parametrize("gzip", [False, True])
+@pytest.mark.parametrize(("after_rows", "whole"), [(None, 5), (3, 3), (0, 0), (99, 10)])
+def test_a_cut_list_brings_its_first_rows(sim, ish, ep, api, gzip, after_rows, whole):
+    ish.gzip = gzip
+    for _ in range(10):
+        ish.add_delivery(ep)
+    sim.faults.add(Fault.CUT, path="/deliveries", after_rows=after_rows)
+    reply = api("GET", f"/v1/webhook-endpoints/{ep.id}/deliveries", stream=True)
+    chunks = []
+    with pytest.raises(ProtocolError):
+        chunks.extend(reply.raw.stream(decode_content=False))
+    body = zlib.decompressobj(wbits=31).decompress(b"".join(chunks)) if gzip else b"".join(chunks)
+    assert body.count(b"}") == whole
+
+
+def test_a_rule_covers_only_its_method_and_query_until_cleared(sim, ep, api):
+    path = f"/v1/webhook-endpoints/{ep.id}/deliveries"
+    sim.faults.add(Fault.ERROR, path="", method="POST")
+    sim.faults.add(Fault.ERROR, path=r"\?status=", times=None, status=500)
+    queries = ["", "?status=Pending", "?status=Retrying"]
+    assert [api("GET", path + query).status_code for query in queries] == [200, 500, 500]
+    sim.faults.clear()
+    assert api("GET", f"{path}?status=Pending").ok
+    assert sim.calls[1:] == [
+        Call("GET", path, f"status={name}") for name in ("Pending", "Retrying", "Pending")
+    ]
+
+
+def test_a_rate_spoils_about_that_share(sim, redeliver):
+    sim.faults.add(Fault.ERROR, times=None, rate=0.25)
+    assert 15 <= sum(not redeliver().ok for _ in range(100)) <= 35
