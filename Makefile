@@ -1,0 +1,63 @@
+# uv lives in a private venv, so that a fresh machine needs only Python and make.
+PYTHON ?= python3
+UV := .tools/bin/uv
+RUN := $(UV) run --locked
+PROMTOOL := $(or $(shell command -v promtool),.tools/bin/promtool)
+
+.PHONY: demo test test-scale test-postgresql soak bench screenshots lint rules browser postgresql
+
+demo: $(UV)
+	$(RUN) --no-dev hookwatch demo
+
+# Four processes suit even two cores, since the browser and fault tests spend much of their time waiting.
+test: browser postgresql
+	$(RUN) pytest -n 4 --dist loadgroup -m "not scale" $(ARGS)
+
+test-scale: $(UV)
+	$(RUN) pytest -m scale $(ARGS)
+
+test-postgresql: postgresql $(UV)
+	$(RUN) pytest -n 2 --dist worksteal --postgresql -k postgresql $(ARGS)
+
+ROUNDS ?= 100
+soak: postgresql $(UV)
+	$(RUN) pytest -n 2 tests/faults/test_soak.py --soak-rounds $(ROUNDS) --soak-seed $(or $(SEED),$$(date +%s)) $(ARGS)
+
+bench: postgresql $(UV)
+	$(RUN) --with 'datasette~=0.65' --with 'flask-admin~=2.2' python -m benchmarks $(ARGS)
+
+screenshots: browser
+	$(RUN) python -m docs.screenshots
+
+lint: $(UV)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) lint-imports
+	$(RUN) djlint templates --lint
+	$(RUN) check-jsonschema --builtin-schema vendor.compose-spec compose.yaml
+
+rules: $(PROMTOOL)
+	$(PROMTOOL) check rules deploy/prometheus-rules.yml
+	$(PROMTOOL) test rules deploy/prometheus-rules.test.yml
+
+.tools/bin/promtool:
+	.ci/fetch-promtool $@
+
+# A Chromium on PATH is used as it is. Otherwise Debian's is installed, or else Playwright's own.
+browser: $(UV)
+	@command -v chromium >/dev/null \
+	  || { [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release \
+	       && apt-get update -qq && apt-get install -y -qq chromium; } \
+	  || $(RUN) playwright install --with-deps chromium
+
+# The tests start a server of their own, so they need only the programs.
+postgresql:
+	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 \
+	  || { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null \
+	       && apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql; } \
+	  || { echo "The tests need PostgreSQL. Install it, and put its initdb on PATH." >&2; exit 1; }
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv

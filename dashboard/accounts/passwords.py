@@ -1,0 +1,68 @@
+"""Hashes and checks passwords, and slows down guessing."""
+
+from datetime import timedelta
+
+import sqlalchemy as sa
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+
+from dashboard.accounts.models import PasswordTry, User
+from dashboard.core import clock
+from dashboard.core.database import db
+from dashboard.core.encryption import fingerprint
+from dashboard.core.errors import BadInput, Refusal
+
+MIN_LENGTH = 12
+MAX_LENGTH = 1024
+WINDOW = timedelta(minutes=15)
+TRIES_PER_PAIR = 5
+"""For one email from one address. The wider limit is high, so that locking a colleague out is not easy."""
+TRIES_PER_EMAIL_OR_ADDRESS = 50
+
+hasher = PasswordHasher()
+
+
+class Throttled(Refusal):
+    pass
+
+
+def hash_password(password: str) -> str:
+    if not MIN_LENGTH <= len(password) <= MAX_LENGTH:
+        raise BadInput(f"A password has at least {MIN_LENGTH} characters, and at most {MAX_LENGTH:,}.")
+    return hasher.hash(password)
+
+
+def verify(user: User | None, password: str, *, email: str, address: str) -> bool:
+    """The try is counted before it is checked, so that parallel guesses cannot slip under the limit."""
+    email = fingerprint(email)
+    _count_try(email, address)
+    if user is None or user.password_hash is None:
+        hasher.hash(password)  # Takes as long as a check, so the time does not say who has an account.
+        return False
+    try:
+        hasher.verify(user.password_hash, password)
+    except VerificationError:
+        return False
+    db.session.execute(sa.delete(PasswordTry).filter_by(email=email, address=address))
+    return True
+
+
+def forget_tries(email: str) -> None:
+    db.session.execute(sa.delete(PasswordTry).filter_by(email=fingerprint(email)))
+
+
+def _count_try(email: str, address: str) -> None:
+    db.session.execute(sa.delete(PasswordTry).where(PasswordTry.at < clock.now() - WINDOW))
+    db.session.add(this_try := PasswordTry(email=email, address=address, at=clock.now()))
+    db.session.commit()
+    if (
+        _tries(email=email, address=address) > TRIES_PER_PAIR
+        or max(_tries(email=email), _tries(address=address)) > TRIES_PER_EMAIL_OR_ADDRESS
+    ):
+        db.session.delete(this_try)
+        db.session.commit()
+        raise Throttled("Too many wrong passwords. Try again in 15 minutes.")
+
+
+def _tries(**by: str) -> int:
+    return db.session.scalar(sa.select(sa.func.count(PasswordTry.id)).filter_by(**by)) or 0

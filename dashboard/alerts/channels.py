@@ -1,0 +1,167 @@
+"""Adds, changes, tests and removes channels."""
+
+import logging
+import re
+from dataclasses import dataclass, field
+from itertools import count
+
+from flask import current_app
+
+from dashboard import settings
+from dashboard.alerts import notices, outbox, policy, queries, services
+from dashboard.alerts.models import FAILURES_SHOWN, Channel
+from dashboard.audit import actions as audit
+from dashboard.audit.models import HOOKWATCH, Outcome
+from dashboard.connections import queries as connections
+from dashboard.core import clock
+from dashboard.core.database import db
+from dashboard.core.encryption import seal, unseal
+from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.text import one_line
+
+MAX_NAME = 60
+ONLY_LOOPBACK = "The demo contacts nothing outside this machine."
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Details:
+    """A channel as it was typed."""
+
+    url: str = field(default="", repr=False)
+    name: str = ""
+    connection: str = ""
+    severity: str = "info"
+
+
+def add(details: Details, actor: str, site: str | None = None) -> Channel:
+    channel = Channel(site=site)
+    _set_url(channel, details.url)
+    _set_limits(channel, details)
+    _enlist(channel, actor)
+    db.session.commit()
+    return channel
+
+
+def update(channel: Channel, details: Details, actor: str) -> None:
+    """An empty URL keeps the one that is stored. Notices that are waiting go to the new one."""
+    if replaced := bool(details.url.strip()):
+        _require_own(channel)
+        _set_url(channel, details.url)
+    _set_limits(channel, details)
+    _audit(channel, actor, "channel.change", " The URL was replaced." if replaced else "")
+    db.session.commit()
+
+
+def remove(channel: Channel, actor: str) -> None:
+    _require_own(channel)
+    _drop(channel, actor)
+    db.session.commit()
+
+
+def send_test(channel: Channel, actor: str) -> None:
+    name = channel.name
+    error = outbox.attempt(channel, notices.trial(name, outbox.site_of(channel)), "hookwatch-test")
+    outcome = Outcome.FAILED if error else Outcome.SUCCEEDED
+    audit.record(actor, "channel.test", name, outcome=outcome, detail=error or "")
+    db.session.commit()
+    if error:
+        raise Refusal(f"The test did not reach {name}. {error}")
+
+
+def adopt_settings() -> None:
+    """Make the channels of HOOKWATCH_ALERT_URLS match it. Once a process, or two that differ would fight."""
+    if current_app.extensions.get("alert_urls_adopted"):
+        return
+    given = settings.current().alert_urls
+    typed = re.split(r"[\s,]*\s[\s,]*|,(?=\w+://)", given.get_secret_value()) if given else []
+    wanted = dict.fromkeys(_as_far_as_readable(each) for each in typed if each)
+    stored = {_url_of(each): each for each in queries.channels() if each.from_settings}
+    for url in stored.keys() - wanted.keys():
+        _drop(stored[url], HOOKWATCH)
+    for place, url in enumerate(wanted, 1):
+        if url not in stored:
+            _adopt(url, place)
+    db.session.commit()
+    current_app.extensions["alert_urls_adopted"] = True
+
+
+def _as_far_as_readable(text: str) -> str:
+    try:
+        return services.read_url(text)
+    except BadInput:
+        return text
+
+
+def _url_of(channel: Channel) -> str:
+    """One that was sealed with another key matches no URL."""
+    try:
+        return unseal(channel.url)
+    except Refusal:
+        return channel.url
+
+
+def _adopt(url: str, place: int) -> None:
+    """A URL that cannot be read becomes a failing channel, where it is seen. The others still work."""
+    service = services.name_of(url)
+    channel = Channel(name=_free_name(service), service=service, url=seal(url), from_settings=True)
+    try:
+        services.read_url(url)
+    except BadInput as problem:
+        channel.error = f"URL {place} of HOOKWATCH_ALERT_URLS: {problem}"
+        channel.failures, channel.failing_since = FAILURES_SHOWN, clock.now()
+        log.error("%s", channel.error)
+    _enlist(channel, HOOKWATCH)
+
+
+def _enlist(channel: Channel, actor: str) -> None:
+    db.session.add(channel)
+    db.session.flush()
+    _audit(channel, actor, "channel.add")
+    for connection in connections.live():
+        outbox.post_summary(channel, queries.open_alerts([connection]), "This channel starts with")
+
+
+def _drop(channel: Channel, actor: str) -> None:
+    _audit(channel, actor, "channel.remove")
+    db.session.delete(channel)
+
+
+def _set_url(channel: Channel, typed: str) -> None:
+    url = services.read_url(typed)
+    if current_app.config["SIMULATOR_URL"] and not services.stays_on_loopback(url):
+        raise Refusal(f"{ONLY_LOOPBACK} Try a listener of your own, such as json://127.0.0.1:9000.")
+    if twin := next(
+        (each for each in queries.channels() if each is not channel and _url_of(each) == url), None
+    ):
+        raise Refusal(f"The channel {twin.name} already has that URL.")
+    channel.url, channel.service = seal(url), services.name_of(url)
+    channel.failures, channel.error, channel.failing_since = 0, None, None
+    channel.retry_at = channel.sent_at = None
+
+
+def _set_limits(channel: Channel, details: Details) -> None:
+    name = " ".join(one_line(details.name).split())
+    if len(name) > MAX_NAME or "://" in name:
+        raise BadInput(f"A name has at most {MAX_NAME} characters, and is not a URL: everyone can see it.")
+    connection = connections.chosen(details.connection)
+    channel.name = name or channel.name or _free_name(channel.service)
+    channel.severity = policy.severity(details.severity)
+    channel.connection_id = connection.id if connection else None
+
+
+def _free_name(service: str) -> str:
+    taken = {channel.name for channel in queries.channels()}
+    names = (f"{service} {number}" if number > 1 else service for number in count(1))
+    return next(name for name in names if name not in taken)
+
+
+def _require_own(channel: Channel) -> None:
+    if channel.from_settings:
+        raise Refusal(f"{channel.name} comes from HOOKWATCH_ALERT_URLS. Change it there, and restart.")
+
+
+def _audit(channel: Channel, actor: str, action: str, remark: str = "") -> None:
+    detail = f"{channel.service}, for {channel.severity} and above.{remark}"
+    audit.record(actor, action, channel.name, detail=detail, connection_id=channel.connection_id)

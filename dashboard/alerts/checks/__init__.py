@@ -1,0 +1,28 @@
+"""The check behind each rule. It reads a scene, and gives a verdict on each subject."""
+
+from collections.abc import Callable
+
+from dashboard.alerts.checks import deliveries, endpoints, work
+from dashboard.alerts.rules import Rule
+from dashboard.alerts.scene import Scene
+from dashboard.alerts.verdicts import Verdicts
+
+Checks = dict[Rule, Callable[[Scene], Verdicts]]
+
+OF_SYNC: Checks = {Rule.REFUSED: work.refused, Rule.SYNC_DOWN: work.sync_down}
+OF_MIRROR: Checks = {
+    Rule.REGISTERED: endpoints.registered,
+    Rule.DEACTIVATED: endpoints.deactivated,
+    Rule.SUSPENDED: endpoints.suspended,
+    Rule.UNKNOWN_STATUS: endpoints.unknown_status,
+    Rule.ROTATION: endpoints.rotation,
+    Rule.FAILING: deliveries.failing,
+    Rule.STUCK: deliveries.stuck,  # After `failing`, whose verdicts and suspicions it reads.
+    Rule.STALLED: deliveries.stalled,
+    Rule.OWED: deliveries.owed,
+    Rule.SILENT: deliveries.silent,
+    Rule.UNCONFIRMED: work.unconfirmed,
+    Rule.JOB_PAUSED: work.job_paused,
+    Rule.CAPTURE_STOPPED: endpoints.capture_stopped,
+    Rule.OLD_SECRET: endpoints.old_secret,
+}

@@ -1,0 +1,238 @@
+"""Checks each endpoint's deliveries: failing, stuck, stalled, owed and silent."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from dashboard.alerts import judging, queries, readings
+from dashboard.alerts.rules import Rule
+from dashboard.alerts.scene import Scene
+from dashboard.alerts.verdicts import DEACTIVATED, Clear, Finding, Verdict, Verdicts
+from dashboard.core.database import EPOCH, from_micros, to_micros
+from dashboard.core.text import between, duration, plural
+from dashboard.deliveries import causes, health, problems, tallies
+from dashboard.deliveries.causes import Cause
+from dashboard.deliveries.models import Delivery
+from dashboard.deliveries.retries import Countdown
+from dashboard.endpoints.models import Endpoint
+from dashboard.providers.values import DeliveryStatus, EndpointStatus
+
+MOST_CAUSES = 200
+NOTHING_OWED: dict[str, Any] = {"newest": 0, "causes": [], "arrived": 0}
+
+
+def _at_each_endpoint(judge: Callable[[Scene, Endpoint], Verdict]) -> Callable[[Scene], Verdicts]:
+    return lambda scene: ((endpoint.provider_id, judge(scene, endpoint)) for endpoint in scene.counted)
+
+
+@_at_each_endpoint
+def failing(scene: Scene, endpoint: Endpoint) -> Verdict:
+    if endpoint.status is EndpointStatus.INACTIVE:
+        return DEACTIVATED
+    alert = scene.alert(Rule.FAILING, endpoint.provider_id)
+    unbroken = alert is not None and alert.memory["success"] == _last_success(endpoint)
+    if finding := _all_failing(scene, endpoint, unbroken=unbroken) or _many_failing(scene, endpoint):
+        return finding
+    if alert is None or unbroken or endpoint.id in scene.unwatched:
+        return None
+    if scene.is_suspected(Rule.FAILING, endpoint.provider_id):
+        return None
+    if readings.uncounted_retrying(endpoint) >= judging.MANY:  # Only a full pass can tell their share.
+        return None
+    return Clear(f"Deliveries succeed again. {_still_missing(endpoint)}".strip())
+
+
+def _all_failing(scene: Scene, endpoint: Endpoint, *, unbroken: bool) -> Finding | None:
+    streak = readings.streak(endpoint)
+    if not (streak and (unbroken or judging.looks_failing(streak, scene.threshold(Rule.FAILING, "events")))):
+        return None
+    suspected_at = scene.suspect(Rule.FAILING, endpoint.provider_id, _last_success(endpoint))
+    lasted, wait = scene.lasted(suspected_at), scene.span(Rule.FAILING, "seconds")
+    read_in_full = (endpoint.counted_until or EPOCH) >= suspected_at
+    sure = unbroken or judging.is_failing(streak, lasted, wait, read_in_full=read_in_full)
+    return _outage(scene, endpoint, streak.since) if sure else None
+
+
+def _many_failing(scene: Scene, endpoint: Endpoint) -> Finding | None:
+    already_open = scene.alert(Rule.FAILING, endpoint.provider_id) is not None
+    many = max(judging.MANY, scene.threshold(Rule.FAILING, "events"))
+    backlog = readings.backlog(endpoint, many)
+    if not (backlog and judging.is_widespread(backlog, many, already_open=already_open)):
+        return None
+    lasted = scene.lasted(scene.suspect(Rule.FAILING, endpoint.provider_id, "share"))
+    if not (already_open or (backlog.persistent >= many and lasted >= scene.span(Rule.FAILING, "seconds"))):
+        return None
+    extent = f"{backlog.retrying:,} of {backlog.events:,} recent events have not got through."
+    return _outage(scene, endpoint, backlog.since, extent)
+
+
+def _last_success(endpoint: Endpoint) -> int:
+    return to_micros(endpoint.last_success_at or EPOCH)
+
+
+def _outage(scene: Scene, endpoint: Endpoint, since: datetime, extent: str = "") -> Finding:
+    cause = problems.latest_causes([endpoint]).get(endpoint) or causes.describe(causes.NO_ERROR)
+    countdown = health.countdowns([endpoint]).get(endpoint.id)
+    status = "retrying" if countdown else "dead_letter"
+    return Finding(
+        title=f"{endpoint.label} is failing",
+        detail=f"{extent} Cause: {_named(cause)}.".strip(),
+        advice=cause.remedy,
+        path=scene.path("/deliveries", endpoint=endpoint.provider_id, status=status),
+        since=since,
+        outlook=_outlook(countdown, scene.now),
+        deadline=countdown.first_dead_letter.earliest if countdown else None,
+        cause=cause.key,
+        memory={"success": _last_success(endpoint)},
+    )
+
+
+@_at_each_endpoint
+def stuck(scene: Scene, endpoint: Endpoint) -> Verdict:
+    subject = endpoint.provider_id
+    if endpoint.status is EndpointStatus.INACTIVE:
+        return DEACTIVATED
+    if scene.alert(Rule.FAILING, subject) or isinstance(scene.verdicts.get((Rule.FAILING, subject)), Finding):
+        return None
+    alert = scene.alert(Rule.STUCK, subject)
+    conditions = [Delivery.attempt_count >= scene.threshold(Rule.STUCK, "attempts")]
+    if not alert and (outage := queries.last_resolved(scene.connection, Rule.FAILING, subject)):
+        # What an outage left behind is waiting for its next retry, and is not stuck until that fails.
+        conditions.append(Delivery.failed_at > outage.resolved_at)
+    oldest = readings.oldest_retrying(endpoint, *conditions)
+    if oldest and (countdown := health.countdowns([endpoint], *conditions).get(endpoint.id)):
+        gives_way = alert is None and _may_yet_be_failing(scene, subject)
+        return None if gives_way else _stuck_events(scene, oldest, countdown)
+    if alert is None or endpoint.id in scene.unwatched or readings.waiting(endpoint, *conditions):
+        return None
+    reason = f"No event is stuck any more. {_still_missing(endpoint)}".strip()
+    return Clear(reason, recovered=not readings.lost_since(endpoint, alert.since))
+
+
+def _may_yet_be_failing(scene: Scene, subject: str) -> bool:
+    """Timed from the stuck event, since each success starts the suspicion of an outage afresh."""
+    patience = scene.span(Rule.FAILING, "seconds") + judging.FULL_PASS_PATIENCE
+    lasted = scene.lasted(scene.suspect(Rule.STUCK, subject))
+    return scene.is_suspected(Rule.FAILING, subject) and lasted < patience
+
+
+def _stuck_events(scene: Scene, oldest: Delivery, countdown: Countdown) -> Finding:
+    endpoint, cause = oldest.endpoint, readings.cause_of_delivery(oldest)
+    return Finding(
+        title=f"{plural(countdown.size, 'event')} stuck at {endpoint.label}",
+        detail=f"{'The oldest' if countdown.size > 1 else 'It'} has failed {oldest.attempt_count} times."
+        f" Cause: {_named(cause)}.",
+        advice=cause.remedy,
+        path=scene.path("/deliveries", endpoint=endpoint.provider_id, status="retrying"),
+        since=oldest.created_at,
+        outlook=_outlook(countdown, scene.now),
+        deadline=countdown.first_dead_letter.earliest,
+        cause=cause.key,
+        final_title=f"Events stuck at {endpoint.label}",
+    )
+
+
+@_at_each_endpoint
+def stalled(scene: Scene, endpoint: Endpoint) -> Verdict:
+    if endpoint.status is EndpointStatus.INACTIVE:
+        return DEACTIVATED
+    if endpoint.id in scene.unwatched:  # They may have been attempted, unseen.
+        return None
+    provider = scene.connection.profile.label
+    if late := readings.waiting(
+        endpoint, Delivery.created_at < scene.now - scene.span(Rule.STALLED, "minutes")
+    ):
+        count, since = late
+        return Finding(
+            title=f"Deliveries to {endpoint.label} have stalled",
+            detail=f"{provider} has left {plural(count, 'delivery')} waiting,"
+            f" for up to {duration(scene.now - since)}.",
+            advice=f"Check {provider}’s own status, and tell its support.",
+            path=scene.path("/deliveries", endpoint=endpoint.provider_id, status=health.WAITING),
+            since=since,
+        )
+    if (alert := scene.alert(Rule.STALLED, endpoint.provider_id)) is None:
+        return None
+    reason = f"No delivery is overdue any more. {_still_missing(endpoint)}".strip()
+    return Clear(reason, recovered=not readings.lost_since(endpoint, alert.since))
+
+
+@_at_each_endpoint
+def owed(scene: Scene, endpoint: Endpoint) -> Verdict:
+    alert, debt = scene.alert(Rule.OWED, endpoint.provider_id), readings.debt(endpoint)
+    if debt is None:
+        return Clear("Every dead letter there has been recovered or dismissed.")
+    if alert is None and debt.count < scene.threshold(Rule.OWED, "events"):
+        return None
+    memory, news = alert.memory if alert else NOTHING_OWED, None
+    if debt.newest_id > memory["newest"]:
+        new_causes = readings.owed_causes(endpoint, memory["newest"]) - set(memory["causes"])
+        quiet_for = scene.now - from_micros(memory["arrived"])
+        news = judging.owed_news(new_causes, quiet_for, scene.span(Rule.OWED, "minutes"))
+        known = [*memory["causes"], *sorted(new_causes)][-MOST_CAUSES:]
+        memory = {"newest": debt.newest_id, "causes": known, "arrived": to_micros(scene.now)}
+    return Finding(
+        title=f"{plural(debt.count, 'dead letter')} owed at {endpoint.label}",
+        detail=f"{scene.connection.profile.label} has given up on {'them' if debt.count > 1 else 'it'}."
+        f" Latest cause: {_named(readings.cause_of_chain(debt.newest_id))}.",
+        advice="Mend the receiver, then redeliver. Dismiss what your app no longer needs."
+        if endpoint.active
+        else "The endpoint is not active, so nothing can be redelivered. Reconcile by hand, then dismiss.",
+        path=scene.path("/dead-letters", endpoint=endpoint.provider_id),
+        since=debt.since,
+        news=news,
+        final_title=f"Dead letters owed at {endpoint.label}",
+        memory=memory,
+    )
+
+
+@_at_each_endpoint
+def silent(scene: Scene, endpoint: Endpoint) -> Verdict:
+    if endpoint.status is EndpointStatus.INACTIVE:
+        return DEACTIVATED
+    newly_read = scene.freshness.fresh and scene.freshness.complete_at != scene.watch.complete_at
+    if not (newly_read and endpoint.counted_until and (span := readings.traffic_span(endpoint))):
+        return None
+    first, last = span
+    if (alert := scene.alert(Rule.SILENT, endpoint.provider_id)) and last > alert.since:
+        return Clear("Events are arriving again.")
+    if endpoint.counted_until - last < scene.span(Rule.SILENT, "minutes"):
+        return None
+    weeks = judging.earlier_weeks(first, last, endpoint.counted_until)
+    usual = judging.usual([tallies.between([endpoint], *week).total() for week in weeks])
+    if usual < scene.threshold(Rule.SILENT, "events"):
+        return None
+    return Finding(
+        title=f"{endpoint.label} has gone silent",
+        detail=f"No event for {duration(endpoint.counted_until - last)}."
+        f" It usually gets at least {usual:,} in this stretch of the week.",
+        advice=f"Check that payments are being made, and {scene.connection.profile.label}’s own status.",
+        path=scene.page_of(endpoint),
+        since=last,
+    )
+
+
+def _named(cause: Cause) -> str:
+    """The text of an unrecognised error may hold the receiver's reply, so it stays behind the link."""
+    return "an unrecognised error" if cause.key.startswith(causes.UNRECOGNISED) else cause.label
+
+
+def _outlook(countdown: Countdown | None, now: datetime) -> str:
+    if countdown is None:
+        return "Its retries have run out, and nothing has succeeded since."
+    first = countdown.first_dead_letter
+    left = between(first.earliest - now, first.latest - now)
+    return f"{plural(countdown.size, 'delivery')} retrying. First dead letter in {left}."
+
+
+def _still_missing(endpoint: Endpoint) -> str:
+    """So that a notice of recovery is never taken to mean that the app has everything."""
+    countdown, debt = health.countdowns([endpoint]).get(endpoint.id), readings.debt(endpoint)
+    parts = [f"{plural(countdown.size, 'delivery')} awaiting a retry"] if countdown else []
+    parts += [plural(debt.count, "dead letter")] if debt else []
+    totals = tallies.by_status(tallies.totals([endpoint]), endpoint.id)
+    if cancelled := totals[DeliveryStatus.CANCELLED]:
+        parts.append(plural(cancelled, "cancelled delivery"))
+    if unknown := totals[DeliveryStatus.UNKNOWN]:
+        parts.append(f"{plural(unknown, 'delivery')} of unknown status")
+    return f"Your app still lacks {' and '.join(parts)}." if parts else ""

@@ -1,0 +1,170 @@
+"""Checks the endpoints themselves: changes made outside Hookwatch, rotations and secrets."""
+
+from datetime import datetime
+
+from dashboard.alerts import readings
+from dashboard.alerts.rules import Rule
+from dashboard.alerts.scene import Scene
+from dashboard.alerts.verdicts import DEACTIVATED, Clear, Finding, Verdict, Verdicts
+from dashboard.capture import queries as captures
+from dashboard.core.database import EPOCH
+from dashboard.core.text import duration, plural
+from dashboard.endpoints import suspensions
+from dashboard.endpoints.models import Endpoint
+from dashboard.lifecycle import evidence
+from dashboard.lifecycle import queries as cutovers
+from dashboard.lifecycle.models import Cutover
+from dashboard.operations.models import Kind
+from dashboard.providers.values import EndpointStatus
+
+IF_MEANT = "If it was meant, acknowledge this alert to close it."
+
+
+def registered(scene: Scene) -> Verdicts:
+    seen = _seen_outside(scene, Kind.REGISTER)
+    for endpoint in scene.endpoints:
+        if seen_at := seen.get(endpoint.provider_id):
+            kinds = endpoint.event_types
+            what = "every payment event" if kinds is None else plural(len(kinds), "type") + " of event"
+            finding = Finding(
+                title=f"{endpoint.label} was registered outside Hookwatch",
+                detail=f"A new endpoint receives {what}.",
+                advice=f"If nobody knows it, take it out of use and change the provider’s credentials. {IF_MEANT}",
+                path=scene.page_of(endpoint),
+                since=seen_at,
+            )
+            yield endpoint.provider_id, finding
+        elif endpoint.status is EndpointStatus.INACTIVE:
+            yield endpoint.provider_id, DEACTIVATED
+
+
+def deactivated(scene: Scene) -> Verdicts:
+    seen = _seen_outside(scene, Kind.DEACTIVATE)
+    active_urls = {endpoint.url for endpoint in scene.endpoints if endpoint.active}
+    for endpoint in scene.endpoints:
+        if seen_at := seen.get(endpoint.provider_id):
+            finding = Finding(
+                title=f"{endpoint.label} was deactivated outside Hookwatch",
+                detail="It gets no more events.",
+                advice=f"If your app still needs it, register its address again. {IF_MEANT}",
+                path=scene.page_of(endpoint),
+                since=seen_at,
+            )
+            yield endpoint.provider_id, finding
+        elif endpoint.url in active_urls:
+            yield endpoint.provider_id, Clear("An endpoint at that address is active.")
+
+
+def suspended(scene: Scene) -> Verdicts:
+    for endpoint in scene.endpoints:
+        if endpoint.status is EndpointStatus.SUSPENDED:
+            suspension = suspensions.ongoing(endpoint)
+            finding = Finding(
+                title=f"{endpoint.label} is suspended",
+                detail=f"{scene.connection.profile.label} is throwing its events away.",
+                advice="Mend the receiver, then reactivate the endpoint.",
+                path=scene.page_of(endpoint),
+                since=suspension.began_by if suspension else scene.now,
+            )
+            yield endpoint.provider_id, finding
+        elif endpoint.active:
+            yield endpoint.provider_id, Clear("It is active again. Reconcile the events that were dropped.")
+        elif endpoint.status is EndpointStatus.INACTIVE:
+            yield endpoint.provider_id, DEACTIVATED
+
+
+def unknown_status(scene: Scene) -> Verdicts:
+    provider = scene.connection.profile.label
+    for endpoint in scene.endpoints:
+        if endpoint.status is EndpointStatus.UNKNOWN:
+            finding = Finding(
+                title=f"{endpoint.label} is no longer known to be active",
+                detail=f"{provider} has stopped listing it, or gives a status that Hookwatch does not know."
+                " It may get no events.",
+                advice=f"Look it up at {provider}, and check that your app still gets events.",
+                path=scene.page_of(endpoint),
+                since=endpoint.seen_active_at or endpoint.first_seen_at,
+            )
+            yield endpoint.provider_id, finding
+        elif endpoint.active:
+            yield endpoint.provider_id, Clear("It is active again. Check for events that it missed.")
+        else:
+            yield endpoint.provider_id, Clear(f"It is now {endpoint.status}.", recovered=False)
+
+
+def capture_stopped(scene: Scene) -> Verdicts:
+    """It opens on the change and not on the state, so that acknowledging it closes it for good."""
+    capture = captures.latest(scene.connection)
+    if capture is None or (endpoint := capture.endpoint) is None:
+        return
+    seen = [entry.at for entry in scene.outside_changes if entry.target == endpoint.provider_id]
+    if capture.stopped_at and not captures.deactivated_outside_at(capture):
+        yield "", Clear("Capture was turned off.", recovered=False)
+    elif endpoint.active:
+        yield "", Clear("Capture’s endpoint is active. What came in between was not captured.")
+    elif seen:
+        finding = Finding(
+            title="Capture has stopped",
+            detail=f"Its endpoint’s status at {scene.connection.profile.label} is {endpoint.status},"
+            " so payloads are not being kept.",
+            advice=f"Reactivate it, or turn it on again, on the Capture page. {IF_MEANT}",
+            path=scene.path("/capture"),
+            since=seen[-1],
+        )
+        yield "", finding
+
+
+def rotation(scene: Scene) -> Verdicts:
+    for endpoint in scene.counted:
+        if endpoint.status is EndpointStatus.INACTIVE:
+            yield endpoint.provider_id, DEACTIVATED
+        elif cutover := next((each for each in cutovers.history(endpoint) if each.call), None):
+            yield endpoint.provider_id, _judge_rotation(scene, endpoint, cutover)
+
+
+def _judge_rotation(scene: Scene, endpoint: Endpoint, cutover: Cutover) -> Verdict:
+    """A checklist that was closed without evidence is as unverified as an open one."""
+    if cutover.call is None:
+        return None
+    answered = cutover.secret_call_id == cutover.call.id
+    rotated_at = (cutover.provider_rotated_at if answered else None) or cutover.call.created_at
+    success = endpoint.last_success_at or EPOCH
+    long_after = success >= rotated_at + evidence.LONGEST_ATTEMPT  # Spares `proof` a long history.
+    if long_after or (answered and success >= rotated_at and evidence.proof(cutover)):
+        return Clear("A delivery has succeeded since the rotation.")
+    if (readings.last_failure(endpoint) or EPOCH) < max(rotated_at, success):
+        return None
+    suspected_at = scene.suspect(Rule.ROTATION, endpoint.provider_id)
+    if scene.lasted(suspected_at) < scene.span(Rule.ROTATION, "minutes"):
+        return None
+    return Finding(
+        title=f"The new secret of {endpoint.label} is unverified, and deliveries fail",
+        detail="No delivery has proved that the receiver has the new secret.",
+        advice="Deploy the new secret to every receiver. If nobody has it, rotate again.",
+        path=f"/rotations/{cutover.id}",
+        since=rotated_at,
+    )
+
+
+def old_secret(scene: Scene) -> Verdicts:
+    for endpoint in scene.endpoints:
+        since = endpoint.secret_set_at or endpoint.first_seen_at
+        if endpoint.status is EndpointStatus.INACTIVE:
+            yield endpoint.provider_id, DEACTIVATED
+        elif (age := scene.now - since) <= scene.span(Rule.OLD_SECRET, "days"):
+            yield endpoint.provider_id, Clear("The secret is within the age allowed.")
+        else:
+            finding = Finding(
+                title=f"The secret of {endpoint.label} is due for rotation",
+                detail=f"It was issued {duration(age)} ago."
+                if endpoint.secret_set_at
+                else f"Hookwatch has watched it for {duration(age)}, and knows of no rotation.",
+                advice="Rotate it from the endpoint’s page, at a time when you can deploy.",
+                path=scene.page_of(endpoint),
+                since=since,
+            )
+            yield endpoint.provider_id, finding
+
+
+def _seen_outside(scene: Scene, action: Kind) -> dict[str, datetime]:
+    return {entry.target: entry.at for entry in scene.outside_changes if entry.action == action}

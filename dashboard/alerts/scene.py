@@ -1,0 +1,85 @@
+"""One connection at one moment, as the checks see it. Looking writes nothing."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+from urllib.parse import quote, urlencode
+
+from dashboard.alerts import queries, readings
+from dashboard.alerts.models import Alert, Watch
+from dashboard.alerts.policy import Policy
+from dashboard.alerts.rules import Rule
+from dashboard.alerts.verdicts import Verdict
+from dashboard.connections.models import Connection
+from dashboard.core import clock
+from dashboard.core.database import from_micros, to_micros
+from dashboard.endpoints import queries as endpoints
+from dashboard.endpoints.models import Endpoint
+from dashboard.sync import freshness
+from dashboard.sync import queries as sync
+from dashboard.sync.freshness import SyncState
+
+
+class Scene:
+    def __init__(self, connection: Connection, watch: Watch, policy: Policy) -> None:
+        self.connection = connection
+        self.watch = watch
+        self.policy = policy
+        self.now = clock.now()
+        # Before the endpoints, so that every change that is read has its endpoint among them.
+        self.outside_changes = readings.outside_changes(connection, watch.last_entry_id)
+        self.freshness = freshness.of(connection)
+        self.endpoints = endpoints.of_app(connection)
+        self.counted = [endpoint for endpoint in self.endpoints if endpoint.counted_until]
+        """Those whose history has been read in full. Half a history would mislead."""
+        self.alerts = {(alert.rule, alert.subject): alert for alert in queries.open_alerts([connection])}
+        self.suspicions: dict[str, int] = {}
+        self.verdicts: dict[tuple[Rule, str], Verdict] = {}
+        """Of the checks so far."""
+
+    @property
+    def ready(self) -> bool:
+        """The first import is over, or one endpoint's trouble is all that holds it up."""
+        held_up = self.freshness.state is SyncState.DOWN and self.counted
+        return bool(self.watch.imported or self.freshness.complete_at or held_up)
+
+    @cached_property
+    def unwatched(self) -> set[int | None]:
+        """The ids of the endpoints whose own passes fail or are overdue."""
+        tracks = sync.tracks(self.connection)
+        return {
+            track.endpoint_id
+            for track in tracks
+            if self.connection.refusal or track.error or freshness.is_late(track, tracks)
+        }
+
+    def threshold(self, rule: Rule, name: str) -> int:
+        return self.policy[rule].thresholds[name]
+
+    def span(self, rule: Rule, unit: str) -> timedelta:
+        return timedelta(**{unit: self.threshold(rule, unit)})
+
+    def alert(self, rule: Rule, subject: str) -> Alert | None:
+        return self.alerts.get((rule, subject))
+
+    def subjects(self, rule: Rule) -> set[str]:
+        return {subject for its_rule, subject in self.alerts if its_rule is rule}
+
+    def suspect(self, rule: Rule, subject: str, spell: object = "") -> datetime:
+        """When this trouble was first seen, without a break. Another `spell` starts it afresh."""
+        key = f"{rule} {subject} {spell}"
+        self.suspicions[key] = self.watch.suspicions.get(key, to_micros(self.now))
+        return from_micros(self.suspicions[key])
+
+    def is_suspected(self, rule: Rule, subject: str) -> bool:
+        return any(key.startswith(f"{rule} {subject} ") for key in self.suspicions)
+
+    def lasted(self, suspected_at: datetime) -> timedelta:
+        """What the first import brings was there before, for who knows how long."""
+        return self.now - suspected_at if self.watch.imported else timedelta.max
+
+    def path(self, page: str, **filters: str | Sequence[str]) -> str:
+        return f"{page}?{urlencode({'connection': self.connection.name, **filters}, doseq=True)}"
+
+    def page_of(self, endpoint: Endpoint) -> str:
+        return self.path(f"/endpoints/{quote(endpoint.provider_id, safe='')}")

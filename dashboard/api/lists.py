@@ -1,0 +1,120 @@
+"""Endpoints, deliveries and dead letters."""
+
+from typing import Any
+
+from flask import Blueprint, request
+from pydantic import BaseModel, Field
+
+from dashboard.accounts.models import Role
+from dashboard.api.openapi import operation
+from dashboard.api.shapes import DeadLetterRow, DeliveryDetail, DeliveryRow, EndpointRow, Shape, TimelineStep
+from dashboard.core.paging import PAGE_SIZE, newest_first
+from dashboard.core.parameters import Parameters
+from dashboard.deliveries import dead_letters, queries
+from dashboard.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES
+from dashboard.endpoints.models import Endpoint
+from dashboard.providers.values import EndpointStatus
+from dashboard.sync import freshness
+from dashboard.web import scope
+
+blueprint = Blueprint("api", __name__)
+
+MAX_LIMIT = 1000
+
+
+class InConnection(BaseModel):
+    connection: str = Field(default="", description="A connection's name.")
+
+
+class Paging(InConnection):
+    cursor: str = Field(default="", description="The `next` of the page before.")
+    limit: int = Field(default=PAGE_SIZE, ge=1, le=MAX_LIMIT)
+
+
+class EndpointQuery(Paging):
+    status: list[str] = Field(default=[], description="Such as `active`.")
+
+
+class Filters(Paging):
+    endpoint: list[str] = Field(default=[], description="An endpoint's id.")
+    # spectree takes a parameter for a list only if the field has its very name.
+    eventType: list[str] = Field(default=[], description="A type, or a family: `withdrawal.*`.")
+    cause: list[str] = Field(default=[], description="Such as `http-503` or `timeout`.")
+    q: str = Field(default="", description="An id, or part of an error.")
+    start: str = Field(default="", alias="from", description="Created at or after this RFC 3339 time.")
+    to: str = Field(default="", description="Created before this RFC 3339 time.")
+    failed_since: str = Field(
+        default="", alias="failedSince", description="Last failed at or after this time."
+    )
+
+
+class DeliveryQuery(Filters):
+    status: list[str] = Field(default=[], description="Such as `retrying` or `dead_letter`.")
+
+
+class DeadLetterQuery(Filters):
+    state: list[str] = Field(default=[], description="By default, the three that are owed.")
+
+
+class Mirrored(Shape):
+    warnings: list[str] = Field(
+        default_factory=lambda: freshness.warnings(scope.connection()),
+        exclude_if=lambda warnings: not warnings,
+        description="Present only when rows may be missing, because sync is behind or could not read some.",
+    )
+
+
+class Endpoints(Mirrored):
+    items: list[EndpointRow]
+    next: str | None
+
+
+class Deliveries(Mirrored):
+    items: list[DeliveryRow]
+    next: str | None
+
+
+class DeadLetters(Mirrored):
+    items: list[DeadLetterRow]
+    next: str | None
+
+
+def paging() -> tuple[str, int]:
+    given = Paging.model_validate(request.args.to_dict())
+    return given.cursor, given.limit
+
+
+@blueprint.get("/endpoints")
+@operation(Role.VIEWER, Endpoints, query=EndpointQuery)
+def list_endpoints() -> dict[str, Any]:
+    """List endpoints, newest first."""
+    statuses = Parameters(scope.pairs("limit"), ("connection", "status")).choices("status", EndpointStatus)
+    conditions = [Endpoint.connection_id == chosen.id] if (chosen := scope.connection()) else []
+    conditions.append(Endpoint.status.in_(statuses or list(EndpointStatus)))
+    page = newest_first(Endpoint.created_at, Endpoint.id, conditions, *paging())
+    return Endpoints(items=[EndpointRow.of(each) for each in page.items], next=page.next).wire()
+
+
+@blueprint.get("/deliveries")
+@operation(Role.VIEWER, Deliveries, query=DeliveryQuery)
+def list_deliveries() -> dict[str, Any]:
+    """List deliveries, newest first."""
+    page = queries.page(scope.wanted(FOR_DELIVERIES, "limit"), *paging())
+    return Deliveries(items=[DeliveryRow.of(each) for each in page.items], next=page.next).wire()
+
+
+@blueprint.get("/deliveries/<id>")
+@operation(Role.VIEWER, DeliveryDetail, query=InConnection)
+def get_delivery(id: str) -> dict[str, Any]:
+    """Show a delivery, with its timeline."""
+    delivery = scope.delivery(id)
+    steps = [TimelineStep.of(step) for step in queries.timeline_of(delivery)]
+    return DeliveryDetail(**dict(DeliveryRow.of(delivery)), timeline=steps).wire()
+
+
+@blueprint.get("/dead-letters")
+@operation(Role.VIEWER, DeadLetters, query=DeadLetterQuery)
+def list_dead_letters() -> dict[str, Any]:
+    """List the dead letters that are owed, one for each chain, newest first."""
+    page = dead_letters.page(scope.wanted(FOR_DEAD_LETTERS, "limit"), *paging())
+    return DeadLetters(items=[DeadLetterRow.of(each) for each in page.items], next=page.next).wire()

@@ -1,0 +1,43 @@
+"""Streams rows as a CSV file that is safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator
+
+from flask import Response, stream_with_context
+
+from dashboard.api.shapes import Shape
+from dashboard.core.database import batches
+from dashboard.sync import freshness
+from dashboard.web import scope
+
+FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF001
+
+
+def download(name: str, shape: type[Shape], rows: Callable[[], Iterable[Shape]]) -> Response:
+    """`rows` is called twice: now, so that a bad filter is an error page, and in the stream's own session."""
+    rows()
+    columns = [field.alias or key for key, field in shape.model_fields.items()]
+    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    headers["Hookwatch-Sync"] = "incomplete" if freshness.warnings(scope.connection()) else "current"
+    return Response(stream_with_context(_chunks(columns, rows)), mimetype="text/csv", headers=headers)
+
+
+def as_text(value: object) -> object:
+    """A leading apostrophe makes a spreadsheet show the cell, and not run it."""
+    risky = isinstance(value, str) and (
+        value.lstrip().startswith(FORMULA_STARTS) or value.startswith(("\t", "\r"))
+    )
+    return f"'{value}" if risky else value
+
+
+def _chunks(columns: list[str], rows: Callable[[], Iterable[Shape]]) -> Iterator[str]:
+    scope.forget()
+    yield ",".join(columns) + "\r\n"
+    for batch in batches(rows()):
+        chunk = io.StringIO()
+        # Text is always quoted, for the spreadsheets that split at semicolons too.
+        csv.writer(chunk, quoting=csv.QUOTE_NONNUMERIC).writerows(
+            map(as_text, row.wire().values()) for row in batch
+        )
+        yield chunk.getvalue()

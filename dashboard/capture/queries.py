@@ -1,0 +1,58 @@
+"""Finds captures and events."""
+
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from dashboard.audit.models import OUTSIDE, Entry
+from dashboard.capture.models import Capture, Event
+from dashboard.connections.models import Connection
+from dashboard.core.database import db
+from dashboard.core.errors import BadInput, NotFound
+from dashboard.operations.models import Kind
+
+
+def get(capture_id: int) -> Capture:
+    if capture := db.session.get(Capture, capture_id):
+        return capture
+    raise NotFound("There is no such capture.")
+
+
+def current(connection: Connection) -> Capture | None:
+    return db.session.scalar(sa.select(Capture).filter_by(connection_id=connection.id, stopped_at=None))
+
+
+def history(connection: Connection) -> list[Capture]:
+    """Those that got an endpoint, oldest first."""
+    query = sa.select(Capture).filter_by(connection_id=connection.id).where(Capture.endpoint_id.is_not(None))
+    return list(db.session.scalars(query.order_by(Capture.id)))
+
+
+def latest(connection: Connection) -> Capture | None:
+    """Of those that got an endpoint."""
+    return next(reversed(history(connection)), None)
+
+
+def deactivated_outside_at(capture: Capture) -> datetime | None:
+    """When sync saw that someone else had deactivated its endpoint."""
+    if capture.endpoint is None:
+        return None
+    seen = sa.select(Entry.at).filter_by(
+        action=Kind.DEACTIVATE,
+        actor=OUTSIDE,
+        connection_id=capture.connection_id,
+        target=capture.endpoint.provider_id,
+    )
+    return db.session.scalar(seen.limit(1))
+
+
+def events_with_id(provider_id: str, connection: Connection | None) -> list[Event]:
+    """There are several only if different payloads came under one unsigned id."""
+    spellings = {provider_id.strip(), provider_id.strip().lower()}
+    query = sa.select(Event).where(Event.provider_id.in_(spellings)).order_by(Event.id).limit(20)
+    found = [each for each in db.session.scalars(query) if connection in (None, each.connection)]
+    if not found:
+        raise NotFound("No captured event has that id. It may be older than payloads are kept.")
+    if len({event.connection_id for event in found}) > 1:
+        raise BadInput("More than one connection has that event id. Choose the connection.")
+    return found

@@ -1,0 +1,40 @@
+"""Deletes the payloads that have had their time, and the secret that a rotation replaced."""
+
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from dashboard import settings
+from dashboard.capture.matching import WINDOW
+from dashboard.capture.models import Capture, Event
+from dashboard.core import clock
+from dashboard.core.database import BATCH, MICROSECOND, changed_rows, db
+from dashboard.deliveries.models import OWED, Chain
+from dashboard.endpoints import queries as endpoints
+
+
+def drop_expired() -> None:
+    """An event stays for as long as it is a candidate for any dead letter that is owed."""
+    cutoff = clock.now() - timedelta(days=settings.current().payload_days)
+    for capture in db.session.scalars(sa.select(Capture)).all():
+        expired = sa.select(Event.id).filter_by(capture_id=capture.id).where(Event.received_at < cutoff)
+        while keys := db.session.scalars(expired.where(~_is_owed(capture)).limit(BATCH)).all():
+            changed_rows(sa.delete(Event).where(Event.id.in_(keys)))
+            db.session.commit()
+
+
+def wipe_old_secrets() -> None:
+    spent = sa.select(Capture).where(Capture.old_secret.is_not(None), Capture.old_secret_until <= clock.now())
+    for capture in db.session.scalars(spent.with_for_update()).all():
+        capture.old_secret = None
+    db.session.commit()
+
+
+def _is_owed(capture: Capture) -> sa.ColumnElement[bool]:
+    at, window = sa.type_coerce(Event.occurred_at, sa.BigInteger), WINDOW // MICROSECOND
+    return sa.exists().where(
+        Chain.endpoint_id.in_([each.id for each in endpoints.of_app(capture.connection)]),
+        Chain.state.in_(OWED),
+        Chain.occurred_at.between(at - window, at + window),
+        Chain.event_type == Event.event_type,
+    )

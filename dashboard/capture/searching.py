@@ -1,0 +1,99 @@
+"""Lists captured events, and finds the story of an id."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+import sqlalchemy as sa
+
+from dashboard.capture.models import Event, EventKey
+from dashboard.connections import queries as connections
+from dashboard.core.database import db, from_micros, to_micros
+from dashboard.core.errors import BadInput
+from dashboard.core.paging import PAGE_SIZE, Page, newest_first
+from dashboard.core.parameters import Parameters
+from dashboard.deliveries.filters import NO_TYPE, pasted_ids
+
+FILTERS = ("connection", "q", "eventType", "from", "to")
+HOPS = 3
+"""From a refund to its transaction, to its payment intent, to its deposit."""
+LONGEST_STORY = 500
+
+
+class Search:
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        self.given = given = Parameters(pairs, FILTERS)
+        self.connection = connections.chosen(given.one("connection"))
+        self.text = given.one("q")
+        self.type_patterns = given.words("eventType")
+        self.start, self.end = given.period()
+        if odd := [word for word in self.type_patterns if not re.fullmatch(r"[^*]+(\.\*)?", word)]:
+            raise BadInput(f"“{odd[0]}” is neither an event type nor a family, such as withdrawal.*")
+
+    @property
+    def narrowed(self) -> bool:
+        return any(name != "connection" for name, _ in self.given.pairs)
+
+    @cached_property
+    def ids(self) -> set[str]:
+        """What was pasted, with and without the quotes, braces and dashes that an id may come with."""
+        text = (self.text or "").lower()
+        return {text, *re.findall(r"""[^\s,;"'{}]+""", text), *pasted_ids(text)}
+
+    def page(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Event]:
+        """Newest first, or with `q`, the events that hold the id, in the order in which they happened."""
+        if self.text:
+            return oldest_first([*self._conditions(), _holding(self.ids)], cursor, limit)
+        return newest_first(Event.occurred_at, Event.id, self._conditions(), cursor, limit)
+
+    def story(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Event]:
+        """The same, with the other events of the same payment, which may not hold that id."""
+        if not self.text:
+            return self.page(cursor, limit)
+        return oldest_first([*self._conditions(), _holding(self.ids | self._linked_ids())], cursor, limit)
+
+    def direct_hits(self, events: list[Event]) -> set[int]:
+        among = sa.select(Event.id).where(Event.id.in_([event.id for event in events]))
+        return set(db.session.scalars(among.where(_holding(self.ids)) if self.text else among))
+
+    def _linked_ids(self) -> set[str]:
+        linking = sa.select(EventKey).where(EventKey.links).limit(LONGEST_STORY)
+        known = self.ids
+        for _ in range(HOPS):
+            events = linking.where(EventKey.value.in_(known)).with_only_columns(EventKey.event_id)
+            found = linking.where(EventKey.event_id.in_(events.correlate(None)))
+            known = known | set(db.session.scalars(found.with_only_columns(EventKey.value)))
+        return known
+
+    def _conditions(self) -> list[sa.ColumnElement[bool]]:
+        scope = [self.connection] if self.connection else connections.everything()
+        # With an id to go by, adding 0 keeps SQLite off the index by time, which would walk every event.
+        connection_id = Event.connection_id + 0 if self.text else Event.connection_id
+        return [
+            connection_id.in_([each.id for each in scope]),
+            *([sa.or_(*map(_of_type, self.type_patterns))] if self.type_patterns else []),
+            *([Event.occurred_at >= self.start] if self.start else []),
+            *([Event.occurred_at < self.end] if self.end else []),
+        ]
+
+
+def oldest_first(conditions: list[sa.ColumnElement[bool]], cursor: str | None, limit: int) -> Page[Event]:
+    query = sa.select(Event).where(*conditions).order_by(Event.occurred_at, Event.id).limit(limit + 1)
+    if cursor:
+        if not (after := re.fullmatch(r"after-([0-9]{1,17})-([0-9]{1,9})", cursor.strip())):
+            raise BadInput("The cursor cannot be read. Start again from the first page.")
+        at, key = from_micros(int(after[1])), int(after[2])
+        query = query.where(Event.occurred_at >= at, (Event.occurred_at > at) | (Event.id > key))
+    found = list(db.session.scalars(query))
+    last = found[limit - 1] if len(found) > limit else None
+    return Page(found[:limit], f"after-{to_micros(last.occurred_at)}-{last.id}" if last else None)
+
+
+def _holding(ids: set[str]) -> sa.ColumnElement[bool]:
+    return Event.id.in_(sa.select(EventKey.event_id).where(EventKey.value.in_(ids)))
+
+
+def _of_type(pattern: str) -> sa.ColumnElement[bool]:
+    if pattern.endswith("*"):
+        return Event.event_type.startswith(pattern[:-1], autoescape=True)
+    return Event.event_type == ("" if pattern == NO_TYPE else pattern)

@@ -1,0 +1,1 @@
+"""A provider account in one environment, with its tokens and request budget."""

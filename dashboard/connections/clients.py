@@ -1,0 +1,63 @@
+"""Builds the provider client for a connection."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from dashboard.connections.budget import LONGEST_WAIT, SharedBudget
+from dashboard.connections.models import Connection
+from dashboard.connections.tokens import StoredTokens
+from dashboard.core.encryption import unseal
+from dashboard.core.errors import Refusal
+from dashboard.core.leases import Lease
+from dashboard.providers.errors import NotDone
+from dashboard.providers.protocol import Provider
+from dashboard.providers.registry import PROVIDERS
+from dashboard.providers.values import Credentials, Tokens
+
+
+@contextmanager
+def provider_for(connection: Connection, lease: Lease | None = None) -> Iterator[Provider]:
+    """Given a lease, the client starts no request once that lease is lost."""
+    if connection.password is None:
+        raise NotDone(f"{connection.name} is archived.")
+    password = unseal(connection.password)
+    credentials = Credentials(connection.base_url, connection.account, connection.username, password)
+    budget = SharedBudget(connection.id, lease)
+    provider = PROVIDERS[connection.provider](credentials, budget, StoredTokens(connection))
+    provider.http.on_outcome = budget.calls.count
+    with provider.http.session:
+        yield provider
+    budget.calls.commit()
+
+
+def require_writable(connection: Connection) -> None:
+    if reason := connection.why_read_only:
+        raise Refusal(f"{reason} Hookwatch changes nothing there.")
+
+
+def check_credentials(provider_name: str, credentials: Credentials) -> None:
+    """Try credentials that are not stored yet."""
+    trial = _Trial()
+    provider = PROVIDERS[provider_name](credentials, trial, trial)
+    with provider.http.session:
+        provider.check()
+
+
+class _Trial:
+    """The budget and tokens for a handful of calls, in memory."""
+
+    token: str | None = None
+
+    def wait(self) -> None:
+        pass
+
+    def pause(self, seconds: float) -> None:
+        if seconds > LONGEST_WAIT:
+            raise NotDone(f"The provider is limiting requests. Try again in {seconds:g} s.")
+        time.sleep(seconds)
+
+    def access_token(self, renew: Callable[[str | None], Tokens], rejected: str | None) -> str:
+        if self.token is None or self.token == rejected:
+            self.token = renew(None).access
+        return self.token

@@ -1,0 +1,79 @@
+"""A connection."""
+
+from datetime import datetime
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column
+
+from dashboard.core.database import Model
+from dashboard.core.encryption import Sealed
+from dashboard.providers.protocol import Capability, Profile
+from dashboard.providers.registry import PROVIDERS
+from dashboard.providers.transport import CallOutcome
+
+
+class Connection(Model):
+    __tablename__ = "connections"
+    __table_args__ = (sa.UniqueConstraint("provider", "base_url", "account"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    provider: Mapped[str]
+    base_url: Mapped[str]
+    account: Mapped[str]
+    username: Mapped[str]
+    password: Mapped[str | None] = mapped_column(Sealed)
+    """None once the connection is archived."""
+    watch_only: Mapped[bool] = mapped_column(default=False)
+    from_settings: Mapped[bool] = mapped_column(default=False)
+    restored: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
+    """It came out of a backup, and no full pass has shown yet what was sent since."""
+
+    access_token: Mapped[str | None] = mapped_column(Sealed)
+    refresh_token: Mapped[str | None] = mapped_column(Sealed)
+    token_expires_at: Mapped[datetime | None]
+    refusal: Mapped[str | None]
+    """Why the sign-in was refused. While it is set, no call is made."""
+
+    @property
+    def profile(self) -> Profile:
+        return PROVIDERS[self.provider].profile
+
+    @property
+    def archived(self) -> bool:
+        return self.password is None
+
+    def can(self, capability: Capability | str) -> bool:
+        return Capability(capability) in self.profile.capabilities
+
+    @property
+    def why_read_only(self) -> str | None:
+        if self.archived:
+            return f"{self.name} is archived."
+        if self.restored:
+            return f"{self.name} was restored from a backup, and waits for a full pass."
+        return f"{self.name} is watch-only." if self.watch_only else None
+
+
+class Budget(Model):
+    """When a connection may next be called, in seconds since 1970. Every process shares it."""
+
+    __tablename__ = "budgets"
+
+    connection_id: Mapped[int] = mapped_column(
+        sa.ForeignKey("connections.id", ondelete="CASCADE"), primary_key=True
+    )
+    next_slot: Mapped[float] = mapped_column(sa.Double, default=0)
+    paused_until: Mapped[float] = mapped_column(sa.Double, default=0)
+
+
+class CallCount(Model):
+    """How many requests to a connection have had an outcome, in every process and for all time."""
+
+    __tablename__ = "call_counts"
+
+    connection_id: Mapped[int] = mapped_column(
+        sa.ForeignKey("connections.id", ondelete="CASCADE"), primary_key=True
+    )
+    outcome: Mapped[CallOutcome] = mapped_column(primary_key=True)
+    count: Mapped[int] = mapped_column(sa.BigInteger)

@@ -1,0 +1,135 @@
+"""The database handle, its column types, and the few statements that differ between engines."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from enum import Enum
+from functools import cache
+from itertools import islice
+from typing import Any, ClassVar, TypeVar, cast
+
+import sqlalchemy as sa
+from flask_sqlalchemy import SQLAlchemy
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import DeclarativeBase, Session, SessionTransaction
+
+T = TypeVar("T")
+Upsert = sqlite.Insert | postgresql.Insert
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+BATCH = 1000
+STALL_SECONDS = 30
+"""How long a frozen process may keep its locks on PostgreSQL."""
+
+
+def to_micros(moment: datetime) -> int:
+    return (moment - EPOCH) // MICROSECOND
+
+
+def from_micros(micros: int) -> datetime:
+    return EPOCH + micros * MICROSECOND
+
+
+class Instant(sa.TypeDecorator[datetime]):
+    """A moment, stored as microseconds since 1970 in UTC: compact, and the same arithmetic everywhere."""
+
+    impl = sa.BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> int | None:
+        return None if value is None else to_micros(value)
+
+    def process_result_value(self, value: int | None, dialect: sa.Dialect) -> datetime | None:
+        return None if value is None else from_micros(value)
+
+
+class Model(DeclarativeBase):
+    metadata = sa.MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {
+        datetime: Instant,
+        str: sa.Text,
+        Enum: sa.Enum(Enum, native_enum=False, length=32, values_callable=lambda e: [m.value for m in e]),
+    }
+
+
+db = SQLAlchemy(metadata=Model.metadata)
+
+
+def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> sa.Index:
+    condition = sa.text(where)
+    return sa.Index(name, *columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
+
+
+def table(model: type[Model]) -> sa.Table:
+    """The model's table, for bulk statements that have no use for objects."""
+    return cast(sa.Table, model.__table__)
+
+
+def upsert(model: type[Model]) -> Upsert:
+    """An INSERT that takes `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    dialect = sqlite if db.engine.dialect.name == "sqlite" else postgresql
+    return cast(Upsert, dialect.insert(table(model)))
+
+
+def once_per_engine(build: Callable[[type[Model]], T]) -> Callable[[type[Model]], T]:
+    """For a statement that takes longer to build than to run, and whose form depends on the engine."""
+    by_dialect = cache(lambda model, _dialect: build(model))
+    return lambda model: by_dialect(model, db.engine.dialect.name)
+
+
+def changed_rows(statement: sa.Executable) -> int:
+    """Run a conditional write, and say how many rows met the condition."""
+    result = db.session.execute(
+        statement, execution_options={"synchronize_session": False, "preserve_rowcount": True}
+    )
+    return cast(sa.CursorResult[Any], result).rowcount
+
+
+def lock(model: type[Model], key: int) -> None:
+    """Keep other writers of this row waiting until the transaction ends, and forget what was read before."""
+    session = db.session()
+    session.flush()
+    held = session.info.setdefault("locks", set())
+    if (model, key) not in held:
+        session.execute(_locking(model, db.engine.dialect.name), {"key": key})
+        session.expire_all()
+        held.add((model, key))
+
+
+@cache
+def _locking(model: type[Model], dialect: str) -> sa.Executable:
+    rows = table(model)
+    if dialect == "sqlite":  # It has no row locks: any write takes the one lock that it has.
+        return rows.update().where(sa.false()).values(id=sa.bindparam("key"))
+    limit = sa.func.set_config("idle_in_transaction_session_timeout", f"{STALL_SECONDS}s", True)
+    return sa.select(rows.c.id, limit).where(rows.c.id == sa.bindparam("key")).with_for_update(key_share=True)
+
+
+@sa.event.listens_for(Session, "after_transaction_end")
+def _forget_locks(session: Session, transaction: SessionTransaction) -> None:
+    if transaction.parent is None:
+        session.info.pop("locks", None)
+
+
+def batches(items: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+@sa.event.listens_for(sa.Engine, "connect")
+def _configure_sqlite(connection: object, _record: object) -> None:
+    if isinstance(connection, sqlite3.Connection):
+        # FULL, because a claim forgotten in a power cut would be a call made twice.
+        connection.executescript(
+            "PRAGMA busy_timeout=60000; PRAGMA journal_mode=WAL;"
+            "PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON;"
+        )

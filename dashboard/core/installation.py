@@ -1,0 +1,39 @@
+"""The one row that says which key a database needs, and whether it is the original or a copy."""
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column
+
+from dashboard.core.database import Model, db, upsert
+from dashboard.core.encryption import Sealed, opens, seal
+
+COPY = "copy"
+MOVED = "moved"
+
+
+class Installation(Model):
+    __tablename__ = "installation"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    key_check: Mapped[str] = mapped_column(Sealed)
+    place: Mapped[str]
+    """What `here` said when it was last known to be current, or else `COPY` or `MOVED`."""
+
+
+def current() -> Installation:
+    if db.session.get(Installation, 1) is None:
+        first = upsert(Installation).values(id=1, key_check=seal("hookwatch"), place=here())
+        db.session.execute(first.on_conflict_do_nothing())
+        db.session.commit()
+    return db.session.get_one(Installation, 1)
+
+
+def here() -> str:
+    """PostgreSQL numbers a table anew when it loads a dump, which gives a restore away."""
+    if db.engine.dialect.name == "sqlite":
+        return "sqlite"
+    number = db.session.scalar(sa.text("SELECT 'installation'::regclass::oid"))
+    return f"postgresql {number}"
+
+
+def fits(secret_key: str) -> bool:
+    return opens(secret_key, current().key_check)

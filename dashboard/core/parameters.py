@@ -1,0 +1,81 @@
+"""Reads filter parameters. What cannot be read is refused: a filter never widens to "all"."""
+
+import re
+from collections.abc import Collection, Iterable
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import TypeVar
+
+from dashboard.core.errors import BadInput
+from dashboard.core.text import clip, one_line
+
+E = TypeVar("E", bound=StrEnum)
+
+MAX_VALUES = 100
+MAX_LENGTH = 500
+
+
+class Parameters:
+    """Name and value pairs from a URL, a JSON body or a command line."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]], known: Collection[str]) -> None:
+        self.pairs: list[tuple[str, str]] = []
+        for name, value in pairs:
+            if name not in known:
+                raise BadInput(f"There is no filter “{clip(name, 40)}”. The filters are {', '.join(known)}.")
+            if len(value) > MAX_LENGTH:
+                raise BadInput(f"The filter “{name}” is longer than {MAX_LENGTH} characters.")
+            if text := one_line(value):
+                self.pairs.append((name, text))
+            if len(self.pairs) > MAX_VALUES:
+                raise BadInput(f"A filter takes at most {MAX_VALUES} values.")
+
+    def all(self, name: str) -> list[str]:
+        return list(dict.fromkeys(value for key, value in self.pairs if key == name))
+
+    def one(self, name: str) -> str | None:
+        values = self.all(name)
+        if len(values) > 1:
+            raise BadInput(f"The filter “{name}” takes one value, and has {len(values)}.")
+        return values[0] if values else None
+
+    def words(self, name: str) -> list[str]:
+        """Values in lower case, whether they were repeated or joined by commas."""
+        words = [word.strip() for value in self.all(name) for word in re.split("[,;]", value.lower())]
+        if words and not any(words):
+            raise BadInput(f"The filter “{name}” holds only separators.")
+        return list(dict.fromkeys(filter(None, words)))
+
+    def choices(self, name: str, kind: type[E]) -> list[E]:
+        by_letters = {_letters(member): member for member in kind}
+        for word in self.words(name):
+            if _letters(word) not in by_letters:
+                raise BadInput(f"“{word}” is not a known {name}. Choose from {', '.join(kind)}.")
+        return list(dict.fromkeys(by_letters[_letters(word)] for word in self.words(name)))
+
+    def period(self) -> tuple[datetime | None, datetime | None]:
+        """`from`, inclusive, and `to`, exclusive."""
+        start, end = self.moment("from"), self.moment("to")
+        if start and end and start >= end:
+            raise BadInput("The filter “from” must be earlier than “to”.")
+        return start, end
+
+    def moment(self, name: str) -> datetime | None:
+        text = self.one(name)
+        if text is None:
+            return None
+        # A "+" typed into a URL arrives as a space.
+        spelled = re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", text.upper())
+        try:
+            moment = datetime.fromisoformat(spelled)
+        except ValueError:
+            moment = None
+        if moment is None or moment.tzinfo is None or not 1970 < moment.year < 3000:
+            raise BadInput(
+                f"The filter “{name}” needs a time with its zone, such as 2026-09-10T12:00:00Z, not “{text}”."
+            )
+        return moment.astimezone(UTC)
+
+
+def _letters(word: str) -> str:
+    return re.sub(r"[\s._-]", "", word)

@@ -1,0 +1,1 @@
+"""The mirror of the provider's deliveries: attempts, chains and counts."""

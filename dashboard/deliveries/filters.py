@@ -1,0 +1,145 @@
+"""The filter that every list of deliveries or dead letters takes: page, API, export or command."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import cached_property
+
+import sqlalchemy as sa
+
+from dashboard.connections import queries as connections
+from dashboard.core.database import db
+from dashboard.core.errors import BadInput
+from dashboard.core.parameters import Parameters
+from dashboard.deliveries import tallies
+from dashboard.deliveries.causes import NO_ERROR
+from dashboard.deliveries.models import Attempt, Chain, ChainState, Delivery, ErrorText
+from dashboard.deliveries.retries import RETRY_SPAN
+from dashboard.endpoints import queries as endpoints
+from dashboard.endpoints.models import Endpoint
+from dashboard.providers.values import DeliveryStatus
+
+SHARED = ("connection", "endpoint", "eventType", "cause", "q", "from", "to", "failedSince")
+FOR_DELIVERIES = (*SHARED, "status")
+FOR_DEAD_LETTERS = (*SHARED, "state")
+NO_TYPE = "(none)"
+
+
+def pasted_ids(text: str) -> list[str]:
+    """The words of a paste, whatever separates them, in the provider's spelling."""
+    words = (word.strip("-") for word in re.findall(r"[\w-]+", text.lower()))
+    dashed = (
+        re.sub(r"^([0-9a-f]{8})(\w{4})(\w{4})(\w{4})(\w{12})$", r"\1-\2-\3-\4-\5", word) for word in words
+    )
+    return list(dict.fromkeys(filter(None, dashed)))
+
+
+class Filter:
+    def __init__(self, pairs: Iterable[tuple[str, str]], known: Sequence[str] = FOR_DELIVERIES) -> None:
+        self.given = given = Parameters(pairs, known)
+        self.connection = connections.chosen(given.one("connection"))
+        self.named_endpoints = self._find_endpoints(given.words("endpoint"))
+        self.type_patterns = [_type_pattern(word) for word in given.words("eventType")]
+        self.statuses = given.choices("status", DeliveryStatus)
+        self.states = given.choices("state", ChainState)
+        self.causes = given.words("cause")
+        self.text = given.one("q")
+        self.start, self.end = given.period()
+        self.failed_since = given.moment("failedSince")
+
+    @cached_property
+    def scope(self) -> list[Endpoint]:
+        """The endpoints that could be chosen. A capture endpoint is among them only when it is named."""
+        found = endpoints.of(self.connection)
+        return [each for each in found if not each.is_capture or each in self.named_endpoints]
+
+    @property
+    def endpoints(self) -> list[Endpoint]:
+        return self.named_endpoints or self.scope
+
+    @cached_property
+    def totals(self) -> Counter[tallies.Cell]:
+        return tallies.totals(self.scope)
+
+    @cached_property
+    def event_types(self) -> list[str]:
+        """The stored event types that match."""
+        return sorted(filter(self.wants_type, {cell.event_type for cell in self.totals}))
+
+    @property
+    def narrowed(self) -> bool:
+        """It asks for less than everything in a connection."""
+        return any(name != "connection" for name, _ in self.given.pairs)
+
+    @cached_property
+    def families(self) -> dict[str, list[str]]:
+        """The stored event types under their families' patterns. Those with no family are under ""."""
+        families: dict[str, list[str]] = {}
+        for name in sorted({cell.event_type for cell in self.totals}):
+            families.setdefault(name.partition(".")[0] + ".*" if "." in name else "", []).append(name)
+        return families
+
+    @property
+    def unoffered_patterns(self) -> list[str]:
+        """Those asked for that are not in `families`. A form must still carry them, or it would widen."""
+        offered = {(name or NO_TYPE).lower() for names in self.families.values() for name in names}
+        offered.update(family.lower() for family in self.families)
+        return [pattern for pattern in self.type_patterns if pattern not in offered]
+
+    def wants_type(self, event_type: str) -> bool:
+        name = event_type.lower() or NO_TYPE
+        return not self.type_patterns or any(
+            name.startswith(pattern[:-1]) if pattern.endswith("*") else name == pattern
+            for pattern in self.type_patterns
+        )
+
+    @cached_property
+    def found_by_id(self) -> list[Delivery]:
+        """The deliveries whose ids, or starts of ids, make up the search. If none does, it is error text."""
+        words = pasted_ids(self.text or "")
+        if not words or not all(re.fullmatch(r"[0-9a-f]{8}[0-9a-f-]*", word) for word in words):
+            return []
+        column = Delivery.provider_id
+        starts = (column.between(word[:8], word[:8] + "g") & column.startswith(word) for word in words)
+        return list(db.session.scalars(sa.select(Delivery).where(sa.or_(*starts)).limit(1000)))
+
+    def failure_conditions(self, model: type[Delivery] | type[Chain]) -> list[sa.ColumnElement[bool]]:
+        conditions = [self._failed_since(model, self.failed_since)] if self.failed_since else []
+        error_id, wordings = model.error_id, sa.select(ErrorText.id)
+        if self.causes and model is Delivery:  # A chain has its cause in a column.
+            matches: sa.ColumnElement[bool] = error_id.in_(wordings.where(ErrorText.cause.in_(self.causes)))
+            conditions.append(matches | error_id.is_(None) if NO_ERROR in self.causes else matches)
+        if self.text and not self.found_by_id:
+            quoted = ErrorText.folded.contains(self.text.casefold(), autoescape=True)
+            conditions.append(error_id.in_(wordings.where(quoted)))
+        return conditions
+
+    def period_conditions(self, time: sa.SQLColumnExpression[object]) -> list[sa.ColumnElement[bool]]:
+        return [*([time >= self.start] if self.start else []), *([time < self.end] if self.end else [])]
+
+    def _failed_since(self, model: type[Delivery] | type[Chain], since: datetime) -> sa.ColumnElement[bool]:
+        """A delivery counts even if it has been delivered since. Each arm names the start of its own index."""
+        failing = model.endpoint_id.in_([each.id for each in self.scope]) & (model.failed_at >= since)
+        if model is Chain:
+            return failing
+        seen_failing = sa.exists().where(Attempt.delivery_id == Delivery.id, Attempt.at >= since)
+        return failing | sa.and_(
+            Delivery.connection_id.in_({each.connection_id for each in self.scope}),
+            Delivery.created_at >= since - RETRY_SPAN,
+            Delivery.attempt_count > 1,
+            (Delivery.created_at >= since) | seen_failing,
+        )
+
+    def _find_endpoints(self, ids: list[str]) -> list[Endpoint]:
+        found = endpoints.with_ids(ids, self.connection) if ids else []
+        if missing := set(ids) - {endpoint.provider_id.lower() for endpoint in found}:
+            where = f" in {self.connection.name}" if self.connection else ""
+            raise BadInput(f"There is no endpoint “{min(missing)}”{where}.")
+        return found
+
+
+def _type_pattern(word: str) -> str:
+    if not re.fullmatch(r"[^*]+(\.\*)?", word):
+        raise BadInput(f"“{word}” is neither an event type nor a family, such as withdrawal.*")
+    return word

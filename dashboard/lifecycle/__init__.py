@@ -1,0 +1,1 @@
+"""Registering an endpoint, rotating its secret, and switching it off or on."""

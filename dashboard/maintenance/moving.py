@@ -1,0 +1,97 @@
+"""Moves a SQLite database into an empty PostgreSQL one, in one transaction."""
+
+import sqlite3
+from contextlib import closing
+from typing import Any
+
+import sqlalchemy as sa
+
+from dashboard import storage
+from dashboard.audit import actions as audit
+from dashboard.audit.models import COMMAND_LINE
+from dashboard.core import installation, key_files
+from dashboard.core.database import db, table
+from dashboard.core.encryption import WrongKey, seal
+from dashboard.core.errors import Refusal
+from dashboard.core.leases import LeaseRecord
+from dashboard.maintenance import access, keys
+from dashboard.settings import Settings
+
+LEFT_BEHIND = (table(LeaseRecord), table(installation.Installation))
+
+
+def move(settings: Settings) -> dict[str, int]:
+    """From the data folder to the settings' database and key. Returns the number of rows in each table."""
+    if not settings.database_url:
+        raise Refusal("Set HOOKWATCH_DATABASE_URL to an empty PostgreSQL database, and HOOKWATCH_SECRET_KEY.")
+    source = settings.model_copy(update={"database_url": None})
+    path, key = access.existing_database(source), storage.secret_key(settings)
+    with access.alone(source, key):
+        old_key, place = _key_of_source(settings, key), installation.current().place
+        if place == installation.MOVED:
+            raise Refusal(f"{path} has already been moved.")
+        is_copy = place != installation.here()
+        with access.alone(settings, key), closing(sqlite3.connect(path)) as original:
+            _require_empty()
+            counts = {rows.name: _copy(original, rows) for rows in _tables()}
+            _finish(old_key, key, is_copy)
+        # Two ledgers of one account would each believe that they alone redeliver.
+        installation.current().place = installation.MOVED
+        db.session.commit()
+    return counts
+
+
+def _tables() -> list[sa.Table]:
+    return [rows for rows in db.metadata.sorted_tables if rows not in LEFT_BEHIND]
+
+
+def _key_of_source(settings: Settings, key: str) -> str:
+    for candidate in (key, key_files.read(settings.data_dir / key_files.CURRENT)):
+        if candidate and installation.fits(candidate):
+            return candidate
+    raise WrongKey("Neither HOOKWATCH_SECRET_KEY nor the data folder holds the key of the SQLite database.")
+
+
+def _require_empty() -> None:
+    installation.current()
+    names = ", ".join(rows.name for rows in _tables())
+    db.session.execute(sa.text(f"LOCK TABLE {names} IN EXCLUSIVE MODE"))
+    for rows in _tables():
+        if db.session.scalar(sa.select(sa.exists().select_from(rows))):
+            raise Refusal(f"The PostgreSQL database is not empty: it has {rows.name}. Move into a new one.")
+
+
+def _copy(original: sqlite3.Connection, rows: sa.Table) -> int:
+    """Values go as they are stored, since both engines spell them alike."""
+    import psycopg
+
+    columns = ", ".join(f'"{column.name}"' for column in rows.c)
+    statement = f"COPY {rows.name} ({columns}) FROM STDIN"
+    target: Any = db.session.connection().connection.driver_connection
+    try:
+        with target.cursor() as cursor:
+            with cursor.copy(statement) as copy:
+                for row in original.execute(f"SELECT {columns} FROM {rows.name}"):
+                    copy.write_row([_storable(value) for value in row])
+            copied = int(cursor.rowcount)
+    except (psycopg.Error, sqlite3.Error) as error:
+        reason = str(error).partition("\n")[0]  # The later lines quote the row.
+        raise Refusal(f"Nothing was moved: copying {rows.name} failed ({reason}).") from None
+    if (key := rows.autoincrement_column) is not None:
+        sequence = sa.func.pg_get_serial_sequence(rows.name, key.name)
+        db.session.execute(sa.select(sa.func.setval(sequence, sa.func.max(key))))
+    return copied
+
+
+def _storable(value: object) -> object:
+    return value.replace("\x00", "\ufffd") if isinstance(value, str) else value
+
+
+def _finish(old_key: str, key: str, is_copy: bool) -> None:
+    keys.reseal(old_key, key)
+    ours = installation.current()
+    ours.key_check, ours.place = seal("hookwatch"), installation.COPY if is_copy else installation.here()
+    audit.record(COMMAND_LINE, "database.move", detail="From SQLite to PostgreSQL")
+    for rows in _tables():
+        db.session.execute(sa.text(f"ANALYZE {rows.name}"))
+    db.session.commit()

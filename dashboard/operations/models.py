@@ -1,0 +1,59 @@
+"""An operation: one intended call that changes the provider, and what became of it."""
+
+from datetime import datetime
+from enum import StrEnum
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column
+
+from dashboard.core.database import Model, partial_index
+
+
+class Kind(StrEnum):
+    """The values are also the audit log's actions."""
+
+    REDELIVER = "delivery.redeliver"
+    REGISTER = "endpoint.register"
+    ROTATE = "secret.rotate"
+    DEACTIVATE = "endpoint.deactivate"
+    REACTIVATE = "endpoint.reactivate"
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    IN_FLIGHT = "in_flight"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    CANCELLED = "cancelled"
+
+
+UNDER_WAY = (State.PENDING, State.IN_FLIGHT)
+UNSETTLED = (State.IN_FLIGHT, State.UNKNOWN)
+
+
+class Operation(Model):
+    __tablename__ = "operations"
+    __table_args__ = (
+        partial_index("uq_operations_held_slot", "slot", "kind", "connection_id", where="holds", unique=True),
+        sa.Index(None, "target"),
+        sa.Index(None, "state", "kind"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    connection_id: Mapped[int] = mapped_column(sa.ForeignKey("connections.id"))
+    kind: Mapped[Kind]
+    target: Mapped[str]
+    """The provider's id of the delivery or endpoint; for a registration, the host and path."""
+    slot: Mapped[str]
+    """What makes two intents the same one. For a redelivery it is the target."""
+    holds: Mapped[bool] = mapped_column(default=True)
+    """Whether it keeps others out of its slot. Failure, cancellation and a person's override end that."""
+    state: Mapped[State] = mapped_column(default=State.PENDING)
+    actor: Mapped[str]
+    created_at: Mapped[datetime]
+    claimed_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+    result: Mapped[str | None]
+    """The provider's id of what the call made."""
+    error: Mapped[str | None]

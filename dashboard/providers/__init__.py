@@ -1,0 +1,1 @@
+"""The providers' APIs behind one protocol. No Flask, no database."""

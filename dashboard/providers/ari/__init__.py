@@ -1,0 +1,5 @@
+"""ARi's webhook API."""
+
+from dashboard.providers.ari.client import Ari
+
+__all__ = ["Ari"]

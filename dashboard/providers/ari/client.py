@@ -1,0 +1,81 @@
+"""ARi's routes."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+import requests
+
+from dashboard.providers.ari import shapes
+from dashboard.providers.errors import NotDone, Rejected, SignInRefused, Unanswered
+from dashboard.providers.protocol import Capability, Profile, Provider
+from dashboard.providers.signatures import OneHeader
+from dashboard.providers.transport import Headers, provider_time
+from dashboard.providers.values import IssuedSecret, Label, RemoteEndpoint, Unreadable
+from dashboard.providers.wire import ANYTHING, read_row
+
+WEBHOOKS = "/api/v1/webhooks"
+
+
+class Ari(Provider):
+    profile = Profile(
+        label="ARi",
+        capabilities=frozenset({Capability.REACTIVATE, Capability.SUBSCRIBE}),
+        sandbox_url="https://sandbox-api.ariari.xyz",
+        account_label=None,
+        username_label=None,
+        password_label="Subscription key",
+        advice=(
+            "Give Hookwatch a subscription key of its own, with the scope webhooks.manage and no other."
+            " It is stored here, encrypted."
+        ),
+        event_types=("fx.rate_changed", "transfer.completed", "transfer.failed", "trading.order_rejected"),
+        advises_two_secrets=True,
+    )
+    scheme = OneHeader(oldest=300, newest=60)
+
+    @staticmethod
+    def read_label(headers: Headers, body: bytes) -> Label:
+        return shapes.label(body, headers.get("x-correlation-id", ""))
+
+    def check(self) -> None:
+        try:
+            list(self.list_endpoints())
+        except Rejected as error:
+            problem = f"There is no ARi API at {self.credentials.base_url} ({error.status})."
+            raise NotDone(f"{problem} Check the address.") from None
+
+    def list_endpoints(self) -> Iterator[RemoteEndpoint | Unreadable]:
+        reply = self.http.parse(self._with_key(lambda headers: self.http.get(WEBHOOKS, headers)), ANYTHING)
+        if not isinstance(reply, list):
+            raise Unanswered(f"ARi listed its webhooks as {shapes.shape_of(reply)}, and not as an array.")
+        return (read_row(shapes.webhook, row) for row in reply)
+
+    def register(self, url: str, event_types: Sequence[str], idempotency_key: str) -> IssuedSecret:
+        body, once = {"url": url, "events": list(event_types)}, {"Idempotency-Key": idempotency_key}
+        response = self._with_key(lambda headers: self.http.post(WEBHOOKS, {**headers, **once}, body))
+        reply = self.http.parse(response, shapes.CREATED)
+        return IssuedSecret(reply["webhook_id"], reply["signing_secret"], provider_time(response))
+
+    def rotate_secret(self, endpoint_id: str) -> IssuedSecret:
+        response = self._act(endpoint_id, "rotate-secret")
+        reply = self.http.parse(response, shapes.ROTATED)
+        return IssuedSecret(endpoint_id, reply["signing_secret"], provider_time(response))
+
+    def reactivate(self, endpoint_id: str) -> None:
+        self._require_json_or_nothing(self._act(endpoint_id, "reactivate"))
+
+    def _act(self, endpoint_id: str, verb: str) -> requests.Response:
+        return self._with_key(lambda headers: self.http.post(f"{WEBHOOKS}/{endpoint_id}/{verb}", headers))
+
+    def _with_key(self, call: Callable[[Headers], requests.Response]) -> requests.Response:
+        key = self.credentials.password.strip()
+        if not re.fullmatch(r"[!-~]+", key):
+            raise NotDone("The subscription key holds a space, or a character that no key has.")
+        try:
+            return call({"Ocp-Apim-Subscription-Key": key})
+        except Rejected as error:
+            if error.status == 401:
+                raise SignInRefused("ARi refused the subscription key.") from None
+            if error.status == 403:
+                raise NotDone("The subscription key lacks the scope webhooks.manage.") from None
+            raise

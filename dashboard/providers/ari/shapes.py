@@ -1,0 +1,76 @@
+"""ARi's JSON, and how it becomes our values. Fields that we do not know are ignored."""
+
+from contextlib import suppress
+from datetime import datetime
+from hashlib import sha256
+from typing import Annotated, Any, NotRequired
+
+from pydantic import StringConstraints, TypeAdapter, ValidationError
+from typing_extensions import TypedDict
+
+from dashboard.core.text import clip, one_line
+from dashboard.providers import payloads
+from dashboard.providers.values import MAX_EVENT_TYPE, MAX_URL, EndpointStatus, Label, RemoteEndpoint
+from dashboard.providers.wire import ID_PATTERN, MOMENT, Moment, Secret, is_id
+
+STATUSES = {"active": EndpointStatus.ACTIVE, "suspended": EndpointStatus.SUSPENDED}
+
+# Nothing says that ARi ignores the case of an id, so it goes back as it came.
+Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
+
+
+class Webhook(TypedDict):
+    webhook_id: Id
+    url: NotRequired[str | None]
+    events: list[str]
+    status: Any
+    created_at: Moment
+
+
+class Rotated(TypedDict):
+    signing_secret: Secret
+
+
+class Created(Rotated):
+    webhook_id: Id
+
+
+CREATED = TypeAdapter(Created)
+ROTATED = TypeAdapter(Rotated)
+_WEBHOOK = TypeAdapter(Webhook)
+
+
+def webhook(raw: Any) -> RemoteEndpoint:
+    row = _WEBHOOK.validate_python(raw)
+    return RemoteEndpoint(
+        id=row["webhook_id"],
+        url=clip(row.get("url") or "", MAX_URL),
+        status=STATUSES.get(str(row["status"]).lower(), EndpointStatus.UNKNOWN),
+        created_at=row["created_at"],
+        event_types=[clip(name, MAX_EVENT_TYPE) for name in row["events"]],
+    )
+
+
+def label(body: bytes, correlation_id: str) -> Label:
+    """A signed envelope that cannot be read is still an event, so it is named after its bytes."""
+    envelope = payloads.top_level(body)
+    event_id = envelope.get("event_id", "")
+    return Label(
+        id=event_id if is_id(event_id) else f"unnamed-{sha256(body).hexdigest()[:32]}",
+        signed=True,
+        event_type=clip(one_line(envelope.get("event_type", "")), MAX_EVENT_TYPE),
+        created_at=_moment(envelope.get("event_created_at")),
+        correlation_id=clip(one_line(correlation_id), 200) or None,
+    )
+
+
+def shape_of(reply: Any) -> str:
+    if isinstance(reply, dict):
+        return f"an object with the fields {clip(one_line(', '.join(reply)), 200) or '(none)'}"
+    return "a single value"
+
+
+def _moment(text: str | None) -> datetime | None:
+    with suppress(ValidationError):
+        return MOMENT.validate_python(text)
+    return None

@@ -1,0 +1,60 @@
+"""Streams the rows of a JSON array, however long it is."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import ijson
+import requests
+import urllib3
+
+from dashboard.providers.errors import Unanswered
+
+MAX_ROW_BYTES = 16_000_000
+
+_SURROGATE = re.compile(rb"\\u[dD]")
+_ESCAPES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+
+
+def mend(json: bytes) -> bytes:
+    """An error may quote a receiver's reply, cut in mid-character. One such text must not end a whole list."""
+    if _SURROGATE.search(json):
+        json = _ESCAPES.sub(lambda match: b"?" if match[1] else match[0], json)
+    return json if json.isascii() else json.decode(errors="replace").encode()
+
+
+class JsonArray:
+    def __init__(self, response: requests.Response, sender: str, on_bytes: Callable[[int], None]) -> None:
+        self.response = response
+        self.sender = sender
+        self.on_bytes = on_bytes
+        self.opened = False
+        self.row_bytes = 0
+
+    def __iter__(self) -> Iterator[Any]:
+        with self.response:
+            try:
+                for row in ijson.items(self, "item"):
+                    self.row_bytes = 0
+                    yield row
+            except (ijson.JSONError, urllib3.exceptions.HTTPError):
+                raise Unanswered(f"The list from {self.sender} was cut off.") from None
+
+    def read(self, size: int) -> bytes:
+        """For ijson. It hands over whatever has arrived, so that a list which is cut keeps its last rows."""
+        chunk = self._receive(size) if size else b""
+        while (b"\\" in chunk[-11:] or not chunk[-1:].isascii()) and (more := self._receive(size)):
+            chunk += more  # It must not end inside a character, or a pair of escapes.
+        if not self.opened and chunk.strip():
+            self.opened = chunk.lstrip().startswith(b"[")
+            if not self.opened:  # Any other JSON has no rows either, and would pass for an empty list.
+                raise Unanswered(f"{self.sender} sent something other than a JSON array.")
+        return mend(chunk)
+
+    def _receive(self, size: int) -> bytes:
+        chunk: bytes = self.response.raw.read1(size, decode_content=True)
+        self.on_bytes(len(chunk))
+        self.row_bytes += len(chunk)
+        if self.row_bytes > MAX_ROW_BYTES:
+            raise Unanswered(f"{self.sender} sent a row of over {MAX_ROW_BYTES // 10**6} MB.")
+        return chunk

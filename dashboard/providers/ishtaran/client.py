@@ -1,0 +1,201 @@
+"""Ishtaran's routes. Its own SDK resends a POST after a network error, which is why this client exists."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
+from typing import Any, TypeVar
+from uuid import UUID
+
+import requests
+from pydantic import ValidationError
+
+from dashboard.providers.errors import (
+    NotDone,
+    ProviderError,
+    RateLimited,
+    Rejected,
+    SignInRefused,
+    Unanswered,
+    Unreachable,
+)
+from dashboard.providers.ishtaran import resources, shapes
+from dashboard.providers.payloads import Field
+from dashboard.providers.protocol import Capability, Profile, Provider
+from dashboard.providers.signatures import TwoHeaders, Unverified
+from dashboard.providers.transport import Headers, provider_time
+from dashboard.providers.values import (
+    DeliveryStatus,
+    IssuedSecret,
+    Label,
+    ListedDelivery,
+    RemoteDelivery,
+    RemoteEndpoint,
+    Resource,
+    ResourceState,
+    Tokens,
+    Unreadable,
+)
+from dashboard.providers.wire import ANYTHING, MOMENT, is_id, read_row
+
+T = TypeVar("T")
+
+
+class Ishtaran(Provider):
+    profile = Profile(
+        label="Ishtaran",
+        capabilities=frozenset(
+            {Capability.HISTORY, Capability.REDELIVER, Capability.DEACTIVATE, Capability.RESOURCES}
+        ),
+        sandbox_url="https://sandbox-api.ishtaran.com",
+        account_label="Organization id",
+        username_label="Member email",
+        password_label="Member password",
+        advice=(
+            "Create a dedicated Member for Hookwatch, with the permission WebhookEndpointManage."
+            " Its password is stored here, encrypted, and nobody's departure will stop the sync."
+            " An API key does not work for these routes."
+        ),
+    )
+    scheme = TwoHeaders(oldest=300, newest=300)
+
+    @staticmethod
+    def read_label(headers: Headers, body: bytes) -> Label:
+        delivery_id = headers.get("x-webhook-delivery-id", "").strip().lower()
+        if not is_id(delivery_id):
+            raise Unverified("The delivery id is missing or unreadable.")
+        return Label(delivery_id, signed=False)
+
+    @staticmethod
+    def resources_in(fields: Sequence[Field]) -> list[Resource]:
+        return resources.named_by(fields)
+
+    @staticmethod
+    def read_account(text: str) -> str:
+        try:
+            return str(UUID(text.strip()))
+        except ValueError:
+            raise ValueError("must be a UUID, such as 3f2504e0-4f89-41d3-9a0c-0305e82c3301") from None
+
+    def check(self) -> None:
+        self._token(rejected=None)
+        try:
+            list(self.list_endpoints())
+        except Rejected as error:
+            if error.status not in (400, 403, 404):
+                raise
+            if error.status == 403 and self._sees_organization():
+                raise NotDone(
+                    "Signed in, but the Member lacks the permission WebhookEndpointManage."
+                ) from None
+            raise NotDone(
+                f"Signed in, but the Member has no access to the organization {self.credentials.account}."
+                " Check the organization id."
+            ) from None
+
+    def list_endpoints(self) -> Iterator[RemoteEndpoint | Unreadable]:
+        rows = self._signed_in(lambda headers: self.http.rows(self._endpoints_path, headers))
+        return (read_row(shapes.endpoint, row) for row in rows)
+
+    def register(self, url: str, event_types: Sequence[str], idempotency_key: str) -> IssuedSecret:
+        return self._issued(self._post(self._endpoints_path, {"url": url}))
+
+    def rotate_secret(self, endpoint_id: str) -> IssuedSecret:
+        return self._issued(self._post(f"/v1/webhook-endpoints/{endpoint_id}/rotate-secret"))
+
+    def deactivate(self, endpoint_id: str) -> None:
+        self._require_json_or_nothing(self._post(f"/v1/webhook-endpoints/{endpoint_id}/deactivate"))
+
+    def list_deliveries(
+        self, endpoint_id: str, *, event_type: str | None = None, status: DeliveryStatus | None = None
+    ) -> Iterator[ListedDelivery]:
+        path = f"/v1/webhook-endpoints/{endpoint_id}/deliveries"
+        wanted = {"eventType": event_type, "status": status and status.title()}
+        params = {name: value for name, value in wanted.items() if value}
+        rows = self._signed_in(lambda headers: self.http.rows(path, headers, params))
+        return map(shapes.listed, rows)
+
+    def read_delivery(self, listed: ListedDelivery) -> RemoteDelivery | Unreadable:
+        return read_row(shapes.delivery, listed.raw, listed.digest)
+
+    def get_delivery(self, delivery_id: str) -> RemoteDelivery | Unreadable:
+        return self.read_delivery(shapes.listed(self._get(f"/v1/webhook-deliveries/{delivery_id}")))
+
+    def redeliver(self, delivery_id: str) -> str:
+        response = self._post(f"/v1/webhook-deliveries/{delivery_id}/redeliver")
+        return self.http.parse(response, shapes.REDELIVERED)["webhookDeliveryId"]
+
+    def get_resource(self, resource: Resource) -> ResourceState:
+        response = self._signed_in(lambda headers: self.http.get(resources.path_of(resource), headers))
+        self.http.parse(response, ANYTHING)
+        return resources.state_of(resource, response.content)
+
+    @property
+    def _endpoints_path(self) -> str:
+        return f"/v1/organizations/{self.credentials.account}/webhook-endpoints"
+
+    def _sees_organization(self) -> bool:
+        try:
+            self._get(f"/v1/organizations/{self.credentials.account}")
+        except Rejected:
+            return False
+        return True
+
+    def _issued(self, response: requests.Response) -> IssuedSecret:
+        reply = self.http.parse(response, shapes.ISSUED)
+        return IssuedSecret(reply["webhookEndpointId"], reply["secret"], provider_time(response))
+
+    def _get(self, path: str) -> Any:
+        return self.http.parse(self._signed_in(lambda headers: self.http.get(path, headers)), ANYTHING)
+
+    def _post(self, path: str, body: object = None) -> requests.Response:
+        return self._signed_in(lambda headers: self.http.post(path, headers, body))
+
+    def _signed_in(self, call: Callable[[Headers], T]) -> T:
+        """A 401 proves that the call was not carried out, so it is made once more with a new token."""
+        token = self._token(rejected=None)
+        try:
+            return call({"Authorization": f"Bearer {token}"})
+        except Rejected as error:
+            if error.status != 401:
+                raise
+        return call({"Authorization": f"Bearer {self._token(rejected=token)}"})
+
+    def _token(self, rejected: str | None) -> str:
+        try:
+            return self.tokens.access_token(self._renew, rejected)
+        except Unanswered as error:  # Whatever became of the sign-in, the call that needed it was not sent.
+            raise Unreachable(f"Could not sign in. {error}") from None
+
+    def _renew(self, refresh_token: str | None) -> Tokens:
+        if refresh_token:
+            try:
+                return self._exchange("/v1/auth/refresh", {"refreshToken": refresh_token})
+            except RateLimited:
+                raise
+            except ProviderError:
+                pass
+        login = {"email": self.credentials.username, "password": self.credentials.password}
+        return self._exchange("/v1/auth/login", login)
+
+    def _exchange(self, path: str, body: dict[str, str]) -> Tokens:
+        refused = SignInRefused(f"Ishtaran refused the email and password for {self.credentials.username}.")
+        try:
+            response = self.http.post(path, {}, body)
+        except Rejected as error:
+            if error.status in (400, 401, 403, 423):
+                raise refused from None
+            raise Unreachable(
+                f"There is no Ishtaran API at {self.credentials.base_url} ({error.status}). Check the address."
+            ) from None
+        reply = self.http.parse(response, shapes.SIGN_IN)
+        if not reply["success"] or not (access := reply.get("accessToken")):
+            raise refused
+        return Tokens(access, reply.get("refreshToken"), _lifetime(reply, response))
+
+
+def _lifetime(reply: shapes.SignIn, response: requests.Response) -> timedelta | None:
+    """Both ends come from the provider's clock. Without them, the token is used until it gets a 401."""
+    issued_at = provider_time(response)
+    try:
+        return MOMENT.validate_python(reply.get("expiresAt")) - issued_at if issued_at else None
+    except ValidationError:
+        return None

@@ -1,0 +1,54 @@
+"""Reads an event's body for showing and searching. A number stays text, so no amount loses a digit."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+MAX_ID = 200
+ID_FIELD = re.compile(r"(Ids?|(^|_)ids?|[Rr]eference|[Aa]ddress)$")
+ID_VALUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z0-9_-]{8,}")
+
+
+class Field(NamedTuple):
+    path: str
+    """Such as `event_object.amount`. The members of an array share its path."""
+    value: str
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition(".")[2]
+
+    @property
+    def is_id(self) -> bool:
+        plain = 0 < len(self.value) <= MAX_ID and self.value.isprintable() and self.value != "null"
+        return plain and bool(ID_FIELD.search(self.name) or ID_VALUE.fullmatch(self.value))
+
+
+def fields(body: bytes) -> list[Field]:
+    """Every value, in the order sent. A body that is not JSON has none."""
+    try:
+        document = json.loads(body, parse_float=str, parse_int=str, parse_constant=str)
+        return list(_walk("", document))
+    except (ValueError, RecursionError):
+        return []
+
+
+def top_level(body: bytes) -> dict[str, str]:
+    return {path: value for path, value in fields(body) if "." not in path and value != "null"}
+
+
+def _walk(path: str, node: Any) -> Iterator[Field]:
+    if isinstance(node, dict):
+        for name, member in node.items():
+            yield from _walk(f"{path}.{_storable(name)}" if path else _storable(name), member)
+    elif isinstance(node, list):
+        for member in node:
+            yield from _walk(path, member)
+    else:
+        yield Field(path, _storable(node) if isinstance(node, str) else json.dumps(node))
+
+
+def _storable(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,133 @@
+"""What every provider offers, and what it is handed to do so."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import ClassVar, Protocol
+
+import requests
+
+from dashboard.providers.errors import NotDone
+from dashboard.providers.payloads import Field
+from dashboard.providers.signatures import Scheme
+from dashboard.providers.transport import Gate, Headers, Transport
+from dashboard.providers.values import (
+    Credentials,
+    DeliveryStatus,
+    IssuedSecret,
+    Label,
+    ListedDelivery,
+    RemoteDelivery,
+    RemoteEndpoint,
+    Resource,
+    ResourceState,
+    Tokens,
+    Unreadable,
+)
+from dashboard.providers.wire import ANYTHING
+
+
+class Capability(StrEnum):
+    HISTORY = "history"
+    REDELIVER = "redeliver"
+    DEACTIVATE = "deactivate"
+    REACTIVATE = "reactivate"
+    SUBSCRIBE = "subscribe"
+    """An endpoint is registered for chosen event types."""
+    RESOURCES = "resources"
+    """What an event is about can be fetched."""
+
+
+class TokenKeeper(Protocol):
+    def access_token(self, renew: Callable[[str | None], Tokens], rejected: str | None) -> str:
+        """A token other than `rejected`. If none is kept, `renew` is given the refresh token."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What pages need to know about a provider, so that none of them asks for its name."""
+
+    label: str
+    capabilities: frozenset[Capability]
+    sandbox_url: str
+    account_label: str | None
+    username_label: str | None
+    password_label: str
+    advice: str
+    event_types: Sequence[str] = ()
+    """Those to offer when an endpoint is registered."""
+    advises_two_secrets: bool = False
+    """A receiver should accept the old secret and the new one for the length of a rotation."""
+
+
+class Provider:
+    """One account at a provider. A call that its profile does not declare is refused."""
+
+    profile: ClassVar[Profile]
+    scheme: ClassVar[Scheme]
+
+    def __init__(self, credentials: Credentials, gate: Gate, tokens: TokenKeeper) -> None:
+        self.credentials = credentials
+        self.tokens = tokens
+        self.http = Transport(self.profile.label, credentials.base_url, gate)
+
+    @staticmethod
+    def read_account(text: str) -> str:
+        """The account's id in its one spelling. Raises ValueError."""
+        return text.strip()
+
+    @staticmethod
+    def read_label(headers: Headers, body: bytes) -> Label:
+        """Of a request whose signature has been verified. `headers` answers to names in lower case."""
+        raise NotImplementedError
+
+    @staticmethod
+    def resources_in(fields: Sequence[Field]) -> list[Resource]:
+        """Those that a payload names. Events that share one belong to the same story."""
+        return []
+
+    def check(self) -> None:
+        """Prove that the credentials work, or say which part is wrong."""
+        raise NotImplementedError
+
+    def list_endpoints(self) -> Iterator[RemoteEndpoint | Unreadable]:
+        raise NotImplementedError
+
+    def register(self, url: str, event_types: Sequence[str], idempotency_key: str) -> IssuedSecret:
+        raise NotImplementedError
+
+    def rotate_secret(self, endpoint_id: str) -> IssuedSecret:
+        raise NotImplementedError
+
+    def deactivate(self, endpoint_id: str) -> None:
+        raise self._cannot("deactivate an endpoint")
+
+    def reactivate(self, endpoint_id: str) -> None:
+        raise self._cannot("reactivate an endpoint")
+
+    def list_deliveries(
+        self, endpoint_id: str, *, event_type: str | None = None, status: DeliveryStatus | None = None
+    ) -> Iterator[ListedDelivery]:
+        """Streams the list, and raises if it is cut off. `status` must be an unfinished one."""
+        raise self._cannot("list deliveries")
+
+    def read_delivery(self, listed: ListedDelivery) -> RemoteDelivery | Unreadable:
+        raise self._cannot("list deliveries")
+
+    def get_delivery(self, delivery_id: str) -> RemoteDelivery | Unreadable:
+        raise self._cannot("show a delivery")
+
+    def redeliver(self, delivery_id: str) -> str:
+        """Returns the new delivery's id."""
+        raise self._cannot("redeliver")
+
+    def get_resource(self, resource: Resource) -> ResourceState:
+        raise self._cannot("show a resource")
+
+    def _require_json_or_nothing(self, response: requests.Response) -> None:
+        """A proxy's page with status 200 is no proof that a call was carried out."""
+        if response.content.strip():
+            self.http.parse(response, ANYTHING)
+
+    def _cannot(self, verb: str) -> NotDone:
+        return NotDone(f"{self.profile.label} has no way to {verb}.")

@@ -1,0 +1,76 @@
+"""How the providers sign a request: HMAC-SHA256 over the timestamp, a dot and the raw body."""
+
+import hmac
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from dashboard.core.errors import Refusal
+
+SIGNATURE = "X-Webhook-Signature"
+TIMESTAMP = "X-Webhook-Timestamp"
+
+
+class Unverified(Refusal):
+    """The message is one of a fixed few, and quotes nothing from the request."""
+
+
+class WrongSignature(Unverified):
+    pass
+
+
+class Claim(NamedTuple):
+    """What a request's headers say. Either part may be empty."""
+
+    timestamp: str
+    signatures: list[str]
+
+
+@dataclass(frozen=True)
+class Scheme:
+    oldest: int
+    """How many seconds old a timestamp may be."""
+    newest: int
+    """How many seconds ahead it may be."""
+
+    def claim(self, headers: Mapping[str, str]) -> Claim:
+        """`headers` answers to names in lower case."""
+        raise NotImplementedError
+
+    def is_timely(self, timestamp: int, now: datetime) -> bool:
+        return -self.newest <= int(now.timestamp()) - timestamp <= self.oldest
+
+    def verify(
+        self, secrets: Iterable[str], headers: Mapping[str, str], body: bytes, now: datetime
+    ) -> datetime:
+        """When the request was signed, by the provider's clock. Raises `Unverified`."""
+        timestamp, signatures = self.claim(headers)
+        if not (signatures and re.fullmatch(r"[0-9]{1,18}", timestamp)):
+            raise Unverified("The signature or its timestamp is missing.")
+        signed = f"{timestamp}.".encode() + body
+        expected = [hmac.digest(secret.encode(), signed, "sha256").hex().encode() for secret in secrets]
+        given = [signature.lower().encode(errors="replace") for signature in signatures]
+        if not any(hmac.compare_digest(ours, theirs) for ours in expected for theirs in given):
+            raise WrongSignature("The signature is wrong.")
+        if not self.is_timely(int(timestamp), now):
+            raise Unverified("The timestamp is too far from this machine’s clock.")
+        return datetime.fromtimestamp(int(timestamp), UTC)
+
+
+class TwoHeaders(Scheme):
+    """The signature and the timestamp each have a header."""
+
+    def claim(self, headers: Mapping[str, str]) -> Claim:
+        signature = headers.get(SIGNATURE.lower(), "").strip()
+        return Claim(headers.get(TIMESTAMP.lower(), "").strip(), [signature] if signature else [])
+
+
+class OneHeader(Scheme):
+    """`t=<timestamp>,v1=<signature>`."""
+
+    def claim(self, headers: Mapping[str, str]) -> Claim:
+        parts = [part.strip().partition("=") for part in headers.get(SIGNATURE.lower(), "").split(",")]
+        timestamp = next((value for name, _, value in parts if name == "t"), "")
+        return Claim(timestamp, [value for name, _, value in parts if name == "v1" and value])

@@ -1,0 +1,122 @@
+"""What a provider tells us, as typed values."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+MAX_ERROR = 4000
+MAX_EVENT_TYPE = 200
+MAX_URL = 2048
+
+
+class EndpointStatus(StrEnum):
+    ACTIVE = "active"
+    INACTIVE = "inactive"
+    SUSPENDED = "suspended"
+    UNKNOWN = "unknown"
+
+
+class DeliveryStatus(StrEnum):
+    PENDING = "pending"
+    DELIVERING = "delivering"
+    DELIVERED = "delivered"
+    RETRYING = "retrying"
+    DEAD_LETTER = "dead_letter"
+    CANCELLED = "cancelled"
+    UNKNOWN = "unknown"
+
+
+UNFINISHED = (DeliveryStatus.PENDING, DeliveryStatus.DELIVERING, DeliveryStatus.RETRYING)
+
+
+@dataclass(frozen=True)
+class RemoteEndpoint:
+    id: str
+    url: str
+    status: EndpointStatus
+    created_at: datetime
+    event_types: list[str] | None = None
+    """None where an endpoint gets every event."""
+
+
+class RemoteDelivery(NamedTuple):
+    id: str
+    endpoint_id: str
+    event_type: str
+    """Empty where the provider gives none."""
+    status: DeliveryStatus
+    attempt_count: int
+    max_attempts: int
+    created_at: datetime
+    last_attempt_at: datetime | None = None
+    next_attempt_at: datetime | None = None
+    last_error: str | None = None
+    redelivered_from: str | None = None
+    digest: int = 0
+    """Changes whenever anything above does."""
+
+
+class ListedDelivery(NamedTuple):
+    """A row of a list, not yet read. Most are unchanged since the last pass, and never need to be."""
+
+    id: str
+    digest: int
+    raw: object
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A row of a list that could not be understood."""
+
+    problem: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Label:
+    """What a received request says about its event."""
+
+    id: str
+    """The same in every retry."""
+    signed: bool
+    """Whether the signature covers the id. If not, the provider must confirm it, and gives the rest then."""
+    event_type: str = ""
+    created_at: datetime | None = None
+    correlation_id: str | None = None
+
+
+class Resource(NamedTuple):
+    """What an event is about, such as a settlement."""
+
+    kind: str
+    id: str
+
+
+@dataclass(frozen=True)
+class ResourceState:
+    status: str | None
+    body: bytes
+
+
+@dataclass(frozen=True)
+class IssuedSecret:
+    endpoint_id: str
+    secret: str = field(repr=False)
+    issued_at: datetime | None
+    """By the provider's clock, rounded down to a second."""
+
+
+@dataclass(frozen=True)
+class Credentials:
+    base_url: str
+    account: str
+    username: str
+    password: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    access: str = field(repr=False)
+    refresh: str | None = field(repr=False)
+    lifetime: timedelta | None

@@ -1,0 +1,35 @@
+"""Field types, and row-by-row reading, for the providers' JSON."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AwareDatetime, Field, StringConstraints, TypeAdapter, ValidationError
+
+from dashboard.providers.values import Unreadable
+
+T = TypeVar("T")
+
+# An id goes into the path of later calls, so it can hold nothing that a path would interpret.
+ID_PATTERN = r"^[A-Za-z0-9_-]{1,100}$"
+Id = Annotated[str, StringConstraints(pattern=ID_PATTERN, to_lower=True)]
+Moment = Annotated[
+    AwareDatetime, Field(gt=datetime(1971, 1, 1, tzinfo=UTC), lt=datetime(3000, 1, 1, tzinfo=UTC))
+]
+Secret = Annotated[str, StringConstraints(min_length=1)]
+
+ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
+MOMENT = TypeAdapter(Moment)
+
+
+def is_id(text: str) -> bool:
+    return re.fullmatch(ID_PATTERN, text) is not None
+
+
+def read_row(reader: Callable[..., T], row: Any, *more: object) -> T | Unreadable:
+    try:
+        return reader(row, *more)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        return Unreadable(f"{problem['loc'][0] if problem['loc'] else 'the row'}: {problem['msg']}", str(row))

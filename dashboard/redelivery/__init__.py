@@ -1,0 +1,1 @@
+"""Jobs that redeliver or dismiss dead letters."""

@@ -1,0 +1,156 @@
+"""The settings, from the environment or a `.env` file, as one typed object."""
+
+import difflib
+import io
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, cast
+from uuid import UUID
+
+import platformdirs
+import sqlalchemy as sa
+from dotenv.parser import parse_stream
+from flask import current_app
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+
+from dashboard.core.addresses import provider_address, root_address
+from dashboard.core.errors import BadInput
+
+PROVIDER_PREFIXES = ("ishtaran_", "ari_")
+SHORTEST_KEY = 16
+
+
+def _postgresql(text: str) -> str:
+    scheme, separator, rest = text.partition("://")
+    try:
+        if separator and scheme.lower() in ("postgres", "postgresql", "postgresql+psycopg"):
+            return sa.make_url(f"postgresql+psycopg://{rest}").render_as_string(hide_password=False)
+    except (ValueError, sa.exc.ArgumentError):
+        pass
+    raise ValueError("must look like postgresql://user:password@host/database")
+
+
+def _variable(field: str) -> str:
+    return (field if field.startswith(PROVIDER_PREFIXES) else f"hookwatch_{field}").upper()
+
+
+Address = Annotated[str, AfterValidator(root_address)]
+ProviderAddress = Annotated[str, AfterValidator(provider_address)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(alias_generator=_variable, populate_by_name=True, frozen=True)
+
+    data_dir: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
+        default_factory=lambda: platformdirs.user_data_path("hookwatch")
+    )
+    database_url: Annotated[str, AfterValidator(_postgresql)] | None = Field(default=None, repr=False)
+    secret_key: Annotated[SecretStr, Field(min_length=SHORTEST_KEY)] | None = None
+    public_url: Address | None = None
+    capture_url: Address | None = None
+    requests_per_second: float = Field(default=20, gt=0, allow_inf_nan=False)
+    sync_seconds: float = Field(default=10, ge=1, le=86_400)
+    payload_days: int = Field(default=30, ge=1, le=3650)
+    alert_urls: SecretStr | None = None
+    trusted_proxies: int = Field(default=0, ge=0, le=10)
+    log_format: Annotated[Literal["text", "json"], BeforeValidator(str.lower)] = "text"
+
+    ishtaran_base_url: ProviderAddress | None = None
+    ishtaran_organization_id: UUID | None = None
+    ishtaran_email: str | None = None
+    ishtaran_password: SecretStr | None = None
+    ari_base_url: ProviderAddress | None = None
+    ari_subscription_key: SecretStr | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.database_url and not self.secret_key:
+            raise ValueError("HOOKWATCH_SECRET_KEY is missing: it is required with HOOKWATCH_DATABASE_URL")
+        for prefix in PROVIDER_PREFIXES:
+            group = {_variable(name): value for name, value in self if name.startswith(prefix)}
+            missing = [name for name, value in group.items() if value is None]
+            if 0 < len(missing) < len(group):
+                raise ValueError(f"Missing {', '.join(missing)}: a connection needs all of its settings")
+        return self
+
+
+VARIABLES = [_variable(field) for field in Settings.model_fields]
+
+
+def current() -> Settings:
+    return cast(Settings, current_app.extensions["settings"])
+
+
+def load(environment: Mapping[str, str] = os.environ, env_file: Path = Path(".env")) -> Settings:
+    """The environment wins over the file. A blank value counts as not set."""
+    values = _recognise(_read(env_file)) | _recognise(environment)
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise BadInput(_explain(error.errors()[0])) from None
+
+
+def _read(env_file: Path) -> dict[str, str]:
+    """Uses dotenv's parser alone: its loaders expand `${…}` even inside a quoted password."""
+    if not env_file.is_file():
+        return {}
+    try:
+        bindings = list(parse_stream(io.StringIO(env_file.read_text(encoding="utf-8-sig"))))
+    except (OSError, UnicodeDecodeError):
+        raise BadInput(f"{env_file} cannot be read. It must be readable, and saved as UTF-8.") from None
+    for binding in bindings:
+        if binding.error or (binding.key and binding.value is None):
+            text = binding.original.string
+            line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
+            raise BadInput(f"{env_file}, line {line}: expected NAME=value, with any quotes closed.")
+    values = {binding.key.upper(): binding.value or "" for binding in bindings if binding.key}
+    for name, value in values.items():
+        if name in VARIABLES and name != "HOOKWATCH_ALERT_URLS" and any(char < " " for char in value):
+            raise BadInput(
+                f"{env_file}: {name} holds a line end or an escape such as \\t. Use single quotes."
+            )
+        if name not in VARIABLES and name.startswith("HOOKWATCH_"):
+            raise _unknown(name)
+    return values
+
+
+def _unknown(name: str) -> BadInput:
+    return BadInput(
+        f"{name} is not a setting. Did you mean {difflib.get_close_matches(name, VARIABLES, 1, 0)[0]}?"
+    )
+
+
+def _recognise(values: Mapping[str, str]) -> dict[str, str]:
+    known = {}
+    for key, value in values.items():
+        name = key.strip().upper()
+        if name in VARIABLES:
+            if value.strip():
+                known[name] = value.strip("\r\n") if name.endswith("PASSWORD") else value.strip()
+        elif difflib.get_close_matches(
+            name, VARIABLES, cutoff=0.93
+        ):  # Kubernetes sets others with our prefix.
+            raise _unknown(name)
+    return known
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    """Names the setting and never quotes its value, which may be a secret."""
+    name = problem["loc"][0] if problem["loc"] else ""
+    if problem["type"] == "value_error":
+        return f"{name} {problem['ctx']['error']}.".lstrip()
+    if problem["type"] == "uuid_parsing":
+        return f"{name} must be a UUID, such as 3f2504e0-4f89-41d3-9a0c-0305e82c3301."
+    if problem["type"] == "too_short":
+        return f"{name} must have at least {problem['ctx']['min_length']} characters."
+    return f"{name} {problem['msg'].removeprefix('Input ')}."

@@ -1,0 +1,1 @@
+"""The passes that keep the mirror current."""

@@ -1,0 +1,159 @@
+"""Runs a pass, and records how it went."""
+
+import logging
+import time
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from dashboard.audit import actions as audit
+from dashboard.audit.models import HOOKWATCH
+from dashboard.connections.clients import provider_for
+from dashboard.connections.models import Connection
+from dashboard.core import clock, outages
+from dashboard.core.database import changed_rows, db
+from dashboard.core.errors import Refusal
+from dashboard.core.leases import Lease, LeaseLost, try_lease, wait_for_lease
+from dashboard.core.text import clip
+from dashboard.endpoints import actions as endpoints
+from dashboard.providers.protocol import Provider
+from dashboard.providers.transport import Cost
+from dashboard.providers.values import Unreadable
+from dashboard.sync import queries, schedule
+from dashboard.sync.models import Pass, PassKind, Track
+from dashboard.sync.reading import Haul, Reader
+
+KEPT_PASSES = 20
+
+log = logging.getLogger(__name__)
+
+
+def run_if_due(track_id: int) -> None:
+    with try_lease(f"sync:{track_id}") as lease:
+        if lease and (
+            track := db.session.scalar(sa.select(Track).filter_by(id=track_id).where(schedule.is_due()))
+        ):
+            _run(track, lease)
+
+
+def run_now(connection: Connection, *kinds: PassKind) -> list[Pass]:
+    """Run the connection's passes of these kinds, in this process. If its endpoints cannot be listed, stop."""
+    passes = []
+    for kind in kinds:
+        schedule.lay_tracks()
+        for track in queries.tracks(connection, kind):
+            with wait_for_lease(f"sync:{track.id}") as lease:
+                passes.append(_run(track, lease))
+            if kind is PassKind.ENDPOINTS and passes[-1].error:
+                return passes
+    return passes
+
+
+def sync_everything(connection: Connection) -> list[Pass]:
+    return run_now(connection, PassKind.ENDPOINTS, PassKind.FULL)
+
+
+def _run(track: Track, lease: Lease) -> Pass:
+    started_at, stopwatch = clock.now(), time.monotonic()
+    track.requested, track.running_since = False, started_at
+    db.session.commit()
+    haul, cost, error = Haul(), Cost(), None
+    try:
+        with provider_for(track.connection, lease) as provider:
+            cost = provider.http.cost
+            _read(track, provider, lease, haul)
+    except LeaseLost:
+        raise
+    except Refusal as refusal:
+        error = str(refusal)
+    except outages.FAILURES as failure:
+        log.error("%s", outages.explain(failure))
+        error = outages.disk_trouble(failure) or "The database failed during the pass."
+    except Exception as fault:  # It must show as a failed pass, and not only in the log.
+        log.exception("The %s pass of track %s failed", track.kind, track.id)
+        error = f"Hookwatch itself failed ({type(fault).__name__}). Its log has the details."
+    db.session.rollback()
+    lease.fence()
+    done = Pass(
+        track=track,
+        started_at=started_at,
+        seconds=time.monotonic() - stopwatch,
+        requests=cost.requests,
+        bytes=cost.bytes,
+        rows=haul.rows,
+        written=haul.written,
+        unreadable=haul.unreadable,
+        error=error,
+    )
+    _record(done, haul)
+    _end_hold(track.connection)
+    return done
+
+
+def _read(track: Track, provider: Provider, lease: Lease, haul: Haul) -> None:
+    if track.endpoint is None:
+        _read_endpoints(track, provider, lease, haul)
+    elif track.kind is PassKind.QUICK:
+        Reader(provider, track.endpoint, lease, haul).unfinished()
+    else:
+        Reader(provider, track.endpoint, lease, haul).everything()
+
+
+def _read_endpoints(track: Track, provider: Provider, lease: Lease, haul: Haul) -> None:
+    before = endpoints.statuses(track.connection)
+    listed = []
+    for row in provider.list_endpoints():
+        if isinstance(row, Unreadable):
+            haul.skip(row)
+        else:
+            listed.append(row)
+    lease.fence()
+    haul.rows = len(listed)
+    haul.written = endpoints.store(
+        track.connection, listed, before=before, first_import=not track.completed_at
+    )
+
+
+def _record(done: Pass, haul: Haul) -> None:
+    track = done.track
+    before = db.session.scalar(
+        sa.select(Pass.seconds).filter_by(track_id=track.id).order_by(Pass.id.desc()).limit(1)
+    )
+    # One slow reply must not leave an endpoint unwatched for minutes.
+    took = min(done.seconds, before or 0)
+    db.session.add(done)
+    if done.error and done.error != track.error:
+        log.warning("%s, %s pass: %s", track.connection.name, track.kind, done.error)
+    interval = schedule.stretch(schedule.usual_interval(track.kind), took, failed=bool(done.error))
+    track.due_at = done.started_at + timedelta(seconds=interval)
+    track.running_since, track.error = None, done.error
+    if not done.error:
+        track.completed_at, track.interval = done.started_at, interval
+        track.unreadable, track.unreadable_example = haul.unreadable, haul.example and clip(haul.example, 600)
+        if track.endpoint and track.kind is PassKind.FULL:
+            track.endpoint.counted_until = done.started_at
+    db.session.flush()
+    kept = sa.select(Pass.id).filter_by(track_id=track.id).order_by(Pass.id.desc()).limit(KEPT_PASSES)
+    changed_rows(sa.delete(Pass).where(Pass.track_id == track.id, Pass.id.not_in(kept)))
+    db.session.commit()
+
+
+def _end_hold(connection: Connection) -> None:
+    """After a restore, calls are allowed again once everything has been read in full."""
+    if not connection.restored:
+        return
+    listed = queries.tracks(connection, PassKind.ENDPOINTS)[0].completed_at
+    if listed and all(each.completed_at for each in _full_tracks(connection)):
+        ended = sa.update(Connection).filter_by(id=connection.id, restored=True).values(restored=False)
+        if changed_rows(ended):
+            detail = "A full pass has finished since the restore."
+            audit.record(
+                HOOKWATCH, "connection.settle", connection.name, detail=detail, connection_id=connection.id
+            )
+    db.session.commit()
+
+
+def _full_tracks(connection: Connection) -> list[Track]:
+    """Laid first, since the list of endpoints may just have brought a new one."""
+    schedule.lay_tracks()
+    return queries.tracks(connection, PassKind.FULL)

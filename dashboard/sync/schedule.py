@@ -1,0 +1,74 @@
+"""Decides which passes are due."""
+
+import sqlalchemy as sa
+
+from dashboard import settings
+from dashboard.connections import queries as connections
+from dashboard.connections.models import Connection
+from dashboard.core import clock
+from dashboard.core.database import changed_rows, db, upsert
+from dashboard.endpoints import queries as endpoints
+from dashboard.providers.protocol import Capability
+from dashboard.sync.models import PassKind, Track
+
+FULL_FACTOR = 6
+IDLE_FACTOR = 10
+FAILURE_FACTOR = 6
+
+
+def usual_interval(kind: PassKind) -> float:
+    return settings.current().sync_seconds * (FULL_FACTOR if kind is PassKind.FULL else 1)
+
+
+def stretch(usual: float, took: float, *, failed: bool) -> float:
+    """A pass fills at most a tenth of the time. Time spent failing is mostly waiting, so it counts less."""
+    stretched = max(usual, took * IDLE_FACTOR)
+    return min(stretched, took + usual * FAILURE_FACTOR) if failed else stretched
+
+
+def lay_tracks() -> None:
+    """Give every connection and endpoint the tracks that it lacks."""
+    wanted: set[tuple[int, int | None, PassKind]] = set()
+    for connection in connections.live():
+        wanted.add((connection.id, None, PassKind.ENDPOINTS))
+        if connection.can(Capability.HISTORY):
+            kinds = (PassKind.QUICK, PassKind.FULL)
+            wanted |= {(connection.id, each.id, kind) for each in endpoints.of(connection) for kind in kinds}
+    existing = {
+        tuple(row)
+        for row in db.session.execute(sa.select(Track.connection_id, Track.endpoint_id, Track.kind))
+    }
+    now = clock.now()
+    rows = [
+        {
+            "connection_id": connection_id,
+            "endpoint_id": endpoint_id,
+            "kind": kind,
+            "created_at": now,
+            "due_at": now,
+        }
+        for connection_id, endpoint_id, kind in sorted(wanted - existing, key=str)
+    ]
+    if rows:
+        db.session.execute(upsert(Track).on_conflict_do_nothing(), rows)
+    db.session.commit()
+
+
+def is_due() -> sa.ColumnElement[bool]:
+    return Track.requested | (Track.due_at <= clock.now())
+
+
+def due_tracks() -> list[int]:
+    """A connection whose sign-in was refused has none."""
+    lay_tracks()
+    working = (Connection.password.is_not(None), Connection.refusal.is_(None))
+    return list(
+        db.session.scalars(sa.select(Track.id).join(Connection).where(is_due(), *working).order_by(Track.id))
+    )
+
+
+def request_sync(connection: Connection) -> None:
+    """Have the worker run every pass of the connection now."""
+    lay_tracks()
+    changed_rows(sa.update(Track).filter_by(connection_id=connection.id).values(requested=True))
+    db.session.commit()

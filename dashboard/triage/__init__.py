@@ -1,0 +1,1 @@
+"""Puts the features together to say what needs action."""

@@ -1,0 +1,148 @@
+"""What needs action on a connection, and whether all is really well."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+
+from dashboard.capture.health import Health as CaptureHealth
+from dashboard.connections.models import Connection
+from dashboard.core import clock
+from dashboard.deliveries import health, problems
+from dashboard.deliveries.causes import Cause
+from dashboard.deliveries.health import Condition, Health
+from dashboard.deliveries.models import ChainState
+from dashboard.endpoints import queries as endpoints
+from dashboard.endpoints.models import Endpoint
+from dashboard.lifecycle import queries as cutovers
+from dashboard.lifecycle.models import Cutover, Step
+from dashboard.operations import queries as operations
+from dashboard.operations.models import Kind, Operation, State
+from dashboard.providers.protocol import Capability
+from dashboard.providers.values import DeliveryStatus, EndpointStatus
+from dashboard.redelivery import queries as jobs
+from dashboard.redelivery.models import Job
+from dashboard.sync import freshness
+from dashboard.sync.freshness import SyncState
+
+
+class Topic(StrEnum):
+    """The most urgent first."""
+
+    SUSPENDED = "suspended"
+    SYNC_DOWN = "sync_down"
+    FAILING = "failing"
+    OWED = "owed"
+    UNCONFIRMED = "unconfirmed"
+    CUTOVER = "cutover"
+    DOUBTED_SECRET = "doubted_secret"
+    JOB = "job"
+    UNCONFIRMED_CALL = "unconfirmed_call"
+    RETRYING = "retrying"
+    STALLED = "stalled"
+    UNKNOWN_STATUS = "unknown_status"
+    UNKNOWN_ENDPOINT = "unknown_endpoint"
+    UNREADABLE = "unreadable"
+    CAPTURE = "capture"
+    NO_ENDPOINT = "no_endpoint"
+    IMPORTING = "importing"
+
+
+@dataclass(frozen=True)
+class Concern:
+    topic: Topic
+    situation: "Situation"
+    subject: Health | Cutover | Job | Operation | None = None
+    count: int = 0
+
+
+class Situation:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.freshness = freshness.of(connection)
+        every = endpoints.of(connection)
+        self.endpoints = [each for each in every if not each.is_capture]
+        self.capturing = len(every) > len(self.endpoints)
+        self.healths = health.of(self.endpoints)
+
+    @property
+    def owed(self) -> int:
+        return sum(each.owed for each in self.healths)
+
+    @property
+    def stalled_before(self) -> datetime:
+        return clock.now() - health.STALL
+
+    def count(self, status: DeliveryStatus | str) -> int:
+        return sum(each.statuses[DeliveryStatus(status)] for each in self.healths)
+
+    @cached_property
+    def concerns(self) -> list[Concern]:
+        if self.connection.archived:
+            return []
+        return [*self._of_sync(), *self._of_deliveries(), *self._of_endpoints(), *self._of_work()]
+
+    @cached_property
+    def causes(self) -> dict[Endpoint, Cause]:
+        """Why each endpoint with something retrying, or failing, last failed."""
+        troubled = (Condition.FAILING, Condition.RETRYING)
+        return problems.latest_causes([each.endpoint for each in self.healths if each.condition in troubled])
+
+    @property
+    def all_clear(self) -> bool:
+        """Only on evidence: a current mirror, with deliveries in it, and nothing wrong with the app."""
+        seen = self.connection.can(Capability.HISTORY) and self.count(DeliveryStatus.DELIVERED) > 0
+        return self.freshness.fresh and seen and all(each.topic is Topic.CAPTURE for each in self.concerns)
+
+    def _of_sync(self) -> Iterator[Concern]:
+        if self.freshness.state is SyncState.DOWN:
+            yield Concern(Topic.SYNC_DOWN, self)
+        elif self.freshness.state is SyncState.IMPORTING:
+            yield Concern(Topic.IMPORTING, self)
+        if self.freshness.unreadable:
+            yield Concern(Topic.UNREADABLE, self, count=self.freshness.unreadable)
+
+    def _of_deliveries(self) -> Iterator[Concern]:
+        counts = {
+            Topic.OWED: self.owed,
+            Topic.UNCONFIRMED: sum(each.chains[ChainState.UNCONFIRMED] for each in self.healths),
+            Topic.STALLED: sum(each.stalled for each in self.healths),
+            Topic.UNKNOWN_STATUS: self.count(DeliveryStatus.UNKNOWN),
+        }
+        return (Concern(topic, self, count=count) for topic, count in counts.items() if count)
+
+    def _of_endpoints(self) -> Iterator[Concern]:
+        by_condition = {Condition.FAILING: Topic.FAILING, Condition.SUSPENDED: Topic.SUSPENDED}
+        for each in self.healths:
+            if each.condition in by_condition:
+                yield Concern(by_condition[each.condition], self, each)
+            elif each.retrying:
+                yield Concern(Topic.RETRYING, self, each)
+            if each.endpoint.status is EndpointStatus.UNKNOWN:
+                yield Concern(Topic.UNKNOWN_ENDPOINT, self, each)
+        if self.capturing and CaptureHealth(self.connection).troubled:
+            yield Concern(Topic.CAPTURE, self)
+        reachable = (EndpointStatus.ACTIVE, EndpointStatus.SUSPENDED)  # A suspension is a concern of its own.
+        if self.freshness.complete_at and not any(each.status in reachable for each in self.endpoints):
+            yield Concern(Topic.NO_ENDPOINT, self)
+
+    def _of_work(self) -> Iterator[Concern]:
+        for cutover in cutovers.unfinished(self.connection):
+            if cutover.step is not Step.PREPARE:
+                yield Concern(Topic.CUTOVER, self, cutover)
+        if self.connection.can(Capability.HISTORY):
+            yield from (
+                Concern(Topic.DOUBTED_SECRET, self, each) for each in cutovers.left_in_doubt(self.connection)
+            )
+        for job in jobs.unfinished(self.connection):
+            if job.total > 1:
+                yield Concern(Topic.JOB, self, job)
+        for call in operations.unsettled(self.connection.id, Kind.DEACTIVATE, Kind.REACTIVATE):
+            if call.state is State.UNKNOWN:
+                yield Concern(Topic.UNCONFIRMED_CALL, self, call)
+
+
+def most_urgent_first(situations: list[Situation]) -> list[Concern]:
+    concerns = (concern for situation in situations for concern in situation.concerns)
+    return sorted(concerns, key=lambda concern: list(Topic).index(concern.topic))

@@ -1,0 +1,73 @@
+"""The pages. A view parses, calls one action or query, and renders."""
+
+from datetime import timedelta
+
+from flask import Flask
+from werkzeug.routing import IntegerConverter
+
+from dashboard.settings import Settings
+from dashboard.web import access, errors, htmx, protection, templating
+from dashboard.web.pages import (
+    alerts,
+    audit,
+    auth,
+    captures,
+    connections,
+    cutovers,
+    dead_letters,
+    deliveries,
+    demo,
+    doctor,
+    endpoints,
+    events,
+    hooks,
+    jobs,
+    overview,
+    probes,
+    search,
+    suspensions,
+    sync,
+    users,
+)
+
+PAGES = [
+    alerts,
+    audit,
+    auth,
+    captures,
+    connections,
+    cutovers,
+    dead_letters,
+    deliveries,
+    doctor,
+    endpoints,
+    events,
+    hooks,
+    jobs,
+    overview,
+    probes,
+    search,
+    suspensions,
+    sync,
+    users,
+]
+
+
+class KeyConverter(IntegerConverter):
+    """A number in a path that is short enough to be a row's key."""
+
+    regex = r"[0-9]{1,9}"
+
+
+def init_app(app: Flask, settings: Settings, simulator_url: str | None) -> None:
+    app.config.update(SIMULATOR_URL=simulator_url, SEND_FILE_MAX_AGE_DEFAULT=timedelta(days=365))
+    app.url_map.converters["key"] = KeyConverter
+    htmx.init_app(app)
+    # Before the CSRF check, so that an ended session leads to sign-in and not to an error.
+    access.init_app(app)
+    protection.init_app(app, settings)
+    app.extensions["csrf"].exempt(hooks.blueprint)  # It takes a signature, and never a cookie.
+    templating.init_app(app)
+    errors.init_app(app)
+    for page in [*PAGES, demo] if simulator_url else PAGES:
+        app.register_blueprint(page.blueprint)

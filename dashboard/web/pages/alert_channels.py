@@ -1,0 +1,110 @@
+"""Channels and the heartbeat, for admins. A URL that has been saved is never shown again."""
+
+from typing import Any
+
+from flask import Blueprint, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dashboard import settings
+from dashboard.accounts.models import Role
+from dashboard.alerts import channels, heartbeat, queries
+from dashboard.core.errors import Refusal
+from dashboard.web import htmx
+from dashboard.web.access import actor, requires
+from dashboard.web.errors import form_again
+from dashboard.web.links import absolute
+from dashboard.web.replies import go_back, go_to
+
+blueprint = Blueprint("channels", __name__, url_prefix="/channels")
+
+PAGE = "alerts/channels.html"
+FORM = "alerts/channel.html"
+
+
+@blueprint.get("")
+@requires(Role.ADMIN)
+def index() -> str:
+    return htmx.render(PAGE, **_overview())
+
+
+@blueprint.route("/new", methods=["GET", "POST"])
+@requires(Role.ADMIN)
+def new() -> ResponseReturnValue:
+    if request.method != "POST":
+        return render_template(FORM, details=channels.Details())
+    try:
+        channel = channels.add(_details(), actor(), site=absolute(""))
+    except Refusal as refusal:
+        return form_again(FORM, refusal, details=_details())
+    return go_to(url_for(".index"), f"{channel.name} is added. Send it a test.")
+
+
+@blueprint.route("/<key:id>", methods=["GET", "POST"])
+@requires(Role.ADMIN)
+def edit(id: int) -> ResponseReturnValue:
+    channel = queries.channel(id)
+    if request.method != "POST":
+        limited_to = channel.connection.name if channel.connection else ""
+        details = channels.Details(name=channel.name, connection=limited_to, severity=channel.severity)
+        return render_template(FORM, channel=channel, details=details)
+    try:
+        channels.update(channel, _details(), actor())
+    except Refusal as refusal:
+        return form_again(FORM, refusal, channel=channel, details=_details())
+    return go_to(url_for(".index"), f"{channel.name} is saved.")
+
+
+@blueprint.post("/<key:id>/test")
+@requires(Role.ADMIN)
+def test(id: int) -> ResponseReturnValue:
+    channel = queries.channel(id)
+    name = channel.name
+    channels.send_test(channel, actor())
+    return go_back(f"{name} accepted the test. Check that it arrived.")
+
+
+@blueprint.post("/<key:id>/remove")
+@requires(Role.ADMIN)
+def remove(id: int) -> ResponseReturnValue:
+    channel = queries.channel(id)
+    name = channel.name
+    channels.remove(channel, actor())
+    return go_to(url_for(".index"), f"{name} is removed.")
+
+
+@blueprint.post("/heartbeat")
+@requires(Role.ADMIN)
+def set_heartbeat() -> ResponseReturnValue:
+    try:
+        heartbeat.set_url(request.form.get("url", ""), actor())
+    except Refusal as refusal:
+        return form_again(PAGE, refusal, **_overview())
+    return go_to(url_for(".index"), "The heartbeat is saved.")
+
+
+@blueprint.post("/heartbeat/remove")
+@requires(Role.ADMIN)
+def remove_heartbeat() -> ResponseReturnValue:
+    heartbeat.remove(actor())
+    return go_to(url_for(".index"), "The heartbeat is removed.")
+
+
+def _overview() -> dict[str, Any]:
+    beat = heartbeat.current()
+    return {
+        "channels": queries.channels(),
+        "waiting": queries.waiting(),
+        "public_url": settings.current().public_url,
+        "heartbeat": beat,
+        "held": beat and heartbeat.why_held(),
+    }
+
+
+def _details() -> channels.Details:
+    return channels.Details(
+        **{
+            name: request.form[name]
+            for name in ("url", "name", "connection", "severity")
+            if name in request.form
+        }
+    )

@@ -1,0 +1,34 @@
+"""The alert rules and their thresholds, for admins."""
+
+from flask import Blueprint, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dashboard.accounts.models import Role
+from dashboard.alerts import policy
+from dashboard.core.errors import Refusal
+from dashboard.web.access import actor, requires
+from dashboard.web.errors import form_again
+from dashboard.web.replies import go_to
+
+blueprint = Blueprint("rules", __name__, url_prefix="/rules")
+
+FORM = "alerts/rules.html"
+
+
+@blueprint.route("", methods=["GET", "POST"])
+@requires(Role.ADMIN)
+def index() -> ResponseReturnValue:
+    if request.method != "POST":
+        return render_template(FORM, policy=policy.current())
+    try:
+        policy.save(policy.read(request.form), actor())
+    except Refusal as refusal:
+        return form_again(FORM, refusal, policy=policy.current())
+    return go_to(url_for(".index"), "The rules are saved.")
+
+
+@blueprint.post("/reset")
+@requires(Role.ADMIN)
+def reset() -> ResponseReturnValue:
+    policy.save(policy.defaults(), actor())
+    return go_to(url_for(".index"), "Every rule is on, with its defaults.")

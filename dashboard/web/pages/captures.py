@@ -1,0 +1,79 @@
+"""Capture: its health and gaps, turning it on and off, and rotating its secret."""
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+
+from dashboard import settings
+from dashboard.accounts.models import Role
+from dashboard.capture import actions, queries
+from dashboard.capture.health import Health, subscribed_types
+from dashboard.capture.models import Capture, Phase
+from dashboard.connections.models import Connection
+from dashboard.core.addresses import is_loopback
+from dashboard.core.database import db
+from dashboard.core.errors import Refusal
+from dashboard.lifecycle import switching
+from dashboard.operations.models import Kind
+from dashboard.web import htmx, scope
+from dashboard.web.access import actor, requires
+from dashboard.web.errors import form_again
+from dashboard.web.links import link
+from dashboard.web.pages.endpoints import typed_event_types
+from dashboard.web.replies import go_to
+
+blueprint = Blueprint("captures", __name__, url_prefix="/capture")
+
+FORM = "capture/turn_on.html"
+
+
+@blueprint.get("")
+@requires(Role.VIEWER)
+def index() -> str:
+    return htmx.render(
+        "capture/index.html",
+        healths=[Health(connection) for connection in scope.shown_connections()],
+        address=actions.address(),
+        days=settings.current().payload_days,
+        unconfirmed_reactivation=lambda endpoint: switching.unconfirmed_call(endpoint, Kind.REACTIVATE),
+    )
+
+
+@blueprint.route("/on/<key:id>", methods=["GET", "POST"])
+@requires(Role.ADMIN)
+def turn_on(id: int) -> ResponseReturnValue:
+    connection, address = db.get_or_404(Connection, id), actions.address()
+    context = {
+        "connection": connection,
+        "address": address,
+        "no_address": actions.NO_ADDRESS,
+        "loopback": address and is_loopback(address),
+        "ticked": subscribed_types(connection) or list(connection.profile.event_types),
+        "days": settings.current().payload_days,
+    }
+    if request.method != "POST":
+        return render_template(FORM, **context)
+    try:
+        capture = actions.turn_on(connection, typed_event_types(), actor())
+    except Refusal as refusal:
+        return form_again(FORM, refusal, **context)
+    return _done(capture, f"Capture is on for {connection.name}." if capture.phase is Phase.ON else None)
+
+
+@blueprint.post("/<key:id>/rotate")
+@requires(Role.ADMIN)
+def rotate(id: int) -> ResponseReturnValue:
+    actions.rotate(capture := queries.get(id), request.form.get("tries", -1, type=int), actor())
+    return _done(capture, f"Capture has a new secret on {capture.connection.name}.")
+
+
+@blueprint.post("/<key:id>/off")
+@requires(Role.ADMIN)
+def turn_off(id: int) -> ResponseReturnValue:
+    actions.turn_off(capture := queries.get(id), actor())
+    return _done(
+        capture, f"That capture is off on {capture.connection.name}. Its events stay until they expire."
+    )
+
+
+def _done(capture: Capture, message: str | None) -> ResponseReturnValue:
+    return go_to(link("captures.index", capture.connection), message)

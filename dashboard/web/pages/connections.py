@@ -1,0 +1,83 @@
+"""Adding and changing connections, for admins."""
+
+from flask import Blueprint, abort, current_app, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dashboard.accounts.models import Role
+from dashboard.connections import actions
+from dashboard.connections.models import Connection
+from dashboard.core.database import db
+from dashboard.core.errors import Refusal
+from dashboard.providers.registry import PROVIDERS
+from dashboard.sync import schedule
+from dashboard.web.access import actor, requires
+from dashboard.web.errors import form_again
+from dashboard.web.replies import go_to
+
+blueprint = Blueprint("connections", __name__, url_prefix="/connections")
+
+FORM = "connections/form.html"
+
+
+@blueprint.get("")
+@requires(Role.ADMIN)
+def index() -> str:
+    return render_template("connections/index.html")
+
+
+@blueprint.route("/new", methods=["GET", "POST"])
+@requires(Role.ADMIN)
+def new() -> ResponseReturnValue:
+    provider = request.args.get("provider", next(iter(PROVIDERS)))
+    profile = (PROVIDERS.get(provider) or abort(404)).profile
+    context = {"profile": profile, "providers": PROVIDERS}
+    if request.method != "POST":
+        return render_template(FORM, details=actions.Details(provider), **context)
+    details = _details(provider)
+    try:
+        _stay_in_the_demo()
+        connection = actions.connect(details, actor())
+    except Refusal as refusal:
+        return form_again(FORM, refusal, details=details, **context)
+    schedule.request_sync(connection)
+    return go_to(url_for("overview.index"), f"{connection.name} is connected.")
+
+
+@blueprint.route("/<key:id>", methods=["GET", "POST"])
+@requires(Role.ADMIN)
+def edit(id: int) -> ResponseReturnValue:
+    connection = db.get_or_404(Connection, id)
+    context = {"profile": connection.profile, "connection": connection}
+    if request.method != "POST":
+        return render_template(FORM, details=connection, **context)
+    details = _details(connection.provider)
+    try:
+        if not connection.from_settings:
+            _stay_in_the_demo()
+        connection = actions.update(connection, details, actor())
+    except Refusal as refusal:
+        return form_again(FORM, refusal, details=details, **context)
+    schedule.request_sync(connection)
+    return go_to(url_for("connections.index"), f"{connection.name} is saved.")
+
+
+@blueprint.post("/<key:id>/archive")
+@requires(Role.ADMIN)
+def archive(id: int) -> ResponseReturnValue:
+    connection = db.get_or_404(Connection, id)
+    actions.archive(connection, actor())
+    return go_to(url_for("connections.index"), f"{connection.name} is archived. Its history stays.")
+
+
+def _details(provider: str) -> actions.Details:
+    typed = {
+        name: request.form.get(name, "") for name in ("name", "base_url", "account", "username", "password")
+    }
+    return actions.Details(provider, watch_only="watch_only" in request.form, **typed)
+
+
+def _stay_in_the_demo() -> None:
+    if current_app.config["SIMULATOR_URL"]:
+        raise Refusal(
+            "The demo talks only to its simulator. Run `hookwatch serve` to connect a real account."
+        )

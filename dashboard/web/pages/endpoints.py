@@ -1,0 +1,124 @@
+"""Endpoints: the list, one endpoint, registering, deactivating and reactivating."""
+
+import re
+import secrets
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+
+from dashboard.accounts.models import Role
+from dashboard.connections.models import Connection
+from dashboard.core.errors import BadInput, Refusal
+from dashboard.deliveries import health, problems
+from dashboard.endpoints import queries, suspensions
+from dashboard.lifecycle import queries as cutovers
+from dashboard.lifecycle import registering, rotating, switching
+from dashboard.operations.models import Kind
+from dashboard.sync import freshness
+from dashboard.triage.situation import Situation
+from dashboard.web import htmx, scope
+from dashboard.web.access import actor, requires
+from dashboard.web.charts import Chart
+from dashboard.web.errors import form_again
+from dashboard.web.links import page_of
+from dashboard.web.replies import go_to
+
+blueprint = Blueprint("endpoints", __name__, url_prefix="/endpoints")
+
+
+@blueprint.get("")
+@requires(Role.VIEWER)
+def index() -> str:
+    return htmx.render(
+        "endpoints/index.html", situations=[Situation(each) for each in scope.shown_connections()]
+    )
+
+
+@blueprint.get("/<id>")
+@requires(Role.VIEWER)
+def show(id: str) -> ResponseReturnValue:
+    endpoint = scope.endpoint(id)
+    if endpoint.is_capture:
+        return go_to(page_of(endpoint))
+    return htmx.render(
+        "endpoints/show.html",
+        endpoint=endpoint,
+        connection=endpoint.connection,
+        health=health.of([endpoint])[0],
+        fresh=freshness.of(endpoint.connection).fresh,
+        problems=problems.of([endpoint]),
+        chart=Chart([endpoint]),
+        cutover=cutovers.open_cutover(endpoint),
+        rotations=cutovers.history(endpoint),
+        suspensions=suspensions.of(endpoint),
+        unconfirmed=switching.unconfirmed_call(endpoint, Kind.REACTIVATE),
+    )
+
+
+@blueprint.route("/new", methods=["GET", "POST"])
+@requires(Role.OPERATOR)
+def register() -> ResponseReturnValue:
+    connection = _one_connection()
+    active = [each for each in queries.of_app(connection) if each.active]
+    context = {"connection": connection, "active": active, "nonce": secrets.token_hex(16)}
+    if request.method != "POST":
+        return render_template("endpoints/register.html", **context)
+    try:
+        url, nonce = request.form["url"], request.form["nonce"]
+        if not re.fullmatch(r"[0-9a-f]{32}", nonce):
+            raise BadInput("The form was damaged. Send it again.")
+        cutover = registering.register(connection, url, nonce, actor(), typed_event_types())
+    except Refusal as refusal:
+        return form_again("endpoints/register.html", refusal, **context)
+    return go_to(page_of(cutover))
+
+
+@blueprint.post("/<id>/rotate")
+@requires(Role.OPERATOR)
+def begin_rotation(id: str) -> ResponseReturnValue:
+    return go_to(page_of(rotating.begin(scope.endpoint(id), actor())))
+
+
+@blueprint.route("/<id>/deactivate", methods=["GET", "POST"])
+@requires(Role.OPERATOR)
+def deactivate(id: str) -> ResponseReturnValue:
+    endpoint = scope.endpoint(id)
+    if endpoint.is_capture:
+        raise Refusal("This endpoint is Hookwatch’s own. An admin turns it off from the Capture page.")
+
+    def context() -> dict[str, object]:
+        return {
+            "endpoint": endpoint,
+            "connection": endpoint.connection,
+            "health": health.of([endpoint])[0],
+            "last_active": queries.is_last_active(endpoint),
+            "unconfirmed": switching.unconfirmed_call(endpoint, Kind.DEACTIVATE),
+        }
+
+    if request.method != "POST":
+        return render_template("endpoints/deactivate.html", **context())
+    try:
+        overriding = scope.overriding()
+        switching.deactivate(endpoint, request.form["host"], actor(), overriding=overriding)
+    except Refusal as refusal:
+        return form_again("endpoints/deactivate.html", refusal, **context())
+    return go_to(page_of(endpoint), f"{endpoint.label} is deactivated on {endpoint.connection.name}.")
+
+
+@blueprint.post("/<id>/reactivate")
+@requires(Role.OPERATOR)
+def reactivate(id: str) -> ResponseReturnValue:
+    endpoint = scope.endpoint(id)
+    switching.reactivate(endpoint, actor(), overriding=scope.overriding())
+    return go_to(page_of(endpoint), f"{endpoint.label} is active again on {endpoint.connection.name}.")
+
+
+def typed_event_types() -> list[str]:
+    return [*request.form.getlist("event"), request.form.get("other_events", "")]
+
+
+def _one_connection() -> Connection:
+    shown = scope.shown_connections()
+    if len(shown) != 1:
+        raise BadInput("Choose the connection to register the endpoint on.")
+    return shown[0]

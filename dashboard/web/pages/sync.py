@@ -1,0 +1,53 @@
+"""How sync is doing: its page, and the line at the top of every page."""
+
+from flask import Blueprint, render_template
+from flask.typing import ResponseReturnValue
+
+from dashboard.accounts.models import Role
+from dashboard.connections import actions as connections
+from dashboard.connections.models import Connection
+from dashboard.core.database import db
+from dashboard.sync import freshness, queries, schedule
+from dashboard.web import htmx, scope
+from dashboard.web.access import actor, requires
+from dashboard.web.replies import go_back
+
+blueprint = Blueprint("sync", __name__, url_prefix="/sync")
+
+
+@blueprint.get("")
+@requires(Role.VIEWER)
+def index() -> str:
+    reports = [
+        {
+            "freshness": freshness.of(connection),
+            "tracks": queries.tracks(connection),
+            "latest": queries.latest_passes(connection),
+            "failed": queries.failed_passes(connection),
+        }
+        for connection in scope.shown_connections()
+    ]
+    return htmx.render("sync.html", reports=reports, is_late=freshness.is_late)
+
+
+@blueprint.get("/status")
+@requires(Role.VIEWER)
+def status() -> str:
+    return render_template("layout/status.html", connection=scope.connection())
+
+
+@blueprint.post("/now")
+@requires(Role.OPERATOR)
+def now() -> ResponseReturnValue:
+    for connection in scope.shown_connections():
+        schedule.request_sync(connection)
+    return go_back("A full pass has been asked for.")
+
+
+@blueprint.post("/<key:id>/sign-in")
+@requires(Role.OPERATOR)
+def try_again(id: int) -> ResponseReturnValue:
+    connection = db.get_or_404(Connection, id)
+    connections.try_again(connection, actor())
+    schedule.request_sync(connection)
+    return go_back(f"Hookwatch will try to sign in to {connection.name} once more.")

@@ -1,0 +1,81 @@
+"""Users and API tokens, for admins."""
+
+from flask import Blueprint, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dashboard.accounts import actions, links, queries, tokens
+from dashboard.accounts.models import Role, User
+from dashboard.core.database import db
+from dashboard.core.errors import BadInput, Refusal
+from dashboard.web.access import actor, requires
+from dashboard.web.errors import form_again
+from dashboard.web.links import absolute
+from dashboard.web.replies import go_to
+
+blueprint = Blueprint("users", __name__)
+
+
+@blueprint.route("/users", methods=["GET", "POST"])
+@requires(Role.ADMIN)
+def index() -> ResponseReturnValue:
+    if request.method != "POST":
+        return render_template("users/index.html", users=queries.users())
+    try:
+        token = links.invite(request.form["email"], _role(), actor())
+    except Refusal as refusal:
+        return form_again("users/index.html", refusal, users=queries.users())
+    return _show_link(request.form["email"].strip().lower(), token)
+
+
+@blueprint.post("/users/<key:id>/role")
+@requires(Role.ADMIN)
+def change_role(id: int) -> ResponseReturnValue:
+    user = db.get_or_404(User, id)
+    actions.change_role(user, _role(), actor())
+    home = "overview.index" if user.email == actor() else "users.index"
+    return go_to(url_for(home), f"{user.email} now has the {user.role} role.")
+
+
+@blueprint.post("/users/<key:id>/reset")
+@requires(Role.ADMIN)
+def reset(id: int) -> ResponseReturnValue:
+    user = db.get_or_404(User, id)
+    return _show_link(user.email, links.reset_password(user, actor()))
+
+
+@blueprint.post("/users/<key:id>/remove")
+@requires(Role.ADMIN)
+def remove(id: int) -> ResponseReturnValue:
+    user = db.get_or_404(User, id)
+    email = user.email
+    actions.remove_user(user, actor())
+    return go_to(url_for("users.index"), f"{email} is removed, and signed out.")
+
+
+@blueprint.route("/tokens", methods=["GET", "POST"])
+@requires(Role.ADMIN)
+def api_tokens() -> ResponseReturnValue:
+    try:
+        created = tokens.create(request.form["name"], _role(), actor()) if request.method == "POST" else None
+    except Refusal as refusal:
+        return form_again("users/tokens.html", refusal, tokens=queries.tokens())
+    return render_template("users/tokens.html", tokens=queries.tokens(), created=created)
+
+
+@blueprint.post("/tokens/revoke")
+@requires(Role.ADMIN)
+def revoke() -> ResponseReturnValue:
+    tokens.revoke(request.form["name"], actor())
+    return go_to(url_for("users.api_tokens"), "The token is revoked.")
+
+
+def _show_link(email: str, token: str) -> str:
+    link = absolute(url_for("auth.welcome", token=token))
+    return render_template("users/index.html", users=queries.users(), issued={"email": email, "link": link})
+
+
+def _role() -> Role:
+    try:
+        return Role(request.form["role"])
+    except ValueError:
+        raise BadInput(f"Choose a role: {', '.join(Role)}.") from None

@@ -1,0 +1,83 @@
+"""Reads from a request which connection, filter and object it is about."""
+
+import re
+from collections.abc import Sequence
+from typing import TypeVar, cast
+
+from flask import g, request
+
+from dashboard.connections import queries as connections
+from dashboard.connections.models import Connection
+from dashboard.core.errors import BadInput, NotFound
+from dashboard.deliveries import queries as deliveries
+from dashboard.deliveries.filters import Filter
+from dashboard.deliveries.models import Delivery
+from dashboard.endpoints import queries as endpoints
+from dashboard.endpoints.models import Endpoint
+
+T = TypeVar("T")
+
+
+def all_connections() -> list[Connection]:
+    if "connections" not in g:
+        g.connections = connections.everything()
+    return cast(list[Connection], g.connections)
+
+
+def connection() -> Connection | None:
+    """The one that the URL names, if it names one."""
+    if "connection" not in g:
+        g.connection = connections.chosen(request.args.get("connection"))
+    return cast(Connection | None, g.connection)
+
+
+def connection_if_known() -> Connection | None:
+    """For the navigation, which an error page about an unknown connection has too."""
+    try:
+        return connection()
+    except BadInput:
+        return None
+
+
+def shown_connections() -> list[Connection]:
+    chosen = connection()
+    return [chosen] if chosen else [each for each in all_connections() if not each.archived]
+
+
+def forget() -> None:
+    """Drop what was loaded for this request, once its database session has ended."""
+    g.pop("connection", None)
+    g.pop("connections", None)
+
+
+def pairs(*besides: str) -> list[tuple[str, str]]:
+    """The query's parameters, less those that are not filters."""
+    return [
+        (name, value) for name, value in request.args.items(multi=True) if name not in ("cursor", *besides)
+    ]
+
+
+def wanted(known: Sequence[str], *besides: str) -> Filter:
+    return Filter(pairs(*besides), known)
+
+
+def overriding() -> int | None:
+    """The call of unknown outcome that the form's sender has decided to make again."""
+    text = request.form.get("overriding", "")
+    return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else None
+
+
+def endpoint(provider_id: str) -> Endpoint:
+    return _only(endpoints.with_ids([provider_id], connection()), "endpoint")
+
+
+def delivery(provider_id: str) -> Delivery:
+    return _only(deliveries.with_id(provider_id, connection()), "delivery")
+
+
+def _only(found: list[T], noun: str) -> T:
+    if not found:
+        raise NotFound(f"No {noun} has that id. If it is new, it will be here after the next full pass.")
+    if len(found) > 1:
+        raise BadInput(f"More than one connection has that {noun} id. Choose the connection.")
+    return found[0]

@@ -1,0 +1,61 @@
+"""What every template can use."""
+
+from functools import cache
+from hashlib import sha256
+from typing import Any
+
+from flask import Flask
+
+from dashboard import assets
+from dashboard.alerts import queries as alerts
+from dashboard.core import clock, text
+from dashboard.deliveries.filters import NO_TYPE
+from dashboard.sync import freshness
+from dashboard.web import access, alarm, badges, formats, links, scope
+
+
+def init_app(app: Flask) -> None:
+    jinja = app.jinja_env
+    jinja.trim_blocks = jinja.lstrip_blocks = True
+    jinja.filters.update(
+        age=formats.age,
+        at_most=text.at_most,
+        duration=text.duration,
+        number=formats.number,
+        percent=formats.percent,
+        plural=text.plural,
+        rfc3339=clock.rfc3339,
+        seconds=formats.seconds,
+        shown_url=formats.shown_url,
+        size=formats.size,
+        tone=badges.tone,
+        word=badges.word,
+    )
+    jinja.globals.update(
+        NO_TYPE=NO_TYPE,
+        all_connections=scope.all_connections,
+        between=text.between,
+        chosen_connection=scope.connection_if_known,
+        failing_channels=alerts.failing_channels,
+        freshness_of=freshness.of,
+        here=links.here,
+        link=links.link,
+        may=access.may,
+        now=clock.now,
+        open_alerts=alarm.open_alerts,
+        page_of=links.page_of,
+        signed_in=access.signed_in,
+    )
+    # Not an import in each template, because a block rendered by itself skips its template's imports.
+    app.context_processor(lambda: {"ui": jinja.get_template("ui.html").module})
+    app.url_defaults(_version_static_files)
+
+
+def _version_static_files(endpoint: str, values: dict[str, Any]) -> None:
+    if endpoint == "static":
+        values["v"] = _digest(values["filename"])
+
+
+@cache
+def _digest(filename: str) -> str:
+    return sha256((assets.STATIC / filename).read_bytes()).hexdigest()[:8]

@@ -1,0 +1,35 @@
+// Shows each time in the reader's zone. The server's UTC stays in the title.
+
+const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+const day = { day: "numeric", month: "short" };
+const formats = {
+  today: new Intl.DateTimeFormat(undefined, clock),
+  short: new Intl.DateTimeFormat(undefined, { ...day, ...clock }),
+  full: new Intl.DateTimeFormat(undefined, { ...day, ...clock, second: "2-digit" }),
+  otherYear: new Intl.DateTimeFormat(undefined, { ...day, ...clock, year: "numeric" }),
+};
+
+function elapsed(since) {
+  const seconds = Math.max(0, Math.floor((Date.now() - since) / 1000));
+  const two = (number) => String(number).padStart(2, "0");
+  return `${Math.floor(seconds / 3600)}:${two(Math.floor(seconds / 60) % 60)}:${two(seconds % 60)}`;
+}
+
+function spell(moment, style) {
+  const now = new Date();
+  if (style === "elapsed") return elapsed(moment);
+  if (Math.abs(now - moment) > 180 * 86_400_000) return formats.otherYear.format(moment);
+  const today = style === "short" && moment.toDateString() === now.toDateString();
+  return formats[today ? "today" : style].format(moment);
+}
+
+function localise(root, selector = "time[data-style]") {
+  for (const time of root.querySelectorAll(selector)) {
+    time.textContent = spell(new Date(time.dateTime), time.dataset.style);
+  }
+}
+
+localise(document);
+document.addEventListener("live:arrived", (event) => localise(event.detail));
+setInterval(() => localise(document, "time[data-style=elapsed]"), 1000);
+for (const label of document.querySelectorAll("[data-zone]")) label.textContent = formats.full.resolvedOptions().timeZone;

@@ -1,0 +1,94 @@
+"""A healthy endpoint under watch, with a channel that leads to a real listener."""
+
+import pytest
+
+from dashboard.alerts import channels, evaluation, heartbeat, outbox, policy
+from dashboard.alerts.models import Alert
+from dashboard.alerts.rules import Rule
+from dashboard.core.database import db
+from tests.support.listeners import Listener
+
+
+class Watcher:
+    """Does the worker's chores by hand."""
+
+    def __init__(self, sim, mirror, listener):
+        self.sim, self.mirror, self.listener = sim, mirror, listener
+        self.read = 0
+
+    def check(self):
+        db.session.commit()
+        evaluation.evaluate()
+        self.send()
+
+    def send(self):
+        for thread in outbox.send_due():
+            thread.join()
+        db.session.commit()
+
+    def after(self, *steps):
+        """Lets each number of seconds pass, with a full pass and a check after it. Returns `news()`."""
+        for seconds in steps:
+            self.sim.advance(seconds)
+            self.mirror.sync()
+            self.check()
+            heartbeat.ping_if_due()
+        return self.news()
+
+    def news(self):
+        """The titles of the notices since the last call, less the connection's name."""
+        titles, self.read = self.listener.titles[self.read :], len(self.listener.notices)
+        return [title.rpartition(" (")[0] for title in titles]
+
+    @property
+    def text(self):
+        return self.listener.notices[-1]["message"]
+
+    def emit(self, count=1):
+        deliveries = [each for _ in range(count) for each in self.sim.ishtaran.emit()]
+        self.sim.settle()
+        return deliveries
+
+    def outage(self, receiver, **how):
+        """Breaks the receiver for long enough to be an alert."""
+        self.sim.advance(1)
+        receiver.fail(**how)
+        self.emit(2)
+        return self.after(1, 60)
+
+    def recovery(self, receiver):
+        receiver.mend()
+        self.sim.advance(1)
+        self.emit()
+        self.sim.ishtaran.retry_now()
+        return self.after(1)
+
+    def alert(self, rule):
+        [found] = self.mirror.all(Alert, rule=Rule(rule))
+        return found
+
+    def turn_off(self, *rules):
+        rules = {Rule(rule): policy.current()[rule] for rule in rules}
+        policy.save(
+            {rule: policy.Setting(False, s.severity, s.thresholds) for rule, s in rules.items()}, "test"
+        )
+
+
+@pytest.fixture
+def listener():
+    with Listener() as listening:
+        yield listening
+
+
+@pytest.fixture
+def fresh_watcher(sim, mirror, listener):
+    """Before the first import."""
+    channels.add(channels.Details(listener.url, "On call"), "test")
+    return Watcher(sim, mirror, listener)
+
+
+@pytest.fixture
+def watcher(fresh_watcher, shop):
+    fresh_watcher.emit()
+    assert fresh_watcher.after(1) == []
+    return fresh_watcher

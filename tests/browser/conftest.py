@@ -1,0 +1,72 @@
+"""Chromium against `hookwatch demo`. Any console error, which a CSP violation is, fails the test."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browsing import Demo
+from tests.support.processes import Installation
+
+expect.set_options(timeout=45_000)
+
+
+@pytest.fixture(scope="session")
+def browser_type_launch_args(browser_type_launch_args):
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
+    return {**browser_type_launch_args, "executable_path": shutil.which("chromium"), "args": quiet}
+
+
+@pytest.fixture(scope="session")
+def browser_context_args(browser_context_args):
+    return {
+        **browser_context_args,
+        "viewport": {"width": 1360, "height": 900},
+        "locale": "en-GB",
+        "timezone_id": "America/Sao_Paulo",
+        "permissions": ["clipboard-read", "clipboard-write"],
+    }
+
+
+@pytest.fixture(scope="package")
+def shared_demo(tmp_path_factory):
+    with Installation(tmp_path_factory.mktemp("demo")) as installation:
+        yield Demo(installation)
+
+
+@pytest.fixture
+def own_demo(tmp_path):
+    with Installation(tmp_path) as installation:
+        yield Demo(installation)
+
+
+@pytest.fixture
+def demo(request):
+    """The shared one, unless the test asks for `own_demo`, as it must if it changes what others rely on."""
+    return request.getfixturevalue("own_demo" if "own_demo" in request.fixturenames else "shared_demo")
+
+
+@pytest.fixture
+def console_errors():
+    """A test that provokes an error takes it out of this list."""
+    errors = []
+    yield errors
+    assert errors == []
+
+
+@pytest.fixture
+def tab(demo, new_context, console_errors):
+    """A page that is signed in to the demo as its admin. Its URLs may be relative."""
+    context = new_context(base_url=demo.url)
+    context.set_default_timeout(45_000)
+    context.on("console", lambda message: message.type == "error" and console_errors.append(message.text))
+    context.on("weberror", lambda error: console_errors.append(str(error.error)))
+    page = context.new_page()
+    demo.sign_in(page)
+    yield page
+    context.close()

@@ -1,0 +1,46 @@
+"""Finding a dead letter's payload, from turning capture on to the story of its settlement."""
+
+import json
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.browsing import check_accessible, steer
+
+
+def test_an_operator_finds_the_payload_of_a_dead_letter(own_demo, tab):
+    tab.goto("/capture?connection=Ishtaran demo")
+    tab.get_by_role("link", name="Turn capture on").click()
+    expect(tab.get_by_text("The address must be public.")).to_be_visible()
+    check_accessible(tab)
+    tab.get_by_role("button", name="Turn capture on").click()
+    expect(tab.get_by_text("Capture is on for Ishtaran demo.")).to_be_visible()
+
+    steer(tab, "shop.example.com", "Break")
+    steer(tab, None, "Send an event")
+    steer(tab, "shop.example.com", "Run out its retries")
+    tab.goto("/?connection=Ishtaran demo")
+    tab.get_by_role("button", name="Sync now").click()
+    tab.get_by_role("link", name=re.compile(r"^\d+ at shop")).click()
+    tab.locator("tr", has_text="settlement.executed").locator("[data-panel]").first.click()
+
+    match = tab.locator("#match")
+    expect(match.get_by_role("heading")).to_have_text("Probable payload Inferred")
+    body = match.locator("pre").inner_text()
+    assert re.search(r'"GrossAmount":\d+\.\d{18},', body)
+
+    match.get_by_role("link", name="Open the event").click()
+    expect(tab.locator("#payload pre")).to_have_text(body)
+    expect(tab.locator("#reach li", has_text="shop.example.com")).to_contain_text("Probably missed it")
+    expect(tab.locator("#reach li", has_text="ledger.example.com")).to_contain_text("Probably got it")
+    check_accessible(tab)
+    tab.get_by_role("link", name="Current state").click()
+    expect(tab.get_by_role("heading", name="The settlement now")).to_contain_text("Completed")
+    check_accessible(tab)
+
+    tab.goto("/events")
+    tab.get_by_role("searchbox").fill(json.loads(body)["TransactionId"].upper())
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_role("heading", name="The story, oldest first")).to_be_visible()
+    expect(tab.locator("tbody .event-type")).to_have_text(["settlement.executed"])
+    check_accessible(tab)

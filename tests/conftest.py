@@ -1,0 +1,126 @@
+"""The real app on a real database, calling the simulator over HTTP. One frozen clock serves both."""
+
+import pytest
+from argon2 import PasswordHasher
+from jinja2 import FileSystemBytecodeCache
+
+from dashboard import storage
+from dashboard.accounts import passwords
+from dashboard.app import create_app
+from dashboard.core import clock, leases
+from dashboard.providers import transport
+from dashboard.settings import Settings
+from dashboard.simulator import SimClock, Simulator
+from tests.support.mirror import Mirror
+from tests.support.processes import Installation
+from tests.support.visitor import Visitor
+
+pytest_plugins = ["tests.support.databases", "tests.support.haste", "tests.support.soak"]
+pytest.register_assert_rewrite("tests.support.recount")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "real_clock: the simulator keeps the time that real processes do")
+
+
+@pytest.fixture(autouse=True)
+def _no_needless_waits(monkeypatch):
+    monkeypatch.setattr(passwords, "hasher", PasswordHasher(time_cost=1, memory_cost=8, parallelism=1))
+    monkeypatch.setattr(transport, "BACKOFF_SECONDS", 0.001)
+    yield
+    leases.stopping.clear()
+
+
+@pytest.fixture
+def sim(request, monkeypatch):
+    """Attempts are made as soon as they are due. `sim.advance` moves Hookwatch's clock too."""
+    speed = 1 if request.node.get_closest_marker("real_clock") else 0
+    with Simulator(clock=SimClock(speed=speed)) as simulator:
+        monkeypatch.setattr(clock, "source", simulator.clock.now)
+        yield simulator
+
+
+@pytest.fixture
+def ish(sim):
+    return sim.ishtaran
+
+
+@pytest.fixture
+def receiver(sim):
+    return sim.add_receiver("shop", wire=False)
+
+
+@pytest.fixture
+def shop(ish, receiver):
+    """An endpoint at the provider."""
+    return ish.add_endpoint("https://shop.example.com/hooks", receiver)
+
+
+@pytest.fixture
+def connection_settings(sim, ish):
+    return {
+        "ishtaran_base_url": sim.url,
+        "ishtaran_organization_id": ish.organization_id,
+        "ishtaran_email": ish.email,
+        "ishtaran_password": ish.password,
+    }
+
+
+@pytest.fixture
+def settings(database, connection_settings):
+    return Settings(**database, **connection_settings, requests_per_second=100_000)
+
+
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))
+
+
+@pytest.fixture
+def start_app(compiled_templates):
+    """Starts the app, as often as a test likes."""
+    apps = []
+
+    def start(settings):
+        apps.append(app := create_app(settings))
+        app.testing = True
+        app.jinja_env.bytecode_cache = compiled_templates
+        return app
+
+    yield start
+    for app in apps:
+        storage.close(app)
+
+
+@pytest.fixture
+def app(start_app, settings):
+    app = start_app(settings)
+    with app.app_context():
+        yield app
+
+
+@pytest.fixture
+def mirror(app):
+    return Mirror(app)
+
+
+@pytest.fixture
+def viewer(app):
+    return Visitor.signed_in(app, "viewer")
+
+
+@pytest.fixture
+def operator(app):
+    return Visitor.signed_in(app, "operator")
+
+
+@pytest.fixture
+def admin(app):
+    return Visitor.signed_in(app, "admin")
+
+
+@pytest.fixture
+def installation(tmp_path, settings):
+    """Runs `hookwatch` in real processes, on the same database and simulator, by the real clock."""
+    with Installation(tmp_path, settings) as installed:
+        yield installed

@@ -1,0 +1,81 @@
+"""The demo, and the steps that several browser tests share."""
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+# The rows of a list are all alike, so a few stand for the rest.
+_VIOLATIONS = """async (runOnly) => {
+    const scope = { exclude: ["tbody tr:nth-child(n+5)"] };
+    const { violations } = await axe.run(scope, { runOnly, resultTypes: ["violations"] });
+    return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`);
+}"""
+_NEXT_KEY = """(target) => {
+    if (target === document.activeElement) return target.type === "checkbox" ? "Space" : "Enter";
+    const position = document.activeElement.compareDocumentPosition(target);
+    return position & Node.DOCUMENT_POSITION_FOLLOWING ? "Tab" : "Shift+Tab";
+}"""
+
+
+class Demo:
+    def __init__(self, installation):
+        self.process = installation.start("demo", "--port", "0")
+        self.url = self.process.url
+        self.email = self.process.printed(r"Email: +(\S+)")
+        self.password = self.process.printed(r"Password: (\S+)")
+
+    def sign_in(self, page):
+        if "/login" not in page.url:
+            page.goto("/login")
+        page.get_by_label("Email").fill(self.email)
+        page.get_by_label("Password").fill(self.password)
+        page.get_by_role("button", name="Sign in").click()
+        expect(page.get_by_role("link", name=self.email, include_hidden=True)).to_be_attached()
+
+
+def steer(page, host, button, secret=None):
+    """Presses a button of the demo panel, in another tab, for the receiver at `host` if one is given."""
+    panel = page.context.new_page()
+    panel.goto("/demo")
+    within = panel.get_by_role("listitem").filter(has_text=host) if host else panel
+    if secret:
+        within.get_by_placeholder("New secret").fill(secret)
+    within.get_by_role("button", name=button).click()
+    expect(panel.locator("main > .notice.good")).to_be_visible()
+    panel.close()
+
+
+def next_refresh(page, region="live"):
+    """Waits until the region has been refreshed once more."""
+    page.evaluate(
+        """(id) => new Promise((done) => {
+            document.addEventListener("live:shown", (event) => event.detail.id === id && done());
+        })""",
+        region,
+    )
+
+
+def press(page, target):
+    """Reaches the target with Tab alone, and works it from the keyboard."""
+    expect(target).to_be_visible()
+    element = target.element_handle()
+    for _ in range(150):
+        page.keyboard.press(key := element.evaluate(_NEXT_KEY))
+        if "Tab" not in key:
+            return
+    raise AssertionError(f"Tab never reaches {target}")
+
+
+def check_accessible(page):
+    """WCAG 2.2 AA in the light theme, its colours in the dark one, and no sideways scroll on a phone."""
+    page.wait_for_load_state()
+    page.evaluate(Axe().axe_script)
+    found = page.evaluate(_VIOLATIONS, {"type": "tag", "values": WCAG})
+    page.emulate_media(color_scheme="dark")
+    found += page.evaluate(_VIOLATIONS, ["color-contrast", "link-in-text-block"])
+    page.emulate_media(color_scheme="light")
+    size = page.viewport_size
+    page.set_viewport_size({"width": 360, "height": 740})
+    width = page.evaluate("() => document.documentElement.scrollWidth")
+    page.set_viewport_size(size)
+    assert (found, width) == ([], 360), page.url

@@ -1,0 +1,70 @@
+"""Checks the mirror against the provider, and what is stored as derived against a count from scratch."""
+
+from collections import Counter, defaultdict
+
+from dashboard.deliveries.models import Chain, ChainTally, Delivery, Tally
+from dashboard.operations.models import Operation
+
+STATUSES = ("pending", "delivering", "delivered", "retrying", "dead_letter", "cancelled")
+
+
+def assert_mirror_equals_provider(mirror, ish):
+    theirs = {
+        row.id: (
+            row.endpoint.id,
+            STATUSES[row.status],
+            row.attempt_count,
+            row.last_error,
+            row.redelivered_from_id,
+        )
+        for row in ish.deliveries()
+    }
+    ours = {
+        row.provider_id: (
+            *(row.endpoint.provider_id, row.status, row.attempt_count),
+            *(row.error and row.error.text, row.redelivered_from),
+        )
+        for row in mirror.all(Delivery)
+    }
+    assert ours == theirs
+
+
+def assert_counts_equal_a_recount(mirror):
+    deliveries = Counter()
+    for row in mirror.all(Delivery):
+        hour = int(row.created_at.timestamp()) // 3600
+        for cell in (("total", 0, row.event_type), ("hour", hour, ""), ("detail", hour, row.event_type)):
+            deliveries[row.endpoint_id, row.status, *cell] += 1
+    stored = {(t.endpoint_id, t.status, t.grain, t.hour, t.event_type): t.count for t in mirror.all(Tally)}
+    assert Counter(stored) == deliveries
+
+    chains = Counter((c.endpoint_id, c.state, c.cause, c.event_type) for c in mirror.all(Chain))
+    stored = {(t.endpoint_id, t.state, t.cause, t.event_type): t.count for t in mirror.all(ChainTally)}
+    assert Counter(stored) == chains
+
+
+def assert_chain_states_equal_a_recount(mirror, ish):
+    """For a mirror with no dismissal."""
+    calls = {call.target: call.state for call in mirror.all(Operation, holds=True)}
+    expected = {
+        root: _state({STATUSES[row.status] for row in rows}, {calls.get(row.id) for row in rows})
+        for root, rows in families(ish).items()
+    }
+    assert {chain.provider_id: chain.state for chain in mirror.all(Chain)} == expected
+
+
+def families(ish):
+    """The provider's dead letters, each with all its redeliveries, by the id of the first."""
+    roots, found = {}, defaultdict(list)
+    for row in ish.deliveries():
+        roots[row.id] = roots.get(row.redelivered_from_id, row.id)
+        found[roots[row.id]].append(row)
+    return {root: rows for root, rows in found.items() if STATUSES[rows[0].status] == "dead_letter"}
+
+
+def _state(statuses, calls):
+    if "delivered" in statuses:
+        return "recovered"
+    if statuses & {"pending", "delivering", "retrying"} or calls & {"pending", "in_flight"}:
+        return "redelivering"
+    return "unconfirmed" if "unknown" in calls else "open"

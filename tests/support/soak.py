@@ -1,0 +1,145 @@
+"""Keeps a server and a worker busy while things break. The seed decides what happens, and the machine when."""
+
+from contextlib import suppress
+from random import Random
+
+import requests
+
+from dashboard.accounts import tokens
+from dashboard.accounts.models import Role
+from dashboard.core.database import db
+from dashboard.core.errors import Refusal
+from dashboard.lifecycle import secrets
+from dashboard.redelivery import actions
+from dashboard.redelivery.models import Job
+from dashboard.simulator import Fault
+from dashboard.sync import schedule
+from tests.support.mirror import ACTOR
+from tests.support.processes import http
+from tests.support.waiting import wait_until
+
+TROUBLES = [
+    {"kind": Fault.RATE_LIMIT},
+    {"kind": Fault.ERROR},
+    {"kind": Fault.ERROR_AFTER},
+    {"kind": Fault.HTML},
+    {"kind": Fault.SLOW, "seconds": 0.2},
+    {"kind": Fault.CUT},
+    {"kind": Fault.LOST},
+    {"kind": Fault.DROPPED},
+]
+EVENT_TYPES = ["settlement.executed", "withdrawal.failed"]
+PATIENCE = 120
+
+
+def pytest_addoption(parser):
+    parser.addoption("--soak-rounds", type=int, default=3)
+    parser.addoption("--soak-seed", type=int, default=1)
+
+
+class Soak:
+    def __init__(self, seed, sim, mirror, installation, postgres):
+        self.random = Random(seed)
+        self.sim, self.ish, self.mirror = sim, sim.ishtaran, mirror
+        self.installation, self.postgres = installation, postgres
+        self.token = tokens.create("soak", Role.OPERATOR, ACTOR)
+        self.jobs_accepted = set()
+        self.blows = []
+        self.server, self.worker = self._start("serve", "--port", "0"), self._start("worker")
+
+    def round(self):
+        self.sim.faults.clear()
+        for trouble in self.random.sample(TROUBLES, len(TROUBLES)):
+            self.sim.faults.add(**trouble, path="/v1/", times=None, rate=0.025)
+        self._traffic()
+        self._let_it_work(calls=8)
+        self._start_jobs()
+        self._let_it_work(calls=self.random.randint(3, 12))
+        self._strike()
+        self._rotate(self.random.choice(self.ish.endpoints()))
+
+    def calm_down(self):
+        """Ends with every job finished, nothing under way at the provider, and no process running."""
+        self.sim.faults.clear()
+        for endpoint in self.ish.endpoints():
+            endpoint.receiver.mend()
+        self.mirror.sync()
+        self._start_jobs()
+        wait_until(self._jobs_are_over, PATIENCE)
+        self.server.kill_with_children()
+        self.worker.kill()
+        self.sim.auto = False
+        self.sim.settle()
+
+    def _traffic(self):
+        """An outage leaves dead letters, of new events and of any redelivery that meets it."""
+        endpoint = self.random.choice(self.ish.endpoints())
+        endpoint.receiver.fail(self.random.choice([500, 503, "timeout"]))
+        for _ in range(self.random.randint(8, 16)):
+            self.ish.emit(self.random.choice(EVENT_TYPES))
+        self.sim.settle()
+        self.ish.exhaust(endpoint)
+        endpoint.receiver.mend()
+
+    def _start_jobs(self):
+        """Two, which overlap."""
+        for wanted in ({"eventType": self.random.choice(EVENT_TYPES)}, {"eventType": EVENT_TYPES}):
+            with suppress(requests.ConnectionError):
+                reply = http().post(
+                    f"{self.server.url}/api/v1/redeliveries",
+                    json={"filter": wanted, "perSecond": 50},
+                    headers={"Authorization": f"Bearer {self.token}"},
+                )
+                assert reply.status_code in (202, 404, 409), reply.text
+                self.jobs_accepted |= {reply.json()["id"]} if reply.ok else set()
+
+    def _rotate(self, endpoint):
+        with suppress(Refusal):
+            cutover = self.mirror.rotate(endpoint)
+            assert secrets.reveal(cutover, ACTOR) == (endpoint.secret if cutover.step == "store" else None)
+        db.session.rollback()
+        endpoint.receiver.secret = endpoint.secret
+
+    def _strike(self):
+        """Each kind of blow falls once before any falls again."""
+        self.blows = self.blows or self.random.sample(
+            [self._kill_worker, self._kill_server, self._restart], 3
+        )
+        self.blows.pop()()
+        self.mirror.skip_the_waits()  # For whoever lives, that is a stall past their lease.
+
+    def _kill_worker(self):
+        self.worker.kill()
+        self.worker = self._start("worker")
+
+    def _kill_server(self):
+        self.server.kill_with_children()
+        self.server = self._start("serve", "--port", "0")
+
+    def _restart(self):
+        """SQLite has no server: its restart is that of every process that has it open."""
+        db.session.rollback()
+        if self.postgres:
+            self.postgres.crash()
+            self.postgres.start()
+        else:
+            self.worker.kill()
+            self._kill_server()
+            self._kill_worker()
+
+    def _let_it_work(self, calls):
+        self._resume_jobs()
+        enough = len(self.sim.calls) + calls
+        schedule.request_sync(self.mirror.connection)
+        wait_until(lambda: len(self.sim.calls) >= enough, PATIENCE)
+
+    def _resume_jobs(self):
+        for job in self.mirror.all(Job, state="paused"):
+            actions.resume(job, ACTOR, regardless=True)
+
+    def _jobs_are_over(self):
+        self._resume_jobs()
+        return {job.state for job in self.mirror.all(Job)} <= {"done", "cancelled", "preview"}
+
+    def _start(self, *arguments):
+        return self.installation.start(*arguments, HOOKWATCH_SYNC_SECONDS="1")

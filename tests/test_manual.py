@@ -1,0 +1,100 @@
+"""The manual stays true: its commands run, its tables equal the code, and its links lead somewhere."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from dashboard.cli import hookwatch
+from dashboard.settings import VARIABLES
+from tests.support.mirror import calls
+from tests.support.processes import Installation
+
+ROOT = Path(__file__).parent.parent
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+REFERENCE = (ROOT / "docs/reference.md").read_text()
+
+
+def blocks(page):
+    return re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def command_names(group=hookwatch, prefix=""):
+    for name, command in group.commands.items():
+        yield from command_names(command, f"{name} ") if isinstance(command, click.Group) else [prefix + name]
+
+
+def follow(installation, *names):
+    """Runs the pages' blocks in a shell, but for those that need PostgreSQL's own tools. A reset needs a lost key."""
+    script = "".join(block for name in names for block in blocks(ROOT / "docs" / name) if "pg_" not in block)
+    script = script.replace("hookwatch key reset", 'rm "$HOOKWATCH_DATA_DIR/secret.key"\nhookwatch key reset')
+    path = f"{Path(sys.executable).parent}:{installation.environment['PATH']}"
+    options = {"cwd": installation.folder, "env": installation.environment | {"PATH": path}, "text": True}
+    result = subprocess.run(["bash", "-ec", script], capture_output=True, stdin=subprocess.DEVNULL, **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def test_the_settings_table_equals_the_code():
+    assert re.findall(r"^\| `([A-Z_]+)` \|", REFERENCE, re.MULTILINE) == VARIABLES
+
+
+def test_the_commands_table_equals_the_code():
+    documented = re.findall(r"^\| `([a-z-]+(?: [a-z]+)?)[ `]", REFERENCE, re.MULTILINE)
+
+    assert sorted(documented) == sorted(command_names())
+
+
+def test_every_documented_command_has_the_options_that_it_is_given():
+    lines = [
+        line
+        for page in PAGES
+        for block in blocks(page)
+        for line in re.findall(r"(?m)(?:^|\$\()hookwatch ([^)>\n]+)", block)
+    ]
+    assert len(lines) > 20
+    for line in lines:
+        command, words = hookwatch, shlex.split(line, comments=True)
+        while isinstance(command, click.Group):
+            command = command.commands[words.pop(0)]
+        command.make_parser(click.Context(command)).parse_args(words)
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], (
+                page.name,
+                anchor,
+            )
+
+
+@pytest.mark.engines("sqlite")  # `backup` and `restore` are for SQLite.
+@pytest.mark.real_clock
+def test_the_documented_commands_run(tmp_path, settings, sim, ish, shop):
+    outage = ish.add_delivery(shop, "withdrawal.failed")
+    other = ish.add_delivery(shop, "settlement.executed", last_error="Connection refused")
+    with Installation(tmp_path, settings) as installation:
+        installation.environment |= {
+            "ARI_BASE_URL": sim.url,
+            "ARI_SUBSCRIPTION_KEY": sim.ari.subscription_key,
+        }
+        printed = follow(installation, "recovering.md", "reference.md")
+        assert [call.path.split("/")[3] for call in calls(sim, "/redeliver")] == [outage.id]
+        assert other.id in printed.splitlines()[-1]
+
+        server = installation.start("serve", "--port", "0", "--no-worker", HOOKWATCH_CAPTURE_URL=sim.url)
+        installation.environment["HOOKWATCH_PUBLIC_URL"] = server.url
+        assert '"total":1' in follow(installation, "api.md", "capture.md", "metrics.md").replace(" ", "")
+        assert len(sim.ari.webhooks()) == 1
+        server.stop()
+
+        follow(installation, "backups.md")
+        assert (tmp_path / "hookwatch-backup.db").exists()

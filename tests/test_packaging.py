@@ -1,0 +1,38 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from zipfile import ZipFile
+
+from tests.support.processes import Installation, http
+
+ROOT = Path(__file__).parent.parent
+
+
+def test_the_wheel_serves_pages_away_from_the_checkout(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True
+    )
+    [wheel], site = tmp_path.glob("*.whl"), tmp_path / "site"
+    with ZipFile(wheel) as archive:
+        archive.extractall(site)
+    where = "from dashboard import assets; print(assets.MIGRATIONS, end='')"
+    found = subprocess.check_output(
+        [sys.executable, "-c", where], cwd=tmp_path, env=os.environ | {"PYTHONPATH": site}
+    )
+    assert Path(found.decode()) == site / "dashboard/migrations"
+
+    with Installation(tmp_path) as fresh:
+        server = fresh.start("serve", "--port", "0", "--no-worker", PYTHONPATH=site)
+        page = http().get(server.printed(r"(http\S+/welcome/\S+)")).text
+
+        assert "Create the first admin" in page
+        assets = re.findall(r'"(/static/[^"]+)"', page)
+        assert {http().get(server.url + path).status_code for path in assets} == {200}
+
+
+def test_a_command_loads_no_large_library_that_it_may_not_need():
+    code = "import sys, dashboard.cli; print(*{'apprise', 'psycopg', 'alembic'} & sys.modules.keys(), end='')"
+
+    assert subprocess.check_output([sys.executable, "-c", code]) == b""
