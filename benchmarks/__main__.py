@@ -1,0 +1,29 @@
+"""Builds the data, runs Hookwatch and the baselines in one run, and prints a Markdown table of the ratios."""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks import pages, syncing
+
+PARTS = {
+    "pages": pages.at_a_million,
+    "sync": syncing.against_baselines,
+    "quick": syncing.quick_pass,
+    "shapes": pages.in_harder_shapes,
+    "postgresql": pages.on_postgresql,
+}
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+def main(parts: tuple[str, ...]) -> None:
+    """Run the named PARTS, or all of them."""
+    print("| Work | Measured | Target | |\n|---|---|---|---|")
+    for part in parts or PARTS:
+        with tempfile.TemporaryDirectory(prefix="hookwatch-bench-") as folder:
+            PARTS[part](Path(folder))
+
+
+main()

@@ -1,0 +1,74 @@
+"""Each way of fetching a history, run in a fresh process. It prints its seconds, less start-up, and its peak memory."""
+
+import json
+import os
+import resource
+import sqlite3
+import sys
+import time
+from collections.abc import Callable
+
+import requests
+
+Work = Callable[[], object]
+COLUMNS = (
+    *("webhookDeliveryId", "webhookEndpointId", "eventType", "sequenceNumber", "status", "attemptCount"),
+    *("maxAttempts", "nextAttemptAt", "lastAttemptAt", "lastError", "redeliveredFromId", "createdAt"),
+)
+BASE, ORGANIZATION = os.environ.get("ISHTARAN_BASE_URL"), os.environ.get("ISHTARAN_ORGANIZATION_ID", "")
+LOGIN = {"email": os.environ.get("ISHTARAN_EMAIL", ""), "password": os.environ.get("ISHTARAN_PASSWORD", "")}
+
+
+def plain_script() -> Work:
+    """`.json()`, then `executemany` into one SQLite table with four indexes."""
+
+    def work() -> None:
+        http, database = requests.Session(), sqlite3.connect(sys.argv[2])
+        token = http.post(f"{BASE}/v1/auth/login", json=LOGIN).json()["accessToken"]
+        http.headers["Authorization"] = f"Bearer {token}"
+        database.execute(f"CREATE TABLE deliveries ({COLUMNS[0]} TEXT PRIMARY KEY, {', '.join(COLUMNS[1:])})")
+        for column in ("status", "eventType", "webhookEndpointId", "createdAt"):
+            database.execute(f"CREATE INDEX by_{column} ON deliveries ({column})")
+        for endpoint in http.get(f"{BASE}/v1/organizations/{ORGANIZATION}/webhook-endpoints").json():
+            rows = http.get(f"{BASE}/v1/webhook-endpoints/{endpoint['webhookEndpointId']}/deliveries").json()
+            database.executemany(f"INSERT INTO deliveries VALUES (:{', :'.join(COLUMNS)})", rows)
+        database.commit()
+
+    return work
+
+
+def sdk() -> Work:
+    from ishtaran import IshtaranClient
+
+    client = IshtaranClient.create(base_url=BASE, request_timeout_seconds=300)
+    client.auth.login(**LOGIN)
+    api = client.webhook_endpoints
+    return lambda: [len(api.list_deliveries(each.webhook_endpoint_id)) for each in api.list(ORGANIZATION)]
+
+
+def hookwatch() -> Work:
+    """The kind of pass is the argument. Returns its calls, its bytes and the deliveries that it wrote."""
+    from dashboard.app import create_app
+    from dashboard.connections import queries
+    from dashboard.sync.actions import run_now
+    from dashboard.sync.models import PassKind
+
+    create_app().app_context().push()
+
+    def work() -> dict[str, int]:
+        passes = run_now(queries.live()[0], PassKind.ENDPOINTS, PassKind(sys.argv[2]))
+        assert not [done.error for done in passes if done.error]
+        return {
+            name: sum(getattr(done, name) for done in passes[1:]) for name in ("requests", "bytes", "written")
+        }
+
+    return work
+
+
+if __name__ == "__main__":
+    contender = {"plain": plain_script, "sdk": sdk, "hookwatch": hookwatch}[sys.argv[1]]()
+    started = time.perf_counter()
+    result = contender()
+    seconds = time.perf_counter() - started
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(json.dumps({"seconds": seconds, "megabytes": peak / 1e6, "result": result}))

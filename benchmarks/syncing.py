@@ -1,0 +1,50 @@
+"""How long a sync takes, how much memory it needs, and what a quick pass costs."""
+
+import statistics
+from pathlib import Path
+
+from benchmarks.history import Shape, provider_with
+from benchmarks.stage import contend, install, report
+
+ROUNDS = 3
+
+
+def against_baselines(folder: Path) -> None:
+    runs = []
+    with provider_with(Shape(200_000, endpoints=1)) as provider:
+        for number in range(ROUNDS):
+            ours = install(folder / f"sync-{number}", provider)
+            sdk = min(
+                (contend(ours, "sdk") for _ in range(2)), key=lambda run: run["seconds"]
+            )  # Warms the provider.
+            plain, first = contend(ours, "plain", "plain.db"), contend(ours, "hookwatch", "full")
+            runs.append(
+                {"sdk": sdk, "plain": plain, "first": first, "again": contend(ours, "hookwatch", "full")}
+            )
+    seconds = {name: statistics.median(run[name]["seconds"] for run in runs) for name in runs[0]}
+    written = sum(run["again"]["result"]["written"] for run in runs)
+    peak = max(run[name]["megabytes"] for run in runs for name in ("first", "again"))
+
+    ratio = seconds["first"] / seconds["plain"]
+    measured = f"{seconds['first']:.1f} s, {ratio:.2f}× the plain script's {seconds['plain']:.1f} s"
+    report("First sync, 200,000 rows", measured, "2×", ratio <= 2)
+    ratio = seconds["again"] / seconds["sdk"]
+    measured = f"{seconds['again']:.1f} s, {ratio:.2f}× the SDK's {seconds['sdk']:.1f} s; {written} written"
+    report("A full pass that finds nothing new", measured, "1.5×; none", ratio <= 1.5 and not written)
+    report("Peak memory of a sync, 200,000 rows", f"{peak:.0f} MB", "150 MB", peak < 150)
+
+
+def quick_pass(folder: Path) -> None:
+    """Nothing is unfinished in either, because the text of a row that is differs by a few bytes each time."""
+    costs = []
+    for rows in (1000, 1_000_000):
+        with provider_with(Shape(rows, endpoints=1, retrying=0)) as provider:
+            ours = install(folder / f"quick-{rows}", provider)
+            first = contend(ours, "hookwatch", "full")
+            cost = contend(ours, "hookwatch", "quick")["result"]
+            costs.append(f"{cost['requests']} calls, {cost['bytes']} bytes")
+    measured = f"{first['megabytes']:.0f} MB, in {first['seconds']:.0f} s"
+    report("Peak memory of a sync, 1,000,000 rows", measured, "150 MB", first["megabytes"] < 150)
+    report(
+        "A quick pass, 1,000 and 1,000,000 finished rows", "; ".join(costs), "the same", costs[0] == costs[1]
+    )
