@@ -1,0 +1,44 @@
+"""Takes the manual's pictures from the demo."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from tests.support.browsing import Demo
+from tests.support.processes import Installation
+
+IMAGES = Path(__file__).parent / "images"
+
+
+def shoot(page: Page, name: str) -> None:
+    page.mouse.move(0, 0)
+    page.wait_for_load_state("networkidle")
+    page.screenshot(path=IMAGES / f"{name}.png")
+
+
+def tour(page: Page) -> None:
+    page.locator("[data-open-alerts]").wait_for()
+    page.goto("/?range=7d")
+    shoot(page, "overview")
+    page.goto("/dead-letters")
+    shoot(page, "dead-letters")
+    page.goto("/go?q=shop.example.com")
+    page.get_by_role("button", name="Rotate secret").click()
+    page.get_by_label("I can write to the secret store").check()
+    shoot(page, "rotation")
+
+
+with (
+    tempfile.TemporaryDirectory() as folder,
+    Installation(Path(folder)) as installation,
+    sync_playwright() as playwright,
+):
+    demo = Demo(installation)
+    browser = playwright.chromium.launch(
+        executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+    )
+    tab = browser.new_page(base_url=demo.url, viewport={"width": 1360, "height": 960}, locale="en-GB")
+    demo.sign_in(tab)
+    tour(tab)
