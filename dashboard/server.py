@@ -27,16 +27,14 @@ log = logging.getLogger(__name__)
 
 
 def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
         raise Refusal(f"Cannot listen on {host}:{port} ({reason}). Choose another --port.") from None
-    listener.setsockopt(
-        socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
-    )  # For those who connect before gunicorn starts.
+    # For those who connect before gunicorn starts.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
@@ -82,9 +80,8 @@ class WorkerProcess:
         self.started = -float("inf")
 
     def keep_running(self) -> None:
-        if (
-            self.process and self.process.poll() is None
-        ) or time.monotonic() - self.started < RESTART_SECONDS:
+        alive = self.process and self.process.poll() is None
+        if alive or time.monotonic() - self.started < RESTART_SECONDS:
             return
         if self.process:
             log.warning("The worker ended, and is being restarted")

@@ -131,15 +131,14 @@ def _unknown(name: str) -> BadInput:
 
 
 def _recognise(values: Mapping[str, str]) -> dict[str, str]:
+    """Only a near miss is refused, since Kubernetes sets variables of its own with our prefix."""
     known = {}
     for key, value in values.items():
         name = key.strip().upper()
         if name in VARIABLES:
             if value.strip():
                 known[name] = value.strip("\r\n") if name.endswith("PASSWORD") else value.strip()
-        elif difflib.get_close_matches(
-            name, VARIABLES, cutoff=0.93
-        ):  # Kubernetes sets others with our prefix.
+        elif difflib.get_close_matches(name, VARIABLES, cutoff=0.93):
             raise _unknown(name)
     return known
 

@@ -22,6 +22,8 @@ from dashboard.web.protection import MAX_CHOICE_BYTES
 blueprint = Blueprint("redeliveries", __name__)
 
 LISTED_OMISSIONS = 1000
+ONE_JOB = "/redeliveries/<int(max=999999999):id>"
+"""Not the pages' `key`, since spectree can describe only werkzeug's own converters."""
 
 
 class NewRedelivery(Shape):
@@ -86,14 +88,14 @@ def start() -> ResponseReturnValue:
     return Redelivery.of(job).wire(), 202, {"Location": url_for(".show", id=job.id)}
 
 
-@blueprint.get("/redeliveries/<int(max=999999999):id>")
+@blueprint.get(ONE_JOB)
 @operation(Role.VIEWER, Redelivery)
 def show(id: int) -> dict[str, Any]:
     """Show a job's progress."""
     return Redelivery.of(_job(id)).wire()
 
 
-@blueprint.post("/redeliveries/<int(max=999999999):id>/pause")
+@blueprint.post(f"{ONE_JOB}/pause")
 @operation(Role.OPERATOR, Redelivery)
 def pause(id: int) -> dict[str, Any]:
     """Pause a job."""
@@ -101,7 +103,7 @@ def pause(id: int) -> dict[str, Any]:
     return Redelivery.of(job).wire()
 
 
-@blueprint.post("/redeliveries/<int(max=999999999):id>/resume")
+@blueprint.post(f"{ONE_JOB}/resume")
 @operation(Role.OPERATOR, Redelivery)
 def resume(id: int) -> dict[str, Any]:
     """Resume a job. If it paused itself, a new canary goes first."""
@@ -109,7 +111,7 @@ def resume(id: int) -> dict[str, Any]:
     return Redelivery.of(job).wire()
 
 
-@blueprint.post("/redeliveries/<int(max=999999999):id>/cancel")
+@blueprint.post(f"{ONE_JOB}/cancel")
 @operation(Role.OPERATOR, Redelivery)
 def cancel(id: int) -> dict[str, Any]:
     """Cancel a job. The dead letters that it has not sent are open again."""

@@ -116,7 +116,7 @@ def _begin(connection: Connection, actor: str) -> tuple[Capture, Operation]:
     capture = Capture(connection=connection, token=token, url=url, started_by=actor, started_at=clock.now())
     db.session.add(capture)
     db.session.flush()
-    return capture, _claim(capture, Kind.REGISTER, "".join(host_and_path(url)), actor)
+    return capture, _claim(capture, Kind.REGISTER, host_and_path(url), actor)
 
 
 def _claim(capture: Capture, kind: Kind, target: str, actor: str) -> Operation:

@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 from enum import Enum
 from functools import cache
 from itertools import islice
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, Protocol, TypeVar, cast
 
 import sqlalchemy as sa
 from flask_sqlalchemy import SQLAlchemy
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.orm import DeclarativeBase, Session, SessionTransaction
+from sqlalchemy.orm import DeclarativeBase, InstrumentedAttribute, Session, SessionTransaction
 
 T = TypeVar("T")
 Upsert = sqlite.Insert | postgresql.Insert
@@ -60,6 +60,11 @@ class Model(DeclarativeBase):
     }
 
 
+class Keyed(Protocol):
+    @property
+    def id(self) -> int: ...
+
+
 db = SQLAlchemy(metadata=Model.metadata)
 
 
@@ -71,6 +76,15 @@ def partial_index(name: str, *columns: str, where: str, unique: bool = False) ->
 def table(model: type[Model]) -> sa.Table:
     """The model's table, for bulk statements that have no use for objects."""
     return cast(sa.Table, model.__table__)
+
+
+def among(column: sa.SQLColumnExpression[int], rows: Iterable[Keyed]) -> sa.ColumnElement[bool]:
+    return column.in_([row.id for row in rows])
+
+
+def unindexed(column: InstrumentedAttribute[T]) -> sa.ColumnElement[T]:
+    """The same value, as a sum that no index holds. SQLite has no statistics here, and would pick the wrong one."""
+    return column.concat("") if isinstance(column.type, sa.String) else column + 0
 
 
 def upsert(model: type[Model]) -> Upsert:

@@ -1,5 +1,6 @@
 """Wording that pages, commands and notices share."""
 
+import math
 import re
 from datetime import timedelta
 
@@ -26,6 +27,22 @@ def duration(span: timedelta) -> str:
     return f"{hours} h" if hours < 48 else f"{hours // 24} d"
 
 
+def at_most(span: timedelta) -> str:
+    """A duration rounded up, for a promise that must hold."""
+    unit = timedelta(hours=1) if span >= timedelta(hours=10) else timedelta(minutes=1)
+    return duration(max(math.ceil(span / unit), 1) * unit)
+
+
+def between(shortest: timedelta, longest: timedelta) -> str:
+    """A range such as "38 to 55 min" or "50 min to 1 h 10 min", rounded outwards."""
+    low, high = duration(shortest), at_most(longest)
+    if shortest < timedelta(minutes=1):
+        return f"under {high}"
+    if longest - shortest < timedelta(minutes=1):
+        return f"about {low}"
+    return f"{low.removesuffix(' min') if 'h' not in high and 'd' not in high else low} to {high}"
+
+
 def one_line(text: str) -> str:
     """Outside text without the characters that steer a terminal or reorder a line."""
     return _CONTROLS.sub(" ", text).strip()
@@ -35,19 +52,3 @@ def clip(text: str, limit: int) -> str:
     """Outside text in a size and form that both databases can store."""
     text = text.replace("\x00", "\ufffd")
     return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
-def at_most(span: timedelta) -> str:
-    """A duration rounded up, for a promise that must hold."""
-    unit = timedelta(hours=1) if span >= timedelta(hours=10) else timedelta(minutes=1)
-    return duration(max(-(-span // unit), 1) * unit)
-
-
-def between(shortest: timedelta, longest: timedelta) -> str:
-    """ "38 to 55 min", or "50 min to 1 h 10 min". The range is rounded outwards."""
-    low, high = duration(shortest), at_most(longest)
-    if shortest < timedelta(minutes=1):
-        return f"under {high}"
-    if longest - shortest < timedelta(minutes=1):
-        return f"about {low}"
-    return f"{low.removesuffix(' min') if 'h' not in high and 'd' not in high else low} to {high}"

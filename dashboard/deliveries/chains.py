@@ -17,6 +17,7 @@ from dashboard.core.database import (
     lock,
     once_per_engine,
     table,
+    unindexed,
     upsert,
 )
 from dashboard.deliveries import tallies
@@ -32,7 +33,6 @@ Member = sa.Row[Any]
 _ids: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
 _connection: sa.BindParameter[int] = sa.bindparam("connection")
 _error = aliased(ErrorText)
-# Adding 0 to a column keeps SQLite on the index of ids.
 _MEMBERS = (
     sa.select(
         *table(Delivery).c["id", "provider_id", "root_id", "event_type", "status"],
@@ -40,20 +40,21 @@ _MEMBERS = (
         _error.cause,
         sa.exists()
         .where(Attempt.delivery_id == Delivery.id, ErrorText.id == Attempt.error_id)
-        .where(ErrorText.cause.concat("").in_(TIME_OUTS))
+        .where(unindexed(ErrorText.cause).in_(TIME_OUTS))
         .label("timed_out_earlier"),
     )
     .outerjoin(_error, _error.id == Delivery.error_id)
     .where(
-        Delivery.connection_id + 0 == _connection, Delivery.provider_id.in_(_ids) | Delivery.root_id.in_(_ids)
+        unindexed(Delivery.connection_id) == _connection,
+        Delivery.provider_id.in_(_ids) | Delivery.root_id.in_(_ids),
     )
     .order_by(Delivery.root_id.is_not(None), Delivery.created_at, Delivery.id)
 )
 _CALLS = sa.select(*table(Operation).c["target", "kind", "state"]).where(
-    Operation.connection_id + 0 == _connection, Operation.target.in_(_ids), Operation.holds
+    unindexed(Operation.connection_id) == _connection, Operation.target.in_(_ids), Operation.holds
 )
 _KNOWN = sa.select(*table(Chain).c["provider_id", "head_id", "dismissal_id", *ChainCell._fields]).where(
-    Chain.connection_id + 0 == _connection, Chain.provider_id.in_(_ids)
+    unindexed(Chain.connection_id) == _connection, Chain.provider_id.in_(_ids)
 )
 _ROOTLESS = sa.select(Chain.provider_id).where(
     Chain.endpoint_id == sa.bindparam("endpoint"), sa.text("root_missing")
@@ -129,11 +130,9 @@ def _known(endpoint: Endpoint, root_ids: Collection[str]) -> Sequence[sa.Row[Any
 
 
 def _known_status(member: Member) -> DeliveryStatus:
-    return (
-        DeliveryStatus.UNKNOWN
-        if member.gone and member.status in UNFINISHED
-        else DeliveryStatus(member.status)
-    )
+    if member.gone and member.status in UNFINISHED:
+        return DeliveryStatus.UNKNOWN
+    return DeliveryStatus(member.status)
 
 
 def _cell(chain: Any) -> ChainCell:

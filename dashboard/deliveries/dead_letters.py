@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from dashboard.core.database import batches, db
+from dashboard.core.database import among, batches, db
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.deliveries.facets import Facets, facets
 from dashboard.deliveries.filters import Filter
@@ -17,7 +17,12 @@ def conditions(wanted: Filter) -> list[sa.ColumnElement[bool]]:
     """With no state given, the chains that are owed."""
     # Naming every event type lets the index by type be read in time order.
     by_type = [] if wanted.causes and not wanted.type_patterns else [Chain.event_type.in_(wanted.event_types)]
-    return [_among(wanted.endpoints), Chain.state.in_(wanted.states or OWED), *by_type, *_searched(wanted)]
+    return [
+        among(Chain.endpoint_id, wanted.endpoints),
+        Chain.state.in_(wanted.states or OWED),
+        *by_type,
+        *_searched(wanted),
+    ]
 
 
 def page(wanted: Filter, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Chain]:
@@ -28,7 +33,9 @@ def count(wanted: Filter) -> Facets:
     """The tallies serve unless the filter asks for a time or a text, which they do not know."""
     if wanted.text or wanted.start or wanted.end or wanted.failed_since:
         cell = (Chain.endpoint_id, Chain.event_type, Chain.state)
-        query = sa.select(*cell, sa.func.count()).where(_among(wanted.scope), *_searched(wanted))
+        query = sa.select(*cell, sa.func.count()).where(
+            among(Chain.endpoint_id, wanted.scope), *_searched(wanted)
+        )
     else:
         cell = (ChainTally.endpoint_id, ChainTally.event_type, ChainTally.state)
         by_cause = [ChainTally.cause.in_(wanted.causes)] if wanted.causes else []
@@ -109,9 +116,5 @@ def _searched(wanted: Filter) -> list[sa.ColumnElement[bool]]:
     ]
 
 
-def _among(endpoints: Collection[Endpoint]) -> sa.ColumnElement[bool]:
-    return Chain.endpoint_id.in_([endpoint.id for endpoint in endpoints])
-
-
 def _tallied(endpoints: Collection[Endpoint]) -> sa.ColumnElement[bool]:
-    return ChainTally.endpoint_id.in_([endpoint.id for endpoint in endpoints]) & (ChainTally.count > 0)
+    return among(ChainTally.endpoint_id, endpoints) & (ChainTally.count > 0)

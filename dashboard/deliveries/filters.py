@@ -9,7 +9,7 @@ from functools import cached_property
 import sqlalchemy as sa
 
 from dashboard.connections import queries as connections
-from dashboard.core.database import db
+from dashboard.core.database import among, db
 from dashboard.core.errors import BadInput
 from dashboard.core.parameters import Parameters
 from dashboard.deliveries import tallies
@@ -72,6 +72,10 @@ class Filter:
         """It asks for less than everything in a connection."""
         return any(name != "connection" for name, _ in self.given.pairs)
 
+    @property
+    def by_facet(self) -> bool:
+        return bool(self.named_endpoints or self.type_patterns or self.statuses)
+
     @cached_property
     def families(self) -> dict[str, list[str]]:
         """The stored event types under their families' patterns. Those with no family are under ""."""
@@ -120,7 +124,7 @@ class Filter:
 
     def _failed_since(self, model: type[Delivery] | type[Chain], since: datetime) -> sa.ColumnElement[bool]:
         """A delivery counts even if it has been delivered since. Each arm names the start of its own index."""
-        failing = model.endpoint_id.in_([each.id for each in self.scope]) & (model.failed_at >= since)
+        failing = among(model.endpoint_id, self.scope) & (model.failed_at >= since)
         if model is Chain:
             return failing
         seen_failing = sa.exists().where(Attempt.delivery_id == Delivery.id, Attempt.at >= since)

@@ -9,7 +9,7 @@ from enum import StrEnum
 import sqlalchemy as sa
 
 from dashboard.core import clock
-from dashboard.core.database import db
+from dashboard.core.database import among, db
 from dashboard.deliveries import dead_letters, retries, tallies
 from dashboard.deliveries.models import OWED, ChainState, Delivery
 from dashboard.endpoints.models import Endpoint
@@ -115,7 +115,9 @@ def countdowns(
     cohorts = defaultdict(list)
     for endpoint_id, made, most, size, first, last in db.session.execute(
         sa.select(*group, sa.func.count(), sa.func.min(due), sa.func.max(due))
-        .where(_among(endpoints), Delivery.status == DeliveryStatus.RETRYING, *conditions)
+        .where(
+            among(Delivery.endpoint_id, endpoints), Delivery.status == DeliveryStatus.RETRYING, *conditions
+        )
         .group_by(*group)
     ):
         cohorts[endpoint_id].append(retries.Cohort(size, made, most, retries.Window(first, last)))
@@ -138,7 +140,7 @@ def _failures_since_success(endpoints: Collection[Endpoint]) -> Counter[int]:
         return failures.order_by(Delivery.failed_at).offset(n).limit(1).scalar_subquery().is_not(None)
 
     query = sa.select(Endpoint.id, nth_failure(0), nth_failure(1))
-    rows = db.session.execute(query.where(Endpoint.id.in_([endpoint.id for endpoint in endpoints])))
+    rows = db.session.execute(query.where(among(Endpoint.id, endpoints)))
     return Counter({endpoint_id: first + second for endpoint_id, first, second in rows})
 
 
@@ -146,11 +148,11 @@ def _stalled(endpoints: Collection[Endpoint], now: datetime) -> Counter[int]:
     """Deliveries that the provider should have attempted long ago."""
     rows = db.session.execute(
         sa.select(Delivery.endpoint_id, sa.func.count())
-        .where(_among(endpoints), Delivery.status.in_(WAITING), Delivery.created_at < now - STALL)
+        .where(
+            among(Delivery.endpoint_id, endpoints),
+            Delivery.status.in_(WAITING),
+            Delivery.created_at < now - STALL,
+        )
         .group_by(Delivery.endpoint_id)
     )
     return Counter({row[0]: row[1] for row in rows})
-
-
-def _among(endpoints: Collection[Endpoint]) -> sa.ColumnElement[bool]:
-    return Delivery.endpoint_id.in_([endpoint.id for endpoint in endpoints])

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from dashboard.audit import actions as audit
 from dashboard.audit.models import OUTSIDE, Outcome
-from dashboard.core.database import changed_rows, db, table
+from dashboard.core.database import changed_rows, db, table, unindexed
 from dashboard.deliveries import chains
 from dashboard.deliveries.models import Delivery
 from dashboard.endpoints.models import Endpoint
@@ -15,7 +15,7 @@ from dashboard.operations.models import UNSETTLED, Kind, Operation, State
 from dashboard.providers.values import DeliveryStatus, RemoteDelivery
 
 _NEARBY = sa.select(*table(Delivery).c["provider_id", "root_id"]).where(
-    Delivery.connection_id + 0 == sa.bindparam("connection"),
+    unindexed(Delivery.connection_id) == sa.bindparam("connection"),
     Delivery.provider_id.in_(sa.bindparam("parents", expanding=True))
     | Delivery.root_id.in_(sa.bindparam("ids", expanding=True)),
 )

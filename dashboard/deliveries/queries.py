@@ -7,7 +7,7 @@ from typing import cast
 import sqlalchemy as sa
 
 from dashboard.connections.models import Connection
-from dashboard.core.database import db
+from dashboard.core.database import among, db, unindexed
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.deliveries import tallies
 from dashboard.deliveries.facets import Facets, facets
@@ -58,7 +58,7 @@ def in_chain_with(delivery: Delivery) -> list[Delivery]:
     return list(
         db.session.scalars(
             sa.select(Delivery)
-            .where(Delivery.connection_id + 0 == delivery.connection_id)
+            .where(unindexed(Delivery.connection_id) == delivery.connection_id)
             .where((Delivery.provider_id == root_id) | (Delivery.root_id == root_id))
             .order_by(Delivery.root_id.is_not(None), Delivery.created_at)
         )
@@ -76,7 +76,7 @@ def unfinished_ids(endpoint: Endpoint) -> set[str]:
 
 
 def _capped_count(wanted: Filter, cells: Counter[tallies.Cell]) -> Facets:
-    if wanted.named_endpoints or wanted.type_patterns or wanted.statuses:
+    if wanted.by_facet:
         cells = tallies.count_rows(
             _CELLS.where(*_conditions(wanted)).limit(SEARCH_COUNT_LIMIT + 1).subquery()
         )
@@ -86,7 +86,6 @@ def _capped_count(wanted: Filter, cells: Counter[tallies.Cell]) -> Facets:
 
 def _conditions(wanted: Filter) -> list[sa.ColumnElement[bool]]:
     """Shaped so that one index serves each kind of filter, however rare its rows are."""
-    narrowed = wanted.named_endpoints or wanted.type_patterns or wanted.statuses
     connection_ids = {endpoint.connection_id for endpoint in wanted.endpoints}
     if wanted.text or (wanted.causes and not wanted.statuses):
         return [
@@ -95,14 +94,14 @@ def _conditions(wanted: Filter) -> list[sa.ColumnElement[bool]]:
             Delivery.event_type.in_(wanted.event_types),
             *_searched(wanted),
         ]
-    if not narrowed:
+    if not wanted.by_facet:
         return [Delivery.connection_id.in_(connection_ids), _among(wanted.endpoints), *_searched(wanted)]
     # With a list for each of its first three columns, SQLite reads the index by facets in time order.
     # PostgreSQL would sort every match, so it is also offered the index by time, for filters that are common.
     by_time = [] if db.engine.dialect.name == "sqlite" else [Delivery.connection_id.in_(connection_ids)]
     return [
         *by_time,
-        Delivery.endpoint_id.in_([endpoint.id for endpoint in wanted.endpoints]),
+        among(Delivery.endpoint_id, wanted.endpoints),
         Delivery.status.in_(wanted.statuses or {cell.status for cell in wanted.totals}),
         Delivery.event_type.in_(wanted.event_types),
         *_searched(wanted),
@@ -110,10 +109,9 @@ def _conditions(wanted: Filter) -> list[sa.ColumnElement[bool]]:
 
 
 def _searched(wanted: Filter) -> list[sa.ColumnElement[bool]]:
-    by_id = [Delivery.id.in_([each.id for each in wanted.found_by_id])] if wanted.found_by_id else []
+    by_id = [among(Delivery.id, wanted.found_by_id)] if wanted.found_by_id else []
     return [*by_id, *wanted.failure_conditions(Delivery), *wanted.period_conditions(Delivery.created_at)]
 
 
 def _among(endpoints: list[Endpoint]) -> sa.ColumnElement[bool]:
-    """Adding 0 keeps SQLite off the index by endpoint."""
-    return (Delivery.endpoint_id + 0).in_([endpoint.id for endpoint in endpoints])
+    return among(unindexed(Delivery.endpoint_id), endpoints)

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from dashboard.core import clock
-from dashboard.core.database import EPOCH, MICROSECOND, db, from_micros
+from dashboard.core.database import EPOCH, MICROSECOND, among, db, from_micros
 from dashboard.core.errors import BadInput
 from dashboard.deliveries import tallies
 from dashboard.deliveries.models import Delivery, Grain, Tally
@@ -62,7 +62,7 @@ def _counts(
     if step >= tallies.HOUR:
         for hour, status, count in db.session.execute(
             sa.select(Tally.hour, Tally.status, sa.func.sum(Tally.count))
-            .where(Tally.grain == Grain.HOUR, Tally.endpoint_id.in_([each.id for each in endpoints]))
+            .where(Tally.grain == Grain.HOUR, among(Tally.endpoint_id, endpoints))
             .where(Tally.hour >= tallies.hour_of(start), Tally.hour < tallies.hour_of(end))
             .group_by(Tally.hour, Tally.status)
         ):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from dashboard.core.bulk import insert_rows
-from dashboard.core.database import MICROSECOND, db, from_micros, lock, table, to_micros, upsert
+from dashboard.core.database import MICROSECOND, db, from_micros, lock, table, to_micros, unindexed, upsert
 from dashboard.deliveries import causes, chains, lineage, tallies
 from dashboard.deliveries.models import Attempt, Delivery, ErrorText
 from dashboard.endpoints.models import Endpoint
@@ -103,15 +103,15 @@ def mark_gone(endpoint: Endpoint, provider_id: str) -> None:
 
 
 def _look_up(query: sa.Select[*tuple[Any, ...]], connection_id: int, ids: list[str]) -> sa.CursorResult[Any]:
-    """The ids travel as one value, which costs far less than thousands. Adding 0 keeps SQLite on their index."""
+    """The ids travel as one value, which costs far less than thousands."""
     connection = db.session.connection()
-    among: sa.ColumnElement[bool]
+    asked: sa.ColumnElement[bool]
     if connection.dialect.name == "sqlite":
         listed = sa.func.json_each(json.dumps(ids)).table_valued("value")
-        among = Delivery.provider_id.in_(sa.select(listed.c.value))
+        asked = Delivery.provider_id.in_(sa.select(listed.c.value))
     else:
-        among = Delivery.provider_id == sa.any_(sa.literal(ids, sa.ARRAY(sa.Text)))
-    return connection.execute(query.where(among, Delivery.connection_id + 0 == connection_id))
+        asked = Delivery.provider_id == sa.any_(sa.literal(ids, sa.ARRAY(sa.Text)))
+    return connection.execute(query.where(asked, unindexed(Delivery.connection_id) == connection_id))
 
 
 def _newest(rows: Iterable[RemoteDelivery]) -> dict[str, RemoteDelivery]:
@@ -160,9 +160,9 @@ def _has_failed(row: RemoteDelivery) -> bool:
     """Whether its last attempt stands as a failure."""
     if row.status in (DeliveryStatus.DELIVERED, DeliveryStatus.UNKNOWN):
         return False
-    return row.status in (DeliveryStatus.RETRYING, DeliveryStatus.DEAD_LETTER) or bool(
-        row.attempt_count and row.last_error
-    )
+    if row.status in (DeliveryStatus.RETRYING, DeliveryStatus.DEAD_LETTER):
+        return True
+    return bool(row.attempt_count and row.last_error)
 
 
 def _store_errors(texts: set[str]) -> dict[str, int]:
@@ -202,8 +202,7 @@ def _count(endpoint: Endpoint, written: list[Columns], replaced: list[sa.Row[Any
 
 
 def _note_success(endpoint: Endpoint, written: list[Columns]) -> None:
-    if times := [
-        row.last_attempt_at or row.created_at for row in written if row.status == DeliveryStatus.DELIVERED
-    ]:
+    delivered = (row for row in written if row.status == DeliveryStatus.DELIVERED)
+    if times := [row.last_attempt_at or row.created_at for row in delivered]:
         latest = from_micros(max(times))
         endpoint.last_success_at = max(latest, endpoint.last_success_at or latest)

@@ -7,7 +7,18 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from dashboard.core.database import EPOCH, Model, Upsert, db, once_per_engine, table, to_micros, upsert
+from dashboard.core.database import (
+    EPOCH,
+    Model,
+    Upsert,
+    among,
+    db,
+    once_per_engine,
+    table,
+    to_micros,
+    unindexed,
+    upsert,
+)
 from dashboard.deliveries.models import ChainState, ChainTally, Delivery, Grain, Tally
 from dashboard.endpoints.models import Endpoint
 from dashboard.providers.values import DeliveryStatus
@@ -129,8 +140,7 @@ def created_between(
         Delivery.connection_id.in_({endpoint.connection_id for endpoint in endpoints}),
         Delivery.created_at >= start,
         Delivery.created_at < end,
-        # Adding 0 keeps SQLite off the index by endpoint, which would walk the whole history.
-        (Delivery.endpoint_id + 0).in_([endpoint.id for endpoint in endpoints]),
+        among(unindexed(Delivery.endpoint_id), endpoints),  # Its index would walk the whole history.
     ]
 
 
@@ -143,7 +153,7 @@ def _sum(grain: Grain, endpoints: Collection[Endpoint], *conditions: sa.ColumnEl
     cell = (Tally.endpoint_id, Tally.event_type, Tally.status)
     found = db.session.execute(
         sa.select(*cell, sa.func.sum(Tally.count))
-        .where(Tally.grain == grain, Tally.endpoint_id.in_([each.id for each in endpoints]), *conditions)
+        .where(Tally.grain == grain, among(Tally.endpoint_id, endpoints), *conditions)
         .group_by(*cell)
     )
     return Counter({Cell(row[0], row[1], row[2]): row[3] for row in found if row[3]})

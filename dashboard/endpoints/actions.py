@@ -110,7 +110,7 @@ def _update(endpoint: Endpoint, remote: RemoteEndpoint, before: Snapshot) -> boo
 def _settle(endpoint: Endpoint, action: str, unsettled: list[Operation]) -> bool:
     """Returns whether the change is the outcome of a call of ours whose reply is missing."""
     registered = action == Kind.REGISTER
-    target = "".join(host_and_path(endpoint.url)) if registered else endpoint.provider_id
+    target = host_and_path(endpoint.url) if registered else endpoint.provider_id
     ours = next((each for each in unsettled if (each.kind, each.target) == (action, target)), None)
     if ours:
         unsettled.remove(ours)

@@ -43,19 +43,19 @@ class Endpoint(Model):
 
     @property
     def host(self) -> str:
-        return host_and_path(self.url)[0] or self.provider_id
+        return host_and_path(self.url).partition("/")[0] or self.provider_id
 
     @property
     def label(self) -> str:
         """Its name on pages and in notices: the URL less its credentials and query, which may be secrets."""
         if self.is_capture:
             return f"capture at {self.host}"
-        name = "".join(host_and_path(self.url)) or self.provider_id
+        name = host_and_path(self.url) or self.provider_id
         if len(name) > LABEL_LENGTH:
             name = f"{name[: LABEL_LENGTH - 16]}…{name[-15:]}"
-        return (
-            f"{name} ({self.provider_id[-4:]})" if "?" in self.url else name
-        )  # The query may be all that differs.
+        if "?" in self.url:  # The query may be all that differs.
+            return f"{name} ({self.provider_id[-4:]})"
+        return name
 
 
 class Suspension(Model):
@@ -77,9 +77,9 @@ class Suspension(Model):
     endpoint: Mapped[Endpoint] = relationship()
 
 
-def host_and_path(url: str) -> tuple[str, str]:
+def host_and_path(url: str) -> str:
     try:
         parts = urlsplit(url)
     except ValueError:
-        return "", ""
-    return parts.netloc.rpartition("@")[2], parts.path.rstrip("/") if parts.netloc else ""
+        return ""
+    return parts.netloc.rpartition("@")[2] + parts.path.rstrip("/") if parts.netloc else ""

@@ -79,7 +79,7 @@ class Cutover(Model):
 
     @property
     def label(self) -> str:
-        return self.endpoint.label if self.endpoint else "".join(host_and_path(self.url))
+        return self.endpoint.label if self.endpoint else host_and_path(self.url)
 
     @property
     def failed_try(self) -> Operation | None:
@@ -111,6 +111,9 @@ class Cutover(Model):
     def holds_secret(self) -> bool:
         unexpired = self.secret_expires_at is not None and clock.now() < self.secret_expires_at
         return self.step is Step.STORE and self.secret is not None and unexpired
+
+    def end(self, actor: str, ending: Ending) -> None:
+        self.closed_at, self.closed_by, self.ending, self.secret = clock.now(), actor, ending, None
 
     def shows_secret_to(self, actor: str) -> bool:
         return self.holds_secret and self.call is not None and self.call.actor == actor

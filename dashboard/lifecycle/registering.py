@@ -81,22 +81,14 @@ def settle() -> None:
     waiting = sa.select(Cutover).filter_by(endpoint_id=None, closed_at=None)
     for cutover in db.session.scalars(waiting).all():
         if cutover.failed_try:
-            cutover.closed_at, cutover.closed_by, cutover.ending = (
-                clock.now(),
-                cutover.started_by,
-                Ending.ABANDONED,
-            )
+            cutover.end(cutover.started_by, Ending.ABANDONED)
         elif cutover.call and cutover.call.state is State.SUCCEEDED:
             found = sa.select(Endpoint).filter_by(
                 connection_id=cutover.connection_id, provider_id=cutover.call.result
             )
             endpoint = db.session.scalars(found).one()
             if queries.open_cutover(endpoint):  # Someone is already getting it a secret.
-                cutover.closed_at, cutover.closed_by, cutover.ending = (
-                    clock.now(),
-                    cutover.started_by,
-                    Ending.UNVERIFIED,
-                )
+                cutover.end(cutover.started_by, Ending.UNVERIFIED)
             cutover.endpoint = endpoint
     db.session.commit()
 

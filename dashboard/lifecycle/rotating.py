@@ -138,6 +138,6 @@ def _require_rotatable(endpoint: Endpoint) -> None:
 
 
 def _end(cutover: Cutover, actor: str, ending: Ending, detail: str) -> None:
-    cutover.closed_at, cutover.closed_by, cutover.ending, cutover.secret = clock.now(), actor, ending, None
+    cutover.end(actor, ending)
     secrets.note(cutover, actor, "rotation.close", detail)
     db.session.commit()

@@ -23,11 +23,8 @@ def keep(cutover: Cutover, call: Operation, issued: IssuedSecret) -> None:
     if (cutover.secret_call_id or 0) > call.id or not _make_current(cutover, call):
         return
     now = clock.now()
-    cutover.secret_call_id, cutover.secret, cutover.secret_expires_at = (
-        call.id,
-        seal(issued.secret),
-        now + KEPT_FOR,
-    )
+    cutover.secret, cutover.secret_call_id = seal(issued.secret), call.id
+    cutover.secret_expires_at = now + KEPT_FOR
     cutover.rotated_at, cutover.provider_rotated_at, cutover.stored_at = now, issued.issued_at, None
     if cutover.endpoint:
         cutover.endpoint.secret_set_at = now
@@ -82,7 +79,7 @@ def _make_current(cutover: Cutover, call: Operation) -> bool:
         return False
     for other in others:
         if other.closed_at is None:
-            other.closed_at, other.closed_by, other.ending = clock.now(), HOOKWATCH, Ending.ABANDONED
+            other.end(HOOKWATCH, Ending.ABANDONED)
     db.session.flush()
     cutover.closed_at = cutover.closed_by = cutover.ending = None
     return True

@@ -14,7 +14,7 @@ from sqlalchemy.orm.attributes import set_committed_value
 from dashboard.audit import actions as audit
 from dashboard.audit.models import Outcome
 from dashboard.core import clock, outages
-from dashboard.core.database import changed_rows, db, table, upsert
+from dashboard.core.database import changed_rows, db, table, unindexed, upsert
 from dashboard.core.leases import LeaseLost
 from dashboard.operations.models import UNSETTLED, Kind, Operation, State
 from dashboard.providers.errors import NotDone, Unanswered
@@ -85,10 +85,7 @@ def perform(
 
 
 def succeed(operation: Operation, result: str | None, *, by_looking: bool = False) -> None:
-    notes = [
-        f"Made {result}." if result else "",
-        "Seen at the provider." if by_looking else "",
-    ]
+    notes = [f"Made {result}." if result else "", "Seen at the provider." if by_looking else ""]
     _finish(operation, UNSETTLED, State.SUCCEEDED, " ".join(filter(None, notes)), result=result, error=None)
 
 
@@ -101,11 +98,11 @@ def abandon(operation: Operation) -> None:
 
 
 def cancel(operation_ids: Collection[int], reason: str) -> None:
-    """Withdraw those that have not been claimed. Appending nothing keeps SQLite off the index by state."""
+    """Withdraw those that have not been claimed."""
     withdrawn = db.session.scalars(
         table(Operation)
         .update()
-        .where(Operation.id.in_(operation_ids), Operation.state.concat("") == State.PENDING)
+        .where(Operation.id.in_(operation_ids), unindexed(Operation.state) == State.PENDING)
         .values(state=State.CANCELLED, holds=False, error=reason, finished_at=clock.now())
         .returning(Operation.id)
     )
@@ -134,14 +131,15 @@ def _put_back(operation: Operation) -> None:
 def _finish(
     operation: Operation, before: Collection[State], state: State, detail: str, **values: Any
 ) -> None:
-    actor, kind, target, connection_id = (
-        operation.actor,
-        operation.kind,
-        operation.target,
-        operation.connection_id,
-    )
     if _move(operation, before, state=state, finished_at=clock.now(), **values):
-        audit.record(actor, kind, target, outcome=Outcome(state), detail=detail, connection_id=connection_id)
+        audit.record(
+            operation.actor,
+            operation.kind,
+            operation.target,
+            outcome=Outcome(state),
+            detail=detail,
+            connection_id=operation.connection_id,
+        )
         if state is State.FAILED:
             _undo_overrides([operation.id])
 
@@ -153,7 +151,7 @@ def _undo_overrides(operation_ids: Collection[int]) -> None:
     doubted = (
         sa.select(sa.func.max(earlier.id))
         .join(unmade, sa.and_(*(getattr(earlier, name) == getattr(unmade, name) for name in names)))
-        .where(unmade.id.in_(operation_ids), earlier.state.concat("") == State.UNKNOWN)
+        .where(unmade.id.in_(operation_ids), unindexed(earlier.state) == State.UNKNOWN)
         .where(
             ~sa.exists().where(
                 holder.holds, *(getattr(holder, name) == getattr(unmade, name) for name in names)

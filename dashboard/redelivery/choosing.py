@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from dashboard.connections.models import Connection
 from dashboard.core import clock
-from dashboard.core.database import batches, changed_rows, db, table
+from dashboard.core.database import batches, changed_rows, db, table, unindexed
 from dashboard.core.errors import BadInput, NotFound
 from dashboard.core.text import clip, plural
 from dashboard.deliveries import dead_letters
@@ -127,9 +127,9 @@ def _freeze(job: Job, conditions: list[sa.ColumnElement[bool]]) -> None:
         "stage": sa.literal(Stage.CHOSEN.value),
     }
     eligible = (
-        Chain.state.concat("") == ChainState.OPEN,
+        unindexed(Chain.state) == ChainState.OPEN,
         Chain.head_id.is_not(None),
-        (Chain.endpoint_id + 0).in_(usable),
+        unindexed(Chain.endpoint_id).in_(usable),
     )
     chosen = sa.select(*columns.values()).where(*conditions, *eligible)
     job.total += changed_rows(table(Item).insert().from_select(list(columns), chosen))

@@ -30,9 +30,8 @@ log = logging.getLogger(__name__)
 
 def run_if_due(track_id: int) -> None:
     with try_lease(f"sync:{track_id}") as lease:
-        if lease and (
-            track := db.session.scalar(sa.select(Track).filter_by(id=track_id).where(schedule.is_due()))
-        ):
+        due = sa.select(Track).filter_by(id=track_id).where(schedule.is_due())
+        if lease and (track := db.session.scalar(due)):
             _run(track, lease)
 
 

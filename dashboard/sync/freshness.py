@@ -46,9 +46,8 @@ class Freshness:
 def of(connection: Connection) -> Freshness:
     tracks = queries.tracks(connection)
     complete_at = _oldest([track.completed_at for track in tracks if track.kind is not PassKind.QUICK])
-    if connection.can(Capability.HISTORY) and not all(
-        each.counted_until for each in endpoints.of(connection)
-    ):
+    with_history = endpoints.of(connection) if connection.can(Capability.HISTORY) else []
+    if not all(each.counted_until for each in with_history):
         complete_at = None
     errors = (_error(track) for track in tracks if track.error)
     late = any(is_late(track, tracks) for track in tracks)
@@ -66,8 +65,7 @@ def of(connection: Connection) -> Freshness:
         checked_at=_oldest([_checked_at(track, tracks) for track in tracks]),
         complete_at=complete_at,
         unreadable=_unreadable(tracks),
-        busy=not connection.refusal
-        and any(track.requested or (track.running_since and track.kind is PassKind.FULL) for track in tracks),
+        busy=not connection.refusal and any(map(_is_busy, tracks)),
     )
 
 
@@ -91,6 +89,10 @@ def warnings(connection: Connection | None) -> list[str]:
         if each.unreadable:
             found.append(f"{plural(each.unreadable, 'row')} of {each.connection.name} could not be read.")
     return found
+
+
+def _is_busy(track: Track) -> bool:
+    return track.requested or (track.running_since is not None and track.kind is PassKind.FULL)
 
 
 def _unreadable(tracks: list[Track]) -> int:

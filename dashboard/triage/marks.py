@@ -7,7 +7,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from dashboard.audit.models import Entry, Outcome
-from dashboard.core.database import db
+from dashboard.core.database import among, db
 from dashboard.endpoints.models import Endpoint
 from dashboard.operations.models import Kind
 from dashboard.redelivery.models import Job, Lane, Purpose
@@ -38,7 +38,7 @@ def since(start: datetime, endpoints: Collection[Endpoint]) -> list[Mark]:
     jobs = db.session.scalars(
         sa.select(Job)
         .where(Job.purpose == Purpose.REDELIVER, Job.total > 1, Job.started_at >= start)
-        .where(Job.lanes.any(Lane.endpoint_id.in_([endpoint.id for endpoint in endpoints])))
+        .where(Job.lanes.any(among(Lane.endpoint_id, endpoints)))
         .order_by(Job.id.desc())
         .limit(MOST)
     )
