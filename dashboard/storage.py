@@ -1,18 +1,16 @@
 """Opens the data folder and the database, and brings the schema up to date."""
 
-import fcntl
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import nullcontext
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import sqlalchemy as sa
 from flask import Flask
 
 from dashboard import assets
-from dashboard.core import installation, key_files
+from dashboard.core import folder_locks, installation, key_files
 from dashboard.core.database import db
 from dashboard.core.encryption import WrongKey
 from dashboard.core.errors import Refusal
@@ -20,15 +18,15 @@ from dashboard.settings import Settings
 
 DATABASE_FILE = "hookwatch.db"
 CLIENT_NAME = "hookwatch"
-IN_USE = "Hookwatch is running on this database. Stop every server and worker first."
 IF_LOST = "If it is lost, `hookwatch key reset` keeps the history and forgets the stored secrets."
 
 
 def open_storage(app: Flask, settings: Settings) -> None:
     if not settings.database_url:
-        app.extensions["storage_lock"] = share(settings.data_dir)
+        app.extensions["storage_lock"] = folder_locks.share(settings.data_dir)
     try:
-        with _in_turn(settings):
+        # On PostgreSQL, the migrations take a lock of their own.
+        with nullcontext() if settings.database_url else folder_locks.in_turn(settings.data_dir):
             connect(app, settings, secret_key(settings))
             with app.app_context():
                 _check(app, settings)
@@ -78,23 +76,6 @@ def has_database(folder: Path) -> bool:
     return path.is_file() and path.stat().st_size > 0
 
 
-def share(folder: Path) -> IO[str]:
-    """Marks the folder as in use until the file is closed. It waits for whoever has the folder to themselves."""
-    lock = _lock_file(folder, "use.lock")
-    fcntl.flock(lock, fcntl.LOCK_SH)
-    return lock
-
-
-@contextmanager
-def exclusively(folder: Path) -> Iterator[None]:
-    with _lock_file(folder, "use.lock") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Refusal(IN_USE) from None
-        yield
-
-
 def _check(app: Flask, settings: Settings) -> None:
     if installation.current().place == installation.MOVED:
         raise Refusal(
@@ -110,23 +91,6 @@ def _check(app: Flask, settings: Settings) -> None:
         return
     source = "HOOKWATCH_SECRET_KEY" if settings.secret_key else settings.data_dir / key_files.CURRENT
     raise WrongKey(f"{source} is not the key of this database. Put the right one back. {IF_LOST}")
-
-
-@contextmanager
-def _in_turn(settings: Settings) -> Iterator[None]:
-    """Processes that start together on SQLite take turns. On PostgreSQL, the migrations take a lock."""
-    with ExitStack() as stack:
-        if not settings.database_url:
-            fcntl.flock(stack.enter_context(_lock_file(settings.data_dir, "start.lock")), fcntl.LOCK_EX)
-        yield
-
-
-def _lock_file(folder: Path, name: str) -> IO[str]:
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return (folder / name).open("a+")
-    except OSError as error:
-        raise Refusal(f"HOOKWATCH_DATA_DIR: cannot write to {folder} ({error.strerror}).") from None
 
 
 def _sqlite_url(folder: Path) -> sa.URL:

@@ -14,6 +14,7 @@ from dashboard.core.paging import every_row
 from dashboard.deliveries import dead_letters, queries
 from dashboard.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES
 from dashboard.endpoints import queries as endpoints
+from dashboard.redelivery import fates
 from dashboard.redelivery import queries as jobs
 from dashboard.web import scope
 from dashboard.web.access import Proof, requires
@@ -94,7 +95,7 @@ def job_csv(id: int) -> Response:
 
     def rows() -> Iterator[JobRow]:
         job = jobs.get(id)
-        for item, fate in jobs.items(job, list(jobs.Fate)):
+        for item, fate in fates.items(job, list(fates.Fate)):
             yield JobRow(id=item.target.provider_id, fate=fate, reason=item.reason)
         for omission in jobs.omissions(job):
             yield JobRow(id=omission.subject, fate="left_out", reason=omission.reason)

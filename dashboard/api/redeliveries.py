@@ -12,9 +12,9 @@ from dashboard.api.openapi import operation
 from dashboard.api.shapes import Shape
 from dashboard.core.errors import BadInput, NotFound
 from dashboard.deliveries.filters import FOR_DEAD_LETTERS, Filter, pasted_ids
-from dashboard.redelivery import actions, choosing, queries
+from dashboard.redelivery import actions, choosing, fates, queries
+from dashboard.redelivery.fates import Fate
 from dashboard.redelivery.models import DEFAULT_PACE, Halt, Job, JobState, Purpose
-from dashboard.redelivery.queries import Fate
 from dashboard.web import scope
 from dashboard.web.access import actor
 from dashboard.web.protection import MAX_CHOICE_BYTES
@@ -60,7 +60,7 @@ class Redelivery(Shape):
 
     @classmethod
     def of(cls, job: Job) -> Self:
-        state, progress = job.state.value, queries.progress(job)
+        state, progress = job.state.value, fates.progress(job)
         omissions = queries.omissions(job, LISTED_OMISSIONS)
         return cls(
             id=job.id,

@@ -19,9 +19,9 @@ from dashboard.core.errors import BadInput, Refusal
 from dashboard.core.leases import stopping
 from dashboard.core.text import duration, one_line, plural
 from dashboard.deliveries.filters import SHARED, pasted_ids
-from dashboard.redelivery import actions, choosing, queries, queue, runner, upkeep
+from dashboard.redelivery import actions, choosing, fates, queries, queue, runner, upkeep
+from dashboard.redelivery.fates import SENT, Fate
 from dashboard.redelivery.models import DEFAULT_PACE, Job, JobState, Purpose
-from dashboard.redelivery.queries import SENT, Fate
 from dashboard.redelivery.statement import WORDING, statement
 
 REDRAW_SECONDS = 1.0
@@ -57,7 +57,7 @@ def redeliver(
         click.confirm(f"Redeliver {plural(job.total, 'dead letter')}?", abort=True)
     actions.start(job, COMMAND_LINE, per_second)
     _see_through(job)
-    click.echo(statement(queries.progress(job)))
+    click.echo(statement(fates.progress(job)))
     _fail_unless_all_sent(job)
 
 
@@ -93,7 +93,7 @@ def _see_through(job: Job) -> None:
         def draw() -> None:
             nonlocal drawn
             if console.is_terminal and time.monotonic() - drawn > REDRAW_SECONDS:
-                bar.update(task, completed=job.total - queries.progress(job).fates[Fate.QUEUED])
+                bar.update(task, completed=job.total - fates.progress(job).fates[Fate.QUEUED])
                 drawn = time.monotonic()
 
         with _stopping_on_signals():
@@ -123,7 +123,7 @@ def _stopping_on_signals() -> Iterator[None]:
 def _fail_unless_all_sent(job: Job) -> None:
     if job.state is JobState.CANCELLED:
         raise Refusal(f"The job stopped, and what it had not sent is open again. {job.note}")
-    if unsent := list(queries.items(job, set(Fate) - set(SENT), limit=1)):
+    if unsent := list(fates.items(job, set(Fate) - set(SENT), limit=1)):
         item, fate = unsent[0]
         raise Refusal(f"{item.target.provider_id} is {WORDING[fate]}. {item.reason or ''}")
     if left_out := queries.count_omissions(job):

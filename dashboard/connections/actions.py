@@ -1,6 +1,6 @@
 """Adds, changes and archives connections, from the browser or from the settings."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import count
 from urllib.parse import urlsplit
 
@@ -10,38 +10,23 @@ from dashboard import settings
 from dashboard.audit import actions as audit
 from dashboard.connections import queries
 from dashboard.connections.clients import check_credentials
+from dashboard.connections.form import Details, read_credentials, read_name
 from dashboard.connections.models import Budget, Connection
-from dashboard.core.addresses import provider_address
 from dashboard.core.database import db
 from dashboard.core.encryption import WrongKey, seal, unseal
 from dashboard.core.errors import BadInput, Refusal
-from dashboard.core.text import one_line
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import Credentials
 from dashboard.settings import Settings
 
-MAX_NAME = 60
 SETTINGS = "settings"
 
 
-@dataclass(frozen=True)
-class Details:
-    """A connection's form, as it was typed."""
-
-    provider: str
-    name: str = ""
-    base_url: str = ""
-    account: str = ""
-    username: str = ""
-    password: str = field(default="", repr=False)
-    watch_only: bool = False
-
-
 def connect(details: Details, actor: str) -> Connection:
-    credentials = _read(details)
+    credentials = read_credentials(details)
     if (same := _find(details.provider, credentials)) and not same.archived:
         raise Refusal(f"That account is already connected, as {same.name}.")
-    name = _read_name(details.name, owners=[same])
+    name = read_name(details.name, owners=[same])
     check_credentials(details.provider, credentials)
     connection = _store(details.provider, credentials, name, actor)
     connection.watch_only = details.watch_only
@@ -51,7 +36,7 @@ def connect(details: Details, actor: str) -> Connection:
 
 def update(connection: Connection, details: Details, actor: str) -> Connection:
     """Another address or account is another history: it becomes a new connection, and this one is archived."""
-    name = _read_name(details.name, owners=[connection]) or connection.name
+    name = read_name(details.name, owners=[connection]) or connection.name
     if not connection.from_settings:
         connection = _update_credentials(connection, details, actor)
     connection.name, connection.watch_only = name, details.watch_only
@@ -107,7 +92,7 @@ def _described_by(settings: Settings) -> dict[str, Credentials]:
 
 def _update_credentials(connection: Connection, details: Details, actor: str) -> Connection:
     kept = not details.password and connection.password is not None
-    credentials = _read(replace(details, password="kept") if kept else details)
+    credentials = read_credentials(replace(details, password="kept") if kept else details)
     same = _find(connection.provider, credentials)
     if kept:
         if same is not connection or credentials.username != connection.username:
@@ -122,35 +107,6 @@ def _update_credentials(connection: Connection, details: Details, actor: str) ->
         _archive(connection, actor)
         connection.name = _free_name(f"{connection.name} (archived)")
     return _store(connection.provider, credentials, "", actor)
-
-
-def _read(details: Details) -> Credentials:
-    if details.provider not in PROVIDERS:
-        raise BadInput(f"Choose a provider: {', '.join(PROVIDERS)}.")
-    provider = PROVIDERS[details.provider]
-    profile = provider.profile
-    try:
-        base_url = provider_address(details.base_url)
-    except ValueError as error:
-        raise BadInput(f"The address {error}.") from None
-    try:
-        account = provider.read_account(one_line(details.account))
-    except ValueError as error:
-        raise BadInput(f"{profile.account_label} {error}.") from None
-    username = one_line(details.username)
-    for label, value in ((profile.username_label, username), (profile.password_label, details.password)):
-        if label and not 0 < len(value) <= 1024:
-            raise BadInput(f"{label} is {'too long' if value else 'missing'}.")
-    return Credentials(base_url, account, username, details.password)
-
-
-def _read_name(text: str, owners: list[Connection | None]) -> str:
-    name = " ".join(one_line(text).split())
-    if len(name) > MAX_NAME:
-        raise BadInput(f"A connection's name has at most {MAX_NAME} characters.")
-    if (taken := queries.named(name)) and taken not in owners:
-        raise Refusal(f"There is already a connection named {taken.name}.")
-    return name
 
 
 def _find(provider: str, credentials: Credentials) -> Connection | None:

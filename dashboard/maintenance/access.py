@@ -9,6 +9,7 @@ import tenacity
 from flask import Flask
 
 from dashboard import storage
+from dashboard.core import folder_locks
 from dashboard.core.database import db
 from dashboard.core.errors import NotFound, Refusal
 from dashboard.settings import Settings
@@ -28,7 +29,7 @@ def alone(settings: Settings, key: str) -> Iterator[None]:
     if not settings.database_url:
         existing_database(settings)
     with (
-        nullcontext() if settings.database_url else storage.exclusively(settings.data_dir),
+        nullcontext() if settings.database_url else folder_locks.exclusively(settings.data_dir),
         opened(settings, key),
     ):
         if settings.database_url:
@@ -65,4 +66,4 @@ def _require_no_other_client() -> None:
     others = db.session.scalar(_OTHERS, {"ours": f"{storage.CLIENT_NAME} %"})
     db.session.rollback()
     if others:
-        raise Refusal(storage.IN_USE)
+        raise Refusal(folder_locks.IN_USE)

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from dashboard import storage
-from dashboard.core import files, installation, key_files
+from dashboard.core import files, folder_locks, installation, key_files
 from dashboard.core.database import db
 from dashboard.core.encryption import WrongKey
 from dashboard.core.errors import BadInput, NotFound, Refusal
@@ -25,7 +25,7 @@ def back_up(settings: Settings, target: Path, *, overwrite: bool) -> None:
         raise BadInput(f"{target} is one of Hookwatch’s own files. Choose another name.")
     if target.exists() and not (overwrite and target.is_file()):
         raise Refusal(f"{target} already exists. Choose another name, or add --overwrite.")
-    with storage.share(settings.data_dir), files.draft_of(target) as draft:
+    with folder_locks.share(settings.data_dir), files.draft_of(target) as draft:
         _copy(source, draft)
         files.publish(draft, target)
 
@@ -39,7 +39,7 @@ def restore(
     if not backup.is_file():
         raise NotFound(f"There is no file {backup}.")
     live = settings.data_dir / storage.DATABASE_FILE
-    with storage.exclusively(settings.data_dir), files.draft_of(live) as draft:
+    with folder_locks.exclusively(settings.data_dir), files.draft_of(live) as draft:
         _copy(backup, draft)
         _rekey(settings, draft, its_key, without_key)
         kept = _set_aside(live)

@@ -18,7 +18,7 @@ from dashboard.deliveries.models import Chain, Delivery
 from dashboard.endpoints.models import Endpoint
 from dashboard.operations import actions as ledger
 from dashboard.operations.models import Operation, State
-from dashboard.redelivery import choosing, eligibility, queries, queue
+from dashboard.redelivery import choosing, eligibility, fates, queries, queue
 from dashboard.redelivery.models import DEFAULT_PACE, Halt, Item, Job, JobState, Purpose, Stage
 
 SLOWEST, FASTEST = 0.01, 1000
@@ -108,7 +108,7 @@ def cancel(job: Job, actor: str, note: str | None = None) -> None:
 
 def finish(job: Job) -> None:
     if _move(job, [JobState.RUNNING], JobState.DONE, finished_at=clock.now()) and job.total > 1:
-        _audit(HOOKWATCH, "job.finish", job, f"{queries.progress(job).sent:,} of {job.total:,} sent")
+        _audit(HOOKWATCH, "job.finish", job, f"{fates.progress(job).sent:,} of {job.total:,} sent")
     db.session.commit()
 
 

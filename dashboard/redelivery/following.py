@@ -12,7 +12,7 @@ from dashboard.endpoints.models import Endpoint
 from dashboard.operations.models import UNSETTLED, Operation, State
 from dashboard.providers.errors import ProviderError
 from dashboard.providers.values import DeliveryStatus
-from dashboard.redelivery import actions, brake, queries
+from dashboard.redelivery import actions, brake, fates, queries
 from dashboard.redelivery.models import UNSENT, Halt, Item, Job, Lane, Stage
 from dashboard.redelivery.sending import Sender
 from dashboard.sync.reading import Reader
@@ -56,7 +56,7 @@ def _watched(job: Job) -> list[Watched]:
     rows = db.session.execute(
         sa.select(Item, Operation, Delivery)
         .join(Operation, Operation.id == Item.operation_id)
-        .outerjoin(Delivery, queries.made_by_call(Delivery))
+        .outerjoin(Delivery, fates.made_by_call(Delivery))
         .where(Item.job_id == job.id, Item.stage == Stage.WATCHED)
         .order_by(Item.occurred_at, Item.target_id)
     )

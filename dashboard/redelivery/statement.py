@@ -4,8 +4,8 @@ from datetime import datetime
 
 from dashboard.core import clock
 from dashboard.core.text import one_line, plural
-from dashboard.redelivery import queries
-from dashboard.redelivery.queries import Fate, Progress
+from dashboard.redelivery import fates, queries
+from dashboard.redelivery.fates import Fate, Progress
 
 WORDING = {
     Fate.RECOVERED: "delivered",
@@ -23,7 +23,7 @@ WORDING = {
 
 def statement(progress: Progress) -> str:
     job = progress.job
-    chosen, owed = queries.preview(job), queries.still_owed(job)
+    chosen, owed = queries.preview(job), fates.still_owed(job)
     endpoints = ", ".join(
         f"{endpoint.label} ({count:,})" for endpoint, count in chosen.endpoints.most_common()
     )

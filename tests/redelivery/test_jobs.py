@@ -6,7 +6,7 @@ import pytest
 
 from dashboard.core.errors import Refusal
 from dashboard.deliveries.models import Chain
-from dashboard.redelivery import actions, brake, queries, runner
+from dashboard.redelivery import actions, brake, fates, queries, runner
 from dashboard.redelivery.models import Stage
 from dashboard.simulator import Fault
 from tests.support.mirror import ACTOR, calls
@@ -80,7 +80,7 @@ def test_a_receiver_that_is_still_down_gets_one_canary_and_nothing_more(
     operator.get(page.url).press("Try another canary")
     mirror.run_jobs()
     assert job.state == "done"
-    assert queries.progress(job).fates == {"recovered": 38, "retrying": 2}
+    assert fates.progress(job).fates == {"recovered": 38, "retrying": 2}
 
 
 def test_each_endpoint_has_a_canary_and_the_rest_wait_for_all(mirror, sim, ish, receiver, outage):
@@ -166,7 +166,7 @@ def test_it_goes_on_past_lost_replies_and_leaves_the_unconfirmed_to_a_person(mir
     mirror.run_jobs()
 
     assert sent(sim) == [each.id for each in dead]
-    assert queries.progress(job).fates == {"recovered": 19, "unconfirmed": 1}
+    assert fates.progress(job).fates == {"recovered": 19, "unconfirmed": 1}
     assert mirror.chain(dead[7]).state == "unconfirmed"
 
 
@@ -191,7 +191,7 @@ def test_the_set_is_frozen_at_the_preview(mirror, sim, ish, shop, outage):
     mirror.run_jobs()
 
     assert sent(sim) == [dead[0].id, dead[2].id]
-    assert queries.progress(job).fates == {"recovered": 2, "skipped": 1}
+    assert fates.progress(job).fates == {"recovered": 2, "skipped": 1}
     assert mirror.chain(later).state == mirror.chain(dead[1]).state == "open"
 
 
@@ -265,7 +265,7 @@ def test_an_endpoint_deactivated_midway_is_skipped(mirror, sim, ish, shop, outag
     mirror.run_jobs()
 
     assert not sent(sim)
-    assert queries.progress(job).fates == {"skipped": 5}
+    assert fates.progress(job).fates == {"skipped": 5}
     assert states(mirror) == {"open": 5}
 
 

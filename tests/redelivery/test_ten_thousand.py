@@ -5,7 +5,7 @@ import sqlalchemy as sa
 
 from dashboard.core.database import db
 from dashboard.deliveries.models import Chain
-from dashboard.redelivery import queries
+from dashboard.redelivery import fates
 from dashboard.simulator import Fault
 from dashboard.simulator.ishtaran.catalog import EVENT_FIELDS
 from tests.support.mirror import calls
@@ -41,6 +41,6 @@ def test_lost_replies_and_kills_give_no_duplicate_and_lose_no_chain(
     assert max(copied.values()) == 1
     states = dict(db.session.execute(sa.select(Chain.provider_id, Chain.state)).all())
     assert states == {each.id: "recovered" if each.id in copied else "unconfirmed" for each in dead}
-    assert queries.progress(job).fates == {"recovered": len(copied), "unconfirmed": SIZE - len(copied)}
+    assert fates.progress(job).fates == {"recovered": len(copied), "unconfirmed": SIZE - len(copied)}
     assert 0 < SIZE - len(copied) < 40
     assert {each.target for each in mirror.audit("delivery.redeliver")} == set(states)

@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.connections import actions
+from dashboard.connections.form import Details
 from dashboard.connections.models import Connection
 from dashboard.core.database import db
 from dashboard.core.errors import Refusal
@@ -32,7 +33,7 @@ def new() -> ResponseReturnValue:
     profile = (PROVIDERS.get(provider) or abort(404)).profile
     context = {"profile": profile, "providers": PROVIDERS}
     if request.method != "POST":
-        return render_template(FORM, details=actions.Details(provider), **context)
+        return render_template(FORM, details=Details(provider), **context)
     details = _details(provider)
     try:
         _stay_in_the_demo()
@@ -69,11 +70,11 @@ def archive(id: int) -> ResponseReturnValue:
     return go_to(url_for("connections.index"), f"{connection.name} is archived. Its history stays.")
 
 
-def _details(provider: str) -> actions.Details:
+def _details(provider: str) -> Details:
     typed = {
         name: request.form.get(name, "") for name in ("name", "base_url", "account", "username", "password")
     }
-    return actions.Details(provider, watch_only="watch_only" in request.form, **typed)
+    return Details(provider, watch_only="watch_only" in request.form, **typed)
 
 
 def _stay_in_the_demo() -> None:

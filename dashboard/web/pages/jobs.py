@@ -7,9 +7,9 @@ from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput, Refusal
 from dashboard.deliveries import health
 from dashboard.deliveries.filters import FOR_DEAD_LETTERS, Filter, pasted_ids
-from dashboard.redelivery import actions, brake, choosing, dismissing, queries
+from dashboard.redelivery import actions, brake, choosing, dismissing, fates, queries
+from dashboard.redelivery.fates import Fate
 from dashboard.redelivery.models import Job, JobState, Purpose
-from dashboard.redelivery.queries import Fate
 from dashboard.redelivery.statement import statement
 from dashboard.web import htmx, scope
 from dashboard.web.access import actor, requires
@@ -64,7 +64,7 @@ def show(id: int) -> str:
     job = queries.get(id)
     if job.state is JobState.PREVIEW:
         return render_template("jobs/preview.html", **_preview(job))
-    progress = queries.progress(job)
+    progress = fates.progress(job)
     fate = request.args.get("fate")
     if fate is not None and fate not in list(Fate):
         raise BadInput(f"That is not a known fate. Choose from {', '.join(Fate)}.")
@@ -74,7 +74,7 @@ def show(id: int) -> str:
         connection=job.connection,
         progress=progress,
         fate=fate,
-        items=list(queries.items(job, [Fate(fate)] if fate else TROUBLED, LISTED)),
+        items=list(fates.items(job, [Fate(fate)] if fate else TROUBLED, LISTED)),
         listed=LISTED,
         statement=statement(progress) if job.finished_at and job.purpose is Purpose.REDELIVER else None,
     )
@@ -127,6 +127,6 @@ def _preview(job: Job) -> dict[str, object]:
         "healths": health.of(preview.endpoints),
         "omissions": queries.omissions(job, LISTED),
         "omitted": queries.count_omissions(job),
-        "takes": queries.time_for(job.total, job.per_second),
+        "takes": fates.time_for(job.total, job.per_second),
         "brake": brake,
     }
