@@ -1,6 +1,7 @@
 """Uses the pages as a person would, without a browser: reads their text, and sends their own forms."""
 
 from contextvars import Context
+from functools import cached_property
 
 from bs4 import BeautifulSoup
 from werkzeug.datastructures import MultiDict
@@ -23,9 +24,18 @@ class Page:
         self.status = response.status_code
         self.url = response.request.full_path.rstrip("?")
         self.html = response.text
-        self.soup = BeautifulSoup(self.html, "html.parser")
-        self.main = self.soup.main or self.soup
-        self.text = words(self.main)
+
+    @cached_property
+    def soup(self):
+        return BeautifulSoup(self.html, "html.parser")
+
+    @property
+    def main(self):
+        return self.soup.main or self.soup
+
+    @cached_property
+    def text(self):
+        return words(self.main)
 
     def texts(self, selector):
         return [words(element) for element in self.soup.select(selector)]
@@ -33,6 +43,10 @@ class Page:
     @property
     def buttons(self):
         return [words(button) for button in self.main.select(".button")]
+
+    @property
+    def csrf_token(self):
+        return self.soup.select_one("[name=csrf_token]")["value"]
 
     def follow(self, text):
         return self.visitor.get(next(link for link in self.main.select("a") if words(link) == text)["href"])
@@ -62,7 +76,9 @@ class Visitor:
         email = email or f"{role}@example.com"
         actions.add_user(email, Role(role), PASSWORD, "test")
         visitor = cls(app)
-        assert visitor.sign_in(email).status == 200
+        token = visitor.get("/login").csrf_token
+        form = {"email": email, "password": PASSWORD, "csrf_token": token}
+        assert visitor.send("POST", "/login", data=form).location == "/"
         return visitor
 
     def sign_in(self, email, password=PASSWORD):
@@ -86,8 +102,7 @@ class Visitor:
 
     def post(self, url, **fields):
         """Posts with a valid CSRF token, whether or not any page offers that form."""
-        token = self.get("/account").soup.select_one("[name=csrf_token]")["value"]
-        return self.request("POST", url, data={"csrf_token": token, **fields})
+        return self.request("POST", url, data={"csrf_token": self.get("/account").csrf_token, **fields})
 
 
 class Script:
