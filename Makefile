@@ -44,11 +44,12 @@ rules: $(PROMTOOL)
 .tools/bin/promtool:
 	.ci/fetch-promtool $@
 
-# A Chromium on PATH is used as it is. Otherwise Debian's is installed, or else Playwright's own.
+# Debian's headless Chromium is the lightest. Failing that, any on PATH is used, or else Playwright's own.
 browser: $(UV)
-	@command -v chromium >/dev/null \
+	@command -v chromium-headless-shell >/dev/null \
 	  || { [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release \
-	       && apt-get update -qq && apt-get install -y -qq chromium; } \
+	       && apt-get update -qq && apt-get install -y -qq chromium-headless-shell; } \
+	  || command -v chromium >/dev/null \
 	  || $(RUN) playwright install --with-deps chromium
 
 # The tests start a server of their own, so they need only the programs.

@@ -1,12 +1,11 @@
 """Takes the manual's pictures from the demo."""
 
-import shutil
 import tempfile
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from tests.support.browsing import Demo
+from tests.support.browsing import CHROMIUM, Demo
 from tests.support.processes import Installation
 
 IMAGES = Path(__file__).parent / "images"
@@ -37,7 +36,7 @@ with (
 ):
     demo = Demo(installation)
     browser = playwright.chromium.launch(
-        executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        executable_path=CHROMIUM, args=["--disable-background-networking"]
     )
     tab = browser.new_page(base_url=demo.url, viewport={"width": 1360, "height": 960}, locale="en-GB")
     demo.sign_in(tab)

@@ -1,11 +1,9 @@
 """Chromium against `hookwatch demo`. Any console error, which a CSP violation is, fails the test."""
 
-import shutil
-
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browsing import Demo
+from tests.support.browsing import CHROMIUM, Demo
 from tests.support.processes import Installation
 
 expect.set_options(timeout=45_000)
@@ -19,7 +17,7 @@ def browser_type_launch_args(browser_type_launch_args):
         "--disable-sync",
         "--disable-quic",
     ]
-    return {**browser_type_launch_args, "executable_path": shutil.which("chromium"), "args": quiet}
+    return {**browser_type_launch_args, "executable_path": CHROMIUM, "args": quiet}
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,12 @@
 """The demo, and the steps that several browser tests share."""
 
+import shutil
+
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+"""None leaves it to Playwright's own."""
 WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 # The rows of a list are all alike, so a few stand for the rest.
 _VIOLATIONS = """async (runOnly) => {
