@@ -1,56 +1,15 @@
 """The pages. A view parses, calls one action or query, and renders."""
 
 from datetime import timedelta
+from importlib import import_module
+from pkgutil import iter_modules
 
 from flask import Flask
 from werkzeug.routing import IntegerConverter
 
 from dashboard.settings import Settings
-from dashboard.web import access, errors, htmx, protection, templating
-from dashboard.web.pages import (
-    alerts,
-    audit,
-    auth,
-    captures,
-    connections,
-    cutovers,
-    dead_letters,
-    deliveries,
-    demo,
-    doctor,
-    endpoints,
-    events,
-    hooks,
-    jobs,
-    overview,
-    probes,
-    search,
-    suspensions,
-    sync,
-    users,
-)
-
-PAGES = [
-    alerts,
-    audit,
-    auth,
-    captures,
-    connections,
-    cutovers,
-    dead_letters,
-    deliveries,
-    doctor,
-    endpoints,
-    events,
-    hooks,
-    jobs,
-    overview,
-    probes,
-    search,
-    suspensions,
-    sync,
-    users,
-]
+from dashboard.web import access, errors, htmx, pages, protection, templating
+from dashboard.web.pages import hooks
 
 
 class KeyConverter(IntegerConverter):
@@ -69,5 +28,6 @@ def init_app(app: Flask, settings: Settings, simulator_url: str | None) -> None:
     app.extensions["csrf"].exempt(hooks.blueprint)  # It takes a signature, and never a cookie.
     templating.init_app(app)
     errors.init_app(app)
-    for page in [*PAGES, demo] if simulator_url else PAGES:
-        app.register_blueprint(page.blueprint)
+    for page in iter_modules(pages.__path__):
+        if page.name != "demo" or simulator_url:
+            app.register_blueprint(import_module(f"{pages.__name__}.{page.name}").blueprint)

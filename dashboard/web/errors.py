@@ -18,6 +18,13 @@ from dashboard.web import htmx
 from dashboard.web.replies import go_back
 
 STATUSES = {BadInput: 400, NotFound: 404, Throttled: 429, ProviderError: 502, Refusal: 409}
+HEADINGS = {
+    400: "That could not be read",
+    403: "You may not do that",
+    404: "Nothing is here",
+    409: "That cannot be done",
+    500: "Something went wrong",
+}
 WORDING = {
     404: "There is no such page.",
     500: "Hookwatch failed, and its log has the details. Check the audit log before you repeat an action.",
@@ -75,7 +82,10 @@ def _show(status: int, message: str, *, as_page: bool = True) -> Response:
         return response
     if htmx.is_htmx() or not as_page:
         return Response(message, status, mimetype="text/plain")
-    return make_response(render_template("error.html", heading=title, message=message), status)
+    heading = HEADINGS.get(status, title.capitalize())
+    return make_response(
+        render_template("error.html", status=status, heading=heading, message=message), status
+    )
 
 
 def _for_a_program() -> bool:

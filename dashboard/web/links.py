@@ -8,6 +8,7 @@ from urllib.parse import quote, urlencode
 from flask import g, request, url_for
 
 from dashboard import settings
+from dashboard.alerts.models import Alert
 from dashboard.capture.models import Event
 from dashboard.connections.models import Connection
 from dashboard.core.clock import rfc3339
@@ -95,6 +96,11 @@ def _(event: Event) -> str:
 @page_of.register
 def _(suspension: Suspension) -> str:
     return url_for("suspensions.show", id=suspension.id)
+
+
+@page_of.register
+def _(alert: Alert) -> str:
+    return url_for("alerts.show", id=alert.id)
 
 
 def _query(values: dict[str, Any]) -> str:

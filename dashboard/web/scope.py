@@ -67,6 +67,11 @@ def overriding() -> int | None:
     return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else None
 
 
+def event_types() -> list[str]:
+    """Those that the form has ticked, and those that were typed beside them."""
+    return [*request.form.getlist("event"), request.form.get("other_events", "")]
+
+
 def endpoint(provider_id: str) -> Endpoint:
     return _only(endpoints.with_ids([provider_id], connection()), "endpoint")
 

@@ -8,8 +8,8 @@ function show(address) {
   body.replaceChildren();
   panel.hidden = !address;
   for (const row of document.querySelectorAll("[data-row][aria-current]")) row.ariaCurrent = null;
-  if (address) opener?.closest("[data-row]").setAttribute("aria-current", "true");
   if (address) {
+    opener?.closest("[data-row]").setAttribute("aria-current", "true");
     Object.assign(body.dataset, { live: address, every: 2 });
     document.dispatchEvent(new Event("live:refresh"));
     panel.focus({ preventScroll: true });

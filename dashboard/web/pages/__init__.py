@@ -1,1 +1,1 @@
-"""One module for each part of the navigation."""
+"""One module for each group of pages. Each has a `blueprint`, which is found and registered."""

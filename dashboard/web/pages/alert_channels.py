@@ -15,7 +15,7 @@ from dashboard.web.errors import form_again
 from dashboard.web.links import absolute
 from dashboard.web.replies import go_back, go_to
 
-blueprint = Blueprint("channels", __name__, url_prefix="/channels")
+blueprint = Blueprint("alert_channels", __name__, url_prefix="/alerts/channels")
 
 PAGE = "alerts/channels.html"
 FORM = "alerts/channel.html"

@@ -10,7 +10,7 @@ from dashboard.web.access import actor, requires
 from dashboard.web.errors import form_again
 from dashboard.web.replies import go_to
 
-blueprint = Blueprint("rules", __name__, url_prefix="/rules")
+blueprint = Blueprint("alert_rules", __name__, url_prefix="/alerts/rules")
 
 FORM = "alerts/rules.html"
 

@@ -7,12 +7,9 @@ from dashboard.accounts.models import Role
 from dashboard.alerts import actions, queries
 from dashboard.web import htmx, scope
 from dashboard.web.access import actor, requires
-from dashboard.web.pages import alert_channels, alert_rules
 from dashboard.web.replies import go_back
 
 blueprint = Blueprint("alerts", __name__, url_prefix="/alerts")
-blueprint.register_blueprint(alert_channels.blueprint)
-blueprint.register_blueprint(alert_rules.blueprint)
 
 
 @blueprint.get("")

@@ -18,19 +18,18 @@ from dashboard.web import htmx, scope
 from dashboard.web.access import actor, requires
 from dashboard.web.errors import form_again
 from dashboard.web.links import link
-from dashboard.web.pages.endpoints import typed_event_types
 from dashboard.web.replies import go_to
 
 blueprint = Blueprint("captures", __name__, url_prefix="/capture")
 
-FORM = "capture/turn_on.html"
+FORM = "captures/turn_on.html"
 
 
 @blueprint.get("")
 @requires(Role.VIEWER)
 def index() -> str:
     return htmx.render(
-        "capture/index.html",
+        "captures/index.html",
         healths=[Health(connection) for connection in scope.shown_connections()],
         address=actions.address(),
         days=settings.current().payload_days,
@@ -53,7 +52,7 @@ def turn_on(id: int) -> ResponseReturnValue:
     if request.method != "POST":
         return render_template(FORM, **context)
     try:
-        capture = actions.turn_on(connection, typed_event_types(), actor())
+        capture = actions.turn_on(connection, scope.event_types(), actor())
     except Refusal as refusal:
         return form_again(FORM, refusal, **context)
     return _done(capture, f"Capture is on for {connection.name}." if capture.phase is Phase.ON else None)

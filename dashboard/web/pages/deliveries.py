@@ -6,9 +6,9 @@ from dashboard.accounts.models import Role
 from dashboard.capture import matching
 from dashboard.deliveries import dead_letters, queries
 from dashboard.deliveries.filters import FOR_DELIVERIES
-from dashboard.deliveries.models import ChainState
+from dashboard.deliveries.models import ChainState, Delivery
 from dashboard.operations import queries as operations
-from dashboard.operations.models import Kind, State
+from dashboard.operations.models import Kind, Operation, State
 from dashboard.providers.values import DeliveryStatus
 from dashboard.redelivery import eligibility
 from dashboard.redelivery import queries as jobs
@@ -37,13 +37,6 @@ def show(id: str) -> str:
     delivery = scope.delivery(id)
     chain = dead_letters.containing(delivery)
     members = queries.in_chain_with(delivery) if chain else []
-    unconfirmed = None
-    if chain and chain.state is ChainState.UNCONFIRMED:
-        ids = {each.provider_id for each in members}
-        calls = operations.unsettled(delivery.connection_id, Kind.REDELIVER)
-        unconfirmed = next(
-            (call for call in calls if call.target in ids and call.state is State.UNKNOWN), None
-        )
     return htmx.render(
         "deliveries/show.html",
         "detail",
@@ -53,7 +46,13 @@ def show(id: str) -> str:
         match=matching.payload_of(delivery),
         chain=chain,
         members=members,
-        unconfirmed=unconfirmed,
+        unconfirmed=_unconfirmed_call(members) if chain and chain.state is ChainState.UNCONFIRMED else None,
         last_tries=jobs.last_tries([chain] if chain else []),
         why_not=eligibility.why_not_redeliver,
     )
+
+
+def _unconfirmed_call(members: list[Delivery]) -> Operation | None:
+    ids = {each.provider_id for each in members}
+    calls = operations.unsettled(members[0].connection_id, Kind.REDELIVER)
+    return next((call for call in calls if call.target in ids and call.state is State.UNKNOWN), None)

@@ -67,7 +67,7 @@ def register() -> ResponseReturnValue:
         url, nonce = request.form["url"], request.form["nonce"]
         if not re.fullmatch(r"[0-9a-f]{32}", nonce):
             raise BadInput("The form was damaged. Send it again.")
-        cutover = registering.register(connection, url, nonce, actor(), typed_event_types())
+        cutover = registering.register(connection, url, nonce, actor(), scope.event_types())
     except Refusal as refusal:
         return form_again("endpoints/register.html", refusal, **context)
     return go_to(page_of(cutover))
@@ -111,10 +111,6 @@ def reactivate(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
     switching.reactivate(endpoint, actor(), overriding=scope.overriding())
     return go_to(page_of(endpoint), f"{endpoint.label} is active again on {endpoint.connection.name}.")
-
-
-def typed_event_types() -> list[str]:
-    return [*request.form.getlist("event"), request.form.get("other_events", "")]
 
 
 def _one_connection() -> Connection:
