@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 from dashboard.accounts.models import Role
 from dashboard.core import clock
-from dashboard.core.text import duration
+from dashboard.core.text import between, duration
+from dashboard.deliveries.retries import Window
 from dashboard.endpoints.models import Endpoint
 from dashboard.web import access
 
@@ -26,6 +27,11 @@ def size(count: int) -> str:
 
 def age(moment: datetime) -> str:
     return duration(clock.now() - moment)
+
+
+def from_now(window: Window) -> str:
+    now = clock.now()
+    return between(window.earliest - now, window.latest - now)
 
 
 def seconds(count: float) -> str:

@@ -21,6 +21,7 @@ def init_app(app: Flask) -> None:
         age=formats.age,
         at_most=text.at_most,
         duration=text.duration,
+        from_now=formats.from_now,
         number=formats.number,
         percent=formats.percent,
         plural=text.plural,
@@ -34,7 +35,6 @@ def init_app(app: Flask) -> None:
     jinja.globals.update(
         NO_TYPE=NO_TYPE,
         all_connections=scope.all_connections,
-        between=text.between,
         chosen_connection=scope.connection_if_known,
         failing_channels=alerts.failing_channels,
         freshness_of=freshness.of,

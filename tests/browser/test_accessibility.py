@@ -1,8 +1,15 @@
 """Every page that has a fixed address. The others are checked where a test's flow reaches them."""
 
-import pytest
+import threading
 
+import pytest
+from werkzeug.serving import make_server
+
+from dashboard.accounts import links
+from dashboard.connections import actions as connections
+from dashboard.core.database import db
 from tests.support.browsing import check_accessible
+from tests.support.visitor import PASSWORD
 
 WATCHING = [
     "/",
@@ -42,3 +49,54 @@ def test_nor_has_an_endpoint_a_delivery_an_error_or_the_sign_in_page(tab, consol
     tab.get_by_role("heading", name="Sign in").wait_for()
     check_accessible(tab)
     console_errors[:] = [each for each in console_errors if "400" not in each]
+
+
+@pytest.fixture
+def address(app):
+    """The app in this process, which starts far sooner than a demo."""
+    server = make_server("127.0.0.1", 0, app, threaded=True)
+    threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.mark.parametrize("connection_settings", [{}], ids=["no connection"])
+def test_nor_has_the_first_run_or_a_sync_that_is_down(address, new_context, mirror, sim, ish, shop):
+    page = new_context(base_url=address).new_page()
+    page.goto(f"/welcome/{links.set_up_token()}")
+    check_accessible(page)
+    page.get_by_label("Email").fill("admin@example.com")
+    page.get_by_label("New password").fill(PASSWORD)
+    page.get_by_label("Type it again").fill(PASSWORD)
+    page.get_by_role("button", name="Save and sign in").click()
+    page.get_by_role("heading", name="Connect to Ishtaran").wait_for()
+    check_accessible(page)
+
+    name, actor = "Ishtaran production " * 3, "a.long.address." * 6 + "@example.com"
+    details = connections.Details(
+        "ishtaran",
+        name=name,
+        base_url=sim.url,
+        account=ish.organization_id,
+        username=ish.email,
+        password=ish.password,
+    )
+    connections.connect(details, actor)
+    ish.add_delivery(shop)
+    mirror.sync()
+    ish.password = "changed"
+    ish.expire_tokens()
+    ish.revoke_refresh_tokens()
+    mirror.sync()
+    db.session.commit()
+    for path in ("/", "/sync"):
+        page.goto(path)
+        assert "refused the email and password" in page.locator("main").inner_text()
+        check_accessible(page)
+
+    for path, width in (("/audit", 1360), ("/dead-letters", 800)):
+        page.set_viewport_size({"width": width, "height": 900})
+        page.goto(path)
+        assert page.evaluate("() => document.documentElement.scrollWidth") == width, path
+    page.close()

@@ -1,12 +1,13 @@
 """How sync is doing: its page, and the line at the top of every page."""
 
-from flask import Blueprint, render_template
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.connections import actions as connections
 from dashboard.connections.models import Connection
 from dashboard.core.database import db
+from dashboard.core.errors import Refusal
 from dashboard.sync import freshness, queries, schedule
 from dashboard.web import htmx, scope
 from dashboard.web.access import actor, requires
@@ -33,14 +34,21 @@ def index() -> str:
 @blueprint.get("/status")
 @requires(Role.VIEWER)
 def status() -> str:
-    return render_template("layout/status.html", connection=scope.connection())
+    """`about` is the connection of the page's subject. Unlike one that the reader chose, it hides no alert."""
+    about = request.args.get("about", type=int)
+    subject = next((each for each in scope.all_connections() if each.id == about), None)
+    return render_template("layout/status.html", connection=subject or scope.connection())
 
 
 @blueprint.post("/now")
 @requires(Role.OPERATOR)
 def now() -> ResponseReturnValue:
-    for connection in scope.shown_connections():
+    shown = scope.shown_connections()
+    for connection in shown:
         schedule.request_sync(connection)
+    if refused := ", ".join(each.name for each in shown if each.refusal):
+        others = "" if all(each.refusal for each in shown) else "A full pass has been asked for, but "
+        raise Refusal(f"{others}{refused} cannot be synced: the sign-in was refused. See the Sync page.")
     return go_back("A full pass has been asked for.")
 
 
