@@ -35,9 +35,7 @@ with (
     sync_playwright() as playwright,
 ):
     demo = Demo(installation)
-    browser = playwright.chromium.launch(
-        executable_path=CHROMIUM, args=["--disable-background-networking"]
-    )
+    browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
     tab = browser.new_page(base_url=demo.url, viewport={"width": 1360, "height": 960}, locale="en-GB")
     demo.sign_in(tab)
     tour(tab)
