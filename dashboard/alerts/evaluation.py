@@ -85,9 +85,8 @@ def _apply(scene: Scene, rule: Rule, subject: str, verdict: Verdict) -> Alert | 
 
 def _tell(scene: Scene, opened: list[Alert]) -> None:
     if scene.ready and not scene.watch.imported:
-        for (
-            alert
-        ) in opened:  # Reminders of an old history would undo its summary, unless time is running out.
+        # Reminders of an old history would undo its summary, unless time is running out.
+        for alert in opened:
             alert.repeats = alert.repeats and alert.deadline is not None
         for channel in queries.channels():
             outbox.post_summary(channel, opened, "The first import found")

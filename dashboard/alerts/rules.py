@@ -92,6 +92,7 @@ SPECS = {
         "Status unknown",
         "An endpoint has left the provider’s list, or has a status that Hookwatch does not know.",
         Severity.CRITICAL,
+        ends_when_acknowledged=True,
     ),
     Rule.ROTATION: Spec(
         "Rotation unverified",

@@ -30,8 +30,6 @@ class Scene:
         self.outside_changes = readings.outside_changes(connection, watch.last_entry_id)
         self.freshness = freshness.of(connection)
         self.endpoints = endpoints.of_app(connection)
-        self.counted = [endpoint for endpoint in self.endpoints if endpoint.counted_until]
-        """Those whose history has been read in full. Half a history would mislead."""
         self.alerts = {(alert.rule, alert.subject): alert for alert in queries.open_alerts([connection])}
         self.suspicions: dict[str, int] = {}
         self.verdicts: dict[tuple[Rule, str], Verdict] = {}
@@ -40,7 +38,9 @@ class Scene:
     @property
     def ready(self) -> bool:
         """The first import is over, or one endpoint's trouble is all that holds it up."""
-        held_up = self.freshness.state is SyncState.DOWN and self.counted
+        held_up = self.freshness.state is SyncState.DOWN and any(
+            each.counted_until for each in self.endpoints
+        )
         return bool(self.watch.imported or self.freshness.complete_at or held_up)
 
     @cached_property

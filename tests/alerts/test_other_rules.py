@@ -2,7 +2,7 @@
 
 import pytest
 
-from dashboard.alerts import life
+from dashboard.alerts import actions, life
 from dashboard.connections import actions as connections
 from dashboard.core.database import db
 from dashboard.core.errors import Refusal
@@ -97,6 +97,36 @@ class TestAri:
         assert fresh_watcher.after(10) == [
             "Critical: treasury.example.com/ari is no longer known to be active"
         ]
+
+    def test_a_removal_that_was_meant_closes_every_alert_of_the_webhook(self, fresh_watcher, sim):
+        watcher, webhook = fresh_watcher, sim.ari.add_webhook("https://treasury.example.com/ari")
+        watcher.after(0, 91 * DAY)
+        sim.ari.suspend(webhook)
+        watcher.after(10)
+        sim.ari.remove(webhook)
+        watcher.after(10)
+
+        actions.acknowledge(watcher.alert("unknown_status"), "test")
+
+        assert watcher.after(10, DAY) == [
+            "Closed: treasury.example.com/ari is no longer known to be active",
+            "Closed: treasury.example.com/ari is suspended",
+            "Closed: The secret of treasury.example.com/ari is due for rotation",
+        ]
+
+    @pytest.mark.parametrize("interlude", ["active", "suspended"])
+    def test_a_webhook_that_comes_back_is_watched_again(self, fresh_watcher, sim, interlude):
+        watcher, webhook = fresh_watcher, sim.ari.add_webhook("https://treasury.example.com/ari")
+        watcher.after(0)
+        webhook.status = "disabled"
+        watcher.after(10)
+        actions.acknowledge(watcher.alert("unknown_status"), "test")
+        webhook.status = interlude
+        watcher.after(10)
+
+        webhook.status = "disabled"
+
+        assert watcher.after(10) == ["Critical: treasury.example.com/ari is no longer known to be active"]
 
 
 def test_a_capture_endpoint_raises_nothing(watcher, mirror, receiver, shop):

@@ -1,13 +1,10 @@
 """The check behind each rule. It reads a scene, and gives a verdict on each subject."""
 
-from collections.abc import Callable
-
 from dashboard.alerts.checks import deliveries, endpoints, work
+from dashboard.alerts.checks.subjects import Check
 from dashboard.alerts.rules import Rule
-from dashboard.alerts.scene import Scene
-from dashboard.alerts.verdicts import Verdicts
 
-Checks = dict[Rule, Callable[[Scene], Verdicts]]
+Checks = dict[Rule, Check]
 
 OF_SYNC: Checks = {Rule.REFUSED: work.refused, Rule.SYNC_DOWN: work.sync_down}
 OF_MIRROR: Checks = {

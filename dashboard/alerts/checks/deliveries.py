@@ -1,13 +1,13 @@
 """Checks each endpoint's deliveries: failing, stuck, stalled, owed and silent."""
 
-from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
 from dashboard.alerts import judging, queries, readings
+from dashboard.alerts.checks.subjects import at_each_counted_endpoint, until_deactivated
 from dashboard.alerts.rules import Rule
 from dashboard.alerts.scene import Scene
-from dashboard.alerts.verdicts import DEACTIVATED, Clear, Finding, Verdict, Verdicts
+from dashboard.alerts.verdicts import Clear, Finding, Verdict
 from dashboard.core.database import EPOCH, from_micros, to_micros
 from dashboard.core.text import between, duration, plural
 from dashboard.deliveries import causes, health, problems, tallies
@@ -15,20 +15,15 @@ from dashboard.deliveries.causes import Cause
 from dashboard.deliveries.models import Delivery
 from dashboard.deliveries.retries import Countdown
 from dashboard.endpoints.models import Endpoint
-from dashboard.providers.values import DeliveryStatus, EndpointStatus
+from dashboard.providers.values import DeliveryStatus
 
 MOST_CAUSES = 200
 NOTHING_OWED: dict[str, Any] = {"newest": 0, "causes": [], "arrived": 0}
 
 
-def _at_each_endpoint(judge: Callable[[Scene, Endpoint], Verdict]) -> Callable[[Scene], Verdicts]:
-    return lambda scene: ((endpoint.provider_id, judge(scene, endpoint)) for endpoint in scene.counted)
-
-
-@_at_each_endpoint
+@at_each_counted_endpoint
+@until_deactivated
 def failing(scene: Scene, endpoint: Endpoint) -> Verdict:
-    if endpoint.status is EndpointStatus.INACTIVE:
-        return DEACTIVATED
     alert = scene.alert(Rule.FAILING, endpoint.provider_id)
     unbroken = alert is not None and alert.memory["success"] == _last_success(endpoint)
     if finding := _all_failing(scene, endpoint, unbroken=unbroken) or _many_failing(scene, endpoint):
@@ -87,11 +82,10 @@ def _outage(scene: Scene, endpoint: Endpoint, since: datetime, extent: str = "")
     )
 
 
-@_at_each_endpoint
+@at_each_counted_endpoint
+@until_deactivated
 def stuck(scene: Scene, endpoint: Endpoint) -> Verdict:
     subject = endpoint.provider_id
-    if endpoint.status is EndpointStatus.INACTIVE:
-        return DEACTIVATED
     if scene.alert(Rule.FAILING, subject) or isinstance(scene.verdicts.get((Rule.FAILING, subject)), Finding):
         return None
     alert = scene.alert(Rule.STUCK, subject)
@@ -132,10 +126,9 @@ def _stuck_events(scene: Scene, oldest: Delivery, countdown: Countdown) -> Findi
     )
 
 
-@_at_each_endpoint
+@at_each_counted_endpoint
+@until_deactivated
 def stalled(scene: Scene, endpoint: Endpoint) -> Verdict:
-    if endpoint.status is EndpointStatus.INACTIVE:
-        return DEACTIVATED
     if endpoint.id in scene.unwatched:  # They may have been attempted, unseen.
         return None
     provider = scene.connection.profile.label
@@ -157,7 +150,7 @@ def stalled(scene: Scene, endpoint: Endpoint) -> Verdict:
     return Clear(reason, recovered=not readings.lost_since(endpoint, alert.since))
 
 
-@_at_each_endpoint
+@at_each_counted_endpoint
 def owed(scene: Scene, endpoint: Endpoint) -> Verdict:
     alert, debt = scene.alert(Rule.OWED, endpoint.provider_id), readings.debt(endpoint)
     if debt is None:
@@ -186,10 +179,9 @@ def owed(scene: Scene, endpoint: Endpoint) -> Verdict:
     )
 
 
-@_at_each_endpoint
+@at_each_counted_endpoint
+@until_deactivated
 def silent(scene: Scene, endpoint: Endpoint) -> Verdict:
-    if endpoint.status is EndpointStatus.INACTIVE:
-        return DEACTIVATED
     newly_read = scene.freshness.fresh and scene.freshness.complete_at != scene.watch.complete_at
     if not (newly_read and endpoint.counted_until and (span := readings.traffic_span(endpoint))):
         return None

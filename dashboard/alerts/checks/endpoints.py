@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from dashboard.alerts import readings
+from dashboard.alerts import queries, readings
+from dashboard.alerts.checks.subjects import at_each_counted_endpoint, at_each_endpoint, until_deactivated
 from dashboard.alerts.rules import Rule
 from dashboard.alerts.scene import Scene
 from dashboard.alerts.verdicts import DEACTIVATED, Clear, Finding, Verdict, Verdicts
@@ -13,83 +14,75 @@ from dashboard.endpoints import suspensions
 from dashboard.endpoints.models import Endpoint
 from dashboard.lifecycle import evidence
 from dashboard.lifecycle import queries as cutovers
-from dashboard.lifecycle.models import Cutover
 from dashboard.operations.models import Kind
 from dashboard.providers.values import EndpointStatus
 
 IF_MEANT = "If it was meant, acknowledge this alert to close it."
+WRITTEN_OFF = Clear("An operator confirmed that the endpoint is out of use.", recovered=False)
 
 
-def registered(scene: Scene) -> Verdicts:
-    seen = _seen_outside(scene, Kind.REGISTER)
-    for endpoint in scene.endpoints:
-        if seen_at := seen.get(endpoint.provider_id):
-            kinds = endpoint.event_types
-            what = "every payment event" if kinds is None else plural(len(kinds), "type") + " of event"
-            finding = Finding(
-                title=f"{endpoint.label} was registered outside Hookwatch",
-                detail=f"A new endpoint receives {what}.",
-                advice=f"If nobody knows it, take it out of use and change the provider’s credentials. {IF_MEANT}",
-                path=scene.page_of(endpoint),
-                since=seen_at,
-            )
-            yield endpoint.provider_id, finding
-        elif endpoint.status is EndpointStatus.INACTIVE:
-            yield endpoint.provider_id, DEACTIVATED
+@at_each_endpoint
+def registered(scene: Scene, endpoint: Endpoint) -> Verdict:
+    if (seen_at := _seen_outside(scene, endpoint, Kind.REGISTER)) is None:
+        return _out_of_use(scene, endpoint)
+    kinds = endpoint.event_types
+    what = "every payment event" if kinds is None else plural(len(kinds), "type") + " of event"
+    return Finding(
+        title=f"{endpoint.label} was registered outside Hookwatch",
+        detail=f"A new endpoint receives {what}.",
+        advice=f"If nobody knows it, take it out of use and change the provider’s credentials. {IF_MEANT}",
+        path=scene.page_of(endpoint),
+        since=seen_at,
+    )
 
 
-def deactivated(scene: Scene) -> Verdicts:
-    seen = _seen_outside(scene, Kind.DEACTIVATE)
-    active_urls = {endpoint.url for endpoint in scene.endpoints if endpoint.active}
-    for endpoint in scene.endpoints:
-        if seen_at := seen.get(endpoint.provider_id):
-            finding = Finding(
-                title=f"{endpoint.label} was deactivated outside Hookwatch",
-                detail="It gets no more events.",
-                advice=f"If your app still needs it, register its address again. {IF_MEANT}",
-                path=scene.page_of(endpoint),
-                since=seen_at,
-            )
-            yield endpoint.provider_id, finding
-        elif endpoint.url in active_urls:
-            yield endpoint.provider_id, Clear("An endpoint at that address is active.")
+@at_each_endpoint
+def deactivated(scene: Scene, endpoint: Endpoint) -> Verdict:
+    if (seen_at := _seen_outside(scene, endpoint, Kind.DEACTIVATE)) is None:
+        replaced = any(each.active and each.url == endpoint.url for each in scene.endpoints)
+        return Clear("An endpoint at that address is active.") if replaced else None
+    return Finding(
+        title=f"{endpoint.label} was deactivated outside Hookwatch",
+        detail="It gets no more events.",
+        advice=f"If your app still needs it, register its address again. {IF_MEANT}",
+        path=scene.page_of(endpoint),
+        since=seen_at,
+    )
 
 
-def suspended(scene: Scene) -> Verdicts:
-    for endpoint in scene.endpoints:
-        if endpoint.status is EndpointStatus.SUSPENDED:
-            suspension = suspensions.ongoing(endpoint)
-            finding = Finding(
-                title=f"{endpoint.label} is suspended",
-                detail=f"{scene.connection.profile.label} is throwing its events away.",
-                advice="Mend the receiver, then reactivate the endpoint.",
-                path=scene.page_of(endpoint),
-                since=suspension.began_by if suspension else scene.now,
-            )
-            yield endpoint.provider_id, finding
-        elif endpoint.active:
-            yield endpoint.provider_id, Clear("It is active again. Reconcile the events that were dropped.")
-        elif endpoint.status is EndpointStatus.INACTIVE:
-            yield endpoint.provider_id, DEACTIVATED
+@at_each_endpoint
+def suspended(scene: Scene, endpoint: Endpoint) -> Verdict:
+    if endpoint.active:
+        return Clear("It is active again. Reconcile the events that were dropped.")
+    if endpoint.status is not EndpointStatus.SUSPENDED:
+        return _out_of_use(scene, endpoint)
+    suspension = suspensions.ongoing(endpoint)
+    return Finding(
+        title=f"{endpoint.label} is suspended",
+        detail=f"{scene.connection.profile.label} is throwing its events away.",
+        advice="Mend the receiver, then reactivate the endpoint.",
+        path=scene.page_of(endpoint),
+        since=suspension.began_by if suspension else scene.now,
+    )
 
 
-def unknown_status(scene: Scene) -> Verdicts:
+@at_each_endpoint
+def unknown_status(scene: Scene, endpoint: Endpoint) -> Verdict:
+    if endpoint.active:
+        return Clear("It is active again. Check for events that it missed.")
+    if endpoint.status is not EndpointStatus.UNKNOWN:
+        return Clear(f"It is now {endpoint.status}.", recovered=False)
+    if _is_written_off(scene, endpoint):
+        return None
     provider = scene.connection.profile.label
-    for endpoint in scene.endpoints:
-        if endpoint.status is EndpointStatus.UNKNOWN:
-            finding = Finding(
-                title=f"{endpoint.label} is no longer known to be active",
-                detail=f"{provider} has stopped listing it, or gives a status that Hookwatch does not know."
-                " It may get no events.",
-                advice=f"Look it up at {provider}, and check that your app still gets events.",
-                path=scene.page_of(endpoint),
-                since=endpoint.seen_active_at or endpoint.first_seen_at,
-            )
-            yield endpoint.provider_id, finding
-        elif endpoint.active:
-            yield endpoint.provider_id, Clear("It is active again. Check for events that it missed.")
-        else:
-            yield endpoint.provider_id, Clear(f"It is now {endpoint.status}.", recovered=False)
+    return Finding(
+        title=f"{endpoint.label} is no longer known to be active",
+        detail=f"{provider} has stopped listing it, or gives a status that Hookwatch does not know."
+        " It may get no events.",
+        advice=f"Look it up at {provider}, and check that your app still gets events. {IF_MEANT}",
+        path=scene.page_of(endpoint),
+        since=endpoint.seen_active_at or endpoint.first_seen_at,
+    )
 
 
 def capture_stopped(scene: Scene) -> Verdicts:
@@ -114,17 +107,12 @@ def capture_stopped(scene: Scene) -> Verdicts:
         yield "", finding
 
 
-def rotation(scene: Scene) -> Verdicts:
-    for endpoint in scene.counted:
-        if endpoint.status is EndpointStatus.INACTIVE:
-            yield endpoint.provider_id, DEACTIVATED
-        elif cutover := next((each for each in cutovers.history(endpoint) if each.call), None):
-            yield endpoint.provider_id, _judge_rotation(scene, endpoint, cutover)
-
-
-def _judge_rotation(scene: Scene, endpoint: Endpoint, cutover: Cutover) -> Verdict:
+@at_each_counted_endpoint
+@until_deactivated
+def rotation(scene: Scene, endpoint: Endpoint) -> Verdict:
     """A checklist that was closed without evidence is as unverified as an open one."""
-    if cutover.call is None:
+    cutover = next((each for each in cutovers.history(endpoint) if each.call), None)
+    if cutover is None or cutover.call is None:
         return None
     answered = cutover.secret_call_id == cutover.call.id
     rotated_at = (cutover.provider_rotated_at if answered else None) or cutover.call.created_at
@@ -146,25 +134,44 @@ def _judge_rotation(scene: Scene, endpoint: Endpoint, cutover: Cutover) -> Verdi
     )
 
 
-def old_secret(scene: Scene) -> Verdicts:
-    for endpoint in scene.endpoints:
-        since = endpoint.secret_set_at or endpoint.first_seen_at
-        if endpoint.status is EndpointStatus.INACTIVE:
-            yield endpoint.provider_id, DEACTIVATED
-        elif (age := scene.now - since) <= scene.span(Rule.OLD_SECRET, "days"):
-            yield endpoint.provider_id, Clear("The secret is within the age allowed.")
-        else:
-            finding = Finding(
-                title=f"The secret of {endpoint.label} is due for rotation",
-                detail=f"It was issued {duration(age)} ago."
-                if endpoint.secret_set_at
-                else f"Hookwatch has watched it for {duration(age)}, and knows of no rotation.",
-                advice="Rotate it from the endpoint’s page, at a time when you can deploy.",
-                path=scene.page_of(endpoint),
-                since=since,
-            )
-            yield endpoint.provider_id, finding
+@at_each_endpoint
+def old_secret(scene: Scene, endpoint: Endpoint) -> Verdict:
+    if ending := _out_of_use(scene, endpoint):
+        return ending
+    since = endpoint.secret_set_at or endpoint.first_seen_at
+    if (age := scene.now - since) <= scene.span(Rule.OLD_SECRET, "days"):
+        return Clear("The secret is within the age allowed.")
+    return Finding(
+        title=f"The secret of {endpoint.label} is due for rotation",
+        detail=f"It was issued {duration(age)} ago."
+        if endpoint.secret_set_at
+        else f"Hookwatch has watched it for {duration(age)}, and knows of no rotation.",
+        advice="Rotate it from the endpoint’s page, at a time when you can deploy.",
+        path=scene.page_of(endpoint),
+        since=since,
+    )
 
 
-def _seen_outside(scene: Scene, action: Kind) -> dict[str, datetime]:
-    return {entry.target: entry.at for entry in scene.outside_changes if entry.action == action}
+def _seen_outside(scene: Scene, endpoint: Endpoint, action: Kind) -> datetime | None:
+    change = (endpoint.provider_id, action)
+    return max(
+        (each.at for each in scene.outside_changes if (each.target, each.action) == change), default=None
+    )
+
+
+def _out_of_use(scene: Scene, endpoint: Endpoint) -> Clear | None:
+    if endpoint.status is EndpointStatus.INACTIVE:
+        return DEACTIVATED
+    return WRITTEN_OFF if _is_written_off(scene, endpoint) else None
+
+
+def _is_written_off(scene: Scene, endpoint: Endpoint) -> bool:
+    """Its status is unknown, an operator has said that this was meant, and it has had no other since."""
+    if endpoint.status is not EndpointStatus.UNKNOWN:
+        return False
+    closed = queries.last_resolved(scene.connection, Rule.UNKNOWN_STATUS, endpoint.provider_id)
+    if not (closed and closed.acknowledged_by and closed.resolved_at):
+        return False
+    suspension = suspensions.ongoing(endpoint)
+    last_known = suspension.last_seen_at if suspension else endpoint.seen_active_at
+    return closed.resolved_at > (last_known or EPOCH)
