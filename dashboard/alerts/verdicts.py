@@ -22,7 +22,7 @@ class Finding:
     cause: str = ""
     """Trouble that returns with another one is news."""
     final_title: str = ""
-    """For once it is over, where the title has a count that would read as what remains."""
+    """For once it is over, where the title has a count or an extent that would read as what remains."""
     memory: dict[str, Any] = field(default_factory=dict)
 
 

@@ -15,6 +15,7 @@ from dashboard.simulator.ishtaran.deliveries import Status
 SHOP = "shop.example.com/hooks"
 FAILING = f"{SHOP} is failing"
 HOUR = 3600
+UNKNOWN = 6
 
 
 def test_an_outage_is_announced_within_two_minutes_and_resolves_once(watcher, sim, mirror, receiver, shop):
@@ -125,7 +126,8 @@ def test_a_stuck_event_that_dies_is_not_called_resolved(watcher, sim, ish, recei
 
 
 @pytest.mark.parametrize(
-    ("status", "lacks"), [(5, "1 cancelled delivery"), (6, "1 delivery of unknown status")]
+    ("status", "lacks"),
+    [(Status.CANCELLED, "1 cancelled delivery"), (UNKNOWN, "1 delivery of unknown status")],
 )
 def test_a_stuck_event_that_is_abandoned_is_not_called_resolved(watcher, sim, ish, shop, status, lacks):
     delivery = ish.add_delivery(shop, status=Status.RETRYING, attempt_count=7)
@@ -133,6 +135,16 @@ def test_a_stuck_event_that_is_abandoned_is_not_called_resolved(watcher, sim, is
     delivery.status = status
     assert watcher.after(1) == [f"Closed: Events stuck at {SHOP}"]
     assert f"Your app still lacks {lacks}." in watcher.text
+
+
+def test_a_recovery_does_not_count_what_was_abandoned_before_the_outage(watcher, ish, receiver, shop):
+    for status in (Status.CANCELLED, UNKNOWN):
+        ish.add_delivery(shop, status=status, created_at=clock.now() - timedelta(days=30))
+    watcher.outage(receiver)
+    ish.deliveries()[-1].status = Status.CANCELLED
+    watcher.recovery(receiver)
+    assert watcher.after(300) == [f"Resolved: {FAILING}"]
+    assert "Your app still lacks 1 cancelled delivery.\n" in watcher.text
 
 
 def fail_among_successes(watcher, receiver, failures, rounds):
@@ -148,8 +160,10 @@ def fail_among_successes(watcher, receiver, failures, rounds):
 
 
 def test_many_failures_among_successes_are_an_outage(watcher, receiver):
-    assert fail_among_successes(watcher, receiver, 9, 3)[-1] == f"Critical: {FAILING}"
-    assert "27 of 31 recent events have not got through." in watcher.text
+    assert fail_among_successes(watcher, receiver, 9, 3)[-1] == f"Critical: {SHOP} is partly failing"
+    assert "27 of 31 recent events are retrying." in watcher.text
+    watcher.recovery(receiver)
+    assert watcher.after(300) == [f"Resolved: {FAILING}"]
 
 
 def test_an_outage_that_only_eases_is_not_resolved(watcher, receiver):
@@ -187,6 +201,27 @@ def test_deliveries_that_the_provider_leaves_waiting_are_an_alert(watcher, ish, 
     assert len(viewer.get(watcher.alert("stalled").path).main.select("tbody tr[data-row]")) == 1
     delivery.overrides = {}
     assert watcher.after(1, 300) == [f"Resolved: Deliveries to {SHOP} have stalled"]
+
+
+@pytest.mark.parametrize(("time_given", "patience"), [(True, 960), (False, 6 * HOUR)])
+def test_a_retry_under_way_has_not_stalled_until_it_is_late_itself(watcher, ish, shop, time_given, patience):
+    watcher.turn_off("failing", "stuck")
+    delivery = ish.add_delivery(shop, status=Status.RETRYING, attempt_count=8)
+    delivery.status, delivery.next_attempt_at = Status.DELIVERING, clock.now() if time_given else None
+    assert watcher.after(10) == []
+    assert watcher.after(patience) == [f"Critical: Deliveries to {SHOP} have stalled"]
+
+
+def test_retries_under_way_have_not_run_out_and_are_still_lacking(watcher, ish, receiver):
+    watcher.outage(receiver)
+    for delivery in ish.deliveries()[1:]:
+        delivery.status = Status.DELIVERING
+    watcher.after(1)
+    assert watcher.alert("failing").outlook == "A retry is under way."
+
+    watcher.recovery(receiver)
+    assert watcher.after(300) == [f"Resolved: {FAILING}"]
+    assert "Your app still lacks 2 deliveries awaiting a retry." in watcher.text
 
 
 def test_a_lone_event_that_keeps_failing_at_a_quiet_endpoint_becomes_an_outage(watcher, sim, receiver):

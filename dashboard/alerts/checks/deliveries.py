@@ -1,5 +1,6 @@
 """Checks each endpoint's deliveries: failing, stuck, stalled, owed and silent."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -18,6 +19,7 @@ from dashboard.endpoints.models import Endpoint
 from dashboard.providers.values import DeliveryStatus
 
 MOST_CAUSES = 200
+RUN_OUT = "Its retries have run out, and nothing has succeeded since."
 NOTHING_OWED: dict[str, Any] = {"newest": 0, "causes": [], "arrived": 0}
 
 
@@ -34,7 +36,7 @@ def failing(scene: Scene, endpoint: Endpoint) -> Verdict:
         return None
     if readings.uncounted_retrying(endpoint) >= judging.MANY:  # Only a full pass can tell their share.
         return None
-    return Clear(f"Deliveries succeed again. {_still_missing(endpoint)}".strip())
+    return Clear(f"Deliveries succeed again. {_still_missing(endpoint, alert.since)}".strip())
 
 
 def _all_failing(scene: Scene, endpoint: Endpoint, *, unbroken: bool) -> Finding | None:
@@ -57,27 +59,38 @@ def _many_failing(scene: Scene, endpoint: Endpoint) -> Finding | None:
     lasted = scene.lasted(scene.suspect(Rule.FAILING, endpoint.provider_id, "share"))
     if not (already_open or (backlog.persistent >= many and lasted >= scene.span(Rule.FAILING, "seconds"))):
         return None
-    extent = f"{backlog.retrying:,} of {backlog.events:,} recent events have not got through."
-    return _outage(scene, endpoint, backlog.since, extent)
+    outage = _outage(scene, endpoint, backlog.since)
+    some_succeed = (endpoint.last_success_at or EPOCH) >= backlog.since
+    return replace(
+        outage,
+        title=f"{endpoint.label} is partly failing" if some_succeed else outage.title,
+        detail=f"{backlog.retrying:,} of {backlog.events:,} recent events are retrying. {outage.detail}",
+    )
 
 
 def _last_success(endpoint: Endpoint) -> int:
     return to_micros(endpoint.last_success_at or EPOCH)
 
 
-def _outage(scene: Scene, endpoint: Endpoint, since: datetime, extent: str = "") -> Finding:
+def _outage(scene: Scene, endpoint: Endpoint, since: datetime) -> Finding:
     cause = problems.latest_causes([endpoint]).get(endpoint) or causes.describe(causes.NO_ERROR)
     countdown = health.countdowns([endpoint]).get(endpoint.id)
-    status = "retrying" if countdown else "dead_letter"
+    if countdown:
+        statuses, outlook = [DeliveryStatus.RETRYING], _outlook(countdown, scene.now)
+    elif readings.retries_under_way(endpoint):
+        statuses, outlook = [DeliveryStatus.RETRYING, *health.WAITING], "A retry is under way."
+    else:
+        statuses, outlook = [DeliveryStatus.DEAD_LETTER], RUN_OUT
     return Finding(
         title=f"{endpoint.label} is failing",
-        detail=f"{extent} Cause: {_named(cause)}.".strip(),
+        detail=f"Cause: {_named(cause)}.",
         advice=cause.remedy,
-        path=scene.path("/deliveries", endpoint=endpoint.provider_id, status=status),
+        path=scene.path("/deliveries", endpoint=endpoint.provider_id, status=statuses),
         since=since,
-        outlook=_outlook(countdown, scene.now),
+        outlook=outlook,
         deadline=countdown.first_dead_letter.earliest if countdown else None,
         cause=cause.key,
+        final_title=f"{endpoint.label} is failing",
         memory={"success": _last_success(endpoint)},
     )
 
@@ -99,8 +112,7 @@ def stuck(scene: Scene, endpoint: Endpoint) -> Verdict:
         return None if gives_way else _stuck_events(scene, oldest, countdown)
     if alert is None or endpoint.id in scene.unwatched or readings.waiting(endpoint, *conditions):
         return None
-    reason = f"No event is stuck any more. {_still_missing(endpoint)}".strip()
-    return Clear(reason, recovered=not readings.lost_since(endpoint, alert.since))
+    return _wait_is_over("No event is stuck any more.", endpoint, alert.since)
 
 
 def _may_yet_be_failing(scene: Scene, subject: str) -> bool:
@@ -133,7 +145,7 @@ def stalled(scene: Scene, endpoint: Endpoint) -> Verdict:
         return None
     provider = scene.connection.profile.label
     if late := readings.waiting(
-        endpoint, Delivery.created_at < scene.now - scene.span(Rule.STALLED, "minutes")
+        endpoint, readings.due_before(scene.now - scene.span(Rule.STALLED, "minutes"))
     ):
         count, since = late
         return Finding(
@@ -144,10 +156,8 @@ def stalled(scene: Scene, endpoint: Endpoint) -> Verdict:
             path=scene.path("/deliveries", endpoint=endpoint.provider_id, status=health.WAITING),
             since=since,
         )
-    if (alert := scene.alert(Rule.STALLED, endpoint.provider_id)) is None:
-        return None
-    reason = f"No delivery is overdue any more. {_still_missing(endpoint)}".strip()
-    return Clear(reason, recovered=not readings.lost_since(endpoint, alert.since))
+    alert = scene.alert(Rule.STALLED, endpoint.provider_id)
+    return _wait_is_over("No delivery is overdue any more.", endpoint, alert.since) if alert else None
 
 
 @at_each_counted_endpoint
@@ -209,20 +219,28 @@ def _named(cause: Cause) -> str:
     return "an unrecognised error" if cause.key.startswith(causes.UNRECOGNISED) else cause.label
 
 
-def _outlook(countdown: Countdown | None, now: datetime) -> str:
-    if countdown is None:
-        return "Its retries have run out, and nothing has succeeded since."
+def _outlook(countdown: Countdown, now: datetime) -> str:
     first = countdown.first_dead_letter
     left = between(first.earliest - now, first.latest - now)
     return f"{plural(countdown.size, 'delivery')} retrying. First dead letter in {left}."
 
 
-def _still_missing(endpoint: Endpoint) -> str:
-    """So that a notice of recovery is never taken to mean that the app has everything."""
+def _wait_is_over(reason: str, endpoint: Endpoint, since: datetime) -> Clear:
+    """A wait also ends when its event is lost, which is no recovery."""
+    told = f"{reason} {_still_missing(endpoint, since)}".strip()
+    return Clear(told, recovered=not readings.lost_since(endpoint, since))
+
+
+def _still_missing(endpoint: Endpoint, since: datetime) -> str:
+    """So that a notice of recovery is never taken to mean that the app has everything.
+
+    Cancelled and unknown deliveries stay so for good, and only the incident's own are counted.
+    """
     countdown, debt = health.countdowns([endpoint]).get(endpoint.id), readings.debt(endpoint)
-    parts = [f"{plural(countdown.size, 'delivery')} awaiting a retry"] if countdown else []
+    retrying = (countdown.size if countdown else 0) + readings.retries_under_way(endpoint)
+    parts = [f"{plural(retrying, 'delivery')} awaiting a retry"] if retrying else []
     parts += [plural(debt.count, "dead letter")] if debt else []
-    totals = tallies.by_status(tallies.totals([endpoint]), endpoint.id)
+    totals = tallies.by_status(tallies.between([endpoint], since, None))
     if cancelled := totals[DeliveryStatus.CANCELLED]:
         parts.append(plural(cancelled, "cancelled delivery"))
     if unknown := totals[DeliveryStatus.UNKNOWN]:
