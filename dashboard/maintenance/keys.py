@@ -24,7 +24,7 @@ def change_file(settings: Settings) -> Path | None:
     """Replace the generated key. Returns where the old one is kept."""
     old = storage.secret_key(settings)
     with access.alone(settings, old):
-        _require_fit(old)
+        _require_fit(settings, old)
         _change(old, key_files.generate(settings.data_dir / key_files.NEXT))
         return key_files.promote(settings.data_dir)
 
@@ -35,7 +35,7 @@ def change_to(settings: Settings, new: str) -> None:
     if len(new) < SHORTEST_KEY or new == old:
         raise BadInput(f"The new key must have at least {SHORTEST_KEY} characters, and differ from the old.")
     with access.alone(settings, old):
-        _require_fit(old)
+        _require_fit(settings, old)
         _change(old, new)
 
 
@@ -47,12 +47,19 @@ def reset(settings: Settings) -> None:
     with access.alone(settings, key):
         if installation.fits(key):
             raise Refusal("The key is the right one, so nothing was reset. To replace it, use `key change`.")
+        _require_lost(settings)
         forget_secrets()
         db.session.commit()
 
 
 def key_for(settings: Settings) -> str:
     return storage.known_key(settings) or key_files.generate(settings.data_dir / key_files.CURRENT)
+
+
+def file_that_fits(settings: Settings) -> Path | None:
+    """Among the data folder's keys: the current one, the next, and those that were replaced."""
+    paths = sorted(settings.data_dir.glob(f"{key_files.CURRENT}*"))
+    return next((path for path in paths if (key := key_files.read(path)) and installation.fits(key)), None)
 
 
 def reseal(old: str, new: str) -> None:
@@ -85,9 +92,19 @@ def forget_secrets() -> None:
     audit.record(COMMAND_LINE, "key.reset", detail="Every stored secret was forgotten.")
 
 
-def _require_fit(key: str) -> None:
+def _require_fit(settings: Settings, key: str) -> None:
     if not installation.fits(key):
+        _require_lost(settings)
         raise WrongKey(f"The current key is not the key of this database. {storage.IF_LOST}")
+
+
+def _require_lost(settings: Settings) -> None:
+    """A stray setting, or a change of key that was cut short, leaves the right key in the data folder."""
+    if path := file_that_fits(settings):
+        remedy = (
+            "Set HOOKWATCH_SECRET_KEY to it" if settings.secret_key else f"Copy it to {key_files.CURRENT}"
+        )
+        raise WrongKey(f"Nothing was changed: the key of this database is in {path}. {remedy}.")
 
 
 def _change(old: str, new: str) -> None:

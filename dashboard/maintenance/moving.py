@@ -46,9 +46,10 @@ def _tables() -> list[sa.Table]:
 
 
 def _key_of_source(settings: Settings, key: str) -> str:
-    for candidate in (key, key_files.read(settings.data_dir / key_files.CURRENT)):
-        if candidate and installation.fits(candidate):
-            return candidate
+    if installation.fits(key):
+        return key
+    if (path := keys.file_that_fits(settings)) and (kept := key_files.read(path)):
+        return kept
     raise WrongKey("Neither HOOKWATCH_SECRET_KEY nor the data folder holds the key of the SQLite database.")
 
 
