@@ -39,9 +39,8 @@ def _confirm(connection: Connection, lease: Lease) -> None:
         return
     try:
         _from_the_provider(connection, lease)
-    except (
-        ProviderError
-    ) as error:  # The sync page reports the provider's trouble, and the next round retries.
+    except ProviderError as error:
+        # The sync page reports the provider's trouble, and the next round retries.
         log.debug("%s: events stay unchecked: %s", connection.name, error)
 
 
@@ -54,10 +53,9 @@ def _from_the_mirror(connection: Connection) -> int:
 
 
 def _from_the_provider(connection: Connection, lease: Lease) -> None:
+    newest = _unchecked(connection).order_by(Event.id.desc()).limit(MOST_BY_ID)
     with provider_for(connection, lease) as provider:
-        for event in db.session.scalars(
-            _unchecked(connection).order_by(Event.id.desc()).limit(MOST_BY_ID)
-        ).all():
+        for event in db.session.scalars(newest).all():
             endpoint = event.capture.endpoint
             origin = _origin(provider, event.provider_id)
             if origin and endpoint and origin.endpoint_id == endpoint.provider_id:

@@ -40,7 +40,7 @@ class Condition(StrEnum):
 UNTROUBLED = (Condition.OFF, Condition.CALLING, Condition.NO_EVENTS, Condition.QUIET, Condition.RECEIVING)
 
 
-class Health:
+class CaptureHealth:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.capture = queries.current(connection)
@@ -55,10 +55,10 @@ class Health:
             return Condition.OFF
         if capture.phase is not Phase.ON or self.endpoint is None:
             return Condition.CALLING if capture.phase is Phase.CALLING else Condition.IN_DOUBT
+        if self.endpoint.status is EndpointStatus.SUSPENDED:
+            return Condition.SUSPENDED
         if not self.endpoint.active:
-            return (
-                Condition.SUSPENDED if self.endpoint.status is EndpointStatus.SUSPENDED else Condition.UNKNOWN
-            )
+            return Condition.UNKNOWN
         if (self.deliveries and self.deliveries.failures_since_success) or self.astray:
             return Condition.FAILING
         if capture.last_refused_at and (last is None or capture.last_refused_at > last):
@@ -84,12 +84,13 @@ class Health:
 
     @cached_property
     def recent_events(self) -> int:
-        return _count(
-            Event.capture_id.in_([each.id for each in self.history]), Event.received_at > clock.now() - RECENT
-        )
+        ours = Event.capture_id.in_([each.id for each in self.history])
+        return queries.count_events(ours, Event.received_at > clock.now() - RECENT)
 
     def standing(self, standing: Standing | str) -> int:
-        return _count(Event.standing == Standing(standing), Event.connection_id == self.connection.id)
+        return queries.count_events(
+            Event.standing == Standing(standing), Event.connection_id == self.connection.id
+        )
 
     @cached_property
     def deliveries(self) -> delivery_health.Health | None:
@@ -119,7 +120,3 @@ class Health:
 
 def subscribed_types(connection: Connection) -> list[str]:
     return sorted({name for endpoint in endpoints.of_app(connection) for name in endpoint.event_types or ()})
-
-
-def _count(*conditions: sa.ColumnElement[bool]) -> int:
-    return db.session.scalar(sa.select(sa.func.count(Event.id)).where(*conditions)) or 0

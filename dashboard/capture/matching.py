@@ -11,10 +11,8 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
-from dashboard import settings
 from dashboard.capture import queries
 from dashboard.capture.models import Capture, Event, Standing
-from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.deliveries import queries as deliveries
 from dashboard.deliveries.models import Delivery
@@ -56,11 +54,11 @@ def payload_of(delivery: Delivery) -> Match:
         return Match(Finding.NOT_COVERED)
     if first.endpoint.is_capture:
         own = [each for each in events_near(first) if each.origin_id == first.provider_id]
-        return Match(Finding.UNIQUE if len(own) == 1 else Finding.AMBIGUOUS, own) if own else _none(first)
-    candidates = events_near(first)
-    if not candidates:
-        return _none(first)
-    return Match(judge(first, candidates), candidates)
+        if own:
+            return Match(Finding.UNIQUE if len(own) == 1 else Finding.AMBIGUOUS, own)
+    elif candidates := events_near(first):
+        return Match(judge(first, candidates), candidates)
+    return Match(Finding.EXPIRED if first.created_at < queries.kept_since() else Finding.NOT_CAPTURED)
 
 
 def judge(delivery: Delivery, candidates: list[Event]) -> Finding:
@@ -139,11 +137,8 @@ def _originals(
 
 
 def _first_in_chain(delivery: Delivery) -> Delivery | None:
-    found = (
-        deliveries.with_id(delivery.chain_id, delivery.endpoint.connection)
-        if delivery.root_id
-        else [delivery]
-    )
+    connection = delivery.endpoint.connection
+    found = deliveries.with_id(delivery.chain_id, connection) if delivery.root_id else [delivery]
     return next((each for each in found if each.redelivered_from is None), None)
 
 
@@ -151,8 +146,3 @@ def _covers(capture: Capture, delivery: Delivery) -> bool:
     """The end is by our clock, for want of the provider's. A skew can withhold a match, and never make one."""
     begun = capture.endpoint is not None and capture.endpoint.created_at <= delivery.created_at
     return begun and (capture.stopped_at is None or delivery.created_at <= capture.stopped_at)
-
-
-def _none(delivery: Delivery) -> Match:
-    kept_from = clock.now() - timedelta(days=settings.current().payload_days)
-    return Match(Finding.EXPIRED if delivery.created_at < kept_from else Finding.NOT_CAPTURED)

@@ -6,11 +6,8 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
-from dashboard import settings
 from dashboard.capture import queries, searching
 from dashboard.capture.models import Capture, Event, Phase
-from dashboard.core import clock
-from dashboard.core.database import db
 from dashboard.core.paging import PAGE_SIZE, Page
 from dashboard.endpoints import suspensions
 from dashboard.endpoints.models import Suspension
@@ -46,14 +43,13 @@ def page(suspension: Suspension, cursor: str | None = None, limit: int = PAGE_SI
 
 
 def count(suspension: Suspension) -> int:
-    return _count(_between(suspension, *window(suspension)))
+    return queries.count_events(*_between(suspension, *window(suspension)))
 
 
 def count_lead_in(suspension: Suspension) -> int:
-    start = suspension.began_after
-    return (
-        _count([*_between(suspension, start - LEAD_IN, None), Event.occurred_here_at < start]) if start else 0
-    )
+    if (start := suspension.began_after) is None:
+        return 0
+    return queries.count_events(*_between(suspension, start - LEAD_IN, None), Event.occurred_here_at < start)
 
 
 def blind_spots(suspension: Suspension) -> Iterator[str]:
@@ -67,7 +63,7 @@ def blind_spots(suspension: Suspension) -> Iterator[str]:
         yield "Capture did not cover all of this time. Hookwatch cannot tell what came outside it."
     for capture in captures:
         yield from _troubles(capture, suspension)
-    if start and start < clock.now() - timedelta(days=settings.current().payload_days):
+    if start and start < queries.kept_since():
         yield "Some of this time is older than payloads are kept."
 
 
@@ -94,10 +90,6 @@ def _between(
         *([Event.occurred_here_at >= start] if start else []),
         *([Event.occurred_here_at <= end] if end else []),
     ]
-
-
-def _count(conditions: list[sa.ColumnElement[bool]]) -> int:
-    return db.session.scalar(sa.select(sa.func.count(Event.id)).where(*conditions)) or 0
 
 
 def _overlaps(capture: Capture, start: datetime | None, end: datetime | None) -> bool:

@@ -1,12 +1,14 @@
 """Finds captures and events."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
+from dashboard import settings
 from dashboard.audit.models import OUTSIDE, Entry
 from dashboard.capture.models import Capture, Event
 from dashboard.connections.models import Connection
+from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.errors import BadInput, NotFound
 from dashboard.operations.models import Kind
@@ -44,6 +46,15 @@ def deactivated_outside_at(capture: Capture) -> datetime | None:
         target=capture.endpoint.provider_id,
     )
     return db.session.scalar(seen.limit(1))
+
+
+def count_events(*conditions: sa.ColumnElement[bool]) -> int:
+    return db.session.scalar(sa.select(sa.func.count(Event.id)).where(*conditions)) or 0
+
+
+def kept_since() -> datetime:
+    """Payloads that arrived earlier have expired."""
+    return clock.now() - timedelta(days=settings.current().payload_days)
 
 
 def events_with_id(provider_id: str, connection: Connection | None) -> list[Event]:

@@ -14,6 +14,12 @@ from dashboard.endpoints.models import Endpoint, Suspension
 from dashboard.providers.protocol import Capability
 from dashboard.providers.values import UNFINISHED, DeliveryStatus, EndpointStatus
 
+DOUBTS = {
+    Finding.AMBIGUOUS: "Several events of this type came together, so the match is not unique. The candidates:",
+    Finding.UNSETTLED: "The next full pass will show whether this candidate is the only one:",
+    Finding.OUT_OF_STEP: "Its deliveries just before do not line up with capture’s, so this is only a candidate:",
+}
+
 
 class Answer(StrEnum):
     GOT_IT = "probably_got_it"
@@ -44,25 +50,18 @@ def _from_deliveries(event: Event, endpoint: Endpoint) -> Reach:
     if not near:
         return _without_delivery(event, endpoint)
     finding = matching.judge(near[0], matching.events_near(near[0]) or [event])
-    if len(near) > 1 or finding is Finding.AMBIGUOUS:
-        why = "Several events of this type came together, so the match is not unique. The candidates:"
-        return Reach(endpoint, Answer.CANNOT_TELL, why, near)
-    if finding is Finding.UNSETTLED:
-        why = "The next full pass will show whether this candidate is the only one:"
-        return Reach(endpoint, Answer.CANNOT_TELL, why, near)
-    if finding is Finding.OUT_OF_STEP:
-        why = "Its deliveries just before do not line up with capture’s, so this is only a candidate:"
-        return Reach(endpoint, Answer.CANNOT_TELL, why, near)
+    if doubt := DOUBTS.get(Finding.AMBIGUOUS if len(near) > 1 else finding):
+        return Reach(endpoint, Answer.CANNOT_TELL, doubt, near)
     return Reach(endpoint, *_outcome(near[0]), near)
 
 
 def _without_delivery(event: Event, endpoint: Endpoint) -> Reach:
     if endpoint.created_at > event.occurred_at:
         return Reach(endpoint, Answer.NOT_SENT, "It was registered after this event.")
-    if endpoint.status is EndpointStatus.INACTIVE and matching.read_since(endpoint, event):
-        return Reach(endpoint, Answer.NOT_SENT, "It is inactive, and has no delivery that fits.")
     if not matching.read_since(endpoint, event):
         return Reach(endpoint, Answer.CANNOT_TELL, "Its deliveries have not been read in full since.")
+    if endpoint.status is EndpointStatus.INACTIVE:
+        return Reach(endpoint, Answer.NOT_SENT, "It is inactive, and has no delivery that fits.")
     return Reach(endpoint, Answer.CANNOT_TELL, "It has no delivery of this type from that moment.")
 
 

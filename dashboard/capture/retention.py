@@ -1,10 +1,8 @@
 """Deletes the payloads that have had their time, and the secret that a rotation replaced."""
 
-from datetime import timedelta
-
 import sqlalchemy as sa
 
-from dashboard import settings
+from dashboard.capture import queries
 from dashboard.capture.matching import WINDOW
 from dashboard.capture.models import Capture, Event
 from dashboard.core import clock
@@ -15,7 +13,7 @@ from dashboard.endpoints import queries as endpoints
 
 def drop_expired() -> None:
     """An event stays for as long as it is a candidate for any dead letter that is owed."""
-    cutoff = clock.now() - timedelta(days=settings.current().payload_days)
+    cutoff = queries.kept_since()
     for capture in db.session.scalars(sa.select(Capture)).all():
         expired = sa.select(Event.id).filter_by(capture_id=capture.id).where(Event.received_at < cutoff)
         while keys := db.session.scalars(expired.where(~_is_owed(capture)).limit(BATCH)).all():

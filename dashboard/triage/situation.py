@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
-from dashboard.capture.health import Health as CaptureHealth
+from dashboard.capture.health import CaptureHealth
 from dashboard.connections.models import Connection
 from dashboard.core import clock
 from dashboard.deliveries import health, problems

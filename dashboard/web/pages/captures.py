@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from dashboard import settings
 from dashboard.accounts.models import Role
 from dashboard.capture import actions, queries
-from dashboard.capture.health import Health, subscribed_types
+from dashboard.capture.health import CaptureHealth, subscribed_types
 from dashboard.capture.models import Capture, Phase
 from dashboard.connections.models import Connection
 from dashboard.core.addresses import is_loopback
@@ -30,7 +30,7 @@ FORM = "captures/turn_on.html"
 def index() -> str:
     return htmx.render(
         "captures/index.html",
-        healths=[Health(connection) for connection in scope.shown_connections()],
+        healths=[CaptureHealth(connection) for connection in scope.shown_connections()],
         address=actions.address(),
         days=settings.current().payload_days,
         unconfirmed_reactivation=lambda endpoint: switching.unconfirmed_call(endpoint, Kind.REACTIVATE),

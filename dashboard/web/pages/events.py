@@ -4,7 +4,7 @@ from flask import Blueprint, Response, render_template, request
 
 from dashboard.accounts.models import Role
 from dashboard.capture import queries, reach, resources
-from dashboard.capture.health import Health
+from dashboard.capture.health import CaptureHealth
 from dashboard.capture.models import Event
 from dashboard.capture.searching import Search
 from dashboard.core.errors import Refusal
@@ -43,7 +43,7 @@ def index() -> str:
         search=search,
         page=page,
         hits=search.direct_hits(page.items),
-        healths=[Health(connection) for connection in scope.shown_connections()],
+        healths=[CaptureHealth(connection) for connection in scope.shown_connections()],
     )
 
 
