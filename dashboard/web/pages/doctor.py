@@ -4,8 +4,7 @@ from flask import Blueprint, request
 
 from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput
-from dashboard.providers.causes import Cause
-from dashboard.providers.doctor import MAX_BODY, Diagnosis, arrival_time, diagnose
+from dashboard.providers.doctor import MAX_BODY, Cause, Diagnosis, arrival_time, diagnose
 from dashboard.providers.registry import PROVIDERS
 from dashboard.web import htmx
 from dashboard.web.access import requires

@@ -10,8 +10,8 @@ from dashboard.core import clock
 from dashboard.core.errors import BadInput
 from dashboard.core.parameters import Parameters
 from dashboard.core.text import duration
-from dashboard.providers import mistakes
-from dashboard.providers.causes import WORDING, Cause
+from dashboard.providers.doctor import mistakes
+from dashboard.providers.doctor.causes import WORDING, Cause
 from dashboard.providers.protocol import Provider
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.signatures import SIGNATURE, TIMESTAMP, Claim
@@ -113,9 +113,8 @@ def _explain(secret: str, claim: Claim, body: bytes) -> tuple[Cause, ...]:
     guesses = sorted(
         product(*(each.items() for each in spellings)), key=lambda guess: sum(len(why) for _, why in guess)
     )
-    for (key, of_key), (preamble, of_preamble), (signed, of_body) in guesses[
-        : MOST_BYTES // (len(body) + 1000)
-    ]:
+    affordable = MOST_BYTES // (len(body) + 1000)
+    for (key, of_key), (preamble, of_preamble), (signed, of_body) in guesses[:affordable]:
         if (of_digest := digests.get(hmac.digest(key, preamble + signed, "sha256"))) is not None:
             return (*of_key, *of_body, *of_preamble, *of_digest)
     return (Cause.UNEXPLAINED,)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from dashboard.providers.causes import PREFIX, Cause
+from dashboard.providers.doctor.causes import PREFIX, Cause
 
 JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\],:]|[^\s{}\[\],:"]+')
 DOTNET_ESCAPES = re.compile(r"[+<>&'`]|[^\x00-\x7e]")
