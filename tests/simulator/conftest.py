@@ -2,7 +2,6 @@
 
 import socket
 import threading
-import time
 
 import pytest
 import requests
@@ -20,18 +19,13 @@ def sim():
 
 
 @pytest.fixture
-def ish(sim):
-    return sim.ishtaran
-
-
-@pytest.fixture
-def rx(sim):
+def receiver(sim):
     return sim.add_receiver()
 
 
 @pytest.fixture
-def ep(ish, rx):
-    return ish.add_endpoint(receiver=rx)
+def endpoint(ish, receiver):
+    return ish.add_endpoint(receiver=receiver)
 
 
 @pytest.fixture
@@ -54,17 +48,6 @@ def api(sim, ish, http):
     """Calls Ishtaran, signed in."""
     http.headers["Authorization"] = f"Bearer {ish.sign_in(ish.email, ish.password).access}"
     return lambda method, path, **options: http.request(method, sim.url + path, **{"timeout": 5} | options)
-
-
-@pytest.fixture
-def wait_until():
-    def wait(condition):
-        deadline = time.monotonic() + 10
-        while not condition():
-            assert time.monotonic() < deadline, "the condition never came true"
-            time.sleep(0.002)
-
-    return wait
 
 
 @pytest.fixture

@@ -18,8 +18,8 @@ def call(sim, http):
 
 
 @pytest.fixture
-def webhook(sim, rx):
-    return sim.ari.add_webhook(FORM["url"], FORM["events"], rx)
+def webhook(sim, receiver):
+    return sim.ari.add_webhook(FORM["url"], FORM["events"], receiver)
 
 
 def test_a_call_needs_the_key_and_its_scope(sim, call):
@@ -57,12 +57,12 @@ def test_a_bad_registration_is_refused(call, change, code):
     assert (reply.status_code, reply.json()["error_code"]) == (400, code)
 
 
-def test_a_loopback_webhook_gets_only_its_types_signed_with_the_whole_secret(sim, call, rx):
-    secret = call("POST", json=FORM | {"url": rx.url}).json()["signing_secret"]
+def test_a_loopback_webhook_gets_only_its_types_signed_with_the_whole_secret(sim, call, receiver):
+    secret = call("POST", json=FORM | {"url": receiver.url}).json()["signing_secret"]
     sim.ari.emit("fx.rate_changed")
     sim.ari.emit("transfer.completed")
     sim.settle()
-    [got] = rx.received
+    [got] = receiver.received
     now = int(sim.clock.now().timestamp())
     expected = hmac.new(secret.encode(), b"%d.%b" % (now, got.body), "sha256").hexdigest()
     assert got.headers["X-Webhook-Signature"] == f"t={now},v1={expected}"
@@ -70,30 +70,30 @@ def test_a_loopback_webhook_gets_only_its_types_signed_with_the_whole_secret(sim
     assert json.loads(got.body)["event_object_changes"] == {"status": {"from": "pending", "to": "completed"}}
 
 
-def test_rotation_is_instant_and_the_retry_keeps_the_event_id(sim, call, webhook, rx):
+def test_rotation_is_instant_and_the_retry_keeps_the_event_id(sim, call, webhook, receiver):
     secret = call("POST", f"/{webhook.id}/rotate-secret").json()["signing_secret"]
     sim.ari.emit()
     sim.settle()
-    rx.secret = secret
+    receiver.secret = secret
     sim.advance(30)
-    first, second = rx.received
+    first, second = receiver.received
     assert (first.accepted, second.accepted, webhook.consecutive_failures) == (False, True, 0)
     assert json.loads(first.body)["event_id"] == json.loads(second.body)["event_id"]
     assert first.delivery_id != second.delivery_id
 
 
-def test_failures_suspend_a_webhook_and_its_events_are_lost(sim, call, webhook, rx):
+def test_failures_suspend_a_webhook_and_its_events_are_lost(sim, call, webhook, receiver):
     assert call("POST", f"/{webhook.id}/reactivate").status_code == 409
-    rx.fail()
+    receiver.fail()
     for _ in range(4):
         sim.ari.emit()
     sim.advance(100)
-    assert (call("GET").json()[0]["status"], len(rx.received)) == ("suspended", 10)
+    assert (call("GET").json()[0]["status"], len(receiver.received)) == ("suspended", 10)
     assert sim.ari.emit() == []
 
-    rx.mend()
+    receiver.mend()
     assert call("POST", f"/{webhook.id}/reactivate").json()["status"] == "active"
     assert webhook.consecutive_failures == 0
     [fresh] = sim.ari.emit()
     sim.advance(86400)
-    assert [json.loads(got.body)["event_id"] for got in rx.received[10:]] == [fresh.event.id]
+    assert [json.loads(got.body)["event_id"] for got in receiver.received[10:]] == [fresh.event.id]

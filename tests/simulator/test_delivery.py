@@ -10,6 +10,7 @@ from werkzeug import Response
 
 from dashboard.simulator import SimClock, Simulator
 from dashboard.simulator.signing import digest
+from tests.support.waiting import wait_until
 
 
 def test_the_published_signature_vector():
@@ -19,28 +20,28 @@ def test_the_published_signature_vector():
 
 @pytest.mark.parametrize("wire", [True, False])
 def test_the_sdk_verifies_what_a_receiver_gets(sim, ish, wire):
-    rx = sim.add_receiver(wire=wire)
-    ep = ish.add_endpoint(receiver=rx)
+    receiver = sim.add_receiver(wire=wire)
+    endpoint = ish.add_endpoint(receiver=receiver)
     [delivery] = ish.emit("deposit.rejected")
     sim.settle()
-    [got] = rx.received
+    [got] = receiver.received
     signature, timestamp = got.headers["X-Webhook-Signature"], got.headers["X-Webhook-Timestamp"]
-    assert verify_webhook_signature(got.body.decode(), signature, timestamp, ep.secret)
+    assert verify_webhook_signature(got.body.decode(), signature, timestamp, endpoint.secret)
     assert (got.delivery_id, got.accepted, delivery.status) == (delivery.id, True, 2)
 
 
-def test_each_endpoint_gets_the_same_body_under_its_own_id(sim, ish, ep, rx):
+def test_each_endpoint_gets_the_same_body_under_its_own_id(sim, ish, endpoint, receiver):
     other = sim.add_receiver("ledger")
     ish.add_endpoint("https://ledger.example.com/", other)
     first, second = ish.emit()
     sim.settle()
-    assert rx.received[0].body == other.received[0].body
+    assert receiver.received[0].body == other.received[0].body
     assert first.id != second.id
     assert timedelta(0) < second.created_at - first.created_at < timedelta(milliseconds=10)
 
 
-def test_waits_double_with_jitter_until_the_tenth_failure(sim, ish, ep, rx):
-    rx.fail(503)
+def test_waits_double_with_jitter_until_the_tenth_failure(sim, ish, endpoint, receiver):
+    receiver.fail(503)
     [delivery] = ish.emit()
     sim.settle()
     ratios = []
@@ -53,13 +54,13 @@ def test_waits_double_with_jitter_until_the_tenth_failure(sim, ish, ep, rx):
     assert (delivery.status, delivery.attempt_count, delivery.next_attempt_at) == (4, 10, None)
 
 
-def test_one_long_advance_makes_each_attempt_at_its_own_time(sim, ish, ep, rx):
-    rx.fail()
+def test_one_long_advance_makes_each_attempt_at_its_own_time(sim, ish, endpoint, receiver):
+    receiver.fail()
     [delivery] = ish.emit()
     sim.advance(86400)
     assert timedelta(hours=3.4) < delivery.last_attempt_at - delivery.created_at < timedelta(hours=5.2)
     assert sim.clock.now() - delivery.created_at == timedelta(days=1)
-    assert len(rx.received) == 10
+    assert len(receiver.received) == 10
 
 
 @pytest.mark.parametrize(
@@ -74,36 +75,36 @@ def test_one_long_advance_makes_each_attempt_at_its_own_time(sim, ish, ep, rx):
         ({"error": "<b>{boom}</b>"}, "<b>{boom}</b>", 0),
     ],
 )
-def test_a_failure_is_worded_and_mending_ends_it(sim, ish, ep, rx, failure, text, arrived):
-    rx.fail(**failure)
+def test_a_failure_is_worded_and_mending_ends_it(sim, ish, endpoint, receiver, failure, text, arrived):
+    receiver.fail(**failure)
     [delivery] = ish.emit()
     sim.settle()
     assert text in delivery.last_error
-    assert len(rx.received) == arrived
-    rx.mend()
+    assert len(receiver.received) == arrived
+    receiver.mend()
     sim.advance(36)
     assert (delivery.status, delivery.attempt_count) == (2, 2)
 
 
-def test_a_receiver_can_break_after_some_successes(sim, ish, ep, rx):
-    rx.fail_after(2, "refused")
+def test_a_receiver_can_break_after_some_successes(sim, ish, endpoint, receiver):
+    receiver.fail_after(2, "refused")
     deliveries = [ish.emit()[0] for _ in range(3)]
     sim.settle()
     assert [delivery.status for delivery in deliveries] == [2, 2, 3]
 
 
-def test_rotation_fails_deliveries_until_the_receiver_has_the_new_secret(sim, ish, ep, rx):
-    secret = ish.rotate(ep)
+def test_rotation_fails_deliveries_until_the_receiver_has_the_new_secret(sim, ish, endpoint, receiver):
+    secret = ish.rotate(endpoint)
     [delivery] = ish.emit()
     sim.settle()
     assert "401" in delivery.last_error
-    rx.secret = secret
+    receiver.secret = secret
     sim.advance(36)
     assert delivery.status == 2
 
 
-def test_planted_rows_fit_their_status_and_waiting_ones_go_on(sim, ish, ep):
-    dead, retrying = ish.add_delivery(ep), ish.add_delivery(ep, status=3, attempt_count=4)
+def test_planted_rows_fit_their_status_and_waiting_ones_go_on(sim, ish, endpoint):
+    dead, retrying = ish.add_delivery(endpoint), ish.add_delivery(endpoint, status=3, attempt_count=4)
     assert (dead.attempt_count, sim.clock.now() - dead.created_at) == (10, timedelta(hours=5))
     sim.advance(239)
     assert retrying.status == 3
@@ -125,20 +126,20 @@ def test_a_public_url_is_never_looked_up(sim, ish, monkeypatch):
     assert (delivery.status, looked_up) == (2, ["127.0.0.1"])
 
 
-def test_a_redirect_or_a_closed_port_is_a_failure(sim, ish, rx, serve, closed_url):
-    ish.add_endpoint(serve(lambda request: Response(status=307, headers={"Location": rx.url})))
+def test_a_redirect_or_a_closed_port_is_a_failure(sim, ish, receiver, serve, closed_url):
+    ish.add_endpoint(serve(lambda request: Response(status=307, headers={"Location": receiver.url})))
     ish.add_endpoint(closed_url)
     redirected, refused = ish.emit()
     sim.settle()
     assert "307" in redirected.last_error
     assert "Connection refused" in refused.last_error
-    assert rx.received == []
+    assert receiver.received == []
 
 
-def test_a_slow_receiver_holds_up_no_other(sim, ish, rx, serve, wait_until):
+def test_a_slow_receiver_holds_up_no_other(sim, ish, receiver, serve):
     release = threading.Event()
     ish.add_endpoint(serve(lambda request: Response(status=200 if release.wait(10) else 500)))
-    ish.add_endpoint(receiver=rx)
+    ish.add_endpoint(receiver=receiver)
     sim.auto = True
     slow, quick = ish.emit()
     wait_until(lambda: (slow.status, quick.status) == (1, 2))
@@ -147,19 +148,19 @@ def test_a_slow_receiver_holds_up_no_other(sim, ish, rx, serve, wait_until):
     assert slow.status == 2
 
 
-def test_moving_a_frozen_clock_wakes_the_dispatcher(sim, ish, ep, wait_until):
+def test_moving_a_frozen_clock_wakes_the_dispatcher(sim, ish, endpoint):
     sim.auto = True
-    delivery = ish.add_delivery(ep, status=3)
+    delivery = ish.add_delivery(endpoint, status=3)
     sim.clock.advance(30)
     wait_until(lambda: delivery.status == 2)
     assert delivery.last_attempt_at == sim.clock.now()
 
 
-def test_a_fast_clock_runs_the_whole_schedule_unattended(wait_until):
+def test_a_fast_clock_runs_the_whole_schedule_unattended():
     with Simulator(clock=SimClock(speed=200_000)) as sim:
-        rx = sim.add_receiver()
-        rx.fail()
-        sim.ishtaran.add_endpoint(receiver=rx)
+        receiver = sim.add_receiver()
+        receiver.fail()
+        sim.ishtaran.add_endpoint(receiver=receiver)
         [delivery] = sim.ishtaran.emit()
         wait_until(lambda: delivery.status == 4)
-    assert len(rx.received) == 10
+    assert len(receiver.received) == 10

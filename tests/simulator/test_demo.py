@@ -25,7 +25,9 @@ def staged():
 def week():
     """Each endpoint's deliveries, by its receiver's name."""
     with staged() as sim:
-        return {ep.receiver.name: sim.ishtaran.deliveries(ep) for ep in sim.ishtaran.endpoints()}
+        return {
+            endpoint.receiver.name: sim.ishtaran.deliveries(endpoint) for endpoint in sim.ishtaran.endpoints()
+        }
 
 
 def with_status(rows, status):
@@ -67,7 +69,11 @@ def test_live_traffic_reaches_both_providers_receivers():
     assert (
         5 <= sum(row.created_at > NOW for row in sim.ishtaran.deliveries(sim.ishtaran.endpoints()[0])) <= 10
     )
-    accepted = {rx.name for rx in sim.world.receivers.values() if any(got.accepted for got in rx.received)}
+    accepted = {
+        receiver.name
+        for receiver in sim.world.receivers.values()
+        if any(got.accepted for got in receiver.received)
+    }
     assert accepted == {"shop", "ledger", "treasury", "pricing"}
 
 

@@ -7,11 +7,12 @@ import requests
 from urllib3.exceptions import ProtocolError
 
 from dashboard.simulator import Call, Fault
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture
-def redeliver(api, ish, ep):
-    path = f"/v1/webhook-deliveries/{ish.add_delivery(ep).id}/redeliver"
+def redeliver(api, ish, endpoint):
+    path = f"/v1/webhook-deliveries/{ish.add_delivery(endpoint).id}/redeliver"
     return lambda **options: api("POST", path, allow_redirects=False, **options)
 
 
@@ -49,21 +50,21 @@ def test_a_rate_limit_says_how_long_to_wait(sim, redeliver):
     assert (reply.headers["Retry-After"], reply.json()["code"]) == ("7", "RATE_LIMITED")
 
 
-def test_a_slow_call_is_performed_after_the_client_gave_up(sim, ish, redeliver, wait_until):
+def test_a_slow_call_is_performed_after_the_client_gave_up(sim, ish, redeliver):
     sim.faults.add(Fault.SLOW, seconds=0.5)
     with pytest.raises(requests.Timeout):
-        redeliver(timeout=0.02)
+        redeliver(timeout=(5, 0.02))
     wait_until(lambda: len(ish.deliveries()) == 2)
 
 
 @pytest.mark.parametrize("gzip", [False, True])
 @pytest.mark.parametrize(("after_rows", "whole"), [(None, 5), (3, 3), (0, 0), (99, 10)])
-def test_a_cut_list_brings_its_first_rows(sim, ish, ep, api, gzip, after_rows, whole):
+def test_a_cut_list_brings_its_first_rows(sim, ish, endpoint, api, gzip, after_rows, whole):
     ish.gzip = gzip
     for _ in range(10):
-        ish.add_delivery(ep)
+        ish.add_delivery(endpoint)
     sim.faults.add(Fault.CUT, path="/deliveries", after_rows=after_rows)
-    reply = api("GET", f"/v1/webhook-endpoints/{ep.id}/deliveries", stream=True)
+    reply = api("GET", f"/v1/webhook-endpoints/{endpoint.id}/deliveries", stream=True)
     chunks = []
     with pytest.raises(ProtocolError):
         chunks.extend(reply.raw.stream(decode_content=False))
@@ -71,8 +72,8 @@ def test_a_cut_list_brings_its_first_rows(sim, ish, ep, api, gzip, after_rows, w
     assert body.count(b"}") == whole
 
 
-def test_a_rule_covers_only_its_method_and_query_until_cleared(sim, ep, api):
-    path = f"/v1/webhook-endpoints/{ep.id}/deliveries"
+def test_a_rule_covers_only_its_method_and_query_until_cleared(sim, endpoint, api):
+    path = f"/v1/webhook-endpoints/{endpoint.id}/deliveries"
     sim.faults.add(Fault.ERROR, path="", method="POST")
     sim.faults.add(Fault.ERROR, path=r"\?status=", times=None, status=500)
     queries = ["", "?status=Pending", "?status=Retrying"]

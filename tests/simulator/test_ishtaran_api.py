@@ -19,8 +19,8 @@ from ishtaran.model.enums import WebhookDeliveryStatus
 from dashboard.simulator.ishtaran.catalog import EVENT_FIELDS
 
 
-def listed(sdk, ep, **filters):
-    return [row.webhook_delivery_id for row in sdk.webhook_endpoints.list_deliveries(ep.id, **filters)]
+def listed(sdk, endpoint, **filters):
+    return [row.webhook_delivery_id for row in sdk.webhook_endpoints.list_deliveries(endpoint.id, **filters)]
 
 
 def test_a_wrong_password_is_refused_in_either_way(sdk, ish):
@@ -77,34 +77,34 @@ def test_a_malformed_or_private_url_is_refused(api, ish, url):
     assert (reply.status_code, reply.json()["code"], ish.endpoints()) == (400, "VALIDATION_ERROR", [])
 
 
-def test_lists_filter_and_follow_changes(sdk, ish, ep):
-    done = ish.add_delivery(ep, "deposit.confirmed", status=2)
-    retrying = ish.add_delivery(ep, status=3)
-    assert listed(sdk, ep) == [done.id, retrying.id]
-    assert listed(sdk, ep, event_type="deposit.confirmed") == [done.id]
-    assert listed(sdk, ep, status=WebhookDeliveryStatus.RETRYING) == [retrying.id]
+def test_lists_filter_and_follow_changes(sdk, ish, endpoint):
+    done = ish.add_delivery(endpoint, "deposit.confirmed", status=2)
+    retrying = ish.add_delivery(endpoint, status=3)
+    assert listed(sdk, endpoint) == [done.id, retrying.id]
+    assert listed(sdk, endpoint, event_type="deposit.confirmed") == [done.id]
+    assert listed(sdk, endpoint, status=WebhookDeliveryStatus.RETRYING) == [retrying.id]
 
     retrying.status, ish.newest_first, ish.gzip = 2, True, True
-    assert listed(sdk, ep, status=WebhookDeliveryStatus.RETRYING) == []
-    assert listed(sdk, ep, status=WebhookDeliveryStatus.DELIVERED) == [retrying.id, done.id]
+    assert listed(sdk, endpoint, status=WebhookDeliveryStatus.RETRYING) == []
+    assert listed(sdk, endpoint, status=WebhookDeliveryStatus.DELIVERED) == [retrying.id, done.id]
     assert sdk.webhook_deliveries.get(retrying.id).status.name == "DELIVERED"
 
 
-def test_the_sdks_dead_letter_filter_is_refused(sdk, ep):
+def test_the_sdks_dead_letter_filter_is_refused(sdk, endpoint):
     with pytest.raises(ValidationError):
-        listed(sdk, ep, status=WebhookDeliveryStatus.DEAD_LETTER)
+        listed(sdk, endpoint, status=WebhookDeliveryStatus.DEAD_LETTER)
 
 
-def test_a_hidden_row_is_neither_listed_nor_found(sdk, ish, ep):
-    delivery = ish.add_delivery(ep)
+def test_a_hidden_row_is_neither_listed_nor_found(sdk, ish, endpoint):
+    delivery = ish.add_delivery(endpoint)
     delivery.hidden = True
-    assert listed(sdk, ep) == []
+    assert listed(sdk, endpoint) == []
     with pytest.raises(NotFoundError):
         sdk.webhook_deliveries.get(delivery.id)
 
 
-def test_overrides_reach_a_row_that_was_already_served(api, ish, ep):
-    delivery = ish.add_delivery(ep)
+def test_overrides_reach_a_row_that_was_already_served(api, ish, endpoint):
+    delivery = ish.add_delivery(endpoint)
     path = f"/v1/webhook-deliveries/{delivery.id}"
     before = api("GET", path).json()
     delivery.overrides["status"] = "many"
@@ -113,33 +113,33 @@ def test_overrides_reach_a_row_that_was_already_served(api, ish, ep):
     assert api("GET", path).json() == before
 
 
-def test_only_dead_letters_are_redelivered_and_twice_is_allowed(sim, sdk, ish, ep, rx):
-    dead = ish.add_delivery(ep)
+def test_only_dead_letters_are_redelivered_and_twice_is_allowed(sim, sdk, ish, endpoint, receiver):
+    dead = ish.add_delivery(endpoint)
     first, second = (sdk.webhook_deliveries.redeliver(dead.id).webhook_delivery_id for _ in range(2))
     row = sdk.webhook_deliveries.get(first)
     assert (row.redelivered_from_id, row.attempt_count, row.status.name) == (dead.id, 0, "PENDING")
     sim.settle()
-    assert [request.delivery_id for request in rx.received] == [first, second]
-    assert rx.received[0].body == rx.received[1].body
+    assert [request.delivery_id for request in receiver.received] == [first, second]
+    assert receiver.received[0].body == receiver.received[1].body
     assert dead.status == 4
     with pytest.raises(ConflictError):
         sdk.webhook_deliveries.redeliver(first)
 
 
-def test_times_are_written_as_dotnet_does_from_the_simulated_clock(sim, api, ish, ep):
+def test_times_are_written_as_dotnet_does_from_the_simulated_clock(sim, api, ish, endpoint):
     start = sim.clock.now().replace(microsecond=0) - timedelta(days=1)
     times = [start + timedelta(microseconds=micro) for micro in (0, 520000, 123456, 4000)]
     for created_at in times:
-        ish.add_delivery(ep, created_at=created_at)
+        ish.add_delivery(endpoint, created_at=created_at)
     sim.advance(600)
-    reply = api("GET", f"/v1/webhook-endpoints/{ep.id}/deliveries")
+    reply = api("GET", f"/v1/webhook-endpoints/{endpoint.id}/deliveries")
     written = [row["createdAt"] for row in reply.json()]
     assert [text[19:] for text in written] == ["+00:00", ".52+00:00", ".1234561+00:00", ".004Z"]
     assert [datetime.fromisoformat(text) for text in written] == times
     assert parsedate_to_datetime(reply.headers["Date"]) == sim.clock.now().replace(microsecond=0)
 
 
-def test_every_id_in_every_payload_leads_to_its_resource(sim, sdk, ish, ep, rx):
+def test_every_id_in_every_payload_leads_to_its_resource(sim, sdk, ish, endpoint, receiver):
     getters = {
         "TransactionId": sdk.transactions.get,
         "PaymentIntentId": sdk.deposits.get_payment_intent,
@@ -151,8 +151,8 @@ def test_every_id_in_every_payload_leads_to_its_resource(sim, sdk, ish, ep, rx):
     for event_type in EVENT_FIELDS:
         ish.emit(event_type)
     sim.settle()
-    assert len(rx.received) == 36
-    for fields, request in zip(EVENT_FIELDS.values(), rx.received, strict=True):
+    assert len(receiver.received) == 36
+    for fields, request in zip(EVENT_FIELDS.values(), receiver.received, strict=True):
         payload = json.loads(request.body)
         assert tuple(payload) == fields
         for name in getters.keys() & payload.keys():
@@ -160,7 +160,7 @@ def test_every_id_in_every_payload_leads_to_its_resource(sim, sdk, ish, ep, rx):
             assert getattr(getters[name](payload[name]), attribute) == payload[name]
 
 
-def test_a_resource_shows_the_latest_state_with_its_amount_intact(sim, sdk, ish, ep, rx):
+def test_a_resource_shows_the_latest_state_with_its_amount_intact(sim, sdk, ish, endpoint, receiver):
     amount = Decimal("1234.123456789012345678")
     ish.emit("transaction.reserved", TransactionId="t-1", Amount=amount)
     assert sdk.transactions.get("t-1").status.name == "RESERVED"
@@ -168,5 +168,5 @@ def test_a_resource_shows_the_latest_state_with_its_amount_intact(sim, sdk, ish,
     sim.settle()
     transaction = sdk.transactions.get("t-1")
     assert (transaction.status.name, transaction.settled_amount) == ("SETTLED", amount)
-    settled = json.loads(rx.received[1].body, parse_float=Decimal)
+    settled = json.loads(receiver.received[1].body, parse_float=Decimal)
     assert settled["GrossAmount"] == settled["DistributableAmount"] + settled["PlatformFeeAmount"] == amount

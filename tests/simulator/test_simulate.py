@@ -31,9 +31,9 @@ def test_a_careful_receiver_passes_every_check(serve, provider):
     assert (result.exit_code, result.stdout.count("pass  ")) == (0, 5)
 
 
-def test_the_check_names_what_a_careless_receiver_let_in(rx):
-    rx.secret = SECRET
-    result = run(rx.url, "--check")
+def test_the_check_names_what_a_careless_receiver_let_in(receiver):
+    receiver.secret = SECRET
+    result = run(receiver.url, "--check")
     assert (result.exit_code, result.stderr) == (1, "Error: The receiver did not refuse a stale timestamp.\n")
 
 
@@ -42,10 +42,10 @@ def test_a_receiver_that_refuses_everything_passes_nothing(serve):
     assert (result.exit_code, result.stdout.count("pass")) == (1, 0)
 
 
-def test_it_sends_distinct_events_of_the_chosen_type(rx):
-    result = run(rx.url, "--count", "3", "--event-type", "refund.executed")
+def test_it_sends_distinct_events_of_the_chosen_type(receiver):
+    result = run(receiver.url, "--count", "3", "--event-type", "refund.executed")
     assert result.stdout.endswith("Delivered 3 events.\n")
-    assert len({json.loads(got.body)["RefundId"] for got in rx.received}) == 3
+    assert len({json.loads(got.body)["RefundId"] for got in receiver.received}) == 3
 
 
 def test_late_retries_keep_their_id_and_a_real_timestamp(serve):
@@ -80,7 +80,7 @@ def test_only_loopback_is_allowed(url, monkeypatch):
     assert "loopback" in result.stderr
 
 
-def test_a_missing_secret_or_unknown_type_is_named(rx):
-    assert "WEBHOOK_SECRET" in run(rx.url, secret=None).stderr
-    assert "refund.executed" in run(rx.url, "--event-type", "refund.excuted").stderr
-    assert rx.received == []
+def test_a_missing_secret_or_unknown_type_is_named(receiver):
+    assert "WEBHOOK_SECRET" in run(receiver.url, secret=None).stderr
+    assert "refund.executed" in run(receiver.url, "--event-type", "refund.excuted").stderr
+    assert receiver.received == []

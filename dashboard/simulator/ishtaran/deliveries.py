@@ -52,7 +52,6 @@ class Endpoint:
 class Delivery:
     """Any field may be assigned at any time: the lists and the schedule follow."""
 
-    _log: DeliveryLog | None = field(default=None, init=False, repr=False)
     id: str
     endpoint: Endpoint = field(repr=False)
     event_type: str | None
@@ -68,12 +67,6 @@ class Delivery:
     event: Event | None = field(default=None, repr=False)
     _overrides: dict[str, object] | None = field(default=None, init=False, repr=False)
     _json: bytes | None = field(default=None, init=False, repr=False)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if name in ("_log", "_json") or self._log is None:
-            object.__setattr__(self, name, value)
-        else:
-            self._log.change(self, name, value)
 
     @property
     def overrides(self) -> dict[str, object]:
@@ -108,6 +101,18 @@ class Delivery:
         )
 
 
+class FiledDelivery(Delivery):
+    """What a delivery becomes in a log. Watching a draft's assignments too would double the cost of a history."""
+
+    __slots__ = ()
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name == "_json":
+            object.__setattr__(self, name, value)
+        else:
+            self.endpoint.log.change(self, name, value)
+
+
 def _text(value: str | None) -> str:
     return "null" if value is None else json.dumps(value)
 
@@ -129,7 +134,7 @@ class DeliveryLog:
         with self._lock:
             self.rows.append(delivery)
             delivery.sequence_number = len(self.rows)
-            delivery._log = self
+            delivery.__class__ = FiledDelivery
             self._by_status[delivery.status].add(delivery)
             self._schedule(delivery)
 

@@ -51,8 +51,8 @@ class Ishtaran(Member):
             return endpoint
         raise Refusal(404, "NOT_FOUND", "WebhookEndpoint não encontrado.")
 
-    def deliveries(self, ep: Endpoint | None = None) -> list[Delivery]:
-        return list(ep.log.rows if ep else self._deliveries.values())
+    def deliveries(self, endpoint: Endpoint | None = None) -> list[Delivery]:
+        return list(endpoint.log.rows if endpoint else self._deliveries.values())
 
     def delivery(self, delivery_id: str) -> Delivery:
         delivery = self._deliveries.get(delivery_id.lower())
@@ -72,14 +72,14 @@ class Ishtaran(Member):
             self._endpoints[endpoint.id] = endpoint
             return endpoint
 
-    def rotate(self, ep: Endpoint) -> str:
-        ep.secret = secret = new_hex(self.world.rng, 64)
+    def rotate(self, endpoint: Endpoint) -> str:
+        endpoint.secret = secret = new_hex(self.world.rng, 64)
         return secret
 
-    def deactivate(self, ep: Endpoint) -> None:
+    def deactivate(self, endpoint: Endpoint) -> None:
         with self.world.lock:
-            ep.status = INACTIVE
-            for delivery in ep.log.with_status(*UNFINISHED):
+            endpoint.status = INACTIVE
+            for delivery in endpoint.log.with_status(*UNFINISHED):
                 delivery.status, delivery.next_attempt_at = Status.CANCELLED, None
 
     def emit(self, event_type: str = "settlement.executed", **payload_overrides: object) -> list[Delivery]:
@@ -112,7 +112,7 @@ class Ishtaran(Member):
 
     def add_delivery(
         self,
-        ep: Endpoint,
+        endpoint: Endpoint,
         event_type: str | None = "settlement.executed",
         status: int = Status.DEAD_LETTER,
         attempt_count: int | None = None,
@@ -125,7 +125,7 @@ class Ishtaran(Member):
         attempts = USUAL_ATTEMPTS.get(status, 0) if attempt_count is None else attempt_count
         age = retries.nominal_age(attempts)
         created_at = created_at or now - (DEAD_LETTER_AGE if status == Status.DEAD_LETTER else age)
-        delivery = self.draft(ep, event_type, created_at)
+        delivery = self.draft(endpoint, event_type, created_at)
         delivery.status, delivery.attempt_count, delivery.last_error = status, attempts, last_error
         if attempts:
             delivery.last_attempt_at = max(created_at, min(created_at + age, now))
@@ -139,9 +139,9 @@ class Ishtaran(Member):
         )
         return self.file(delivery)
 
-    def draft(self, ep: Endpoint, event_type: str | None, created_at: datetime) -> Delivery:
+    def draft(self, endpoint: Endpoint, event_type: str | None, created_at: datetime) -> Delivery:
         """A pending delivery that is neither listed nor attempted until it is filed."""
-        return Delivery(new_uuid(self.world.rng), ep, event_type, created_at)
+        return Delivery(new_uuid(self.world.rng), endpoint, event_type, created_at)
 
     def file(self, delivery: Delivery) -> Delivery:
         self._deliveries[delivery.id] = delivery
@@ -154,9 +154,9 @@ class Ishtaran(Member):
                 for delivery in endpoint.log.with_status(Status.RETRYING):
                     delivery.next_attempt_at = self.world.clock.now()
 
-    def exhaust(self, ep: Endpoint) -> None:
+    def exhaust(self, endpoint: Endpoint) -> None:
         """Make the remaining attempts of every waiting delivery, without the waits."""
-        for delivery in ep.log.with_status(*WAITING):
+        for delivery in endpoint.log.with_status(*WAITING):
             while delivery.status in WAITING:
                 self._attempt(delivery, early=True)
 
