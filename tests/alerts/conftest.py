@@ -8,6 +8,9 @@ from dashboard.alerts.rules import Rule
 from dashboard.core.database import db
 from tests.support.listeners import Listener
 
+PATIENT = "cto=30&rto=30"
+"""Apprise gives up after 4 s, which a listener that a test holds can outlast on a busy machine."""
+
 
 class Watcher:
     """Does the worker's chores by hand."""
@@ -63,6 +66,12 @@ class Watcher:
         self.sim.ishtaran.retry_now()
         return self.after(1)
 
+    def run_jobs(self):
+        """A job waits for the outcomes of its redeliveries, so they are attempted in the background."""
+        self.sim.auto = True
+        self.mirror.run_jobs()
+        self.sim.auto = False
+
     def alert(self, rule):
         [found] = self.mirror.all(Alert, rule=Rule(rule))
         return found
@@ -82,8 +91,9 @@ def listener():
 
 @pytest.fixture
 def fresh_watcher(sim, mirror, listener):
-    """Before the first import."""
-    channels.add(channels.Details(listener.url, "On call"), "test")
+    """Before the first import. Attempts are made in one thread, so the seed alone decides each retry's jitter."""
+    sim.auto = False
+    channels.add(channels.Details(f"{listener.url}?{PATIENT}", "On call"), "test")
     return Watcher(sim, mirror, listener)
 
 

@@ -253,7 +253,7 @@ def test_dead_letters_notify_again_for_a_new_cause_or_after_a_quiet_spell(
     assert "after a quiet spell" in watcher.text
 
     mirror.start_job()
-    mirror.run_jobs()
+    watcher.run_jobs()
     assert watcher.after(1, 600) == [f"Resolved: Dead letters owed at {SHOP}"]
 
 

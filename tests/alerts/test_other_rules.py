@@ -172,7 +172,7 @@ def test_a_job_that_paused_itself_is_an_alert_and_one_paused_by_hand_is_not(
 
     receiver.fail(500)
     jobs.resume(job, "test")
-    mirror.run_jobs()
+    watcher.run_jobs()
     assert watcher.after(1, 1) == [f"Warning: Job {job.id} paused itself"]
     jobs.cancel(job, "test")
     assert watcher.after(1, 1) == [f"Resolved: Job {job.id} paused itself"]
@@ -184,7 +184,7 @@ def test_an_unconfirmed_redelivery_resolves_when_it_is_seen(watcher, sim, ish, m
     mirror.sync()
     sim.faults.add(Fault.DROPPED)
     mirror.click_redeliver(dead)
-    mirror.run_jobs()
+    watcher.run_jobs()
     assert watcher.after(1, 60) == []
     assert watcher.after(60, 60) == ["Warning: 1 redelivery unconfirmed"]
     ish.redeliver(dead.id)

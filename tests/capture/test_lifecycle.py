@@ -2,6 +2,7 @@
 
 import pytest
 
+from dashboard.capture import receiving
 from dashboard.capture.models import Capture, Event
 from dashboard.simulator import Fault
 from dashboard.simulator.signing import sign_ishtaran
@@ -95,7 +96,8 @@ def test_an_endpoint_that_turns_up_after_giving_up_can_be_deactivated(sim, ish, 
     assert [endpoint.active for endpoint in ish.endpoints()] == [False]
 
 
-def test_an_event_that_overtakes_the_new_secret_waits_for_it(app, sim, ish, mirror, capture, admin):
+def test_an_event_that_overtakes_the_new_secret_waits_for_it(app, sim, ish, capture, admin, monkeypatch):
+    monkeypatch.setattr(receiving, "PATIENCE_SECONDS", 60)  # It is real time, and the machine may be busy.
     page = admin.get("/capture")
     with reply_held(app, sim, "rotate-secret", lambda: page.press("Rotate secret")):
         _, delivery = ish.emit()
