@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from dashboard.alerts.models import FAILURES_SHOWN, Alert, Channel, Notice, Step, Watch
 from dashboard.alerts.rules import Rule
 from dashboard.connections.models import Connection
-from dashboard.core.database import db
+from dashboard.core.database import among, db
 from dashboard.core.errors import NotFound
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 
@@ -20,7 +20,7 @@ def get(alert_id: int) -> Alert:
 
 
 def open_alerts(connections: Collection[Connection]) -> list[Alert]:
-    query = sa.select(Alert).where(_among(connections), Alert.resolved_at.is_(None))
+    query = sa.select(Alert).where(among(Alert.connection_id, connections), Alert.resolved_at.is_(None))
     return most_urgent_first(db.session.scalars(query).all())
 
 
@@ -29,7 +29,7 @@ def most_urgent_first(alerts: Collection[Alert]) -> list[Alert]:
 
 
 def past(connection: Connection | None, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Alert]:
-    within = [_among([connection])] if connection else []
+    within = [Alert.connection_id == connection.id] if connection else []
     return newest_first(Alert.opened_at, Alert.id, [Alert.resolved_at.is_not(None), *within], cursor, limit)
 
 
@@ -82,7 +82,3 @@ def waiting() -> Counter[int]:
     """The notices that have not been sent, by channel."""
     query = sa.select(Notice.channel_id, sa.func.count()).where(Notice.sent_at.is_(None))
     return Counter({row[0]: row[1] for row in db.session.execute(query.group_by(Notice.channel_id))})
-
-
-def _among(connections: Collection[Connection]) -> sa.ColumnElement[bool]:
-    return Alert.connection_id.in_([connection.id for connection in connections])

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from dashboard.alerts.judging import PERSISTENT_ATTEMPTS, RECENT, Backlog, Streak
 from dashboard.audit.models import OUTSIDE, Entry
 from dashboard.connections.models import Connection
-from dashboard.core.database import EPOCH, db
+from dashboard.core.database import EPOCH, db, unindexed
 from dashboard.deliveries import causes, health, tallies
 from dashboard.deliveries.causes import Cause
 from dashboard.deliveries.models import OWED, Chain, ChainState, Delivery, ErrorText, Grain, Tally
@@ -156,9 +156,9 @@ def traffic_span(endpoint: Endpoint) -> tuple[datetime, datetime] | None:
 
 def outside_changes(connection: Connection, after_id: int) -> list[Entry]:
     """To endpoints alone. Those are written under one lock, so on PostgreSQL too they commit in order of id."""
-    # Adding 0 keeps SQLite on the index by actor: a job writes an entry for each redelivery.
+    # SQLite must keep to the index by actor: a job writes an entry for each redelivery.
     query = sa.select(Entry).filter_by(actor=OUTSIDE, connection_id=connection.id)
-    query = query.where(Entry.id + 0 > after_id, Entry.action != Kind.REDELIVER)
+    query = query.where(unindexed(Entry.id) > after_id, Entry.action != Kind.REDELIVER)
     return sorted(db.session.scalars(query), key=lambda entry: entry.id)
 
 

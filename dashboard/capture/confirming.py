@@ -10,7 +10,7 @@ from dashboard.capture.models import Capture, Event, Standing
 from dashboard.connections import queries as connections
 from dashboard.connections.clients import provider_for
 from dashboard.connections.models import Connection
-from dashboard.core.database import BATCH, db
+from dashboard.core.database import BATCH, db, unindexed
 from dashboard.core.leases import Lease, try_lease
 from dashboard.deliveries.models import Delivery
 from dashboard.providers.errors import ProviderError, Rejected
@@ -104,5 +104,5 @@ def _mirrored(connection: Connection) -> sa.Select[Event, str, str, datetime]:
         .where(
             Event.standing.in_([Standing.UNCHECKED, Standing.DISOWNED]), Event.connection_id == connection.id
         )
-        .where(Delivery.endpoint_id + 0 == Capture.endpoint_id)
+        .where(unindexed(Delivery.endpoint_id) == Capture.endpoint_id)
     )

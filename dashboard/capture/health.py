@@ -10,7 +10,7 @@ from dashboard.capture import queries
 from dashboard.capture.models import Event, Phase, Standing
 from dashboard.connections.models import Connection
 from dashboard.core import clock
-from dashboard.core.database import db
+from dashboard.core.database import among, db
 from dashboard.deliveries import health as delivery_health
 from dashboard.deliveries import tallies
 from dashboard.deliveries.models import Delivery
@@ -84,7 +84,7 @@ class CaptureHealth:
 
     @cached_property
     def recent_events(self) -> int:
-        ours = Event.capture_id.in_([each.id for each in self.history])
+        ours = among(Event.capture_id, self.history)
         return queries.count_events(ours, Event.received_at > clock.now() - RECENT)
 
     def standing(self, standing: Standing | str) -> int:

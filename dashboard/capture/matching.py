@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from dashboard.capture import queries
 from dashboard.capture.models import Capture, Event, Standing
-from dashboard.core.database import db
+from dashboard.core.database import among, db
 from dashboard.deliveries import queries as deliveries
 from dashboard.deliveries.models import Delivery
 from dashboard.endpoints.models import Endpoint
@@ -128,7 +128,7 @@ def _originals(
 ) -> sa.Select[Delivery]:
     """Leaving out redeliveries, whose times say nothing about their events."""
     return sa.select(Delivery).where(
-        Delivery.endpoint_id.in_([endpoint.id for endpoint in endpoints]),
+        among(Delivery.endpoint_id, endpoints),
         Delivery.status.in_(list(DeliveryStatus)),  # It lets the index by facets go straight to the time.
         Delivery.event_type == event_type,
         Delivery.created_at.between(start, end),

@@ -6,7 +6,7 @@ from dashboard.capture import queries
 from dashboard.capture.matching import WINDOW
 from dashboard.capture.models import Capture, Event
 from dashboard.core import clock
-from dashboard.core.database import BATCH, MICROSECOND, changed_rows, db
+from dashboard.core.database import BATCH, MICROSECOND, among, changed_rows, db
 from dashboard.deliveries.models import OWED, Chain
 from dashboard.endpoints import queries as endpoints
 
@@ -31,7 +31,7 @@ def wipe_old_secrets() -> None:
 def _is_owed(capture: Capture) -> sa.ColumnElement[bool]:
     at, window = sa.type_coerce(Event.occurred_at, sa.BigInteger), WINDOW // MICROSECOND
     return sa.exists().where(
-        Chain.endpoint_id.in_([each.id for each in endpoints.of_app(capture.connection)]),
+        among(Chain.endpoint_id, endpoints.of_app(capture.connection)),
         Chain.state.in_(OWED),
         Chain.occurred_at.between(at - window, at + window),
         Chain.event_type == Event.event_type,

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from dashboard.capture.models import Event, EventKey
 from dashboard.connections import queries as connections
-from dashboard.core.database import db, from_micros, to_micros
+from dashboard.core.database import among, db, from_micros, to_micros, unindexed
 from dashboard.core.errors import BadInput
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.core.parameters import Parameters
@@ -53,8 +53,8 @@ class Search:
         return oldest_first([*self._conditions(), _holding(self.ids | self._linked_ids())], cursor, limit)
 
     def direct_hits(self, events: list[Event]) -> set[int]:
-        among = sa.select(Event.id).where(Event.id.in_([event.id for event in events]))
-        return set(db.session.scalars(among.where(_holding(self.ids)) if self.text else among))
+        listed = sa.select(Event.id).where(among(Event.id, events))
+        return set(db.session.scalars(listed.where(_holding(self.ids)) if self.text else listed))
 
     def _linked_ids(self) -> set[str]:
         linking = sa.select(EventKey).where(EventKey.links).limit(LONGEST_STORY)
@@ -67,10 +67,10 @@ class Search:
 
     def _conditions(self) -> list[sa.ColumnElement[bool]]:
         scope = [self.connection] if self.connection else connections.everything()
-        # With an id to go by, adding 0 keeps SQLite off the index by time, which would walk every event.
-        connection_id = Event.connection_id + 0 if self.text else Event.connection_id
+        # With an id to go by, SQLite must keep off the index by time, which would walk every event.
+        connection_id = unindexed(Event.connection_id) if self.text else Event.connection_id
         return [
-            connection_id.in_([each.id for each in scope]),
+            among(connection_id, scope),
             *([sa.or_(*map(_of_type, self.type_patterns))] if self.type_patterns else []),
             *([Event.occurred_at >= self.start] if self.start else []),
             *([Event.occurred_at < self.end] if self.end else []),
