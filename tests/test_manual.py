@@ -1,5 +1,6 @@
 """The manual stays true: its commands run, its tables equal the code, and its links lead somewhere."""
 
+import json
 import re
 import shlex
 import subprocess
@@ -9,14 +10,18 @@ from pathlib import Path
 import click
 import pytest
 
+from dashboard import storage
 from dashboard.cli import hookwatch
 from dashboard.settings import VARIABLES
+from tests.support.databases import KEY
 from tests.support.mirror import calls
+from tests.support.postgres import program
 from tests.support.processes import Installation
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-REFERENCE = (ROOT / "docs/reference.md").read_text()
+DOCS = ROOT / "docs"
+REFERENCE = (DOCS / "reference.md").read_text()
 
 
 def blocks(page):
@@ -28,15 +33,34 @@ def command_names(group=hookwatch, prefix=""):
         yield from command_names(command, f"{name} ") if isinstance(command, click.Group) else [prefix + name]
 
 
-def follow(installation, *names):
-    """Runs the pages' blocks in a shell, but for those that need PostgreSQL's own tools. A reset needs a lost key."""
-    script = "".join(block for name in names for block in blocks(ROOT / "docs" / name) if "pg_" not in block)
-    script = script.replace("hookwatch key reset", 'rm "$HOOKWATCH_DATA_DIR/secret.key"\nhookwatch key reset')
-    path = f"{Path(sys.executable).parent}:{installation.environment['PATH']}"
-    options = {"cwd": installation.folder, "env": installation.environment | {"PATH": path}, "text": True}
-    result = subprocess.run(["bash", "-ec", script], capture_output=True, stdin=subprocess.DEVNULL, **options)
-    assert result.returncode == 0, result.stderr
+def shell(installation, script):
+    tools = [Path(sys.executable).parent, Path(program("pg_dump")).parent, installation.environment["PATH"]]
+    environment = installation.environment | {"PATH": ":".join(map(str, tools))}
+    options = {
+        "stdin": subprocess.DEVNULL,
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.STDOUT,
+        "text": True,
+    }
+    return subprocess.run(["bash", "-ec", script], cwd=installation.folder, env=environment, **options)
+
+
+def run(installation, script):
+    result = shell(installation, script)
+    assert result.returncode == 0, result.stdout
     return result.stdout
+
+
+def follow(installation, *names):
+    """Runs the pages' blocks that are for SQLite. A reset needs a lost key."""
+    script = "".join(block for name in names for block in blocks(DOCS / name) if "pg_" not in block)
+    lose_the_key = 'rm "$HOOKWATCH_DATA_DIR/secret.key"'
+    return run(installation, script.replace("hookwatch key reset", f"{lose_the_key}\nhookwatch key reset"))
+
+
+def block_with(words, name):
+    [found] = [block for block in blocks(DOCS / name) if words in block]
+    return found
 
 
 def test_the_settings_table_equals_the_code():
@@ -88,7 +112,7 @@ def test_the_documented_commands_run(tmp_path, settings, sim, ish, shop):
         }
         printed = follow(installation, "recovering.md", "reference.md")
         assert [call.path.split("/")[3] for call in calls(sim, "/redeliver")] == [outage.id]
-        assert other.id in printed.splitlines()[-1]
+        assert json.loads(printed.splitlines()[-1])["id"] == other.id
 
         server = installation.start("serve", "--port", "0", "--no-worker", HOOKWATCH_CAPTURE_URL=sim.url)
         installation.environment["HOOKWATCH_PUBLIC_URL"] = server.url
@@ -98,3 +122,27 @@ def test_the_documented_commands_run(tmp_path, settings, sim, ish, shop):
 
         follow(installation, "backups.md")
         assert (tmp_path / "hookwatch-backup.db").exists()
+
+
+@pytest.mark.engines("sqlite")
+def test_the_documented_move_dump_and_restore_run(installation, mirror, app, new_postgresql, ish, shop):
+    owed = ish.add_delivery(shop)
+    mirror.sync()
+    storage.close(app)
+    installation.environment |= {"HOOKWATCH_SECRET_KEY": KEY, "HOOKWATCH_DATABASE_URL": new_postgresql()}
+    run(installation, block_with("move-to", "deployment.md") + block_with("pg_dump", "backups.md"))
+
+    installation.environment["HOOKWATCH_DATABASE_URL"] = new_postgresql()
+    printed = run(installation, block_with("pg_restore", "backups.md") + "hookwatch dead-letters")
+
+    assert "until a full pass" in printed
+    assert owed.id in printed
+
+
+def test_the_doctor_prints_what_its_page_shows(tmp_path):
+    [session] = re.findall(r"```console\n(.*?)```", (DOCS / "signature-doctor.md").read_text(), re.DOTALL)
+    typed = re.compile(r"(?m)^\$ ((?:.*\\\n)*.*\n)")
+
+    result = shell(Installation(tmp_path), "".join(typed.findall(session)))
+
+    assert (result.returncode, result.stdout) == (1, typed.sub("", session))
