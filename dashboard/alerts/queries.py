@@ -8,9 +8,12 @@ import sqlalchemy as sa
 from dashboard.alerts.models import FAILURES_SHOWN, Alert, Channel, Notice, Step, Watch
 from dashboard.alerts.rules import Rule
 from dashboard.connections.models import Connection
-from dashboard.core.database import among, db
+from dashboard.core.database import EPOCH, among, db
 from dashboard.core.errors import NotFound
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
+from dashboard.endpoints import suspensions
+from dashboard.endpoints.models import Endpoint
+from dashboard.providers.values import EndpointStatus
 
 
 def get(alert_id: int) -> Alert:
@@ -38,6 +41,18 @@ def last_resolved(connection: Connection, rule: Rule, subject: str) -> Alert | N
     return db.session.scalar(
         query.where(Alert.resolved_at.is_not(None)).order_by(Alert.resolved_at.desc()).limit(1)
     )
+
+
+def is_written_off(endpoint: Endpoint) -> bool:
+    """Its status is unknown, an operator has said that this was meant, and it has had no other since."""
+    if endpoint.status is not EndpointStatus.UNKNOWN:
+        return False
+    closed = last_resolved(endpoint.connection, Rule.UNKNOWN_STATUS, endpoint.provider_id)
+    if not (closed and closed.acknowledged_by and closed.resolved_at):
+        return False
+    suspension = suspensions.ongoing(endpoint)
+    last_known = suspension.last_seen_at if suspension else endpoint.seen_active_at
+    return closed.resolved_at > (last_known or EPOCH)
 
 
 def history(alert: Alert, limit: int = 100) -> list[Step]:

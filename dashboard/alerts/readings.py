@@ -13,7 +13,6 @@ from dashboard.deliveries import causes, health, tallies
 from dashboard.deliveries.causes import Cause
 from dashboard.deliveries.models import OWED, Chain, ChainState, Delivery, ErrorText, Grain, Tally
 from dashboard.deliveries.problems import Problem
-from dashboard.deliveries.retries import RETRY_SPAN
 from dashboard.endpoints.models import Endpoint
 from dashboard.operations.models import Kind
 from dashboard.providers.values import DeliveryStatus
@@ -82,16 +81,8 @@ def waiting(endpoint: Endpoint, *conditions: sa.ColumnElement[bool]) -> tuple[in
 
 
 def retries_under_way(endpoint: Endpoint) -> int:
-    """While an attempt is being made, its delivery is not listed as retrying."""
-    found = waiting(endpoint, Delivery.attempt_count > 0)
+    found = waiting(endpoint, health.HAS_FAILED)
     return found[0] if found else 0
-
-
-def due_before(moment: datetime) -> sa.ColumnElement[bool]:
-    """A retry is late by its own time, not by its delivery's age. With no time given, by the whole schedule."""
-    early = (Delivery.attempt_count <= 1) & (Delivery.created_at < moment)
-    retry = (Delivery.last_attempt_at < moment) & (Delivery.next_attempt_at < moment)
-    return early | retry | (Delivery.created_at < moment - RETRY_SPAN)
 
 
 def last_failure(endpoint: Endpoint) -> datetime | None:

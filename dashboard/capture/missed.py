@@ -6,9 +6,9 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
-from dashboard.capture import queries, searching
+from dashboard.capture import queries
 from dashboard.capture.models import Capture, Event, Phase
-from dashboard.core.paging import PAGE_SIZE, Page
+from dashboard.core.paging import PAGE_SIZE, Page, oldest_first
 from dashboard.endpoints import suspensions
 from dashboard.endpoints.models import Suspension
 
@@ -39,7 +39,7 @@ def window(suspension: Suspension) -> tuple[datetime | None, datetime | None]:
 
 
 def page(suspension: Suspension, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Event]:
-    return searching.oldest_first(_between(suspension, *window(suspension)), cursor, limit)
+    return oldest_first(Event.occurred_at, Event.id, _between(suspension, *window(suspension)), cursor, limit)
 
 
 def count(suspension: Suspension) -> int:

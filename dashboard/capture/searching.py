@@ -8,11 +8,10 @@ import sqlalchemy as sa
 
 from dashboard.capture.models import Event, EventKey
 from dashboard.connections import queries as connections
-from dashboard.core.database import among, db, from_micros, to_micros, unindexed
-from dashboard.core.errors import BadInput
-from dashboard.core.paging import PAGE_SIZE, Page, newest_first
+from dashboard.core.database import among, db, unindexed
+from dashboard.core.paging import PAGE_SIZE, Page, newest_first, oldest_first
 from dashboard.core.parameters import Parameters
-from dashboard.deliveries.filters import NO_TYPE, pasted_ids
+from dashboard.deliveries.filters import NO_TYPE, pasted_ids, type_patterns
 
 FILTERS = ("connection", "q", "eventType", "from", "to")
 HOPS = 3
@@ -25,14 +24,12 @@ class Search:
         self.given = given = Parameters(pairs, FILTERS)
         self.connection = connections.chosen(given.one("connection"))
         self.text = given.one("q")
-        self.type_patterns = given.words("eventType")
+        self.type_patterns = type_patterns(given)
         self.start, self.end = given.period()
-        if odd := [word for word in self.type_patterns if not re.fullmatch(r"[^*]+(\.\*)?", word)]:
-            raise BadInput(f"“{odd[0]}” is neither an event type nor a family, such as withdrawal.*")
 
     @property
     def narrowed(self) -> bool:
-        return any(name != "connection" for name, _ in self.given.pairs)
+        return self.given.narrowed
 
     @cached_property
     def ids(self) -> set[str]:
@@ -43,18 +40,21 @@ class Search:
     def page(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Event]:
         """Newest first, or with `q`, the events that hold the id, in the order in which they happened."""
         if self.text:
-            return oldest_first([*self._conditions(), _holding(self.ids)], cursor, limit)
+            return self._holders(self.ids, cursor, limit)
         return newest_first(Event.occurred_at, Event.id, self._conditions(), cursor, limit)
 
     def story(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Event]:
         """The same, with the other events of the same payment, which may not hold that id."""
         if not self.text:
             return self.page(cursor, limit)
-        return oldest_first([*self._conditions(), _holding(self.ids | self._linked_ids())], cursor, limit)
+        return self._holders(self.ids | self._linked_ids(), cursor, limit)
 
     def direct_hits(self, events: list[Event]) -> set[int]:
         listed = sa.select(Event.id).where(among(Event.id, events))
         return set(db.session.scalars(listed.where(_holding(self.ids)) if self.text else listed))
+
+    def _holders(self, ids: set[str], cursor: str | None, limit: int) -> Page[Event]:
+        return oldest_first(Event.occurred_at, Event.id, [*self._conditions(), _holding(ids)], cursor, limit)
 
     def _linked_ids(self) -> set[str]:
         linking = sa.select(EventKey).where(EventKey.links).limit(LONGEST_STORY)
@@ -75,18 +75,6 @@ class Search:
             *([Event.occurred_at >= self.start] if self.start else []),
             *([Event.occurred_at < self.end] if self.end else []),
         ]
-
-
-def oldest_first(conditions: list[sa.ColumnElement[bool]], cursor: str | None, limit: int) -> Page[Event]:
-    query = sa.select(Event).where(*conditions).order_by(Event.occurred_at, Event.id).limit(limit + 1)
-    if cursor:
-        if not (after := re.fullmatch(r"after-([0-9]{1,17})-([0-9]{1,9})", cursor.strip())):
-            raise BadInput("The cursor cannot be read. Start again from the first page.")
-        at, key = from_micros(int(after[1])), int(after[2])
-        query = query.where(Event.occurred_at >= at, (Event.occurred_at > at) | (Event.id > key))
-    found = list(db.session.scalars(query))
-    last = found[limit - 1] if len(found) > limit else None
-    return Page(found[:limit], f"after-{to_micros(last.occurred_at)}-{last.id}" if last else None)
 
 
 def _holding(ids: set[str]) -> sa.ColumnElement[bool]:

@@ -30,6 +30,11 @@ class Parameters:
             if len(self.pairs) > MAX_VALUES:
                 raise BadInput(f"A filter takes at most {MAX_VALUES} values.")
 
+    @property
+    def narrowed(self) -> bool:
+        """They ask for less than everything in a connection."""
+        return any(name != "connection" for name, _ in self.pairs)
+
     def all(self, name: str) -> list[str]:
         return list(dict.fromkeys(value for key, value in self.pairs if key == name))
 

@@ -35,12 +35,19 @@ def pasted_ids(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, dashed)))
 
 
+def type_patterns(given: Parameters) -> list[str]:
+    patterns = given.words("eventType")
+    if odd := [word for word in patterns if not re.fullmatch(r"[^*]+(\.\*)?", word)]:
+        raise BadInput(f"“{odd[0]}” is neither an event type nor a family, such as withdrawal.*")
+    return patterns
+
+
 class Filter:
     def __init__(self, pairs: Iterable[tuple[str, str]], known: Sequence[str] = FOR_DELIVERIES) -> None:
         self.given = given = Parameters(pairs, known)
         self.connection = connections.chosen(given.one("connection"))
         self.named_endpoints = self._find_endpoints(given.words("endpoint"))
-        self.type_patterns = [_type_pattern(word) for word in given.words("eventType")]
+        self.type_patterns = type_patterns(given)
         self.statuses = given.choices("status", DeliveryStatus)
         self.states = given.choices("state", ChainState)
         self.causes = given.words("cause")
@@ -69,8 +76,7 @@ class Filter:
 
     @property
     def narrowed(self) -> bool:
-        """It asks for less than everything in a connection."""
-        return any(name != "connection" for name, _ in self.given.pairs)
+        return self.given.narrowed
 
     @property
     def by_facet(self) -> bool:
@@ -141,9 +147,3 @@ class Filter:
             where = f" in {self.connection.name}" if self.connection else ""
             raise BadInput(f"There is no endpoint “{min(missing)}”{where}.")
         return found
-
-
-def _type_pattern(word: str) -> str:
-    if not re.fullmatch(r"[^*]+(\.\*)?", word):
-        raise BadInput(f"“{word}” is neither an event type nor a family, such as withdrawal.*")
-    return word

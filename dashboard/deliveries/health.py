@@ -19,6 +19,7 @@ from dashboard.providers.values import UNFINISHED, DeliveryStatus
 RATE_SPAN = timedelta(hours=24)
 STALL = timedelta(minutes=5)
 WAITING = (DeliveryStatus.PENDING, DeliveryStatus.DELIVERING)
+HAS_FAILED = Delivery.failed_at.is_not(None) | (Delivery.attempt_count > 1)
 
 
 class Condition(StrEnum):
@@ -45,6 +46,8 @@ class Health:
     failures_since_success: int
     """It stops counting at two."""
     stalled: int
+    retries_under_way: int
+    """While an attempt is being made, its delivery is not listed as retrying."""
     countdown: retries.Countdown | None
 
     @property
@@ -54,6 +57,10 @@ class Health:
     @property
     def retrying(self) -> int:
         return self.statuses[DeliveryStatus.RETRYING]
+
+    @property
+    def in_retry(self) -> int:
+        return self.retrying + self.retries_under_way
 
     @property
     def unfinished(self) -> int:
@@ -73,7 +80,7 @@ class Health:
             return Condition.NOT_OBSERVABLE
         if self.failures_since_success > 1:
             return Condition.FAILING
-        if self.retrying:
+        if self.in_retry:
             return Condition.RETRYING
         if self.owed:
             return Condition.OWED
@@ -90,7 +97,7 @@ def of(endpoints: Collection[Endpoint]) -> list[Health]:
     since = tallies.start_of(tallies.hour_of(now - RATE_SPAN))
     totals, owed = tallies.totals(endpoints), dead_letters.owed(endpoints)
     recent, failures = _recent(endpoints, since), _failures_since_success(endpoints)
-    stalled, countdown = _stalled(endpoints, now), countdowns(endpoints)
+    waiting, countdown = _waiting(endpoints, now), countdowns(endpoints)
     return [
         Health(
             endpoint=endpoint,
@@ -99,7 +106,8 @@ def of(endpoints: Collection[Endpoint]) -> list[Health]:
             since=since,
             recent=tallies.by_status(recent, endpoint.id),
             failures_since_success=failures[endpoint.id],
-            stalled=stalled[endpoint.id],
+            stalled=waiting[endpoint.id][0],
+            retries_under_way=waiting[endpoint.id][1],
             countdown=countdown.get(endpoint.id),
         )
         for endpoint in endpoints
@@ -124,6 +132,13 @@ def countdowns(
     return {endpoint_id: retries.countdown(each, clock.now()) for endpoint_id, each in cohorts.items()}
 
 
+def due_before(moment: datetime) -> sa.ColumnElement[bool]:
+    """A retry is late by its own time, not by its delivery's age. With no time given, by the whole schedule."""
+    early = (Delivery.attempt_count <= 1) & (Delivery.created_at < moment)
+    retry = (Delivery.last_attempt_at < moment) & (Delivery.next_attempt_at < moment)
+    return early | retry | (Delivery.created_at < moment - retries.RETRY_SPAN)
+
+
 def _recent(endpoints: Collection[Endpoint], since: datetime) -> Counter[tallies.Cell]:
     ends = {
         each: each.counted_until for each in endpoints if each.counted_until and each.counted_until > since
@@ -144,15 +159,12 @@ def _failures_since_success(endpoints: Collection[Endpoint]) -> Counter[int]:
     return Counter({endpoint_id: first + second for endpoint_id, first, second in rows})
 
 
-def _stalled(endpoints: Collection[Endpoint], now: datetime) -> Counter[int]:
-    """Deliveries that the provider should have attempted long ago."""
+def _waiting(endpoints: Collection[Endpoint], now: datetime) -> dict[int, tuple[int, int]]:
+    """How many the provider should have attempted long ago, and how many it is trying again."""
+    count = sa.func.count()
     rows = db.session.execute(
-        sa.select(Delivery.endpoint_id, sa.func.count())
-        .where(
-            among(Delivery.endpoint_id, endpoints),
-            Delivery.status.in_(WAITING),
-            Delivery.created_at < now - STALL,
-        )
+        sa.select(Delivery.endpoint_id, count.filter(due_before(now - STALL)), count.filter(HAS_FAILED))
+        .where(among(Delivery.endpoint_id, endpoints), Delivery.status.in_(WAITING))
         .group_by(Delivery.endpoint_id)
     )
-    return Counter({row[0]: row[1] for row in rows})
+    return defaultdict(lambda: (0, 0), {key: (stalled, again) for key, stalled, again in rows})

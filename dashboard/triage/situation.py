@@ -117,7 +117,7 @@ class Situation:
         for each in self.healths:
             if each.condition in by_condition:
                 yield Concern(by_condition[each.condition], self, each)
-            elif each.retrying:
+            elif each.in_retry:
                 yield Concern(Topic.RETRYING, self, each)
             if each.endpoint.status is EndpointStatus.UNKNOWN:
                 yield Concern(Topic.UNKNOWN_ENDPOINT, self, each)

@@ -13,6 +13,7 @@ from dashboard.connections.models import Connection
 from dashboard.deliveries.health import Health
 from dashboard.lifecycle.models import Cutover
 from dashboard.operations.models import Operation
+from dashboard.providers.protocol import Capability
 from dashboard.redelivery.models import Job
 from dashboard.triage.situation import Concern, Topic
 from dashboard.web import scope
@@ -67,6 +68,14 @@ def beside(concerns: list[Concern]) -> Joined:
     untold = [alert for alert in open_alerts() if not any(_tells_of(each, alert) for each in concerns)]
     leading = [alert for alert in untold if alert.severity is Severity.CRITICAL and not alert.cleared_at]
     return Joined(open_alerts(), leading, [alert for alert in untold if alert not in leading])
+
+
+def is_written_off(concern: Concern) -> bool:
+    """Only where there is no history, since elsewhere the concern is what explains a missing all-clear."""
+    match concern:
+        case Concern(topic=Topic.UNKNOWN_ENDPOINT, subject=Health(endpoint=endpoint)):
+            return not endpoint.connection.can(Capability.HISTORY) and queries.is_written_off(endpoint)
+    return False
 
 
 def _tells_of(concern: Concern, alert: Alert) -> bool:

@@ -4,6 +4,7 @@ import pytest
 
 from dashboard.core.clock import rfc3339
 from dashboard.simulator import Fault
+from dashboard.simulator.ishtaran.deliveries import Status
 from dashboard.sync import freshness
 from dashboard.sync.models import Track
 from tests.support.visitor import Script
@@ -126,3 +127,21 @@ def test_a_rotation_closed_in_doubt_is_a_concern_until_a_success(mirror, operato
     sim.settle()
     mirror.sync()
     assert mirror.situation().all_clear
+
+
+@pytest.mark.engines("sqlite", "postgresql")
+@pytest.mark.parametrize("attempts", [1, 8])
+def test_a_retry_in_mid_attempt_is_neither_all_clear_nor_stalled(mirror, viewer, sim, ish, shop, attempts):
+    retry = ish.add_delivery(shop, status=Status.RETRYING, attempt_count=attempts)
+    retry.status, retry.next_attempt_at = Status.DELIVERING, sim.clock.now()
+    ish.add_delivery(shop, status=Status.DELIVERED)
+    mirror.sync()
+
+    assert mirror.topics() == ["retrying"]
+    overview = viewer.get("/").text
+    assert "1 delivery retrying" in overview
+    assert "A retry is under way." in overview
+
+    sim.advance(301)
+    mirror.sync()
+    assert "1 delivery over 5 min late" in viewer.get("/").text

@@ -144,9 +144,7 @@ def stalled(scene: Scene, endpoint: Endpoint) -> Verdict:
     if endpoint.id in scene.unwatched:  # They may have been attempted, unseen.
         return None
     provider = scene.connection.profile.label
-    if late := readings.waiting(
-        endpoint, readings.due_before(scene.now - scene.span(Rule.STALLED, "minutes"))
-    ):
+    if late := readings.waiting(endpoint, health.due_before(scene.now - scene.span(Rule.STALLED, "minutes"))):
         count, since = late
         return Finding(
             title=f"Deliveries to {endpoint.label} have stalled",

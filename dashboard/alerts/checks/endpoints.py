@@ -72,7 +72,7 @@ def unknown_status(scene: Scene, endpoint: Endpoint) -> Verdict:
         return Clear("It is active again. Check for events that it missed.")
     if endpoint.status is not EndpointStatus.UNKNOWN:
         return Clear(f"It is now {endpoint.status}.", recovered=False)
-    if _is_written_off(scene, endpoint):
+    if queries.is_written_off(endpoint):
         return None
     provider = scene.connection.profile.label
     return Finding(
@@ -162,16 +162,4 @@ def _seen_outside(scene: Scene, endpoint: Endpoint, action: Kind) -> datetime | 
 def _out_of_use(scene: Scene, endpoint: Endpoint) -> Clear | None:
     if endpoint.status is EndpointStatus.INACTIVE:
         return DEACTIVATED
-    return WRITTEN_OFF if _is_written_off(scene, endpoint) else None
-
-
-def _is_written_off(scene: Scene, endpoint: Endpoint) -> bool:
-    """Its status is unknown, an operator has said that this was meant, and it has had no other since."""
-    if endpoint.status is not EndpointStatus.UNKNOWN:
-        return False
-    closed = queries.last_resolved(scene.connection, Rule.UNKNOWN_STATUS, endpoint.provider_id)
-    if not (closed and closed.acknowledged_by and closed.resolved_at):
-        return False
-    suspension = suspensions.ongoing(endpoint)
-    last_known = suspension.last_seen_at if suspension else endpoint.seen_active_at
-    return closed.resolved_at > (last_known or EPOCH)
+    return WRITTEN_OFF if queries.is_written_off(endpoint) else None

@@ -19,7 +19,7 @@ def index() -> ResponseReturnValue:
     if not scope.all_connections() and access.may(Role.ADMIN) and not htmx.is_htmx():
         return redirect(url_for("connections.new"))
     situations = [Situation(connection) for connection in scope.shown_connections()]
-    concerns = most_urgent_first(situations)
+    concerns = [each for each in most_urgent_first(situations) if not alarm.is_written_off(each)]
     return htmx.render(
         "overview/index.html",
         situations=situations,
