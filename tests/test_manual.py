@@ -3,9 +3,6 @@
 import json
 import re
 import shlex
-import subprocess
-import sys
-from pathlib import Path
 
 import click
 import pytest
@@ -14,18 +11,12 @@ from dashboard import storage
 from dashboard.cli import hookwatch
 from dashboard.settings import VARIABLES
 from tests.support.databases import KEY
+from tests.support.manual import DOCS, ROOT, block_with, blocks, run_script, shell
 from tests.support.mirror import calls
-from tests.support.postgres import program
 from tests.support.processes import Installation
 
-ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-DOCS = ROOT / "docs"
 REFERENCE = (DOCS / "reference.md").read_text()
-
-
-def blocks(page):
-    return re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 def command_names(group=hookwatch, prefix=""):
@@ -33,34 +24,13 @@ def command_names(group=hookwatch, prefix=""):
         yield from command_names(command, f"{name} ") if isinstance(command, click.Group) else [prefix + name]
 
 
-def shell(installation, script):
-    tools = [Path(sys.executable).parent, Path(program("pg_dump")).parent, installation.environment["PATH"]]
-    environment = installation.environment | {"PATH": ":".join(map(str, tools))}
-    options = {
-        "stdin": subprocess.DEVNULL,
-        "stdout": subprocess.PIPE,
-        "stderr": subprocess.STDOUT,
-        "text": True,
-    }
-    return subprocess.run(["bash", "-ec", script], cwd=installation.folder, env=environment, **options)
-
-
-def run(installation, script):
-    result = shell(installation, script)
-    assert result.returncode == 0, result.stdout
-    return result.stdout
-
-
 def follow(installation, *names):
     """Runs the pages' blocks that are for SQLite. A reset needs a lost key."""
     script = "".join(block for name in names for block in blocks(DOCS / name) if "pg_" not in block)
     lose_the_key = 'rm "$HOOKWATCH_DATA_DIR/secret.key"'
-    return run(installation, script.replace("hookwatch key reset", f"{lose_the_key}\nhookwatch key reset"))
-
-
-def block_with(words, name):
-    [found] = [block for block in blocks(DOCS / name) if words in block]
-    return found
+    return run_script(
+        installation, script.replace("hookwatch key reset", f"{lose_the_key}\nhookwatch key reset")
+    )
 
 
 def test_the_settings_table_equals_the_code():
@@ -130,10 +100,10 @@ def test_the_documented_move_dump_and_restore_run(installation, mirror, app, new
     mirror.sync()
     storage.close(app)
     installation.environment |= {"HOOKWATCH_SECRET_KEY": KEY, "HOOKWATCH_DATABASE_URL": new_postgresql()}
-    run(installation, block_with("move-to", "deployment.md") + block_with("pg_dump", "backups.md"))
+    run_script(installation, block_with("move-to", "deployment.md") + block_with("pg_dump", "backups.md"))
 
     installation.environment["HOOKWATCH_DATABASE_URL"] = new_postgresql()
-    printed = run(installation, block_with("pg_restore", "backups.md") + "hookwatch dead-letters")
+    printed = run_script(installation, block_with("pg_restore", "backups.md") + "hookwatch dead-letters")
 
     assert "until a full pass" in printed
     assert owed.id in printed

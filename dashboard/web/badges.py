@@ -1,7 +1,7 @@
 """The word and the colour of every status. A colour never stands without its word."""
 
 TONES = {
-    "good": "active delivered healthy recovered succeeded verified fresh done valid resolved receiving probably_got_it",
+    "good": "active delivered healthy recovered succeeded verified fresh valid resolved receiving probably_got_it",
     "warn": (
         "retrying unconfirmed unknown paused unverified importing owed stale acknowledged warning"
         " refusing disowned probably_not_yet uncertain_start uncertain_end"

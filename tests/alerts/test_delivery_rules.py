@@ -147,6 +147,12 @@ def test_a_recovery_does_not_count_what_was_abandoned_before_the_outage(watcher,
     assert "Your app still lacks 1 cancelled delivery.\n" in watcher.text
 
 
+def test_with_dead_letters_owed_the_countdown_is_to_the_next(watcher, ish, receiver, shop):
+    ish.add_delivery(shop, created_at=clock.now() - timedelta(days=1))
+    watcher.outage(receiver)
+    assert "Next dead letter in" in watcher.alert("failing").outlook
+
+
 def fail_among_successes(watcher, receiver, failures, rounds):
     """Each minute, one event succeeds and the next ones fail."""
     news = []

@@ -98,13 +98,16 @@ class TestAri:
             "Critical: treasury.example.com/ari is no longer known to be active"
         ]
 
-    def test_a_removal_that_was_meant_closes_every_alert_of_the_webhook(self, fresh_watcher, sim):
+    def test_a_removal_that_was_meant_closes_every_alert_of_the_webhook(self, fresh_watcher, viewer, sim):
         watcher, webhook = fresh_watcher, sim.ari.add_webhook("https://treasury.example.com/ari")
         watcher.after(0, 91 * DAY)
         sim.ari.suspend(webhook)
         watcher.after(10)
         sim.ari.remove(webhook)
         watcher.after(10)
+
+        viewer.sign_in("viewer@example.com")
+        assert "has an unknown status" in viewer.get("/").text
 
         actions.acknowledge(watcher.alert("unknown_status"), "test")
 
@@ -113,6 +116,9 @@ class TestAri:
             "Closed: treasury.example.com/ari is suspended",
             "Closed: The secret of treasury.example.com/ari is due for rotation",
         ]
+        overview = viewer.get("/").text
+        assert "treasury.example.com/ari" in overview
+        assert "has an unknown status" not in overview
 
     @pytest.mark.parametrize("interlude", ["active", "suspended"])
     def test_a_webhook_that_comes_back_is_watched_again(self, fresh_watcher, sim, interlude):

@@ -8,6 +8,8 @@ from ishtaran.webhook.webhook_signature_verifier import verify_webhook_signature
 from werkzeug import Response
 
 from dashboard.simulator.command import simulate
+from tests.support.manual import block_with, run_script
+from tests.support.processes import Installation
 
 SECRET = "whsec_test"
 
@@ -29,6 +31,15 @@ def careful_app(request):
 def test_a_careful_receiver_passes_every_check(serve, provider):
     result = run(serve(careful_app), "--provider", provider, "--check")
     assert (result.exit_code, result.stdout.count("pass  ")) == (0, 5)
+
+
+def test_the_documented_commands_run(serve, tmp_path):
+    script = block_with("hookwatch simulate", "simulator.md").replace("the-secret-your-app-expects", SECRET)
+    printed = run_script(
+        Installation(tmp_path), script.replace("http://localhost:3000/hooks", serve(careful_app))
+    )
+    assert "Delivered 5 events." in printed
+    assert printed.count("pass  ") == 5
 
 
 def test_the_check_names_what_a_careless_receiver_let_in(receiver):

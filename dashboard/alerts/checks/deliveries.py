@@ -11,7 +11,7 @@ from dashboard.alerts.scene import Scene
 from dashboard.alerts.verdicts import Clear, Finding, Verdict
 from dashboard.core.database import EPOCH, from_micros, to_micros
 from dashboard.core.text import between, duration, plural
-from dashboard.deliveries import causes, health, problems, tallies
+from dashboard.deliveries import causes, dead_letters, health, problems, tallies
 from dashboard.deliveries.causes import Cause
 from dashboard.deliveries.models import Delivery
 from dashboard.deliveries.retries import Countdown
@@ -76,7 +76,7 @@ def _outage(scene: Scene, endpoint: Endpoint, since: datetime) -> Finding:
     cause = problems.latest_causes([endpoint]).get(endpoint) or causes.describe(causes.NO_ERROR)
     countdown = health.countdowns([endpoint]).get(endpoint.id)
     if countdown:
-        statuses, outlook = [DeliveryStatus.RETRYING], _outlook(countdown, scene.now)
+        statuses, outlook = [DeliveryStatus.RETRYING], _outlook(endpoint, countdown, scene.now)
     elif readings.retries_under_way(endpoint):
         statuses, outlook = [DeliveryStatus.RETRYING, *health.WAITING], "A retry is under way."
     else:
@@ -131,7 +131,7 @@ def _stuck_events(scene: Scene, oldest: Delivery, countdown: Countdown) -> Findi
         advice=cause.remedy,
         path=scene.path("/deliveries", endpoint=endpoint.provider_id, status="retrying"),
         since=oldest.created_at,
-        outlook=_outlook(countdown, scene.now),
+        outlook=_outlook(endpoint, countdown, scene.now),
         deadline=countdown.first_dead_letter.earliest,
         cause=cause.key,
         final_title=f"Events stuck at {endpoint.label}",
@@ -217,10 +217,11 @@ def _named(cause: Cause) -> str:
     return "an unrecognised error" if cause.key.startswith(causes.UNRECOGNISED) else cause.label
 
 
-def _outlook(countdown: Countdown, now: datetime) -> str:
+def _outlook(endpoint: Endpoint, countdown: Countdown, now: datetime) -> str:
     first = countdown.first_dead_letter
     left = between(first.earliest - now, first.latest - now)
-    return f"{plural(countdown.size, 'delivery')} retrying. First dead letter in {left}."
+    which = "Next" if dead_letters.owed([endpoint]) else "First"
+    return f"{plural(countdown.size, 'delivery')} retrying. {which} dead letter in {left}."
 
 
 def _wait_is_over(reason: str, endpoint: Endpoint, since: datetime) -> Clear:

@@ -71,7 +71,7 @@ def job_paused(scene: Scene) -> Verdicts:
     paused: dict[str, Verdict] = {
         str(job.id): Finding(
             title=f"Job {job.id} paused itself",
-            detail=f"{HALTS[job.halt]} It is to redeliver {plural(job.total, 'dead letter')}.",
+            detail=f"{HALTS[job.halt]} It covers {plural(job.total, 'dead letter')}.",
             advice="Read why on the job’s page. Mend the cause, then resume it, or cancel it.",
             path=f"/jobs/{job.id}",
             since=scene.now,
