@@ -11,7 +11,9 @@ from dashboard.core.leases import wait_for_lease
 from dashboard.settings import Settings
 from dashboard.sync.schedule import lay_tracks
 
-gc.freeze()  # What has been imported lives for good, and a sync would have the collector walk it over and over.
+# A sync would have the collector walk its batch, and all that has been imported, over and over.
+gc.freeze()
+gc.set_threshold(10_000)
 
 
 def create_app(settings: Settings | None = None, *, simulator_url: str | None = None) -> Flask:

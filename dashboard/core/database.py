@@ -21,6 +21,14 @@ MICROSECOND = timedelta(microseconds=1)
 BATCH = 1000
 STALL_SECONDS = 30
 """How long a frozen process may keep its locks on PostgreSQL."""
+PRAGMAS = (
+    "busy_timeout=60000",
+    "journal_mode=WAL",
+    "synchronous=FULL",  # A claim forgotten in a power cut would be a call made twice.
+    "foreign_keys=ON",
+    "temp_store=MEMORY",
+    "wal_autocheckpoint=16000",  # Pages. By default, a long sync copies its whole index again at each commit.
+)
 
 
 def to_micros(moment: datetime) -> int:
@@ -142,8 +150,4 @@ def batches(items: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
 @sa.event.listens_for(sa.Engine, "connect")
 def _configure_sqlite(connection: object, _record: object) -> None:
     if isinstance(connection, sqlite3.Connection):
-        # FULL, because a claim forgotten in a power cut would be a call made twice.
-        connection.executescript(
-            "PRAGMA busy_timeout=60000; PRAGMA journal_mode=WAL;"
-            "PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON;"
-        )
+        connection.executescript("".join(f"PRAGMA {pragma};" for pragma in PRAGMAS))

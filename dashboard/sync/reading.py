@@ -110,7 +110,8 @@ def _batches(rows: Iterator[T]) -> Iterator[list[T]]:
             batch.append(row)
             if len(batch) == ROWS_A_WRITE or time.monotonic() > due:
                 yield batch
-                batch, due = [], time.monotonic() + SECONDS_A_WRITE
+                batch.clear()  # Or the caller would hold it until the next one is full.
+                due = time.monotonic() + SECONDS_A_WRITE
     except ProviderError:
         yield batch
         raise

@@ -4,6 +4,7 @@ from hashlib import blake2b
 from typing import Annotated, Any, NotRequired
 
 from pydantic import BeforeValidator, Field, StringConstraints, TypeAdapter
+from pydantic_core import to_json
 from typing_extensions import TypedDict
 
 from dashboard.core.text import clip
@@ -93,7 +94,7 @@ def endpoint(raw: Any) -> RemoteEndpoint:
 
 def listed(raw: Any) -> ListedDelivery:
     fields = [*map(raw.get, _FIELDS)] if isinstance(raw, dict) else [""]
-    digest = int.from_bytes(blake2b(repr(fields).encode(), digest_size=8).digest(), signed=True)
+    digest = int.from_bytes(blake2b(to_json(fields), digest_size=8).digest(), signed=True)
     return ListedDelivery(str(fields[0]).lower(), digest, raw)
 
 
