@@ -4,6 +4,7 @@ import pytest
 
 from dashboard.alerts import evaluation
 from dashboard.connections import actions as connections
+from dashboard.core.database import db
 
 TIME_OUT = "The request was canceled due to the configured HttpClient.Timeout of 10 seconds elapsing."
 
@@ -90,3 +91,37 @@ def test_a_suspension_without_capture_does_not_speak_of_a_list(viewer, suspended
     page = viewer.get(f"/endpoints/{suspended.id}").follow("What it missed")
     assert "Capture was off" in page.text
     assert page.texts("#caveat") == []
+
+
+def test_a_connection_that_turns_watch_only_offers_no_button_that_would_be_refused(
+    mirror, operator, ish, shop, receiver
+):
+    for _ in range(3):
+        ish.add_delivery(shop)
+    receiver.fail(503)
+    mirror.sync()
+    preview, job = mirror.preview(), mirror.start_job()
+    mirror.run_jobs()
+    mirror.run_jobs()
+    checklist = operator.get(f"/endpoints/{shop.id}").press("Rotate secret")
+    mirror.connection.watch_only = True
+    db.session.commit()
+
+    paused, unrotated = operator.get(f"/jobs/{job.id}"), operator.get(checklist.url)
+    assert paused.buttons == ["Export CSV", "Cancel the rest"]
+    assert unrotated.buttons == ["Not now"]
+    assert all("is watch-only" in page.texts("#read-only")[0] for page in (paused, unrotated))
+    assert operator.get(f"/jobs/{preview.id}").main.select("[name=per_second]") == []
+
+
+def test_a_new_secret_can_still_be_stored_once_the_connection_is_watch_only(mirror, operator, shop):
+    mirror.sync()
+    checklist = operator.get(f"/endpoints/{shop.id}").press("Rotate secret")
+    checklist.press("Rotate now", check=["store", "deploy"])
+    mirror.connection.watch_only = True
+    db.session.commit()
+
+    page = operator.get(checklist.url)
+    assert shop.secret in page.text
+    assert "I have stored it" in page.buttons
+    assert "Rotate again" not in page.buttons
