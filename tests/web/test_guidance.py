@@ -125,3 +125,16 @@ def test_a_new_secret_can_still_be_stored_once_the_connection_is_watch_only(mirr
     assert shop.secret in page.text
     assert "I have stored it" in page.buttons
     assert "Rotate again" not in page.buttons
+
+
+def test_an_archived_connection_promises_no_sync_and_no_alert(mirror, admin, shop):
+    mirror.sync()
+    before = admin.get("/?connection=Ishtaran")
+    connection = mirror.connection
+    connection.from_settings = False
+    connections.archive(connection, "test")
+
+    for path in ("/", "/sync"):
+        assert "Sync now" not in admin.get(f"{path}?connection=Ishtaran").buttons
+    assert "Ishtaran is archived, so it cannot be synced" in before.press("Sync now").text
+    assert "Ishtaran is archived" in admin.get("/alerts?connection=Ishtaran").texts(".empty")[0]

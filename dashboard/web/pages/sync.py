@@ -45,6 +45,8 @@ def status() -> str:
 def now() -> ResponseReturnValue:
     shown = scope.shown_connections()
     for connection in shown:
+        if connection.archived:
+            raise Refusal(f"{connection.name} is archived, so it cannot be synced.")
         schedule.request_sync(connection)
     if refused := ", ".join(each.name for each in shown if each.refusal):
         others = "" if all(each.refusal for each in shown) else "A full pass has been asked for, but "
