@@ -4,7 +4,9 @@ import pytest
 
 from dashboard.alerts import evaluation
 from dashboard.connections import actions as connections
+from dashboard.connections.form import Details
 from dashboard.core.database import db
+from dashboard.simulator.ishtaran.deliveries import Status
 
 TIME_OUT = "The request was canceled due to the configured HttpClient.Timeout of 10 seconds elapsing."
 
@@ -138,3 +140,21 @@ def test_an_archived_connection_promises_no_sync_and_no_alert(mirror, admin, sho
         assert "Sync now" not in admin.get(f"{path}?connection=Ishtaran").buttons
     assert "Ishtaran is archived, so it cannot be synced" in before.press("Sync now").text
     assert "Ishtaran is archived" in admin.get("/alerts?connection=Ishtaran").texts(".empty")[0]
+
+
+def test_an_archived_connection_counts_down_to_nothing(mirror, admin, ish, shop):
+    ish.add_delivery(shop, status=Status.RETRYING)
+    mirror.sync()
+    assert admin.get(f"/endpoints/{shop.id}").texts("#countdown")
+    connection = mirror.connection
+    connection.from_settings = False
+
+    connections.archive(connection, "test")
+
+    page = admin.get(f"/endpoints/{shop.id}")
+    assert (page.status, page.texts("#countdown")) == (200, [])
+
+
+def test_registering_with_no_connection_chosen_offers_each(operator, sim):
+    connections.connect(Details("ari", base_url=sim.url, password=sim.ari.subscription_key), "test")
+    assert operator.get("/endpoints/new").buttons.count("Register an endpoint") == 2

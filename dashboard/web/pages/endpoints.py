@@ -3,11 +3,10 @@
 import re
 import secrets
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
-from dashboard.connections.models import Connection
 from dashboard.core.errors import BadInput, Refusal
 from dashboard.deliveries import health, problems
 from dashboard.endpoints import queries, suspensions
@@ -58,7 +57,10 @@ def show(id: str) -> ResponseReturnValue:
 @blueprint.route("/new", methods=["GET", "POST"])
 @requires(Role.OPERATOR)
 def register() -> ResponseReturnValue:
-    connection = _one_connection()
+    shown = scope.shown_connections()
+    if len(shown) != 1:
+        return redirect(url_for(".index"))  # It has a button for each connection.
+    connection = shown[0]
     active = [each for each in queries.of_app(connection) if each.active]
     context = {"connection": connection, "active": active, "nonce": secrets.token_hex(16)}
     if request.method != "POST":
@@ -111,10 +113,3 @@ def reactivate(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
     switching.reactivate(endpoint, actor(), overriding=scope.overriding())
     return go_to(page_of(endpoint), f"{endpoint.label} is active again on {endpoint.connection.name}.")
-
-
-def _one_connection() -> Connection:
-    shown = scope.shown_connections()
-    if len(shown) != 1:
-        raise BadInput("Choose the connection to register the endpoint on.")
-    return shown[0]
