@@ -82,4 +82,4 @@ def check_accessible(page):
     page.set_viewport_size({"width": 360, "height": 740})
     width = page.evaluate("() => document.documentElement.scrollWidth")
     page.set_viewport_size(size)
-    assert (found, width) == ([], 360), page.url
+    assert (found, width) == ([], 360), f"{page.url} is {width} px wide on a phone, with {found}"
