@@ -52,7 +52,8 @@ def send_due() -> list[threading.Thread]:
     waiting = sa.select(Notice.channel_id).where(Notice.sent_at.is_(None))
     due = db.session.scalars(sa.select(Channel.id).where(Channel.id.in_(waiting), _is_due()))
     app = cast("LocalProxy[Flask]", current_app)._get_current_object()
-    threads = [threading.Thread(target=_drain, args=(app, channel_id)) for channel_id in due]
+    # The scheduler's threads are daemons, and one that ended with the process would not record what it had sent.
+    threads = [threading.Thread(target=_drain, args=(app, channel_id), daemon=False) for channel_id in due]
     for thread in threads:
         thread.start()
     return threads

@@ -1,9 +1,11 @@
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from dashboard.accounts import tokens
 from dashboard.accounts.models import Role
+from dashboard.alerts.models import Notice
 from dashboard.capture.models import Capture
 from dashboard.operations.models import Operation
 from dashboard.simulator import Fault
@@ -38,6 +40,23 @@ def test_sigterm_lets_the_calls_in_flight_finish_and_starts_no_other(mirror, ins
     assert len(calls(sim, "/redeliver")) == 1
     assert sorted(call.state for call in mirror.all(Operation)) == ["pending"] * 2 + ["succeeded"] * 2
     assert mirror.all(Capture)[0].phase == "on"
+
+
+def test_sigterm_lets_a_notice_in_flight_be_recorded_as_sent(mirror, installation, ish, shop):
+    ish.add_delivery(shop)
+    mirror.sync()
+    with Listener() as listener:
+        listener.release.clear()
+        worker = installation.start("worker", HOOKWATCH_ALERT_URLS=listener.url)
+        wait_until(lambda: listener.paths)
+        worker.popen.terminate()
+        worker.printed("(The worker is stopping)")
+        with pytest.raises(subprocess.TimeoutExpired):
+            worker.popen.wait(2)
+        listener.release.set()
+        assert worker.popen.wait(60) == 0
+
+    assert [notice.sent_at is not None for notice in mirror.all(Notice)] == [True]
 
 
 def test_a_notice_links_to_the_port_that_is_served(mirror, installation, ish, shop):
