@@ -1,6 +1,6 @@
 """The routes behind the demo's panel, which break and mend receivers and hurry time along."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from dashboard.simulator.ari.service import Ari, Webhook
@@ -23,6 +23,7 @@ class StandIn(NamedTuple):
             "url": self.endpoint.url,
             "active": self.endpoint.active,
             "failing": self.receiver.failing,
+            "only": self.receiver.only,
             # A receiver with no secret checks no signature, so no rotation can leave it behind.
             "hasCurrentSecret": self.receiver.secret in (None, self.endpoint.secret),
         }
@@ -33,13 +34,14 @@ class ControlApi:
         self._ishtaran = ishtaran
         self._ari = ari
 
-    def router(self) -> Router:
+    def router(self, more: Mapping[str, View]) -> Router:
         routes: dict[str, View] = {
             "GET /_control/receivers": self._list,
             "POST /_control/receivers/{id}": self._steer,
             "POST /_control/retry-now": self._retry_now,
             "POST /_control/exhaust/{id}": self._exhaust,
             "POST /_control/emit": self._emit,
+            **more,
         }
         return Router(routes, lambda refusal: json_reply({"detail": refusal.detail}, refusal.status))
 
@@ -61,8 +63,10 @@ class ControlApi:
         form = request.json()
         if "secret" in form and not (isinstance(form["secret"], str) and form["secret"]):
             raise Refusal(400, detail="The secret must be text.")
+        if not isinstance(form.get("only"), str | None):
+            raise Refusal(400, detail="only must be an event type, or a pattern such as settlement.*")
         if form.get("failing") is not None:
-            stand_in.receiver.fail(_parse_mode(form["failing"]))
+            stand_in.receiver.fail(_parse_mode(form["failing"]), only=form.get("only"))
         elif "failing" in form:
             stand_in.receiver.mend()
         stand_in.receiver.secret = form.get("secret", stand_in.receiver.secret)

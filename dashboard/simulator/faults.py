@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from random import Random
 
-from dashboard.simulator.web import Refusal, Reply, Request, Router
+from dashboard.simulator.web import Refusal, Reply, Request, Router, Trickle
 
 GATEWAY_PAGE = b"<!DOCTYPE html><html><body><h1>Down for maintenance</h1></body></html>"
 LONGEST_HOLD_SECONDS = 60
@@ -18,11 +18,14 @@ class Fault(StrEnum):
     RATE_LIMIT = auto()
     ERROR = auto()
     HTML = auto()
+    GATEWAY = auto()
     DROPPED = auto()
     REDIRECT = auto()
     # The call is performed.
     ERROR_AFTER = auto()
     SLOW = auto()
+    TRICKLE = auto()
+    TRICKLE_HEADERS = auto()
     HELD = auto()
     CUT = auto()
     LOST = auto()
@@ -38,6 +41,7 @@ class Rule:
     status: int | None
     seconds: float
     after_rows: int | None
+    piece: int
     performed: threading.Event = field(default_factory=threading.Event)
     released: threading.Event = field(default_factory=threading.Event)
 
@@ -63,10 +67,13 @@ class Faults:
         status: int | None = None,
         seconds: float | None = None,
         after_rows: int | None = None,
+        piece: int = 1,
     ) -> Rule:
         """Spoil the next `times` calls whose path?query holds the regex `path`. The oldest rule wins."""
         method = method and method.upper()
-        rule = Rule(Fault(kind), re.compile(path), method, times, rate, status, seconds or 0, after_rows)
+        rule = Rule(
+            Fault(kind), re.compile(path), method, times, rate, status, seconds or 0, after_rows, piece
+        )
         with self._lock:
             self._rules.append(rule)
         return rule
@@ -99,11 +106,17 @@ class Faults:
                 return api.explain(_error(rule.status or 503))
             case Fault.HTML:
                 return Reply(rule.status or 200, GATEWAY_PAGE, {"Content-Type": "text/html"})
+            case Fault.GATEWAY:
+                wait = {"Retry-After": str(math.ceil(rule.seconds))} if rule.seconds else {}
+                return Reply(rule.status or 502, GATEWAY_PAGE, {"Content-Type": "text/html"} | wait)
             case Fault.REDIRECT:
                 return Reply(rule.status or 302, headers={"Location": f"/moved{request.path}"})
             case Fault.SLOW:
                 self._stopping.wait(rule.seconds)
                 return api(request)
+            case Fault.TRICKLE | Fault.TRICKLE_HEADERS:
+                trickle = Trickle(rule.piece, rule.seconds, headers_too=rule.kind is Fault.TRICKLE_HEADERS)
+                return replace(api(request), trickle=trickle)
             case Fault.HELD:
                 reply = api(request)
                 rule.performed.set()

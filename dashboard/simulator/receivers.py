@@ -4,6 +4,8 @@ import json
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from urllib.parse import urlencode
 
 from dashboard.simulator.courier import Outcome, post
 from dashboard.simulator.signing import DELIVERY_ID, Message, is_signed_with
@@ -29,6 +31,8 @@ class Receiver:
         self.url = url
         self.wire = wire
         self.secret: str | None = None
+        self.only: str | None = None
+        """The event types that it fails for, as a pattern such as `settlement.*`. None means all."""
         self.received: list[Received] = []
         self._record = record
         self._mode: FailureMode | None = None
@@ -39,33 +43,35 @@ class Receiver:
     def failing(self) -> FailureMode | None:
         return None if self._grace else self._mode
 
-    def fail(self, mode: FailureMode = 503, *, error: str | None = None) -> None:
+    def fail(self, mode: FailureMode = 503, *, error: str | None = None, only: str | None = None) -> None:
         """Fail with an HTTP status, one of NETWORK_FAILURES, or exactly the text in `error`."""
-        self.fail_after(0, mode if error is None else error)
+        self.fail_after(0, mode if error is None else error, only=only)
 
-    def fail_after(self, n: int, mode: FailureMode = 503) -> None:
+    def fail_after(self, n: int, mode: FailureMode = 503, *, only: str | None = None) -> None:
         """Accept `n` more requests, then fail."""
         with self._lock:
-            self._mode, self._grace = mode, n
+            self._mode, self._grace, self.only = mode, n, only
 
     def mend(self) -> None:
         with self._lock:
-            self._mode, self._grace = None, 0
+            self._mode, self._grace, self.only = None, 0, None
 
-    def deliver(self, message: Message, timeout: float) -> Outcome:
+    def deliver(self, message: Message, event_type: str, timeout: float) -> Outcome:
         """The provider's side of one attempt. A network failure is reported at once, with no real wait."""
-        mode = self.failing
+        mode = self._mode_for(event_type)
         if not isinstance(mode, str):
-            return post(self.url, message, timeout) if self.wire else Outcome(self.answer(message))
+            # Ishtaran's request names no event type. A real app looks it up; a stand-in is told.
+            url = f"{self.url}?{urlencode({'eventType': event_type})}"
+            return post(url, message, timeout) if self.wire else Outcome(self.answer(message, event_type))
         if mode == "timeout":
             # Unlike the other network failures, a request that times out has arrived.
-            self.answer(message)
+            self.answer(message, event_type)
         return Outcome(failure=mode)
 
-    def answer(self, message: Message) -> int:
+    def answer(self, message: Message, event_type: str) -> int:
         """The app's side: the HTTP status for one request."""
         with self._lock:
-            status = self._judge(message)
+            status = self._judge(message, event_type)
             accepted = Outcome(status).accepted
             if accepted and self._grace:
                 self._grace -= 1
@@ -73,7 +79,10 @@ class Receiver:
                 self.received.append(Received(message.headers, message.body, accepted))
             return status
 
-    def _judge(self, message: Message) -> int:
-        if (mode := self.failing) is not None:
+    def _mode_for(self, event_type: str) -> FailureMode | None:
+        return self.failing if fnmatchcase(event_type, self.only or "*") else None
+
+    def _judge(self, message: Message, event_type: str) -> int:
+        if (mode := self._mode_for(event_type)) is not None:
             return mode if isinstance(mode, int) else 503
         return 401 if self.secret and not is_signed_with(self.secret, message) else 200

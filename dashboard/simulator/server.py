@@ -1,4 +1,4 @@
-"""A quiet, threaded HTTP/1.1 server on loopback that can stream a reply, cut it short or withhold it."""
+"""A quiet, threaded HTTP/1.1 server on loopback that can stream, trickle, cut or withhold a reply."""
 
 import socket
 import socketserver
@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from email.utils import format_datetime
+from http.client import responses
 from http.server import BaseHTTPRequestHandler
 from itertools import islice
 from typing import Any
@@ -15,7 +16,7 @@ from typing import Any
 from requests.structures import CaseInsensitiveDict
 
 from dashboard.simulator.clock import SimClock
-from dashboard.simulator.web import Reply, Request, Rows
+from dashboard.simulator.web import Reply, Request, Rows, Trickle
 
 ROWS_PER_CHUNK = 500
 
@@ -97,7 +98,7 @@ class Handler(BaseHTTPRequestHandler):
             self._stream(reply, reply.body)
             return
         self._write_head(reply, {"Content-Length": str(len(reply.body))})
-        self.wfile.write(reply.body[: len(reply.body) // 2] if reply.cut else reply.body)
+        self._write(reply.body[: len(reply.body) // 2] if reply.cut else reply.body, reply.trickle)
 
     def _stream(self, reply: Reply, rows: Rows) -> None:
         headers = {"Transfer-Encoding": "chunked"}
@@ -107,7 +108,7 @@ class Handler(BaseHTTPRequestHandler):
             chunks = _gzipped(chunks, finish=not reply.cut)
         self._write_head(reply, headers)
         for chunk in filter(None, chunks):
-            self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+            self._write(b"%x\r\n%b\r\n" % (len(chunk), chunk), reply.trickle)
         if not reply.cut:
             self.wfile.write(b"0\r\n\r\n")
 
@@ -115,10 +116,19 @@ class Handler(BaseHTTPRequestHandler):
         headers = {"Date": format_datetime(self.server.clock.now(), usegmt=True)}
         if reply.body:
             headers["Content-Type"] = "application/json; charset=utf-8"
-        self.send_response_only(reply.status)
-        for name, value in (headers | framing | reply.headers).items():
-            self.send_header(name, value)
-        self.end_headers()
+        lines = [f"HTTP/1.1 {reply.status} {responses.get(reply.status, '')}"]
+        lines += [f"{name}: {value}" for name, value in (headers | framing | reply.headers).items()]
+        trickle = reply.trickle if reply.trickle and reply.trickle.headers_too else None
+        self._write("\r\n".join([*lines, "", ""]).encode("latin-1"), trickle)
+
+    def _write(self, data: bytes, trickle: Trickle | None) -> None:
+        if trickle is None:
+            self.wfile.write(data)
+            return
+        for start in range(0, len(data), trickle.piece):
+            self.wfile.write(data[start : start + trickle.piece])
+            self.wfile.flush()
+            self.server.stopping.wait(trickle.seconds)
 
 
 def _open_array(items: Iterator[bytes]) -> Iterator[bytes]:

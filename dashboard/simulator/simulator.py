@@ -9,6 +9,7 @@ from dashboard.simulator.control import ControlApi
 from dashboard.simulator.faults import Faults
 from dashboard.simulator.ishtaran.api import IshtaranApi
 from dashboard.simulator.ishtaran.service import Ishtaran
+from dashboard.simulator.provider_controls import ProviderControls
 from dashboard.simulator.receivers import Receiver
 from dashboard.simulator.server import Server
 from dashboard.simulator.signing import Message
@@ -43,7 +44,8 @@ class Simulator:
         self.ari = Ari(self.world)
         self._ishtaran_api = IshtaranApi(self.ishtaran).router()
         self._ari_api = AriApi(self.ari).router()
-        self._control_api = ControlApi(self.ishtaran, self.ari).router()
+        provider_controls = ProviderControls(self.ishtaran, self.faults).routes()
+        self._control_api = ControlApi(self.ishtaran, self.ari).router(provider_controls)
 
     def __enter__(self) -> Self:
         self._server.start()
@@ -87,4 +89,5 @@ class Simulator:
 
     def _receive(self, request: Request) -> Reply:
         receiver = self.world.receivers.get(request.path.removeprefix("/_receivers/"))
-        return Reply(receiver.answer(Message(request.headers, request.body)) if receiver else 404)
+        message, event_type = Message(request.headers, request.body), request.args.get("eventType", "")
+        return Reply(receiver.answer(message, event_type) if receiver else 404)

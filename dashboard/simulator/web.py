@@ -41,6 +41,15 @@ class Rows:
     gzip: bool = False
 
 
+@dataclass(frozen=True)
+class Trickle:
+    """Writes `piece` bytes, then waits for `seconds` of real time."""
+
+    piece: int
+    seconds: float
+    headers_too: bool
+
+
 @dataclass
 class Reply:
     status: int = 200
@@ -48,6 +57,7 @@ class Reply:
     headers: dict[str, str] = field(default_factory=dict)
     cut: bool = False
     cut_after_rows: int | None = None
+    trickle: Trickle | None = None
 
 
 class Refusal(Exception):

@@ -37,5 +37,5 @@ class World:
         return None if is_loopback(url) else self.add_receiver(host_of(url) or "stand-in")
 
 
-def send(url: str, receiver: Receiver | None, message: Message, timeout: float) -> Outcome:
-    return receiver.deliver(message, timeout) if receiver else post(url, message, timeout)
+def send(url: str, receiver: Receiver | None, message: Message, event_type: str, timeout: float) -> Outcome:
+    return receiver.deliver(message, event_type, timeout) if receiver else post(url, message, timeout)

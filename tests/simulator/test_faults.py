@@ -1,6 +1,8 @@
 """Each fault spoils the reply in its own way, and performs the call or not."""
 
+import socket
 import zlib
+from urllib.parse import urlsplit
 
 import pytest
 import requests
@@ -23,6 +25,7 @@ def redeliver(api, ish, endpoint):
         (Fault.ERROR, 503, False),
         (Fault.ERROR_AFTER, 503, True),
         (Fault.HTML, 200, False),
+        (Fault.GATEWAY, 502, False),
         (Fault.REDIRECT, 302, False),
     ],
 )
@@ -48,6 +51,32 @@ def test_a_rate_limit_says_how_long_to_wait(sim, redeliver):
     sim.faults.add(Fault.RATE_LIMIT, seconds=7)
     reply = redeliver()
     assert (reply.headers["Retry-After"], reply.json()["code"]) == ("7", "RATE_LIMITED")
+
+
+@pytest.mark.parametrize(("status", "seconds", "header"), [(403, None, None), (403, 9, "9"), (503, 9, "9")])
+def test_a_gateway_answers_with_a_page(sim, redeliver, status, seconds, header):
+    sim.faults.add(Fault.GATEWAY, status=status, seconds=seconds)
+    reply = redeliver()
+    assert (reply.status_code, reply.headers.get("Retry-After")) == (status, header)
+    assert reply.text.startswith("<!DOCTYPE html>")
+
+
+def test_a_trickled_body_comes_a_piece_at_a_time(sim, redeliver):
+    sim.faults.add(Fault.TRICKLE, seconds=60, piece=5)
+    assert redeliver(stream=True).raw.read1(100) == b'{"web'
+
+
+def test_trickled_headers_come_a_piece_at_a_time(sim):
+    sim.faults.add(Fault.TRICKLE_HEADERS, path="", seconds=60, piece=4)
+    with socket.create_connection(("127.0.0.1", urlsplit(sim.url).port)) as link:
+        link.sendall(b"GET / HTTP/1.1\r\n\r\n")
+        assert link.recv(100) == b"HTTP"
+
+
+@pytest.mark.parametrize("kind", [Fault.TRICKLE, Fault.TRICKLE_HEADERS])
+def test_a_trickled_reply_is_whole_in_the_end(sim, ish, redeliver, kind):
+    sim.faults.add(kind)
+    assert redeliver().json() == {"webhookDeliveryId": ish.deliveries()[1].id}
 
 
 def test_a_slow_call_is_performed_after_the_client_gave_up(sim, ish, redeliver):

@@ -139,7 +139,7 @@ class Ari:
                 return
             del self._due[delivery]
             message = delivery.event.message(webhook.secret, int(now.timestamp()), world.rng)
-        outcome = send(webhook.url, webhook.receiver, message, TIMEOUT_SECONDS)
+        outcome = send(webhook.url, webhook.receiver, message, delivery.event.type, TIMEOUT_SECONDS)
         with world.lock:
             self._record(delivery, outcome.accepted, now)
 

@@ -109,13 +109,10 @@ class IshtaranApi:
         return Reply(204)
 
     def _list_deliveries(self, request: Request, endpoint_id: str) -> Reply:
-        log = self._ishtaran.endpoint(endpoint_id).log
+        endpoint = self._ishtaran.endpoint(endpoint_id)
         status, event_type = request.args.get("status"), request.args.get("eventType")
-        candidates = log.with_status(_parse_status(status)) if status else log.rows
-        rows = [row for row in candidates if not row.hidden and event_type in (None, row.event_type)]
-        if self._ishtaran.newest_first:
-            rows.reverse()
-        return Reply(body=Rows(len(rows), log.render(rows), self._ishtaran.gzip))
+        rows = self._ishtaran.listed(endpoint, _parse_status(status) if status else None, event_type)
+        return Reply(body=Rows(len(rows), endpoint.log.render(rows), self._ishtaran.gzip))
 
     def _get_delivery(self, request: Request, delivery_id: str) -> Reply:
         with self._ishtaran.world.lock:

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from functools import partial
+from typing import Literal
 
 from dashboard.simulator.courier import Outcome
 from dashboard.simulator.formats import new_hex, new_uuid
@@ -38,6 +39,9 @@ class Ishtaran(Member):
         self.created_at = world.clock.now() - timedelta(days=400)
         self.newest_first = False
         self.gzip = False
+        self.list_delay: float = 0
+        """Seconds from a delivery's creation until lists hold it. It can be read by id at once."""
+        self._cap = slice(None)
         self.fan_out_micros = (1000, 4000)
         """The least and the most time between one endpoint's delivery of an event and the next one's."""
         self._endpoints: dict[str, Endpoint] = {}
@@ -53,6 +57,19 @@ class Ishtaran(Member):
 
     def deliveries(self, endpoint: Endpoint | None = None) -> list[Delivery]:
         return list(endpoint.log.rows if endpoint else self._deliveries.values())
+
+    def cap_list(self, rows: int | None, keep: Literal["newest", "oldest"] = "newest") -> None:
+        """Every list of deliveries holds at most `rows` of those that match its filters. None lifts the cap."""
+        self._cap = slice(-rows, None) if rows and keep == "newest" else slice(rows)
+
+    def listed(self, endpoint: Endpoint, status: Status | None, event_type: str | None) -> list[Delivery]:
+        candidates = endpoint.log.rows if status is None else endpoint.log.with_status(status)
+        rows = [row for row in candidates if not row.hidden and event_type in (None, row.event_type)]
+        if self.list_delay:
+            latest = self.world.clock.now() - timedelta(seconds=self.list_delay)
+            rows = [row for row in rows if row.created_at <= latest]
+        rows = rows[self._cap]
+        return rows[::-1] if self.newest_first else rows
 
     def delivery(self, delivery_id: str) -> Delivery:
         delivery = self._deliveries.get(delivery_id.lower())
@@ -172,7 +189,9 @@ class Ishtaran(Member):
                 return
             delivery.status = Status.DELIVERING
             message = self._sign(delivery, now)
-        outcome = send(endpoint.url, endpoint.receiver, message, retries.TIMEOUT_SECONDS)
+        outcome = send(
+            endpoint.url, endpoint.receiver, message, delivery.event_type or "", retries.TIMEOUT_SECONDS
+        )
         with world.lock:
             retries.record_attempt(delivery, outcome, max(now, delivery.created_at), world.rng)
 
