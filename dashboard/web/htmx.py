@@ -3,8 +3,12 @@
 from typing import Any, cast
 
 import htmx_flask
-from flask import Flask, Response, render_template
+from flask import Flask, Response, render_template, request
 from jinja2_fragments.flask import render_block
+
+from dashboard.core.paging import PAGE_SIZE
+
+LONGEST_LIST = 10 * PAGE_SIZE
 
 
 def init_app(app: Flask) -> None:
@@ -17,6 +21,11 @@ def is_htmx() -> bool:
 
 def current_url() -> str | None:
     return cast(str | None, htmx_flask.request.htmx.current_url)
+
+
+def page_size() -> int:
+    """A refresh asks for more rows when new ones would push those being read off the end of the list."""
+    return min(max(request.headers.get("Hookwatch-Rows", 0, type=int), PAGE_SIZE), LONGEST_LIST)
 
 
 def render(template: str, region: str = "live", /, **context: Any) -> str:

@@ -11,7 +11,7 @@ from dashboard.alerts import queries as alerts
 from dashboard.core import clock, text
 from dashboard.deliveries.filters import NO_TYPE
 from dashboard.sync import freshness
-from dashboard.web import access, alarm, badges, formats, links, scope
+from dashboard.web import access, alarm, badges, formats, htmx, links, scope
 
 
 def init_app(app: Flask) -> None:
@@ -39,6 +39,7 @@ def init_app(app: Flask) -> None:
         failing_channels=alerts.failing_channels,
         freshness_of=freshness.of,
         here=links.here,
+        is_refresh=htmx.is_htmx,
         link=links.link,
         may=access.may,
         now=clock.now,

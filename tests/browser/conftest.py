@@ -1,10 +1,14 @@
-"""Chromium against `hookwatch demo`. Any console error, which a CSP violation is, fails the test."""
+"""Chromium against the demo or the app. Any console error, which a CSP violation is, fails the test."""
+
+import threading
 
 import pytest
 from playwright.sync_api import expect
+from werkzeug.serving import make_server
 
 from tests.support.browsing import CHROMIUM, Demo
 from tests.support.processes import Installation
+from tests.support.visitor import Visitor
 
 expect.set_options(timeout=45_000)
 
@@ -61,10 +65,40 @@ def console_errors():
 def tab(demo, new_context, console_errors):
     """A page that is signed in to the demo as its admin. Its URLs may be relative."""
     context = new_context(base_url=demo.url)
-    context.set_default_timeout(45_000)
-    context.on("console", lambda message: message.type == "error" and console_errors.append(message.text))
-    context.on("weberror", lambda error: console_errors.append(str(error.error)))
-    page = context.new_page()
+    page = _watched_page(context, console_errors)
     demo.sign_in(page)
     yield page
     context.close()
+
+
+@pytest.fixture
+def address(app):
+    """The app in this process, which starts far sooner than a demo. It has no worker: `mirror` drives it."""
+    server = make_server("127.0.0.1", 0, app, threaded=True)
+    threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def open_tab(app, address, new_context, console_errors):
+    """Opens a browser for a new user of the app at `address`. Other keywords go to the browser's context."""
+    contexts = []
+
+    def open_as(role="admin", email=None, **options):
+        cookie = Visitor.signed_in(app, role, email).client.get_cookie(app.config["SESSION_COOKIE_NAME"])
+        contexts.append(context := new_context(base_url=address, **options))
+        context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": address}])
+        return _watched_page(context, console_errors)
+
+    yield open_as
+    for context in contexts:
+        context.close()
+
+
+def _watched_page(context, errors):
+    context.set_default_timeout(45_000)
+    context.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    context.on("weberror", lambda error: errors.append(str(error.error)))
+    return context.new_page()

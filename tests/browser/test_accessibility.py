@@ -1,9 +1,6 @@
 """Every page that has a fixed address. The others are checked where a test's flow reaches them."""
 
-import threading
-
 import pytest
-from werkzeug.serving import make_server
 
 from dashboard.accounts import links
 from dashboard.connections import actions as connections
@@ -49,16 +46,6 @@ def test_nor_has_an_endpoint_a_delivery_an_error_or_the_sign_in_page(tab, consol
     tab.get_by_role("heading", name="Sign in").wait_for()
     check_accessible(tab)
     console_errors[:] = [each for each in console_errors if "400" not in each]
-
-
-@pytest.fixture
-def address(app):
-    """The app in this process, which starts far sooner than a demo."""
-    server = make_server("127.0.0.1", 0, app, threaded=True)
-    threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
-    yield f"http://127.0.0.1:{server.port}"
-    server.shutdown()
-    server.server_close()
 
 
 @pytest.mark.parametrize("connection_settings", [{}], ids=["no connection"])
