@@ -13,7 +13,7 @@ from dashboard.core.leases import Lease
 from dashboard.providers.errors import NotDone
 from dashboard.providers.protocol import Provider
 from dashboard.providers.registry import PROVIDERS
-from dashboard.providers.values import Credentials, Tokens
+from dashboard.providers.values import Credentials, RemoteEndpoint, Tokens
 
 
 @contextmanager
@@ -36,12 +36,12 @@ def require_writable(connection: Connection) -> None:
         raise Refusal(f"{reason} Hookwatch changes nothing there.")
 
 
-def check_credentials(provider_name: str, credentials: Credentials) -> None:
-    """Try credentials that are not stored yet."""
+def check_credentials(provider_name: str, credentials: Credentials) -> set[str]:
+    """Try credentials that are not stored yet. Returns the provider's ids of the endpoints that they list."""
     trial = _Trial()
     provider = PROVIDERS[provider_name](credentials, trial, trial)
     with provider.http.session:
-        provider.check()
+        return {row.id for row in provider.check() if isinstance(row, RemoteEndpoint)}
 
 
 class _Trial:

@@ -58,6 +58,8 @@ class Profile:
     """Those to offer when an endpoint is registered."""
     advises_two_secrets: bool = False
     """A receiver should accept the old secret and the new one for the length of a rotation."""
+    shows_secret_again: bool = False
+    """The provider can show an endpoint's current secret again, so a lost reply need not mean another rotation."""
 
 
 class Provider:
@@ -86,8 +88,8 @@ class Provider:
         """Those that a payload names. Events that share one belong to the same story."""
         return []
 
-    def check(self) -> None:
-        """Prove that the credentials work, or say which part is wrong."""
+    def check(self) -> list[RemoteEndpoint | Unreadable]:
+        """Prove that the credentials work by listing the endpoints, or say which part is wrong."""
         raise NotImplementedError
 
     def list_endpoints(self) -> Iterator[RemoteEndpoint | Unreadable]:

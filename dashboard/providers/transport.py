@@ -156,11 +156,15 @@ class Transport:
         if status == 429:
             seconds = _retry_after(response)
             self.gate.pause(seconds)
-            return RateLimited(f"{self.label} is limiting requests, and asked for a pause of {seconds:g} s.")
+            return RateLimited(
+                f"{self.label} is limiting requests, and asked for a pause of {seconds:g} s.",
+                status,
+                seconds=seconds,
+            )
         if status < 400:
-            return Unanswered(f"{self.label} answered with a redirect ({status}). Check the address.")
+            return Unanswered(f"{self.label} answered with a redirect ({status}). Check the address.", status)
         if status >= 500:
-            return Unanswered(f"{self.label} had an error of its own ({status}).")
+            return Unanswered(f"{self.label} had an error of its own ({status}).", status)
         return Rejected(f"{self.label} refused the call ({status}){_detail(response)}", status)
 
 

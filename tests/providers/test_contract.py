@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from dashboard.connections.clients import provider_for
+from dashboard.connections.clients import check_credentials, provider_for
 from dashboard.providers.errors import NotDone, Rejected, SignInRefused, Unanswered
 from dashboard.providers.protocol import Capability
 from dashboard.providers.registry import PROVIDERS
@@ -64,6 +64,10 @@ def test_a_registered_endpoint_is_listed_as_active(sim, provider, issued):
     assert endpoint.event_types == (list(provider.profile.event_types) or None)
     assert issued.issued_at == sim.clock.now().replace(microsecond=0)
     assert issued.secret not in repr(issued)
+
+
+def test_trying_credentials_gives_the_ids_that_they_list(name, provider, issued):
+    assert check_credentials(name, provider.credentials) == {issued.endpoint_id}
 
 
 def test_its_events_verify_only_unchanged_and_in_time(sim, provider, issued, send):

@@ -30,6 +30,7 @@ class Ari(Provider):
         ),
         event_types=("fx.rate_changed", "transfer.completed", "transfer.failed", "trading.order_rejected"),
         advises_two_secrets=True,
+        shows_secret_again=True,
     )
     scheme = OneHeader(oldest=300, newest=60)
 
@@ -37,9 +38,9 @@ class Ari(Provider):
     def read_label(headers: Headers, body: bytes) -> Label:
         return shapes.label(body, headers.get("x-correlation-id", ""))
 
-    def check(self) -> None:
+    def check(self) -> list[RemoteEndpoint | Unreadable]:
         try:
-            list(self.list_endpoints())
+            return list(self.list_endpoints())
         except Rejected as error:
             problem = f"There is no ARi API at {self.credentials.base_url} ({error.status})."
             raise NotDone(f"{problem} Check the address.") from None

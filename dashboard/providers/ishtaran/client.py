@@ -75,10 +75,10 @@ class Ishtaran(Provider):
         except ValueError:
             raise ValueError("must be a UUID, such as 3f2504e0-4f89-41d3-9a0c-0305e82c3301") from None
 
-    def check(self) -> None:
+    def check(self) -> list[RemoteEndpoint | Unreadable]:
         self._token(rejected=None)
         try:
-            list(self.list_endpoints())
+            return list(self.list_endpoints())
         except Rejected as error:
             if error.status not in (400, 403, 404):
                 raise
