@@ -60,6 +60,7 @@ class Settings(BaseModel):
     capture_url: Address | None = None
     requests_per_second: float = Field(default=20, gt=0, allow_inf_nan=False)
     sync_seconds: float = Field(default=10, ge=1, le=86_400)
+    download_gb_per_day: float = Field(default=5, gt=0, allow_inf_nan=False)
     payload_days: int = Field(default=30, ge=1, le=3650)
     alert_urls: SecretStr | None = None
     trusted_proxies: int = Field(default=0, ge=0, le=10)
