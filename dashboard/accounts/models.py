@@ -21,6 +21,7 @@ class Role(StrEnum):
 
 class User(Model):
     __tablename__ = "users"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # An old form must never reach a newer row.
 
     id: Mapped[int] = mapped_column(primary_key=True)
     email: Mapped[str] = mapped_column(unique=True)
@@ -64,6 +65,7 @@ class PasswordTry(Model):
 
 class ApiToken(Model):
     __tablename__ = "api_tokens"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # An old form must never reach a newer row.
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(unique=True)

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core.database import Model
 from dashboard.core.encryption import Sealed
@@ -53,6 +53,18 @@ class Connection(Model):
         if self.restored:
             return f"{self.name} was restored from a backup, and waits for a full pass."
         return f"{self.name} is watch-only." if self.watch_only else None
+
+
+class FormerName(Model):
+    """A name that a connection once had, which open pages, bookmarks and notices still use."""
+
+    __tablename__ = "former_names"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    """Without case."""
+    connection_id: Mapped[int] = mapped_column(sa.ForeignKey("connections.id"))
+
+    connection: Mapped[Connection] = relationship()
 
 
 class Budget(Model):

@@ -11,3 +11,7 @@ class BadInput(Refusal):
 
 class NotFound(Refusal):
     """What was named does not exist."""
+
+
+class Stale(Refusal):
+    """What a form was about has changed since its page was drawn."""

@@ -8,7 +8,7 @@ from flask import Flask
 from werkzeug.routing import IntegerConverter
 
 from dashboard.settings import Settings
-from dashboard.web import access, errors, htmx, pages, protection, templating
+from dashboard.web import access, errors, forms, htmx, pages, protection, templating
 from dashboard.web.pages import hooks
 
 
@@ -26,6 +26,7 @@ def init_app(app: Flask, settings: Settings, simulator_url: str | None) -> None:
     access.init_app(app)
     protection.init_app(app, settings)
     app.extensions["csrf"].exempt(hooks.blueprint)  # It takes a signature, and never a cookie.
+    forms.init_app(app)
     templating.init_app(app)
     errors.init_app(app)
     for page in iter_modules(pages.__path__):

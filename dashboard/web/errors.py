@@ -4,7 +4,7 @@ import logging
 from http import HTTPStatus
 
 import sqlalchemy as sa
-from flask import Flask, Response, flash, jsonify, make_response, render_template, request
+from flask import Flask, Response, jsonify, make_response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
@@ -14,8 +14,8 @@ from dashboard.core import outages
 from dashboard.core.database import db
 from dashboard.core.errors import BadInput, NotFound, Refusal
 from dashboard.providers.errors import ProviderError
-from dashboard.web import htmx
-from dashboard.web.replies import go_back
+from dashboard.web import forms, htmx
+from dashboard.web.access import local_path
 
 STATUSES = {BadInput: 400, NotFound: 404, Throttled: 429, ProviderError: 502, Refusal: 409}
 HEADINGS = {
@@ -29,6 +29,7 @@ WORDING = {
     404: "There is no such page.",
     500: "Hookwatch failed, and its log has the details. Check the audit log before you repeat an action.",
 }
+EXPIRED = "The form has expired, and nothing was done."
 DATABASE_DOWN = "Hookwatch cannot use its database. It may be down, or its disk full."
 
 log = logging.getLogger(__name__)
@@ -36,32 +37,42 @@ log = logging.getLogger(__name__)
 
 def init_app(app: Flask) -> None:
     app.register_error_handler(Refusal, _refused)
+    app.register_error_handler(CSRFError, _form_expired)
     app.register_error_handler(HTTPException, _http_error)
     for failure in outages.FAILURES:
         app.register_error_handler(failure, _database_failed)
 
 
-def form_again(template: str, refusal: Refusal, **context: object) -> ResponseReturnValue:
-    """The form with its error, and with what was typed still in it."""
-    db.session.rollback()
-    return render_template(template, error=str(refusal), **context), _status_of(refusal)
-
-
 def _refused(refusal: Refusal) -> ResponseReturnValue:
     db.session.rollback()
-    if request.method == "POST" and request.referrer and not (htmx.is_htmx() or _for_a_program()):
-        flash(str(refusal), "error")
-        return go_back()
+    if page := _page_of_form():
+        forms.hand_back(refusal)
+        return redirect(page, 303)
     return _show(_status_of(refusal), str(refusal))
+
+
+def _form_expired(_error: CSRFError) -> ResponseReturnValue:
+    """Nothing that was typed is kept, since it may not be the reader's."""
+    if (page := _page_of_form()) and request.headers.get("Sec-Fetch-Site") != "cross-site":
+        forms.hand_over(refusal=f"{EXPIRED} Try again.")
+        return redirect(page, 303)
+    return _show(400, f"{EXPIRED} Reload the page, and try again.")
+
+
+def _page_of_form() -> str | None:
+    """The page that a browser's form was sent from. None for any other request."""
+    if request.method != "POST" or htmx.is_htmx() or _for_a_program():
+        return None
+    posts_to_itself = request.url_rule and "GET" in (request.url_rule.methods or ())
+    page = request.url if posts_to_itself else request.referrer
+    return local_path(page) if page else None
 
 
 def _http_error(error: HTTPException) -> Response:
     db.session.rollback()
     status = error.code or 500
     message = WORDING.get(status, error.description or "")
-    if isinstance(error, CSRFError):
-        message = "The form has expired, and nothing was done. Reload the page, and try again."
-    elif isinstance(error, RequestEntityTooLarge):
+    if isinstance(error, RequestEntityTooLarge):
         message = f"The request is over the limit of {(request.max_content_length or 0) / 1e6:g} MB."
     response = _show(status, message)
     response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")

@@ -3,11 +3,14 @@
 from flask import flash, redirect, request
 from flask.typing import ResponseReturnValue
 
-from dashboard.web import htmx
+from dashboard.web import forms, htmx
 from dashboard.web.access import local_path
 
 
-def go_to(url: str, message: str | None = None) -> ResponseReturnValue:
+def go_to(url: str, message: str | None = None, *, show: dict[str, str] | None = None) -> ResponseReturnValue:
+    """The next page gets `show` as `shown`, once."""
+    if show:
+        forms.hand_over(shown=show)
     if message:
         flash(message)
     return htmx.redirect(url, 204) if htmx.is_htmx() else redirect(url, 303)

@@ -9,6 +9,8 @@ from dashboard.core.database import db
 from tests.support.visitor import PASSWORD, Visitor
 
 NEW = {"password": "another long password", "again": "another long password"}
+WRONG = "The email or the password is wrong."
+WAIT = "Too many wrong passwords. Try again in 15 minutes."
 
 
 def is_signed_in(visitor):
@@ -41,8 +43,8 @@ def test_the_first_admin_needs_the_set_up_link_and_it_works_once(app, mirror):
 
 def test_signing_in_is_throttled_and_audited(app, mirror, sim, viewer):
     guesser = Visitor(app)
-    assert [guesser.sign_in("viewer@example.com", "guess").status for _ in range(6)] == [409] * 5 + [429]
-    assert guesser.sign_in(" VIEWER@example.com").status == 429
+    assert [guesser.sign_in("viewer@example.com", "guess").refusal for _ in range(6)] == [WRONG] * 5 + [WAIT]
+    assert guesser.sign_in(" VIEWER@example.com").refusal == WAIT
     sim.advance(15 * 60 + 1)
     guesser.sign_in(" VIEWER@example.com")
 
@@ -92,7 +94,7 @@ def test_removing_a_user_ends_their_sessions(admin, viewer):
 def test_a_reset_ends_the_password_and_gives_a_one_time_link(app, admin, viewer):
     link = handed_out(admin.get("/users").press("Reset password"))
     assert not is_signed_in(viewer)
-    assert viewer.sign_in("viewer@example.com").status == 409
+    assert viewer.sign_in("viewer@example.com").refusal == WRONG
 
     viewer.get(link).press("Save and sign in", **NEW)
 

@@ -139,8 +139,7 @@ def test_a_bad_url_is_refused_without_being_quoted(admin, mirror):
         f"json://localhost json://{TOKEN}",
     ):
         page = form.press("Add the channel", url=url, name="Pager")
-        assert page.status == 400
-        assert "URL" in page.texts("form .notice.bad")[0]
+        assert "URL" in page.refusal
         assert page.soup.select_one("[name=name]")["value"] == "Pager"
         assert TOKEN not in page.html
     assert mirror.all(Channel) == []

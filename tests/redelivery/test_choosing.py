@@ -47,7 +47,7 @@ def test_pasted_ids_that_cannot_be_used_are_listed_with_the_reason(mirror, opera
 def test_a_paste_that_finds_nothing_stays_in_the_form(operator, dead):
     page = operator.get("/jobs/paste").press("Preview a redelivery", ids="nonsense")
 
-    assert (page.status, page.texts("textarea")) == (404, ["nonsense"])
+    assert (page.refusal, page.texts("textarea")) == ("No delivery has the id “nonsense”.", ["nonsense"])
 
 
 def test_an_empty_choice_is_never_everything(mirror, operator, dead):
@@ -76,7 +76,9 @@ def test_a_choice_past_the_limit_is_refused(operator, dead, monkeypatch):
 def test_a_pace_that_makes_no_sense_starts_nothing(mirror, operator, dead, pace):
     job = mirror.preview()
 
-    assert operator.get(f"/jobs/{job.id}").press("Redeliver 3 dead letters", per_second=pace).status == 400
+    page = operator.get(f"/jobs/{job.id}").press("Redeliver 3 dead letters", per_second=pace)
+
+    assert "The pace must be between" in page.refusal
     assert job.state == "preview"
 
 

@@ -41,6 +41,11 @@ class Page:
         return [words(element) for element in self.soup.select(selector)]
 
     @property
+    def refusal(self):
+        """Why the form that led here was refused."""
+        return next(filter(None, self.texts("main [role=alert]")), None)
+
+    @property
     def buttons(self):
         return [words(button) for button in self.main.select(".button")]
 

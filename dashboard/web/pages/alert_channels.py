@@ -1,5 +1,6 @@
 """Channels and the heartbeat, for admins. A URL that has been saved is never shown again."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from flask import Blueprint, render_template, request, url_for
@@ -8,10 +9,8 @@ from flask.typing import ResponseReturnValue
 from dashboard import settings
 from dashboard.accounts.models import Role
 from dashboard.alerts import channels, heartbeat, queries
-from dashboard.core.errors import Refusal
-from dashboard.web import htmx
+from dashboard.web import forms, htmx
 from dashboard.web.access import actor, requires
-from dashboard.web.errors import form_again
 from dashboard.web.links import absolute
 from dashboard.web.replies import go_back, go_to
 
@@ -31,11 +30,8 @@ def index() -> str:
 @requires(Role.ADMIN)
 def new() -> ResponseReturnValue:
     if request.method != "POST":
-        return render_template(FORM, details=channels.Details())
-    try:
-        channel = channels.add(_details(), actor(), site=absolute(""))
-    except Refusal as refusal:
-        return form_again(FORM, refusal, details=_details())
+        return render_template(FORM, details=_details(forms.typed()))
+    channel = channels.add(_details(request.form), actor(), site=absolute(""))
     return go_to(url_for(".index"), f"{channel.name} is added. Send it a test.")
 
 
@@ -46,11 +42,10 @@ def edit(id: int) -> ResponseReturnValue:
     if request.method != "POST":
         limited_to = channel.connection.name if channel.connection else ""
         details = channels.Details(name=channel.name, connection=limited_to, severity=channel.severity)
-        return render_template(FORM, channel=channel, details=details)
-    try:
-        channels.update(channel, _details(), actor())
-    except Refusal as refusal:
-        return form_again(FORM, refusal, channel=channel, details=_details())
+        return render_template(
+            FORM, channel=channel, details=_details(forms.typed()) if forms.typed() else details
+        )
+    channels.update(channel, _details(request.form), actor())
     return go_to(url_for(".index"), f"{channel.name} is saved.")
 
 
@@ -75,10 +70,7 @@ def remove(id: int) -> ResponseReturnValue:
 @blueprint.post("/heartbeat")
 @requires(Role.ADMIN)
 def set_heartbeat() -> ResponseReturnValue:
-    try:
-        heartbeat.set_url(request.form.get("url", ""), actor())
-    except Refusal as refusal:
-        return form_again(PAGE, refusal, **_overview())
+    heartbeat.set_url(request.form.get("url", ""), actor())
     return go_to(url_for(".index"), "The heartbeat is saved.")
 
 
@@ -100,11 +92,7 @@ def _overview() -> dict[str, Any]:
     }
 
 
-def _details() -> channels.Details:
+def _details(form: Mapping[str, str]) -> channels.Details:
     return channels.Details(
-        **{
-            name: request.form[name]
-            for name in ("url", "name", "connection", "severity")
-            if name in request.form
-        }
+        **{name: form[name] for name in ("url", "name", "connection", "severity") if name in form}
     )

@@ -5,9 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.alerts import policy
-from dashboard.core.errors import Refusal
 from dashboard.web.access import actor, requires
-from dashboard.web.errors import form_again
 from dashboard.web.replies import go_to
 
 blueprint = Blueprint("alert_rules", __name__, url_prefix="/alerts/rules")
@@ -20,10 +18,7 @@ FORM = "alerts/rules.html"
 def index() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template(FORM, policy=policy.current())
-    try:
-        policy.save(policy.read(request.form), actor())
-    except Refusal as refusal:
-        return form_again(FORM, refusal, policy=policy.current())
+    policy.save(policy.read(request.form), actor())
     return go_to(url_for(".index"), "The rules are saved.")
 
 

@@ -5,10 +5,9 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.accounts import actions, links, queries, sessions
 from dashboard.accounts.models import Role
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput
 from dashboard.web import access
 from dashboard.web.access import requires
-from dashboard.web.errors import form_again
 from dashboard.web.replies import go_to
 
 blueprint = Blueprint("auth", __name__)
@@ -23,10 +22,7 @@ def login() -> ResponseReturnValue:
             if access.signed_in()
             else render_template("auth/login.html", unset=not queries.users())
         )
-    try:
-        access.enter(sessions.sign_in(request.form["email"], request.form["password"], _address()))
-    except Refusal as refusal:
-        return form_again("auth/login.html", refusal)
+    access.enter(sessions.sign_in(request.form["email"], request.form["password"], _address()))
     return go_to(destination)
 
 
@@ -44,10 +40,7 @@ def welcome(token: str) -> ResponseReturnValue:
     invited = links.find(token).user
     if request.method != "POST":
         return render_template("auth/welcome.html", invited=invited)
-    try:
-        user = links.redeem(token, request.form.get("email", ""), _new_password())
-    except BadInput as refusal:
-        return form_again("auth/welcome.html", refusal, invited=invited)
+    user = links.redeem(token, request.form.get("email", ""), _new_password())
     access.enter(sessions.start(user, _address()))
     return go_to(url_for("overview.index"))
 
@@ -58,10 +51,7 @@ def account() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("auth/account.html")
     user = access.user()
-    try:
-        actions.change_password(user, request.form["current"], _new_password(), _address())
-    except Refusal as refusal:
-        return form_again("auth/account.html", refusal)
+    actions.change_password(user, request.form["current"], _new_password(), _address())
     access.enter(sessions.start(user, _address()))
     return go_to(url_for("auth.account"), "Your password is changed, and your other sessions have ended.")
 

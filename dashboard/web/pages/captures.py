@@ -11,12 +11,10 @@ from dashboard.capture.models import Capture, Phase
 from dashboard.connections.models import Connection
 from dashboard.core.addresses import is_loopback
 from dashboard.core.database import db
-from dashboard.core.errors import Refusal
 from dashboard.lifecycle import switching
 from dashboard.operations.models import Kind
 from dashboard.web import htmx, scope
 from dashboard.web.access import actor, requires
-from dashboard.web.errors import form_again
 from dashboard.web.links import link
 from dashboard.web.replies import go_to
 
@@ -51,10 +49,7 @@ def turn_on(id: int) -> ResponseReturnValue:
     }
     if request.method != "POST":
         return render_template(FORM, **context)
-    try:
-        capture = actions.turn_on(connection, scope.event_types(), actor())
-    except Refusal as refusal:
-        return form_again(FORM, refusal, **context)
+    capture = actions.turn_on(connection, scope.event_types(), actor())
     return _done(capture, f"Capture is on for {connection.name}." if capture.phase is Phase.ON else None)
 
 

@@ -1,5 +1,7 @@
 """Adding and changing connections, for admins."""
 
+from collections.abc import Mapping
+
 from flask import Blueprint, abort, current_app, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -11,8 +13,8 @@ from dashboard.core.database import db
 from dashboard.core.errors import Refusal
 from dashboard.providers.registry import PROVIDERS
 from dashboard.sync import schedule
+from dashboard.web import forms
 from dashboard.web.access import actor, requires
-from dashboard.web.errors import form_again
 from dashboard.web.replies import go_to
 
 blueprint = Blueprint("connections", __name__, url_prefix="/connections")
@@ -33,13 +35,10 @@ def new() -> ResponseReturnValue:
     profile = (PROVIDERS.get(provider) or abort(404)).profile
     context = {"profile": profile, "providers": PROVIDERS}
     if request.method != "POST":
-        return render_template(FORM, details=Details(provider), **context)
-    details = _details(provider)
-    try:
-        _stay_in_the_demo()
-        connection = actions.connect(details, actor())
-    except Refusal as refusal:
-        return form_again(FORM, refusal, details=details, **context)
+        return render_template(FORM, details=_details(provider, forms.typed()), **context)
+    details = _details(provider, request.form)
+    _stay_in_the_demo()
+    connection = actions.connect(details, actor())
     schedule.request_sync(connection)
     return go_to(url_for("overview.index"), f"{connection.name} is connected.")
 
@@ -50,14 +49,15 @@ def edit(id: int) -> ResponseReturnValue:
     connection = db.get_or_404(Connection, id)
     context = {"profile": connection.profile, "connection": connection}
     if request.method != "POST":
-        return render_template(FORM, details=connection, **context)
-    details = _details(connection.provider)
-    try:
-        if not connection.from_settings:
-            _stay_in_the_demo()
-        connection = actions.update(connection, details, actor())
-    except Refusal as refusal:
-        return form_again(FORM, refusal, details=details, **context)
+        return render_template(
+            FORM,
+            details=_details(connection.provider, forms.typed()) if forms.typed() else connection,
+            **context,
+        )
+    details = _details(connection.provider, request.form)
+    if not connection.from_settings:
+        _stay_in_the_demo()
+    connection = actions.update(connection, details, actor())
     schedule.request_sync(connection)
     return go_to(url_for("connections.index"), f"{connection.name} is saved.")
 
@@ -70,11 +70,9 @@ def archive(id: int) -> ResponseReturnValue:
     return go_to(url_for("connections.index"), f"{connection.name} is archived. Its history stays.")
 
 
-def _details(provider: str) -> Details:
-    typed = {
-        name: request.form.get(name, "") for name in ("name", "base_url", "account", "username", "password")
-    }
-    return Details(provider, watch_only="watch_only" in request.form, **typed)
+def _details(provider: str, form: Mapping[str, str]) -> Details:
+    typed = {name: form.get(name, "") for name in ("name", "base_url", "account", "username", "password")}
+    return Details(provider, watch_only="watch_only" in form, **typed)
 
 
 def _stay_in_the_demo() -> None:

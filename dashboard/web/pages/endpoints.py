@@ -18,7 +18,6 @@ from dashboard.triage.situation import Situation
 from dashboard.web import htmx, scope
 from dashboard.web.access import actor, requires
 from dashboard.web.charts import Chart
-from dashboard.web.errors import form_again
 from dashboard.web.links import page_of
 from dashboard.web.replies import go_to
 
@@ -65,13 +64,10 @@ def register() -> ResponseReturnValue:
     context = {"connection": connection, "active": active, "nonce": secrets.token_hex(16)}
     if request.method != "POST":
         return render_template("endpoints/register.html", **context)
-    try:
-        url, nonce = request.form["url"], request.form["nonce"]
-        if not re.fullmatch(r"[0-9a-f]{32}", nonce):
-            raise BadInput("The form was damaged. Send it again.")
-        cutover = registering.register(connection, url, nonce, actor(), scope.event_types())
-    except Refusal as refusal:
-        return form_again("endpoints/register.html", refusal, **context)
+    url, nonce = request.form["url"], request.form["nonce"]
+    if not re.fullmatch(r"[0-9a-f]{32}", nonce):
+        raise BadInput("The form was damaged. Send it again.")
+    cutover = registering.register(connection, url, nonce, actor(), scope.event_types())
     return go_to(page_of(cutover))
 
 
@@ -99,11 +95,8 @@ def deactivate(id: str) -> ResponseReturnValue:
 
     if request.method != "POST":
         return render_template("endpoints/deactivate.html", **context())
-    try:
-        overriding = scope.overriding()
-        switching.deactivate(endpoint, request.form["host"], actor(), overriding=overriding)
-    except Refusal as refusal:
-        return form_again("endpoints/deactivate.html", refusal, **context())
+    overriding = scope.overriding()
+    switching.deactivate(endpoint, request.form["host"], actor(), overriding=overriding)
     return go_to(page_of(endpoint), f"{endpoint.label} is deactivated on {endpoint.connection.name}.")
 
 

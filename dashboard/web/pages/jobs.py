@@ -4,7 +4,7 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput
 from dashboard.deliveries import health
 from dashboard.deliveries.filters import FOR_DEAD_LETTERS, Filter, pasted_ids
 from dashboard.redelivery import actions, brake, choosing, dismissing, fates, queries
@@ -13,7 +13,6 @@ from dashboard.redelivery.models import Job, JobState, Purpose
 from dashboard.redelivery.statement import statement
 from dashboard.web import htmx, scope
 from dashboard.web.access import actor, requires
-from dashboard.web.errors import form_again
 from dashboard.web.links import page_of
 from dashboard.web.protection import MAX_CHOICE_BYTES
 from dashboard.web.replies import go_back, go_to
@@ -52,10 +51,7 @@ def choose_ticked() -> ResponseReturnValue:
 def paste() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("jobs/paste.html")
-    try:
-        return go_to(page_of(_choose_ids()))
-    except Refusal as refusal:
-        return form_again("jobs/paste.html", refusal)
+    return go_to(page_of(_choose_ids()))
 
 
 @blueprint.get("/<key:id>")
@@ -84,13 +80,10 @@ def show(id: int) -> str:
 @requires(Role.OPERATOR)
 def start(id: int) -> ResponseReturnValue:
     job = queries.get(id)
-    try:
-        if job.purpose is Purpose.DISMISS:
-            dismissing.dismiss_all(job, request.form["reason"], actor())
-        else:
-            actions.start(job, actor(), request.form.get("per_second", 0.0, type=float))
-    except BadInput as refusal:
-        return form_again("jobs/preview.html", refusal, **_preview(job))
+    if job.purpose is Purpose.DISMISS:
+        dismissing.dismiss_all(job, request.form["reason"], actor())
+    else:
+        actions.start(job, actor(), request.form.get("per_second", 0.0, type=float))
     return go_to(page_of(job))
 
 

@@ -6,9 +6,8 @@ from flask.typing import ResponseReturnValue
 from dashboard.accounts import actions, links, queries, tokens
 from dashboard.accounts.models import Role, User
 from dashboard.core.database import db
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput
 from dashboard.web.access import actor, requires
-from dashboard.web.errors import form_again
 from dashboard.web.links import absolute
 from dashboard.web.replies import go_to
 
@@ -20,10 +19,7 @@ blueprint = Blueprint("users", __name__)
 def index() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("users/index.html", users=queries.users())
-    try:
-        token = links.invite(request.form["email"], _role(), actor())
-    except Refusal as refusal:
-        return form_again("users/index.html", refusal, users=queries.users())
+    token = links.invite(request.form["email"], _role(), actor())
     return _show_link(request.form["email"].strip().lower(), token)
 
 
@@ -55,11 +51,10 @@ def remove(id: int) -> ResponseReturnValue:
 @blueprint.route("/tokens", methods=["GET", "POST"])
 @requires(Role.ADMIN)
 def api_tokens() -> ResponseReturnValue:
-    try:
-        created = tokens.create(request.form["name"], _role(), actor()) if request.method == "POST" else None
-    except Refusal as refusal:
-        return form_again("users/tokens.html", refusal, tokens=queries.tokens())
-    return render_template("users/tokens.html", tokens=queries.tokens(), created=created)
+    if request.method != "POST":
+        return render_template("users/tokens.html", tokens=queries.tokens())
+    token = tokens.create(request.form["name"], _role(), actor())
+    return go_to(url_for("users.api_tokens"), show={"token": token})
 
 
 @blueprint.post("/tokens/revoke")
@@ -69,9 +64,9 @@ def revoke() -> ResponseReturnValue:
     return go_to(url_for("users.api_tokens"), "The token is revoked.")
 
 
-def _show_link(email: str, token: str) -> str:
+def _show_link(email: str, token: str) -> ResponseReturnValue:
     link = absolute(url_for("auth.welcome", token=token))
-    return render_template("users/index.html", users=queries.users(), issued={"email": email, "link": link})
+    return go_to(url_for("users.index"), show={"email": email, "link": link})
 
 
 def _role() -> Role:
