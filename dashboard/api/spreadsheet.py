@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Callable, Iterable, Iterator
 
-from flask import Response, stream_with_context
+from flask import Response, request, stream_with_context
 
 from dashboard.api.shapes import Shape
 from dashboard.core.database import batches
@@ -12,6 +12,7 @@ from dashboard.sync import freshness
 from dashboard.web import scope
 
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF001
+BYTE_ORDER_MARK = "\ufeff"
 
 
 def download(name: str, shape: type[Shape], rows: Callable[[], Iterable[Shape]]) -> Response:
@@ -32,8 +33,10 @@ def as_text(value: object) -> object:
 
 
 def _chunks(columns: list[str], rows: Callable[[], Iterable[Shape]]) -> Iterator[str]:
+    """Without the mark, Excel does not read UTF-8. With it, a script would misread the first column's name."""
     scope.forget()
-    yield ",".join(columns) + "\r\n"
+    by_token = request.authorization and request.authorization.token
+    yield ("" if by_token else BYTE_ORDER_MARK) + ",".join(columns) + "\r\n"
     for batch in batches(rows()):
         chunk = io.StringIO()
         # Text is always quoted, for the spreadsheets that split at semicolons too.

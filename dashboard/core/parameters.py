@@ -1,6 +1,7 @@
 """Reads filter parameters. What cannot be read is refused: a filter never widens to "all"."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -18,8 +19,14 @@ MAX_LENGTH = 500
 class Parameters:
     """Name and value pairs from a URL, a JSON body or a command line."""
 
-    def __init__(self, pairs: Iterable[tuple[str, str]], known: Collection[str]) -> None:
+    def __init__(
+        self, pairs: Iterable[tuple[str, str]], known: Collection[str], *, in_form: bool = False
+    ) -> None:
+        """`in_form` is for a page that can show a `mistake` beside its filters, with no rows."""
         self.pairs: list[tuple[str, str]] = []
+        self.in_form = in_form
+        self.mistake: str | None = None
+        self._sizes: Counter[str] = Counter()
         for name, value in pairs:
             if name not in known:
                 raise BadInput(f"There is no filter “{clip(name, 40)}”. The filters are {', '.join(known)}.")
@@ -27,8 +34,7 @@ class Parameters:
                 raise BadInput(f"The filter “{name}” is longer than {MAX_LENGTH} characters.")
             if text := one_line(value):
                 self.pairs.append((name, text))
-            if len(self.pairs) > MAX_VALUES:
-                raise BadInput(f"A filter takes at most {MAX_VALUES} values.")
+                self._count(name, self._sizes[name] + 1)
 
     @property
     def narrowed(self) -> bool:
@@ -49,7 +55,9 @@ class Parameters:
         words = [word.strip() for value in self.all(name) for word in re.split("[,;]", value.lower())]
         if words and not any(words):
             raise BadInput(f"The filter “{name}” holds only separators.")
-        return list(dict.fromkeys(filter(None, words)))
+        words = list(dict.fromkeys(filter(None, words)))
+        self._count(name, len(words))
+        return words
 
     def choices(self, name: str, kind: type[E]) -> list[E]:
         by_letters = {_letters(member): member for member in kind}
@@ -62,7 +70,7 @@ class Parameters:
         """`from`, inclusive, and `to`, exclusive."""
         start, end = self.moment("from"), self.moment("to")
         if start and end and start >= end:
-            raise BadInput("The filter “from” must be earlier than “to”.")
+            self.reject("“From” must be earlier than “To”.")
         return start, end
 
     def moment(self, name: str) -> datetime | None:
@@ -80,6 +88,17 @@ class Parameters:
                 f"The filter “{name}” needs a time with its zone, such as 2026-09-10T12:00:00Z, not “{text}”."
             )
         return moment.astimezone(UTC)
+
+    def reject(self, message: str) -> None:
+        """Refuse a value that the form can still show as it was typed."""
+        if not self.in_form:
+            raise BadInput(message)
+        self.mistake = message
+
+    def _count(self, name: str, size: int) -> None:
+        self._sizes[name] = size
+        if self._sizes.total() > MAX_VALUES:
+            raise BadInput(f"A filter takes at most {MAX_VALUES} values.")
 
 
 def _letters(word: str) -> str:

@@ -1,9 +1,12 @@
 """Sorts error texts into causes. The wording is not documented, and may be Portuguese."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 from hashlib import blake2b
 from http import HTTPStatus
+from itertools import combinations
 
 from dashboard.core.text import clip, one_line
 
@@ -45,6 +48,7 @@ _WORDING = {
     ),
     NO_ERROR: ("No error given", "The provider gave no reason. Look in the receiver’s logs."),
 }
+RECOGNISED = (*_WORDING, *(f"http-{status}" for status in range(300, 600)))
 _STATUS_REMEDIES = {
     401: "The receiver rejects the signature. Check its signing secret and its clock.",
     403: "Check the signing secret, and any firewall or allow-list in front of the receiver.",
@@ -98,6 +102,25 @@ def describe(key: str, example: str = "", *, after_rotation: bool = False) -> Ca
     if after_rotation and status in (400, 401, 403):
         remedy = "The secret had just been rotated. Deploy the new one to the receiver."
     return Cause(key, f"HTTP {status} {_PHRASES.get(status, '')}".strip(), remedy)
+
+
+def labelled(text: str) -> list[str]:
+    """The causes whose labels hold these whole words, whatever their case, spaces and hyphens."""
+    if "#" in text:
+        return [key] if (key := classify(text)).startswith(UNRECOGNISED) else []
+    return _keys_by_words().get(re.sub(r"[\s-]", "", text.casefold()), [])
+
+
+@cache
+def _keys_by_words() -> dict[str, list[str]]:
+    """Each run of words in a label, joined up. "No error given" counts only whole, or "error" would find it."""
+    keys: defaultdict[str, list[str]] = defaultdict(list)
+    for key in RECOGNISED:
+        words = re.split("[ -]", describe(key).label.casefold())
+        runs = [(0, len(words))] if key == NO_ERROR else combinations(range(len(words) + 1), 2)
+        for start, end in runs:
+            keys["".join(words[start:end])].append(key)
+    return dict(keys)
 
 
 def _http_status(text: str) -> int | None:

@@ -9,10 +9,12 @@ from functools import cached_property
 import sqlalchemy as sa
 
 from dashboard.connections import queries as connections
+from dashboard.connections.models import Connection
 from dashboard.core.database import among, db
 from dashboard.core.errors import BadInput
 from dashboard.core.parameters import Parameters
-from dashboard.deliveries import tallies
+from dashboard.core.text_search import ID_START, contains_text, ids_within
+from dashboard.deliveries import causes, tallies
 from dashboard.deliveries.causes import NO_ERROR
 from dashboard.deliveries.models import Attempt, Chain, ChainState, Delivery, ErrorText
 from dashboard.deliveries.retries import RETRY_SPAN
@@ -24,6 +26,7 @@ SHARED = ("connection", "endpoint", "eventType", "cause", "q", "from", "to", "fa
 FOR_DELIVERIES = (*SHARED, "status")
 FOR_DEAD_LETTERS = (*SHARED, "state")
 NO_TYPE = "(none)"
+MOST_FOUND = 1000
 
 
 def pasted_ids(text: str) -> list[str]:
@@ -43,8 +46,14 @@ def type_patterns(given: Parameters) -> list[str]:
 
 
 class Filter:
-    def __init__(self, pairs: Iterable[tuple[str, str]], known: Sequence[str] = FOR_DELIVERIES) -> None:
-        self.given = given = Parameters(pairs, known)
+    def __init__(
+        self,
+        pairs: Iterable[tuple[str, str]],
+        known: Sequence[str] = FOR_DELIVERIES,
+        *,
+        in_form: bool = False,
+    ) -> None:
+        self.given = given = Parameters(pairs, known, in_form=in_form)
         self.connection = connections.chosen(given.one("connection"))
         self.named_endpoints = self._find_endpoints(given.words("endpoint"))
         self.type_patterns = type_patterns(given)
@@ -57,9 +66,19 @@ class Filter:
 
     @cached_property
     def scope(self) -> list[Endpoint]:
-        """The endpoints that could be chosen. A capture endpoint is among them only when it is named."""
-        found = endpoints.of(self.connection)
-        return [each for each in found if not each.is_capture or each in self.named_endpoints]
+        """The endpoints that could be chosen. Capture's own, and an archived connection's, must be named."""
+        return [
+            each
+            for each in endpoints.of(self.connection)
+            if each in self.named_endpoints
+            or (not each.is_capture and (self.connection or not each.connection.archived))
+        ]
+
+    @property
+    def archived(self) -> list[Connection]:
+        """The archived connections whose rows were asked for."""
+        named = [self.connection, *(each.connection for each in self.named_endpoints)]
+        return [each for each in dict.fromkeys(named) if each and each.archived]
 
     @property
     def endpoints(self) -> list[Endpoint]:
@@ -105,14 +124,29 @@ class Filter:
         )
 
     @cached_property
+    def cause_labels(self) -> list[str]:
+        return [_cause_label(key) for key in self.causes]
+
+    @cached_property
+    def searched_ids(self) -> list[str]:
+        """The ids that the search names. Words that an error holds stay a search of errors, even with an id in them."""
+        text = self.text or ""
+        words = pasted_ids(text)
+        if all(re.fullmatch(ID_START, word) for word in words):
+            return words
+        ids = ids_within(text)
+        return ids if ids and not db.session.scalar(sa.select(sa.exists().where(self._in_wording))) else []
+
+    @cached_property
     def found_by_id(self) -> list[Delivery]:
-        """The deliveries whose ids, or starts of ids, make up the search. If none does, it is error text."""
-        words = pasted_ids(self.text or "")
-        if not words or not all(re.fullmatch(r"[0-9a-f]{8}[0-9a-f-]*", word) for word in words):
+        """The deliveries with those ids, in any connection. If there is none, the search is for an error."""
+        if not self.searched_ids:
             return []
         column = Delivery.provider_id
-        starts = (column.between(word[:8], word[:8] + "g") & column.startswith(word) for word in words)
-        return list(db.session.scalars(sa.select(Delivery).where(sa.or_(*starts)).limit(1000)))
+        starts = (
+            column.between(word[:8], word[:8] + "g") & column.startswith(word) for word in self.searched_ids
+        )
+        return list(db.session.scalars(sa.select(Delivery).where(sa.or_(*starts)).limit(MOST_FOUND)))
 
     def failure_conditions(self, model: type[Delivery] | type[Chain]) -> list[sa.ColumnElement[bool]]:
         conditions = [self._failed_since(model, self.failed_since)] if self.failed_since else []
@@ -121,12 +155,19 @@ class Filter:
             matches: sa.ColumnElement[bool] = error_id.in_(wordings.where(ErrorText.cause.in_(self.causes)))
             conditions.append(matches | error_id.is_(None) if NO_ERROR in self.causes else matches)
         if self.text and not self.found_by_id:
-            quoted = ErrorText.folded.contains(self.text.casefold(), autoescape=True)
-            conditions.append(error_id.in_(wordings.where(quoted)))
+            named = causes.labelled(self.text)
+            matches = error_id.in_(wordings.where(ErrorText.cause.in_(named) | self._in_wording))
+            conditions.append(
+                matches | error_id.is_(None) if NO_ERROR in named and model is Chain else matches
+            )
         return conditions
 
     def period_conditions(self, time: sa.SQLColumnExpression[object]) -> list[sa.ColumnElement[bool]]:
         return [*([time >= self.start] if self.start else []), *([time < self.end] if self.end else [])]
+
+    @property
+    def _in_wording(self) -> sa.ColumnElement[bool]:
+        return contains_text(ErrorText.folded, (self.text or "").casefold())
 
     def _failed_since(self, model: type[Delivery] | type[Chain], since: datetime) -> sa.ColumnElement[bool]:
         """A delivery counts even if it has been delivered since. Each arm names the start of its own index."""
@@ -146,4 +187,13 @@ class Filter:
         if missing := set(ids) - {endpoint.provider_id.lower() for endpoint in found}:
             where = f" in {self.connection.name}" if self.connection else ""
             raise BadInput(f"There is no endpoint “{min(missing)}”{where}.")
-        return found
+        live = {each.provider_id for each in found if not each.connection.archived}
+        return [each for each in found if not (each.connection.archived and each.provider_id in live)]
+
+
+def _cause_label(key: str) -> str:
+    if key in causes.RECOGNISED:
+        return causes.describe(key).label
+    if example := db.session.scalar(sa.select(ErrorText.text).filter_by(cause=key).limit(1)):
+        return causes.describe(key, example).label
+    return "An error that has not been seen"

@@ -61,6 +61,11 @@ def wanted(known: Sequence[str], *besides: str) -> Filter:
     return Filter(pairs(*besides), known)
 
 
+def wanted_in_form(known: Sequence[str], *besides: str) -> Filter:
+    """For a page that includes `search/about_filters.html`, which shows a mistake beside what was typed."""
+    return Filter(pairs(*besides), known, in_form=True)
+
+
 def overriding() -> int | None:
     """The call of unknown outcome that the form's sender has decided to make again."""
     text = request.form.get("overriding", "")

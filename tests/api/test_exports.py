@@ -1,3 +1,4 @@
+import codecs
 import csv
 import io
 
@@ -8,7 +9,7 @@ from tests.support.visitor import Script
 
 def read(reply):
     assert (reply.status_code, reply.mimetype) == (200, "text/csv")
-    return list(csv.DictReader(io.StringIO(reply.text, newline="")))
+    return list(csv.DictReader(io.StringIO(reply.data.decode("utf-8-sig"), newline="")))
 
 
 def test_it_streams_every_row_that_matches(app, mirror, viewer, ish, shop):
@@ -35,6 +36,19 @@ def test_no_cell_runs_as_a_formula(mirror, operator, ish, shop, text):
     operator.post(f"/dead-letters/{dead.id}/dismiss", reason=text)
     [entry] = read(operator.send("GET", "/audit.csv?action=dead_letter.dismiss"))
     assert entry["detail"] == f"'{text.strip()}"
+
+
+def test_a_download_from_the_browser_starts_with_a_byte_order_mark_and_a_tokens_does_not(
+    app, mirror, operator, ish, shop
+):
+    ish.add_delivery(shop, last_error="Conexão recusada")
+    mirror.sync()
+    job, script = mirror.preview(), Script(app, "operator")
+
+    for name in ("deliveries", "dead-letters", "endpoints", "audit", "events", f"jobs/{job.id}"):
+        plain = script.get(f"/{name}.csv").data
+        assert plain.startswith((b"id,", b"at,"))
+        assert operator.send("GET", f"/{name}.csv").data == codecs.BOM_UTF8 + plain
 
 
 def test_endpoints_and_a_jobs_items_can_be_exported(mirror, viewer, ish, shop):

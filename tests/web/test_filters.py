@@ -6,6 +6,10 @@ import pytest
 
 from dashboard.core.clock import rfc3339
 from dashboard.deliveries import queries
+from dashboard.deliveries.descriptions import describe_filter
+from dashboard.deliveries.filters import FOR_DEAD_LETTERS, Filter
+
+TOO_MANY = "A filter takes at most 100 values."
 
 
 @pytest.fixture
@@ -94,6 +98,40 @@ def test_a_filter_that_cannot_be_read_says_so_and_shows_no_rows(viewer, rows, qu
         assert (page.status, page.texts("tbody tr")) == (400, [])
         assert "Clear the filters" in page.buttons
         assert page.soup.select("nav.sidebar a")
+
+
+def test_commas_do_not_get_round_the_limit_on_values(viewer, rows):
+    def values(count, start=0):
+        return ",".join(f"t{number}" for number in range(start, start + count))
+
+    assert viewer.get(f"/deliveries?eventType={values(100)}").status == 200
+    for query in (
+        f"eventType={values(101)}",
+        f"eventType={values(60)}&eventType={values(60, 60)}",
+        f"eventType={values(60)}&cause={values(60)}",
+    ):
+        page = viewer.get(f"/deliveries?{query}")
+        assert (page.status, page.texts(".card [role=alert]")) == (400, [TOO_MANY])
+
+
+def test_a_filter_is_described_without_its_keys(mirror, ish, shop):
+    odd = ish.add_delivery(shop, last_error="Order 4711 is locked")
+    mirror.sync()
+    given = {
+        "connection": "Ishtaran",
+        "endpoint": shop.id,
+        "eventType": "refund.*",
+        "state": "open",
+        "cause": f"{mirror.chain(odd).cause},http-502,http-x",
+        "q": "refused",
+        "to": "2026-09-10T12:00:00-03:00",
+    }
+
+    assert describe_filter(Filter(given.items(), FOR_DEAD_LETTERS)) == (
+        "for shop.example.com/hooks, of type refund.*, that are open, with the cause “Order # is locked”"
+        " or “HTTP 502 Bad Gateway” or “An error that has not been seen”, matching the search “refused”,"
+        " created before 2026-09-10 15:00 UTC"
+    )
 
 
 def test_the_form_carries_a_type_that_has_never_been_seen(viewer, rows):
