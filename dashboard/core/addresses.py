@@ -1,5 +1,6 @@
-"""Reads the web addresses that people type."""
+"""Reads the web addresses that people type. An error never repeats one, since it may hold a password."""
 
+import re
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -15,10 +16,23 @@ def is_loopback(url: str) -> bool:
 
 
 def web_address(text: str) -> HttpUrl:
+    """Raises a ValueError that names the mistake, in words that follow "The URL"."""
+    text = text.strip()
+    if not re.match(r"https?:", text, re.IGNORECASE):
+        raise ValueError("must be an address that starts with https://")
+    if re.match(r"https?:/*https?:?/", text, re.IGNORECASE):
+        raise ValueError("has https:// or http:// twice")
+    if len(text.split()) > 1:
+        raise ValueError("has a space in it")
+    if not _has_valid_port(text):
+        raise ValueError("has a port that is not a number from 1 to 65535")
     try:
-        return HttpUrl(text.strip())
-    except ValidationError:
-        raise ValueError("must be an address that starts with https://") from None
+        url = HttpUrl(text)
+    except ValidationError as error:
+        too_long = error.errors()[0]["type"] == "url_too_long"
+        raise ValueError("is too long" if too_long else "has no valid host name") from None
+    _check_host(url.host or "")
+    return url
 
 
 def root_address(text: str) -> str:
@@ -31,7 +45,46 @@ def root_address(text: str) -> str:
 
 def provider_address(text: str) -> str:
     """A root address that is safe to send a password to."""
-    url = root_address(text)
+    return _encrypted(root_address(text))
+
+
+def receiver_address(text: str) -> str:
+    """An address that a provider can safely send payment events to, across the internet."""
+    url = web_address(text)
+    host = (url.host or "").removesuffix(".")
+    if "." not in host and not _is_ipv6(host) and host != "localhost":
+        raise ValueError("has a host name with no domain, such as .com, so a provider cannot reach it")
+    if url.fragment is not None:
+        raise ValueError("has a # in it, and what follows a # is never sent")
+    return _encrypted(str(url))
+
+
+def _encrypted(url: str) -> str:
     if url.startswith("http:") and not is_loopback(url):
-        raise ValueError("must start with https:// (http:// is for loopback only)")
+        raise ValueError("must start with https:// (http:// is not encrypted, so it is for loopback only)")
     return url
+
+
+def _has_valid_port(text: str) -> bool:
+    """urlsplit would also raise for a bad host, and the two mistakes need different words."""
+    authority = re.split(r"[/\\?#]", text.partition(":")[2].lstrip("/\\"))[0]
+    port = authority.rpartition("@")[2].rpartition("]")[2].partition(":")[2]
+    return not port or bool(re.fullmatch(r"[0-9]{1,5}", port) and 0 < int(port) <= 65535)
+
+
+def _check_host(host: str) -> None:
+    """The parser has lowered its case and put it into ASCII, and lets through much that DNS does not."""
+    if _is_ipv6(host):
+        return
+    if odd := re.search(r"[^a-z0-9._-]", host):
+        raise ValueError(f"has {'a comma' if odd[0] == ',' else f'“{odd[0]}”'} in its host name")
+    if ".." in host:
+        raise ValueError("has two dots in a row in its host name")
+    if host.startswith("."):
+        raise ValueError("has a host name that starts with a dot")
+    if any(label.startswith("-") or label.endswith("-") for label in host.split(".")):
+        raise ValueError("has a dash at the start or end of a part of its host name")
+
+
+def _is_ipv6(host: str) -> bool:
+    return host.startswith("[")
