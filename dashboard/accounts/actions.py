@@ -10,7 +10,8 @@ from dashboard.audit import actions as audit
 from dashboard.audit.models import Outcome
 from dashboard.core import clock
 from dashboard.core.database import db, lock
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, NotFound, Refusal
+from dashboard.core.seen import UNSEEN, Seen
 
 
 def new_user(email: str, role: Role, password: str | None, actor: str) -> User:
@@ -32,19 +33,27 @@ def add_user(email: str, role: Role, password: str | None, actor: str) -> User:
     return user
 
 
-def change_role(user: User, role: Role, actor: str) -> None:
-    if role is not Role.ADMIN:
-        _keep_an_admin(besides=user)
-    audit.record(actor, "user.change_role", user.email, detail=f"From {user.role} to {role}")
-    user.role = role
+def change_role(user_id: int, role: Role, actor: str, seen: Seen = UNSEEN) -> User:
+    user = locked_user(user_id)
+    seen.require(f"The role of {user.email}", email=user.email, role=user.role)
+    if role is not user.role:
+        keep_an_admin(besides=user)
+        audit.record(actor, "user.change_role", user.email, detail=f"From {user.role} to {role}")
+        user.role = role
     db.session.commit()
+    return user
 
 
-def remove_user(user: User, actor: str) -> None:
-    _keep_an_admin(besides=user)
-    audit.record(actor, "user.remove", user.email)
+def remove_user(user_id: int, actor: str, seen: Seen = UNSEEN) -> str:
+    """Returns their email."""
+    user = locked_user(user_id)
+    email = user.email
+    seen.require(f"The role of {email}", email=email, role=user.role)
+    keep_an_admin(besides=user)
+    audit.record(actor, "user.remove", email)
     db.session.delete(user)
     db.session.commit()
+    return email
 
 
 def change_password(user: User, current: str, new: str, address: str) -> None:
@@ -65,9 +74,19 @@ def replace_password(user: User, password: str | None) -> None:
     passwords.forget_tries(user.email)
 
 
-def _keep_an_admin(besides: User) -> None:
-    admins = sa.select(User.id).filter_by(role=Role.ADMIN).order_by(User.id)
-    for admin_id in db.session.scalars(admins).all():
-        lock(User, admin_id)
-    if db.session.scalars(admins).all() == [besides.id]:
-        raise Refusal(f"{besides.email} is the only admin. Make someone else an admin first.")
+def locked_user(user_id: int) -> User:
+    """Every user is locked, in one order, since whether one may change depends on the others."""
+    for key in db.session.scalars(sa.select(User.id).order_by(User.id)).all():
+        lock(User, key)
+    if user := db.session.scalar(sa.select(User).filter_by(id=user_id)):
+        return user
+    raise NotFound("That user has already been removed.")
+
+
+def keep_an_admin(besides: User) -> None:
+    """An admin who has no password yet does not count: their link may have expired."""
+    others = (each for each in queries.users() if each is not besides)
+    if besides.role is Role.ADMIN and not any(
+        each.role is Role.ADMIN and each.password_hash for each in others
+    ):
+        raise Refusal(f"{besides.email} is the only admin who can sign in. Make someone else an admin first.")

@@ -8,10 +8,12 @@ import sqlalchemy as sa
 from dashboard.accounts import actions, queries
 from dashboard.accounts.models import PasswordLink, Role, User
 from dashboard.audit import actions as audit
+from dashboard.audit.models import COMMAND_LINE
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import fingerprint
 from dashboard.core.errors import NotFound
+from dashboard.core.seen import UNSEEN, Seen
 
 LIFETIME = timedelta(hours=24)
 SPENT = "This link has expired or has been used. Ask an admin for a new one."
@@ -28,8 +30,12 @@ def invite(email: str, role: Role, actor: str) -> str:
     return _issue(user.id)
 
 
-def reset_password(user: User, actor: str) -> str:
+def reset_password(user: User, actor: str, seen: Seen = UNSEEN) -> str:
     """The old password stops working at once, since it may have been stolen."""
+    user = actions.locked_user(user.id)
+    seen.require(f"The password of {user.email}", email=user.email, password=user.password_mark)
+    if actor != COMMAND_LINE:  # Which is the way back in for the last admin.
+        actions.keep_an_admin(besides=user)
     actions.replace_password(user, None)
     audit.record(actor, "user.reset_password", user.email)
     return _issue(user.id)

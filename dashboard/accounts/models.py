@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core.database import Model
+from dashboard.core.encryption import fingerprint
 
 
 class Role(StrEnum):
@@ -29,6 +30,11 @@ class User(Model):
     password_hash: Mapped[str | None]
     """None until the user follows their link."""
     created_at: Mapped[datetime]
+
+    @property
+    def password_mark(self) -> str | None:
+        """It changes with the password, and says nothing about it."""
+        return self.password_hash and fingerprint(self.password_hash)[:8]
 
 
 class Session(Model):

@@ -5,12 +5,14 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
+from dashboard.accounts import queries
 from dashboard.accounts.models import ApiToken, Role
 from dashboard.audit import actions as audit
 from dashboard.core import clock
-from dashboard.core.database import changed_rows, db
+from dashboard.core.database import db
 from dashboard.core.encryption import fingerprint
 from dashboard.core.errors import BadInput, NotFound, Refusal
+from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.text import one_line
 
 USE_PRECISION = timedelta(minutes=5)
@@ -20,7 +22,7 @@ def create(name: str, role: Role, actor: str) -> str:
     name = one_line(name)
     if not 0 < len(name) <= 60:
         raise BadInput("A token needs a name of at most 60 characters.")
-    if db.session.scalar(sa.select(ApiToken).where(_named(name))):
+    if _named(name):
         raise Refusal(f"There is already a token named “{name}”.")
     token = f"hw_{secrets.token_urlsafe(32)}"
     db.session.add(
@@ -33,12 +35,21 @@ def create(name: str, role: Role, actor: str) -> str:
     return token
 
 
-def revoke(name: str, actor: str) -> None:
-    name = one_line(name)
-    if not changed_rows(sa.delete(ApiToken).where(_named(name))):
-        raise NotFound(f"There is no token named “{name}”.")
+def revoke_by_id(token_id: int, actor: str, seen: Seen = UNSEEN) -> str:
+    """Returns its name."""
+    name: str | None = db.session.scalar(sa.delete(ApiToken).filter_by(id=token_id).returning(ApiToken.name))
+    if name is None:
+        raise NotFound("That token has already been revoked.")
+    seen.require("That token", name=name)
     audit.record(actor, "token.revoke", name)
     db.session.commit()
+    return name
+
+
+def revoke(name: str, actor: str) -> None:
+    if (token := _named(one_line(name))) is None:
+        raise NotFound(f"There is no token named “{one_line(name)}”.")
+    revoke_by_id(token.id, actor)
 
 
 def authenticate(token: str) -> ApiToken | None:
@@ -49,5 +60,7 @@ def authenticate(token: str) -> ApiToken | None:
     return found
 
 
-def _named(name: str) -> sa.ColumnElement[bool]:
-    return sa.func.lower(ApiToken.name) == sa.func.lower(name)
+def _named(name: str) -> ApiToken | None:
+    """Letter case is ignored, unless one has exactly that name."""
+    alike = [each for each in queries.tokens() if each.name.casefold() == name.casefold()]
+    return max(alike, key=lambda each: each.name == name, default=None)

@@ -9,7 +9,7 @@ from werkzeug.routing import IntegerConverter
 
 from dashboard.settings import Settings
 from dashboard.web import access, errors, forms, htmx, pages, protection, templating
-from dashboard.web.pages import hooks
+from dashboard.web.pages import auth, hooks
 
 
 class KeyConverter(IntegerConverter):
@@ -26,6 +26,8 @@ def init_app(app: Flask, settings: Settings, simulator_url: str | None) -> None:
     access.init_app(app)
     protection.init_app(app, settings)
     app.extensions["csrf"].exempt(hooks.blueprint)  # It takes a signature, and never a cookie.
+    for view in auth.CHECK_THEIR_OWN_TOKEN:
+        app.extensions["csrf"].exempt(view)
     forms.init_app(app)
     templating.init_app(app)
     errors.init_app(app)

@@ -1,7 +1,5 @@
 from urllib.parse import urlsplit
 
-import pytest
-
 from dashboard.accounts import links
 from dashboard.accounts.models import User
 from dashboard.audit.models import Entry
@@ -110,14 +108,6 @@ def test_an_invitation_lasts_a_day(app, sim, admin):
     sim.advance(24 * 3600)
 
     assert Visitor(app).get(link).status == 404
-
-
-@pytest.mark.parametrize(("action", "fields"), [("remove", {}), ("role", {"role": "viewer"})])
-def test_the_last_admin_stays(mirror, admin, action, fields):
-    [user] = mirror.all(User)
-
-    assert "the only admin" in admin.post(f"/users/{user.id}/{action}", **fields).text
-    assert mirror.all(User)[0].role == "admin"
 
 
 def test_the_audit_page_filters(admin, viewer):

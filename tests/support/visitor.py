@@ -56,9 +56,13 @@ class Page:
     def follow(self, text):
         return self.visitor.get(next(link for link in self.main.select("a") if words(link) == text)["href"])
 
-    def press(self, label, **typed):
-        """Sends the form of the first button with that label. A field typed as None is left out."""
-        button = next((each for each in self.soup.select("button") if words(each) == label), None)
+    def press(self, label, beside=None, **typed):
+        """Sends the form of the first button with that label, or of that in the row which holds `beside`.
+
+        A field typed as None is left out.
+        """
+        within = next(row for row in self.soup.select("tr") if beside in words(row)) if beside else self.soup
+        button = next((each for each in within.select("button") if words(each) == label), None)
         assert button, f"no button “{label}” among {self.buttons}"
         form = self.soup.find(id=button["form"]) if button.has_attr("form") else button.find_parent("form")
         fields = MultiDict(

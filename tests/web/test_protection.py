@@ -57,7 +57,8 @@ def test_a_route_that_names_no_role_is_closed(start_app, settings):
 
 def test_every_form_needs_its_csrf_token(app, admin):
     posts = [url for rule, method, url in guarded(app) if method == "POST" and Proof.SESSION in rule.proof]
-    for url in ["/login", *posts]:
+    assert "form has expired" in Visitor(app).request("POST", "/login").text
+    for url in posts:
         assert "form has expired" in admin.request("POST", url).text, url
 
 

@@ -1,8 +1,11 @@
 """Signing in and out, one-time links, and one's own password."""
 
-from flask import Blueprint, render_template, request, url_for
+from urllib.parse import urlsplit
+
+from flask import Blueprint, current_app, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from dashboard import settings
 from dashboard.accounts import actions, links, queries, sessions
 from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput
@@ -16,12 +19,12 @@ blueprint = Blueprint("auth", __name__)
 @blueprint.route("/login", methods=["GET", "POST"])
 def login() -> ResponseReturnValue:
     destination = access.local_path(request.args.get("next"))
+    if visitor := access.signed_in():  # In another tab, since this one was loaded.
+        sent = request.method == "POST"
+        return go_to(destination, f"You are already signed in, as {visitor.user.email}." if sent else None)
     if request.method != "POST":
-        return (
-            go_to(destination)
-            if access.signed_in()
-            else render_template("auth/login.html", unset=not queries.users())
-        )
+        return render_template("auth/login.html", unset=not queries.users())
+    _check_csrf_token()
     access.enter(sessions.sign_in(request.form["email"], request.form["password"], _address()))
     return go_to(destination)
 
@@ -29,6 +32,9 @@ def login() -> ResponseReturnValue:
 @blueprint.post("/logout")
 @requires(Role.VIEWER)
 def logout() -> ResponseReturnValue:
+    """An old tab has the token of an earlier session, so the browser's word on where it came from is enough."""
+    if not _from_our_page():
+        _check_csrf_token()
     if visitor := access.signed_in():
         sessions.sign_out(visitor.user, visitor.id)
     access.leave()
@@ -54,6 +60,18 @@ def account() -> ResponseReturnValue:
     actions.change_password(user, request.form["current"], _new_password(), _address())
     access.enter(sessions.start(user, _address()))
     return go_to(url_for("auth.account"), "Your password is changed, and your other sessions have ended.")
+
+
+CHECK_THEIR_OWN_TOKEN = (login, logout)
+
+
+def _check_csrf_token() -> None:
+    current_app.extensions["csrf"].protect()
+
+
+def _from_our_page() -> bool:
+    ours = (urlsplit(url) for url in (request.host_url, settings.current().public_url) if url)
+    return request.origin in {f"{url.scheme}://{url.netloc}" for url in ours}
 
 
 def _new_password() -> str:

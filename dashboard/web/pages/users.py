@@ -4,9 +4,9 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts import actions, links, queries, tokens
-from dashboard.accounts.models import Role, User
-from dashboard.core.database import db
+from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput
+from dashboard.web import forms
 from dashboard.web.access import actor, requires
 from dashboard.web.links import absolute
 from dashboard.web.replies import go_to
@@ -26,25 +26,22 @@ def index() -> ResponseReturnValue:
 @blueprint.post("/users/<key:id>/role")
 @requires(Role.ADMIN)
 def change_role(id: int) -> ResponseReturnValue:
-    user = db.get_or_404(User, id)
-    actions.change_role(user, _role(), actor())
-    home = "overview.index" if user.email == actor() else "users.index"
+    user = actions.change_role(id, _role(), actor(), forms.seen())
+    home = "overview.index" if user.email == actor() and user.role is not Role.ADMIN else "users.index"
     return go_to(url_for(home), f"{user.email} now has the {user.role} role.")
 
 
 @blueprint.post("/users/<key:id>/reset")
 @requires(Role.ADMIN)
 def reset(id: int) -> ResponseReturnValue:
-    user = db.get_or_404(User, id)
-    return _show_link(user.email, links.reset_password(user, actor()))
+    user = actions.locked_user(id)
+    return _show_link(user.email, links.reset_password(user, actor(), forms.seen()))
 
 
 @blueprint.post("/users/<key:id>/remove")
 @requires(Role.ADMIN)
 def remove(id: int) -> ResponseReturnValue:
-    user = db.get_or_404(User, id)
-    email = user.email
-    actions.remove_user(user, actor())
+    email = actions.remove_user(id, actor(), forms.seen())
     return go_to(url_for("users.index"), f"{email} is removed, and signed out.")
 
 
@@ -57,11 +54,11 @@ def api_tokens() -> ResponseReturnValue:
     return go_to(url_for("users.api_tokens"), show={"token": token})
 
 
-@blueprint.post("/tokens/revoke")
+@blueprint.post("/tokens/<key:id>/revoke")
 @requires(Role.ADMIN)
-def revoke() -> ResponseReturnValue:
-    tokens.revoke(request.form["name"], actor())
-    return go_to(url_for("users.api_tokens"), "The token is revoked.")
+def revoke(id: int) -> ResponseReturnValue:
+    name = tokens.revoke_by_id(id, actor(), forms.seen())
+    return go_to(url_for("users.api_tokens"), f"The token {name} is revoked.")
 
 
 def _show_link(email: str, token: str) -> ResponseReturnValue:
