@@ -1,50 +1,21 @@
-"""Adds, changes and archives connections, from the browser or from the settings."""
+"""Stores, changes and archives connections, and adopts those of the settings."""
 
-from dataclasses import replace
 from itertools import count
 from urllib.parse import urlsplit
-
-import sqlalchemy as sa
 
 from dashboard import settings
 from dashboard.audit import actions as audit
 from dashboard.connections import queries
-from dashboard.connections.clients import check_credentials
-from dashboard.connections.form import Details, read_credentials, read_name
-from dashboard.connections.models import Budget, Connection
-from dashboard.core.database import db
-from dashboard.core.encryption import WrongKey, seal, unseal
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.connections.models import Budget, Connection, FormerName
+from dashboard.core.database import db, lock
+from dashboard.core.encryption import WrongKey, seal
+from dashboard.core.errors import Refusal
+from dashboard.core.seen import UNSEEN, Seen
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import Credentials
 from dashboard.settings import Settings
 
 SETTINGS = "settings"
-
-
-def connect(details: Details, actor: str) -> Connection:
-    credentials = read_credentials(details)
-    if (same := _find(details.provider, credentials)) and not same.archived:
-        raise Refusal(f"That account is already connected, as {same.name}.")
-    name = read_name(details.name, owners=[same])
-    check_credentials(details.provider, credentials)
-    connection = _store(details.provider, credentials, name, actor)
-    connection.watch_only = details.watch_only
-    db.session.commit()
-    return connection
-
-
-def update(connection: Connection, details: Details, actor: str) -> Connection:
-    """Another address or account is another history: it becomes a new connection, and this one is archived."""
-    name = read_name(details.name, owners=[connection]) or connection.name
-    if not connection.from_settings:
-        connection = _update_credentials(connection, details, actor)
-    connection.name, connection.watch_only = name, details.watch_only
-    _audit(
-        actor, "connection.change", connection, "Watch-only" if details.watch_only else "Operators may act"
-    )
-    db.session.commit()
-    return connection
 
 
 def try_again(connection: Connection, actor: str) -> None:
@@ -54,8 +25,10 @@ def try_again(connection: Connection, actor: str) -> None:
     db.session.commit()
 
 
-def archive(connection: Connection, actor: str) -> None:
+def archive(connection: Connection, actor: str, seen: Seen = UNSEEN) -> None:
     """Stop calling the provider, and forget the password. The history stays."""
+    lock(Connection, connection.id)
+    seen.require("This connection", name=connection.name, archived=connection.archived)
     if connection.from_settings and _described_by(settings.current()).get(connection.provider):
         raise Refusal(f"{connection.name} comes from the settings. Take it out of them first, and restart.")
     _archive(connection, actor)
@@ -65,14 +38,69 @@ def archive(connection: Connection, actor: str) -> None:
 def adopt_settings() -> None:
     """Bring the connections that the settings describe into the database."""
     for provider, credentials in _described_by(settings.current()).items():
-        connection = _find(provider, credentials)
+        connection = find(provider, credentials) or _likely_owner(provider, credentials)
         for other in queries.live():
             if other.from_settings and other.provider == provider and other is not connection:
                 _archive(other, SETTINGS)
-        if connection is None or not _holds(connection, credentials):
-            connection = _store(provider, credentials, "", SETTINGS)
+        if connection is None:
+            connection = store(None, provider, credentials, SETTINGS)
+        elif not _holds(connection, credentials):
+            store(connection, provider, credentials, SETTINGS)
+            connection.account_unconfirmed = not connection.profile.account_label
         connection.from_settings = True
     db.session.commit()
+
+
+def find(provider: str, credentials: Credentials) -> Connection | None:
+    """The connection with that account id or, where the provider has no such id, with that very key."""
+    neighbours = queries.at_address(provider, credentials.base_url)
+    if PROVIDERS[provider].profile.account_label:
+        return next((each for each in neighbours if each.account == credentials.account), None)
+    return next(
+        (each for each in neighbours if not each.account_unconfirmed and _holds(each, credentials)), None
+    )
+
+
+def store(
+    connection: Connection | None, provider: str, credentials: Credentials, actor: str, name: str = ""
+) -> Connection:
+    """Give a connection its credentials, or add one with them, in the caller's transaction."""
+    if connection is None:
+        connection = _add(provider, credentials, name)
+        action, details = "connection.add", [credentials.base_url]
+    else:
+        action, details = _describe_new_credentials(connection, credentials)
+    connection.username, connection.account_unconfirmed = credentials.username, False
+    _set_password(connection, seal(credentials.password))
+    _audit(actor, action, connection, " ".join(details))
+    return connection
+
+
+def replace(
+    old: Connection, new: Connection | None, credentials: Credentials, actor: str, name: str
+) -> Connection:
+    """Archive one account's connection, and put another account's in its place."""
+    from_settings = old.from_settings
+    if not old.archived:
+        _archive(old, actor)
+    change(old, _free_name(f"{old.name} (archived)"), old.watch_only, actor)
+    new = store(new, old.provider, credentials, actor, name)
+    new.from_settings = from_settings
+    return new
+
+
+def change(connection: Connection, name: str, watch_only: bool, actor: str) -> None:
+    """In the caller's transaction. A former name goes on leading to the connection."""
+    details = []
+    if name != connection.name:
+        details.append(f"Name: from “{connection.name}” to “{name}”.")
+        db.session.merge(FormerName(name=connection.name.casefold(), connection_id=connection.id))
+    if watch_only != connection.watch_only:
+        details.append("Watch-only: from off to on." if watch_only else "Watch-only: from on to off.")
+    connection.name, connection.watch_only = name, watch_only
+    if details:
+        _audit(actor, "connection.change", connection, " ".join(details))
+    db.session.flush()
 
 
 def _described_by(settings: Settings) -> dict[str, Credentials]:
@@ -90,65 +118,54 @@ def _described_by(settings: Settings) -> dict[str, Credentials]:
     return described
 
 
-def _update_credentials(connection: Connection, details: Details, actor: str) -> Connection:
-    kept = not details.password and connection.password is not None
-    credentials = read_credentials(replace(details, password="kept") if kept else details)
-    same = _find(connection.provider, credentials)
-    if kept:
-        if same is not connection or credentials.username != connection.username:
-            raise BadInput(
-                "Enter the password again: a stored one is never sent to a new address or account."
-            )
-        return connection
-    if same and same is not connection and not same.archived:
-        raise Refusal(f"That account is already connected, as {same.name}.")
-    check_credentials(connection.provider, credentials)
-    if same is not connection:
-        _archive(connection, actor)
-        connection.name = _free_name(f"{connection.name} (archived)")
-    return _store(connection.provider, credentials, "", actor)
-
-
-def _find(provider: str, credentials: Credentials) -> Connection | None:
-    return db.session.scalar(
-        sa.select(Connection).filter_by(
-            provider=provider, base_url=credentials.base_url, account=credentials.account
-        )
-    )
+def _likely_owner(provider: str, credentials: Credentials) -> Connection | None:
+    """A new key with no account id is taken for a live connection's, until its first list is seen."""
+    if PROVIDERS[provider].profile.account_label:
+        return None
+    neighbours = queries.at_address(provider, credentials.base_url)
+    return max(neighbours, key=lambda each: (each.from_settings, not each.archived, each.id), default=None)
 
 
 def _holds(connection: Connection, credentials: Credentials) -> bool:
     try:
-        password = connection.password and unseal(connection.password)
+        stored = None if connection.archived else connection.credentials()
     except WrongKey:
         return False
-    return (connection.username, password) == (credentials.username, credentials.password)
+    return bool(stored and (stored.username, stored.password) == (credentials.username, credentials.password))
 
 
-def _store(provider: str, credentials: Credentials, name: str, actor: str) -> Connection:
-    connection = _find(provider, credentials)
-    action = "connection.change_password" if connection else "connection.add"
-    if connection is None:
-        connection = Connection(
-            name=name or _default_name(provider, credentials.base_url),
-            provider=provider,
-            base_url=credentials.base_url,
-            account=credentials.account,
-            username=credentials.username,
-        )
-        db.session.add(connection)
-        db.session.flush()
-        db.session.add(Budget(connection_id=connection.id))
-    connection.name = name or connection.name
-    connection.username = credentials.username
-    _set_password(connection, seal(credentials.password))
-    _audit(actor, action, connection, credentials.base_url)
+def _add(provider: str, credentials: Credentials, name: str) -> Connection:
+    """Accounts that have no id, and share an address, are numbered."""
+    neighbours = queries.at_address(provider, credentials.base_url)
+    connection = Connection(
+        name=name or _default_name(provider, credentials.base_url),
+        provider=provider,
+        base_url=credentials.base_url,
+        account=credentials.account or (str(len(neighbours) + 1) if neighbours else ""),
+        username=credentials.username,
+    )
+    db.session.add(connection)
+    db.session.flush()
+    db.session.add(Budget(connection_id=connection.id))
     return connection
+
+
+def _describe_new_credentials(connection: Connection, credentials: Credentials) -> tuple[str, list[str]]:
+    """The audit log's action, and what changed."""
+    profile, new_user = connection.profile, credentials.username != connection.username
+    details = [f"{profile.username_label}: from {connection.username} to {credentials.username}."] * new_user
+    if connection.archived:
+        return "connection.reconnect", ["It was archived.", *details]
+    if new_user:
+        return "connection.change_user", details
+    if connection.account_unconfirmed and _holds(connection, credentials):
+        return "connection.confirm_account", ["The new key is for the same account."]
+    return "connection.change_password", [f"{profile.password_label}: replaced."]
 
 
 def _archive(connection: Connection, actor: str) -> None:
     _set_password(connection, None)
-    connection.from_settings = False
+    connection.from_settings = connection.account_unconfirmed = False
     _audit(actor, "connection.archive", connection)
 
 
@@ -164,7 +181,7 @@ def _default_name(provider: str, base_url: str) -> str:
 
 def _free_name(wanted: str) -> str:
     names = (wanted if number == 1 else f"{wanted} {number}" for number in count(1))
-    return next(name for name in names if not queries.named(name))
+    return next(name for name in names if not queries.ever_named(name))
 
 
 def _audit(actor: str, action: str, connection: Connection, detail: str = "") -> None:

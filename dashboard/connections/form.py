@@ -1,6 +1,8 @@
 """Reads a connection's form."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
 
 from dashboard.connections import queries
 from dashboard.connections.models import Connection
@@ -11,6 +13,13 @@ from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import Credentials
 
 MAX_NAME = 60
+
+
+class KeyOwner(StrEnum):
+    """Whose a new key is, where the provider has no account id."""
+
+    SAME = "same"
+    ANOTHER = "another"
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,19 @@ class Details:
     username: str = ""
     password: str = field(default="", repr=False)
     watch_only: bool = False
+    key_owner: KeyOwner | None = None
+
+
+def shown_of(connection: Connection) -> dict[str, Any]:
+    """What a connection's form shows."""
+    return {
+        "name": connection.name,
+        "base_url": connection.base_url,
+        "account": connection.account if connection.profile.account_label else "",
+        "username": connection.username,
+        "watch_only": connection.watch_only,
+        "archived": connection.archived,
+    }
 
 
 def read_credentials(details: Details) -> Credentials:
@@ -52,4 +74,8 @@ def read_name(text: str, owners: list[Connection | None]) -> str:
         raise BadInput(f"A connection's name has at most {MAX_NAME} characters.")
     if (taken := queries.named(name)) and taken not in owners:
         raise Refusal(f"There is already a connection named {taken.name}.")
+    if (former := queries.ever_named(name)) and former not in owners and not former.archived:
+        raise Refusal(
+            f"{former.name} was once named {name}, and old links still use that. Choose another name."
+        )
     return name

@@ -6,10 +6,11 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core.database import Model
-from dashboard.core.encryption import Sealed
+from dashboard.core.encryption import Sealed, unseal
 from dashboard.providers.protocol import Capability, Profile
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.transport import CallOutcome
+from dashboard.providers.values import Credentials
 
 
 class Connection(Model):
@@ -29,6 +30,8 @@ class Connection(Model):
     restored: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
     """It came out of a backup, and no full pass has shown yet what was sent since."""
 
+    account_unconfirmed: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
+    """The settings gave it a new key, and nothing has shown yet that the key is for the same account."""
     access_token: Mapped[str | None] = mapped_column(Sealed)
     refresh_token: Mapped[str | None] = mapped_column(Sealed)
     token_expires_at: Mapped[datetime | None]
@@ -43,6 +46,9 @@ class Connection(Model):
     def archived(self) -> bool:
         return self.password is None
 
+    def credentials(self) -> Credentials:
+        return Credentials(self.base_url, self.account, self.username, unseal(self.password or ""))
+
     def can(self, capability: Capability | str) -> bool:
         return Capability(capability) in self.profile.capabilities
 
@@ -52,6 +58,8 @@ class Connection(Model):
             return f"{self.name} is archived."
         if self.restored:
             return f"{self.name} was restored from a backup, and waits for a full pass."
+        if self.account_unconfirmed:
+            return f"{self.name} has a new key, which may be another account’s."
         return f"{self.name} is watch-only." if self.watch_only else None
 
 

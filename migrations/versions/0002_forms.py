@@ -19,6 +19,10 @@ def upgrade() -> None:
         sa.Column("expires_at", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("fingerprint", name="pk_handovers"),
     )
+    op.add_column(
+        "connections",
+        sa.Column("account_unconfirmed", sa.Boolean(), server_default=sa.false(), nullable=False),
+    )
     op.create_table(
         "former_names",
         sa.Column("name", sa.Text(), nullable=False),

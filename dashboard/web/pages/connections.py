@@ -7,10 +7,11 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.connections import actions
-from dashboard.connections.form import Details
+from dashboard.connections.form import Details, KeyOwner, shown_of
 from dashboard.connections.models import Connection
 from dashboard.core.database import db
 from dashboard.core.errors import Refusal
+from dashboard.lifecycle import connecting
 from dashboard.providers.registry import PROVIDERS
 from dashboard.sync import schedule
 from dashboard.web import forms
@@ -38,7 +39,7 @@ def new() -> ResponseReturnValue:
         return render_template(FORM, details=_details(provider, forms.typed()), **context)
     details = _details(provider, request.form)
     _stay_in_the_demo()
-    connection = actions.connect(details, actor())
+    connection = connecting.connect(details, actor())
     schedule.request_sync(connection)
     return go_to(url_for("overview.index"), f"{connection.name} is connected.")
 
@@ -47,17 +48,15 @@ def new() -> ResponseReturnValue:
 @requires(Role.ADMIN)
 def edit(id: int) -> ResponseReturnValue:
     connection = db.get_or_404(Connection, id)
-    context = {"profile": connection.profile, "connection": connection}
     if request.method != "POST":
-        return render_template(
-            FORM,
-            details=_details(connection.provider, forms.typed()) if forms.typed() else connection,
-            **context,
-        )
-    details = _details(connection.provider, request.form)
+        details = _details(connection.provider, forms.typed()) if forms.typed() else connection
+        context = {"profile": connection.profile, "connection": connection, "seen": shown_of(connection)}
+        return render_template(FORM, details=details, **context)
     if not connection.from_settings:
         _stay_in_the_demo()
-    connection = actions.update(connection, details, actor())
+    connection = connecting.update(
+        connection, _details(connection.provider, request.form), actor(), forms.seen()
+    )
     schedule.request_sync(connection)
     return go_to(url_for("connections.index"), f"{connection.name} is saved.")
 
@@ -66,13 +65,14 @@ def edit(id: int) -> ResponseReturnValue:
 @requires(Role.ADMIN)
 def archive(id: int) -> ResponseReturnValue:
     connection = db.get_or_404(Connection, id)
-    actions.archive(connection, actor())
+    actions.archive(connection, actor(), forms.seen())
     return go_to(url_for("connections.index"), f"{connection.name} is archived. Its history stays.")
 
 
 def _details(provider: str, form: Mapping[str, str]) -> Details:
     typed = {name: form.get(name, "") for name in ("name", "base_url", "account", "username", "password")}
-    return Details(provider, watch_only="watch_only" in form, **typed)
+    key_owner = next((each for each in KeyOwner if each == form.get("key_owner")), None)
+    return Details(provider, watch_only="watch_only" in form, key_owner=key_owner, **typed)
 
 
 def _stay_in_the_demo() -> None:
