@@ -7,10 +7,12 @@ from functools import partial
 from flask import Blueprint, Response
 
 from dashboard.accounts.models import Role
+from dashboard.api.lists import freshness_warnings
 from dashboard.api.shapes import DeadLetterRow, DeliveryRow, EndpointRow, Shape
 from dashboard.api.spreadsheet import download
 from dashboard.audit.models import Entry, Outcome
 from dashboard.core.paging import every_row
+from dashboard.core.parameters import Parameters
 from dashboard.deliveries import dead_letters, queries
 from dashboard.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES
 from dashboard.endpoints import queries as endpoints
@@ -47,7 +49,7 @@ def deliveries_csv() -> Response:
     def rows() -> Iterator[DeliveryRow]:
         return map(DeliveryRow.of, every_row(partial(queries.page, scope.wanted(FOR_DELIVERIES))))
 
-    return download("deliveries", DeliveryRow, rows)
+    return download("deliveries", DeliveryRow, rows, freshness_warnings(scope.wanted(FOR_DELIVERIES)))
 
 
 @blueprint.get("/dead-letters.csv")
@@ -56,15 +58,16 @@ def dead_letters_csv() -> Response:
     def rows() -> Iterator[DeadLetterRow]:
         return map(DeadLetterRow.of, every_row(partial(dead_letters.page, scope.wanted(FOR_DEAD_LETTERS))))
 
-    return download("dead-letters", DeadLetterRow, rows)
+    return download("dead-letters", DeadLetterRow, rows, freshness_warnings(scope.wanted(FOR_DEAD_LETTERS)))
 
 
 @blueprint.get("/endpoints.csv")
 @for_viewers
 def endpoints_csv() -> Response:
     def rows() -> Iterator[EndpointRow]:
-        return map(EndpointRow.of, endpoints.of(scope.wanted(["connection"]).connection))
+        return (EndpointRow.of(each) for shown in scope.shown_connections() for each in endpoints.of(shown))
 
+    Parameters(scope.pairs(), ["connection"]).one("connection")  # It refuses any other filter.
     return download("endpoints", EndpointRow, rows)
 
 

@@ -1,5 +1,6 @@
 """Endpoints, deliveries and dead letters."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from flask import Blueprint, request
@@ -8,10 +9,12 @@ from pydantic import BaseModel, Field
 from dashboard.accounts.models import Role
 from dashboard.api.openapi import operation
 from dashboard.api.shapes import DeadLetterRow, DeliveryDetail, DeliveryRow, EndpointRow, Shape, TimelineStep
+from dashboard.capture.search_hints import SearchHints
+from dashboard.core.database import among
 from dashboard.core.paging import PAGE_SIZE, newest_first
 from dashboard.core.parameters import Parameters
 from dashboard.deliveries import dead_letters, queries
-from dashboard.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES
+from dashboard.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES, Filter
 from dashboard.endpoints.models import Endpoint
 from dashboard.providers.values import EndpointStatus
 from dashboard.sync import freshness
@@ -23,7 +26,9 @@ MAX_LIMIT = 1000
 
 
 class InConnection(BaseModel):
-    connection: str = Field(default="", description="A connection's name.")
+    connection: str = Field(
+        default="", description="A connection's name. An archived one is listed only if named."
+    )
 
 
 class Paging(InConnection):
@@ -40,7 +45,7 @@ class Filters(Paging):
     # spectree takes a parameter for a list only if the field has its very name.
     eventType: list[str] = Field(default=[], description="A type, or a family: `withdrawal.*`.")
     cause: list[str] = Field(default=[], description="Such as `http-503` or `timeout`.")
-    q: str = Field(default="", description="An id, or part of an error.")
+    q: str = Field(default="", description="A delivery's id, or words of an error or its cause.")
     start: str = Field(default="", alias="from", description="Created at or after this RFC 3339 time.")
     to: str = Field(default="", description="Created before this RFC 3339 time.")
     failed_since: str = Field(
@@ -60,7 +65,7 @@ class Mirrored(Shape):
     warnings: list[str] = Field(
         default_factory=lambda: freshness.warnings(scope.connection()),
         exclude_if=lambda warnings: not warnings,
-        description="Present only when rows may be missing, because sync is behind or could not read some.",
+        description="Present only when rows may be missing or out of date, or a searched id is not listed.",
     )
 
 
@@ -89,8 +94,10 @@ def paging() -> tuple[str, int]:
 def list_endpoints() -> dict[str, Any]:
     """List endpoints, newest first."""
     statuses = Parameters(scope.pairs("limit"), ("connection", "status")).choices("status", EndpointStatus)
-    conditions = [Endpoint.connection_id == chosen.id] if (chosen := scope.connection()) else []
-    conditions.append(Endpoint.status.in_(statuses or list(EndpointStatus)))
+    conditions = [
+        among(Endpoint.connection_id, scope.shown_connections()),
+        Endpoint.status.in_(statuses or list(EndpointStatus)),
+    ]
     page = newest_first(Endpoint.created_at, Endpoint.id, conditions, *paging())
     return Endpoints(items=[EndpointRow.of(each) for each in page.items], next=page.next).wire()
 
@@ -99,8 +106,10 @@ def list_endpoints() -> dict[str, Any]:
 @operation(Role.VIEWER, Deliveries, query=DeliveryQuery)
 def list_deliveries() -> dict[str, Any]:
     """List deliveries, newest first."""
-    page = queries.page(scope.wanted(FOR_DELIVERIES, "limit"), *paging())
-    return Deliveries(items=[DeliveryRow.of(each) for each in page.items], next=page.next).wire()
+    wanted = scope.wanted(FOR_DELIVERIES, "limit")
+    page = queries.page(wanted, *paging())
+    items = [DeliveryRow.of(each) for each in page.items]
+    return Deliveries(items=items, next=page.next, warnings=_warnings(wanted, items)).wire()
 
 
 @blueprint.get("/deliveries/<id>")
@@ -109,12 +118,26 @@ def get_delivery(id: str) -> dict[str, Any]:
     """Show a delivery, with its timeline."""
     delivery = scope.delivery(id)
     steps = [TimelineStep.of(step) for step in queries.timeline_of(delivery)]
-    return DeliveryDetail(**dict(DeliveryRow.of(delivery)), timeline=steps).wire()
+    connection = delivery.endpoint.connection
+    warnings = freshness.warnings(connection) if connection.archived else []
+    return DeliveryDetail(**dict(DeliveryRow.of(delivery)), timeline=steps, warnings=warnings).wire()
 
 
 @blueprint.get("/dead-letters")
 @operation(Role.VIEWER, DeadLetters, query=DeadLetterQuery)
 def list_dead_letters() -> dict[str, Any]:
     """List the dead letters that are owed, one for each chain, newest first."""
-    page = dead_letters.page(scope.wanted(FOR_DEAD_LETTERS, "limit"), *paging())
-    return DeadLetters(items=[DeadLetterRow.of(each) for each in page.items], next=page.next).wire()
+    wanted = scope.wanted(FOR_DEAD_LETTERS, "limit")
+    page = dead_letters.page(wanted, *paging())
+    items = [DeadLetterRow.of(each) for each in page.items]
+    return DeadLetters(items=items, next=page.next, warnings=_warnings(wanted, items)).wire()
+
+
+def freshness_warnings(wanted: Filter) -> list[str]:
+    """Naming an endpoint can bring in an archived connection too."""
+    shown = dict.fromkeys([wanted.connection, *wanted.archived])
+    return [warning for each in shown for warning in freshness.warnings(each)]
+
+
+def _warnings(wanted: Filter, items: Sequence[Shape]) -> list[str]:
+    return [*freshness_warnings(wanted), *SearchHints(wanted, has_rows=bool(items)).warnings]

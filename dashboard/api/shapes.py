@@ -83,6 +83,11 @@ class TimelineStep(Shape):
 
 class DeliveryDetail(DeliveryRow):
     timeline: list[TimelineStep]
+    warnings: list[str] = Field(
+        default=[],
+        exclude_if=lambda warnings: not warnings,
+        description="Present if its connection is archived.",
+    )
 
 
 class DeadLetterRow(Shape):

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from flask import Response, request, stream_with_context
 
@@ -15,12 +15,15 @@ FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF00
 BYTE_ORDER_MARK = "\ufeff"
 
 
-def download(name: str, shape: type[Shape], rows: Callable[[], Iterable[Shape]]) -> Response:
+def download(
+    name: str, shape: type[Shape], rows: Callable[[], Iterable[Shape]], warnings: Sequence[str] = ()
+) -> Response:
     """`rows` is called twice: now, so that a bad filter is an error page, and in the stream's own session."""
     rows()
     columns = [field.alias or key for key, field in shape.model_fields.items()]
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
-    headers["Hookwatch-Sync"] = "incomplete" if freshness.warnings(scope.connection()) else "current"
+    in_doubt = warnings or freshness.warnings(scope.connection())
+    headers["Hookwatch-Sync"] = "incomplete" if in_doubt else "current"
     return Response(stream_with_context(_chunks(columns, rows)), mimetype="text/csv", headers=headers)
 
 

@@ -6,6 +6,7 @@ from dashboard.audit.models import Entry, Outcome
 from dashboard.core.database import db
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.core.parameters import Parameters
+from dashboard.core.text_search import contains_text, ids_within
 
 FILTERS = ("connection", "actor", "action", "outcome", "q", "from", "to")
 
@@ -26,13 +27,16 @@ class AuditFilter:
         if self.connection_id:
             conditions.append(Entry.connection_id == self.connection_id)
         if actors := given.all("actor"):
-            conditions.append(sa.func.lower(Entry.actor).in_([actor.lower() for actor in actors]))
+            conditions.append(Entry.actor.in_(_as_stored(actors)))
         if actions := given.words("action"):
             conditions.append(Entry.action.in_(actions))
         if outcomes := given.choices("outcome", Outcome):
             conditions.append(Entry.outcome.in_(outcomes))
         if text := given.one("q"):
-            conditions.append((Entry.target + " " + Entry.detail).icontains(text, autoescape=True))
+            shown = sa.func.lower(Entry.actor + " " + Entry.action + " " + Entry.target + " " + Entry.detail)
+            conditions.append(
+                sa.or_(*(contains_text(shown, each) for each in [text.lower(), *ids_within(text)]))
+            )
         if start:
             conditions.append(Entry.at >= start)
         if end:
@@ -46,3 +50,11 @@ def actors() -> list[str]:
 
 def actions() -> list[str]:
     return list(db.session.scalars(sa.select(Entry.action).distinct().order_by(Entry.action)))
+
+
+def _as_stored(names: list[str]) -> list[str]:
+    """The actors with these names, whatever their case. SQLite's own `lower` would leave "É" as it is."""
+    wanted = {name.casefold() for name in names}
+    return [
+        each for each in db.session.scalars(sa.select(Entry.actor).distinct()) if each.casefold() in wanted
+    ]

@@ -3,14 +3,18 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from urllib.parse import unquote
 
 import sqlalchemy as sa
 
 from dashboard.capture.models import Event, EventKey
 from dashboard.connections import queries as connections
+from dashboard.connections.models import Connection
 from dashboard.core.database import among, db, unindexed
+from dashboard.core.errors import BadInput
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first, oldest_first
 from dashboard.core.parameters import Parameters
+from dashboard.core.text_search import ids_within
 from dashboard.deliveries.filters import NO_TYPE, pasted_ids, type_patterns
 
 FILTERS = ("connection", "q", "eventType", "from", "to")
@@ -20,11 +24,15 @@ LONGEST_STORY = 500
 
 
 class Search:
-    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
-        self.given = given = Parameters(pairs, FILTERS)
+    def __init__(self, pairs: Iterable[tuple[str, str]], *, in_form: bool = False) -> None:
+        self.given = given = Parameters(pairs, FILTERS, in_form=in_form)
         self.connection = connections.chosen(given.one("connection"))
         self.text = given.one("q")
-        self.type_patterns = type_patterns(given)
+        self.type_patterns = given.words("eventType")
+        try:
+            type_patterns(given)
+        except BadInput as mistake:  # This list's types are typed, and not picked.
+            given.reject(str(mistake))
         self.start, self.end = given.period()
 
     @property
@@ -33,9 +41,11 @@ class Search:
 
     @cached_property
     def ids(self) -> set[str]:
-        """What was pasted, with and without the quotes, braces and dashes that an id may come with."""
-        text = (self.text or "").lower()
-        return {text, *re.findall(r"""[^\s,;"'{}]+""", text), *pasted_ids(text)}
+        return spellings(self.text or "")
+
+    @property
+    def archived(self) -> list[Connection]:
+        return [self.connection] if self.connection and self.connection.archived else []
 
     def page(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Event]:
         """Newest first, or with `q`, the events that hold the id, in the order in which they happened."""
@@ -66,15 +76,30 @@ class Search:
         return known
 
     def _conditions(self) -> list[sa.ColumnElement[bool]]:
-        scope = [self.connection] if self.connection else connections.everything()
+        scope = [self.connection] if self.connection else connections.live()
         # With an id to go by, SQLite must keep off the index by time, which would walk every event.
         connection_id = unindexed(Event.connection_id) if self.text else Event.connection_id
         return [
-            among(connection_id, scope),
+            sa.false() if self.given.mistake else among(connection_id, scope),
             *([sa.or_(*map(_of_type, self.type_patterns))] if self.type_patterns else []),
             *([Event.occurred_at >= self.start] if self.start else []),
             *([Event.occurred_at < self.end] if self.end else []),
         ]
+
+
+def spellings(text: str) -> set[str]:
+    """What was pasted, with and without the quotes, braces, dashes, label or URL that an id may come with."""
+    text = text.lower()
+    return {text, *re.findall(r"""[^\s,;"'{}]+""", text), *pasted_ids(unquote(text)), *ids_within(text)}
+
+
+def first_holders(ids: set[str], limit: int) -> list[Event]:
+    """Some events that hold one of the ids, in any connection. An id that a million share costs no more."""
+    keys = db.session.scalars(
+        sa.select(EventKey.event_id).where(EventKey.value.in_(ids)).distinct().limit(limit)
+    )
+    query = sa.select(Event).where(Event.id.in_(keys.all())).order_by(Event.occurred_at, Event.id)
+    return list(db.session.scalars(query))
 
 
 def _holding(ids: set[str]) -> sa.ColumnElement[bool]:

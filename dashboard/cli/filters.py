@@ -11,13 +11,13 @@ from dashboard.deliveries.filters import Filter
 F = TypeVar("F", bound=Callable[..., Any])
 
 OPTIONS = {
-    "connection": ("--connection", "NAME", "Only this connection."),
+    "connection": ("--connection", "NAME", "Only this connection. An archived one must be named."),
     "endpoint": ("--endpoint", "ID", "Only this endpoint. May repeat."),
     "eventType": ("--event-type", "TYPE", "An event type, or a family such as 'withdrawal.*'. May repeat."),
     "status": ("--status", "STATUS", "Such as retrying or dead_letter. May repeat."),
     "state": ("--state", "STATE", "Such as open or recovered. By default, those that are owed."),
     "cause": ("--cause", "CAUSE", "Such as http-503 or timeout."),
-    "q": ("--search", "TEXT", "An id, or part of an error."),
+    "q": ("--search", "TEXT", "A delivery's id, or words of an error or its cause."),
     "from": ("--from", "TIME", "Created at or after this time, such as 2026-09-10T12:00:00Z."),
     "to": ("--to", "TIME", "Created before this time."),
     "failedSince": ("--failed-since", "TIME", "Last failed at or after this time."),

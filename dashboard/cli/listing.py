@@ -3,22 +3,24 @@
 import json
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 import click
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from dashboard.api.lists import freshness_warnings
 from dashboard.api.shapes import DeadLetterRow, DeliveryRow, Shape
+from dashboard.capture.search_hints import SearchHints
 from dashboard.cli.context import enter_app
 from dashboard.cli.filters import filter_options, read_filter
+from dashboard.connections import queries as connections
 from dashboard.core.paging import PAGE_SIZE, every_row
 from dashboard.core.text import clip, one_line
 from dashboard.deliveries import dead_letters as chains
 from dashboard.deliveries import queries
 from dashboard.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES, Filter
-from dashboard.sync import freshness
 
 limit_option = click.option(
     "--limit", type=click.IntRange(min=0), help=f"Default: {PAGE_SIZE}, or all with --json."
@@ -53,6 +55,8 @@ def dead_letters(limit: int | None, as_json: bool, **filters: Sequence[str]) -> 
 def _show(
     wanted: Filter, rows: Iterator[Shape], limit: int | None, as_json: bool, columns: list[str]
 ) -> None:
+    first = list(islice(rows, 1))
+    rows = chain(first, rows)
     if as_json:
         for row in islice(rows, limit):
             click.echo(json.dumps(row.wire()))  # As ASCII, so that no control character reaches a terminal.
@@ -60,8 +64,11 @@ def _show(
         _print_table([row.wire() for row in islice(rows, PAGE_SIZE if limit is None else limit)], columns)
         if next(rows, None):
             click.echo("There are more. Raise --limit, or use --json.", err=True)
-    for warning in freshness.warnings(wanted.connection):
-        click.echo(f"{warning} Run `hookwatch sync`.", err=True)
+    advice = "" if wanted.archived or not connections.live() else " Run `hookwatch sync`."
+    for warning in freshness_warnings(wanted):
+        click.echo(warning + advice, err=True)
+    for hint in SearchHints(wanted, has_rows=bool(first)).warnings:
+        click.echo(hint, err=True)
 
 
 def _print_table(rows: list[dict[str, object]], columns: list[str]) -> None:

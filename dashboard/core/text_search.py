@@ -22,6 +22,11 @@ def ids_within(text: str) -> list[str]:
     return list(dict.fromkeys([*whole, *starts]))
 
 
+def may_hold_id(text: str) -> bool:
+    """Whether it has a word such as an order number, which is longer than an HTTP status."""
+    return any(re.search(r"\d", word) for word in re.findall(r"[\w-]{5,}", text))
+
+
 def contains_text(column: sa.SQLColumnExpression[str], text: str) -> sa.ColumnElement[bool]:
     """Whether a column holds a text, both in lower case, however its spaces and line ends were laid out.
 

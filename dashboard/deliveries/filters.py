@@ -13,7 +13,7 @@ from dashboard.connections.models import Connection
 from dashboard.core.database import among, db
 from dashboard.core.errors import BadInput
 from dashboard.core.parameters import Parameters
-from dashboard.core.text_search import ID_START, contains_text, ids_within
+from dashboard.core.text_search import ID_START, contains_text, ids_within, may_hold_id
 from dashboard.deliveries import causes, tallies
 from dashboard.deliveries.causes import NO_ERROR
 from dashboard.deliveries.models import Attempt, Chain, ChainState, Delivery, ErrorText
@@ -59,6 +59,7 @@ class Filter:
         self.type_patterns = type_patterns(given)
         self.statuses = given.choices("status", DeliveryStatus)
         self.states = given.choices("state", ChainState)
+        self.is_for_dead_letters = "state" in known
         self.causes = given.words("cause")
         self.text = given.one("q")
         self.start, self.end = given.period()
@@ -126,6 +127,10 @@ class Filter:
     @cached_property
     def cause_labels(self) -> list[str]:
         return [_cause_label(key) for key in self.causes]
+
+    @property
+    def may_be_an_id(self) -> bool:
+        return bool(self.searched_ids) or may_hold_id(self.text or "")
 
     @cached_property
     def searched_ids(self) -> list[str]:

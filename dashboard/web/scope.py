@@ -1,7 +1,7 @@
 """Reads from a request which connection, filter and object it is about."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar, cast
 
 from flask import g, request
@@ -78,16 +78,27 @@ def event_types() -> list[str]:
 
 
 def endpoint(provider_id: str) -> Endpoint:
-    return _only(endpoints.with_ids([provider_id], connection()), "endpoint")
+    return _only(endpoints.with_ids([provider_id], None), "endpoint", lambda each: each.connection)
 
 
 def delivery(provider_id: str) -> Delivery:
-    return _only(deliveries.with_id(provider_id, connection()), "delivery")
+    return _only(deliveries.with_id(provider_id, None), "delivery", lambda each: each.endpoint.connection)
 
 
-def _only(found: list[T], noun: str) -> T:
+def nearest(found: list[T], connection_of: Callable[[T], Connection]) -> list[T]:
+    """Those in the chosen connection, or else those in a live one, or else all."""
+    chosen = [each for each in found if connection_of(each) == connection()]
+    return chosen or [each for each in found if not connection_of(each).archived] or found
+
+
+def _only(found: list[T], noun: str, connection_of: Callable[[T], Connection]) -> T:
     if not found:
         raise NotFound(f"No {noun} has that id. If it is new, it will be here after the next full pass.")
+    chosen = connection()
+    if chosen and chosen not in map(connection_of, found):
+        raise NotFound(f"That {noun} is on {connection_of(found[0]).name}, and not on {chosen.name}.")
+    if chosen or request.method == "GET":  # A form may have been drawn before its connection was archived.
+        found = nearest(found, connection_of)
     if len(found) > 1:
         raise BadInput(f"More than one connection has that {noun} id. Choose the connection.")
     return found[0]

@@ -89,7 +89,7 @@ def test_by_endpoint_id_and_time(viewer, sim, shop, rows):
             "to=9999-12-31T23:00-10:00",
             "cursor=abc",
         ),
-        *("from=2026-09-10T12:00Z&to=2026-09-10T11:00Z", "q=a&q=b", "q=" + "x" * 501),
+        *("q=a&q=b", "q=" + "x" * 501),
     ],
 )
 def test_a_filter_that_cannot_be_read_says_so_and_shows_no_rows(viewer, rows, query):

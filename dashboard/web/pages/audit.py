@@ -12,10 +12,10 @@ from dashboard.web.access import requires
 blueprint = Blueprint("audit", __name__)
 
 
-def wanted() -> queries.AuditFilter:
+def wanted(*, in_form: bool = False) -> queries.AuditFilter:
     connection = scope.connection()
     return queries.AuditFilter(
-        Parameters(scope.pairs(), queries.FILTERS), connection.id if connection else None
+        Parameters(scope.pairs(), queries.FILTERS, in_form=in_form), connection.id if connection else None
     )
 
 
@@ -26,7 +26,7 @@ def connection_names() -> dict[int | None, str]:
 @blueprint.get("/audit")
 @requires(Role.VIEWER)
 def index() -> str:
-    chosen = wanted()
+    chosen = wanted(in_form=True)
     return render_template(
         "audit.html",
         page=chosen.page(request.args.get("cursor")),

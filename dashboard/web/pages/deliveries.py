@@ -1,9 +1,11 @@
 """Deliveries: the list, and one delivery with its timeline and chain."""
 
 from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.capture import matching
+from dashboard.connections.models import Connection
 from dashboard.deliveries import dead_letters, queries
 from dashboard.deliveries.filters import FOR_DELIVERIES
 from dashboard.deliveries.models import ChainState, Delivery
@@ -14,6 +16,8 @@ from dashboard.redelivery import eligibility
 from dashboard.redelivery import queries as jobs
 from dashboard.web import htmx, scope
 from dashboard.web.access import requires
+from dashboard.web.links import link
+from dashboard.web.replies import go_to
 
 blueprint = Blueprint("deliveries", __name__, url_prefix="/deliveries")
 
@@ -21,11 +25,11 @@ blueprint = Blueprint("deliveries", __name__, url_prefix="/deliveries")
 @blueprint.get("")
 @requires(Role.VIEWER)
 def index() -> str:
-    wanted = scope.wanted(FOR_DELIVERIES)
+    wanted = scope.wanted_in_form(FOR_DELIVERIES)
     return htmx.render(
         "deliveries/index.html",
         wanted=wanted,
-        page=queries.page(wanted, request.args.get("cursor")),
+        page=queries.page(wanted, request.args.get("cursor"), htmx.page_size()),
         facets=queries.count(wanted),
         statuses=list(DeliveryStatus),
     )
@@ -33,7 +37,9 @@ def index() -> str:
 
 @blueprint.get("/<id>")
 @requires(Role.VIEWER)
-def show(id: str) -> str:
+def show(id: str) -> ResponseReturnValue:
+    if archived := _left_behind(id):
+        return go_to(link("deliveries.show", id=id, connection=archived.name))
     delivery = scope.delivery(id)
     chain = dead_letters.containing(delivery)
     members = queries.in_chain_with(delivery) if chain else []
@@ -50,6 +56,13 @@ def show(id: str) -> str:
         last_tries=jobs.last_tries([chain] if chain else []),
         why_not=eligibility.why_not_redeliver,
     )
+
+
+def _left_behind(id: str) -> Connection | None:
+    """The archived connection that an old link meant, if a new one has taken the name in that link."""
+    holders = [each.endpoint.connection for each in queries.with_id(id, None)]
+    moved = len(holders) == 1 and holders[0].archived and scope.connection() not in (None, holders[0])
+    return holders[0] if moved else None
 
 
 def _unconfirmed_call(members: list[Delivery]) -> Operation | None:

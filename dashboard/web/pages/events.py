@@ -6,8 +6,9 @@ from dashboard.accounts.models import Role
 from dashboard.capture import queries, reach, resources
 from dashboard.capture.health import CaptureHealth
 from dashboard.capture.models import Event
-from dashboard.capture.searching import Search
+from dashboard.capture.searching import Search, first_holders
 from dashboard.core.errors import Refusal
+from dashboard.deliveries.filters import Filter
 from dashboard.providers import payloads
 from dashboard.web import access, htmx, scope
 from dashboard.web.access import requires
@@ -36,12 +37,15 @@ def gist_of(event: Event) -> list[payloads.Field]:
 @blueprint.get("")
 @requires(Role.VIEWER)
 def index() -> str:
-    search = Search(scope.pairs())
-    page = search.story(request.args.get("cursor"))
+    search = Search(scope.pairs(), in_form=True)
+    page = search.story(request.args.get("cursor"), htmx.page_size())
+    missed = search.text and not (page.items or search.given.mistake or "cursor" in request.args)
     return htmx.render(
         "events/index.html",
         search=search,
         page=page,
+        hidden=first_holders(search.ids, 1) if missed else [],
+        deliveries=Filter([("q", search.text or "")]).found_by_id if missed else [],
         hits=search.direct_hits(page.items),
         healths=[CaptureHealth(connection) for connection in scope.shown_connections()],
     )
