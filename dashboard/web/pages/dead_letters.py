@@ -28,7 +28,7 @@ blueprint = Blueprint("dead_letters", __name__, url_prefix="/dead-letters")
 @requires(Role.VIEWER)
 def index() -> str:
     """A refresh names the rows on screen, so each stays in its place while its state moves on."""
-    wanted = scope.wanted(FOR_DEAD_LETTERS, "rows")
+    wanted = scope.wanted_in_form(FOR_DEAD_LETTERS, "rows")
     page = dead_letters.page(wanted, request.args.get("cursor"))
     on_screen = [int(key) for key in re.findall(r"[0-9]{1,9}", request.args.get("rows", ""))[:PAGE_SIZE]]
     chains = dead_letters.with_keys(on_screen) if on_screen else page.items
