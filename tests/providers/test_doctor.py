@@ -6,6 +6,7 @@ import io
 import json
 import logging
 from datetime import UTC, datetime
+from random import Random
 
 import pytest
 from click.testing import CliRunner
@@ -13,12 +14,16 @@ from click.testing import CliRunner
 from dashboard.audit.models import Entry
 from dashboard.cli import hookwatch
 from dashboard.providers.doctor import diagnose
+from dashboard.simulator.ishtaran.books import Books
+from dashboard.simulator.ishtaran.catalog import EVENT_FIELDS
 
 AT = 1_700_000_000
 NOW = datetime.fromtimestamp(AT, UTC)
 SECRET = "whsec_c2VjcmV0MTIz"
 BODY = b'{"Id":"a b, c","Amount":1.100000000000000001,"Reason":"N\\u00F3 \\u002B"}'
 PRETTY = '{\n  "Id": "a b, c",\n  "Amount": 1.100000000000000001,\n  "Reason": "Nó +"\n}'.encode()
+LONG_AMOUNT = b'{"Amount":81.669597299353150618}'
+NESTED = b'{"d":1,"c":2,"b":3,"a":{"z":1,"y":2}}'
 VECTOR = "6a939b0c71853d606167625a15168ee9188c6a511c773ef4f42d307f3849e50f"
 
 
@@ -96,6 +101,118 @@ def test_it_reads_headers_as_people_paste_them(pasted):
     assert diagnose(None, "topsecret", pasted, b'{"a":1}', NOW).causes == []
 
 
+def each(pairs, form, separator):
+    return separator.join(form % pair for pair in pairs)
+
+
+LOGS = {
+    "JSON with arrays": lambda pairs: json.dumps({name: [value] for name, value in pairs}, indent=2),
+    "JSON in a string": lambda pairs: json.dumps({"msg": json.dumps(dict(pairs), indent=1)}),
+    "JSON pairs": json.dumps,
+    "HAR": lambda pairs: json.dumps([{"name": name, "value": value} for name, value in pairs]),
+    "Go": lambda pairs: f"map[{each(pairs, '%s:[%s]', ' ')}]",
+    "Go syntax": lambda pairs: "http.Header{" + each(pairs, '"%s":[]string{"%s"}', ", ") + "}",
+    "Java": lambda pairs: "{" + each(pairs, "%s=%s", ", ") + "}",
+    "Java with lists": lambda pairs: "{" + each(pairs, "%s=[%s]", ", ") + "}",
+    "Spring": lambda pairs: "[" + each(pairs, '%s:"%s"', ", ") + "]",
+    "ASGI": lambda pairs: repr([(name.lower().encode(), value.encode()) for name, value in pairs]),
+    "logfmt": lambda pairs: (
+        'msg="bad X-Webhook-Signature header" ' + each(pairs, "%s=%s", " ").replace("-", "_")
+    ),
+    "PHP": lambda pairs: each(pairs, "[%s] => Array\n(\n  [0] => %s\n)", "\n"),
+}
+
+
+@pytest.mark.parametrize("provider", ["ishtaran", "ari"])
+@pytest.mark.parametrize("log", LOGS)
+def test_it_reads_headers_as_programs_log_them(log, provider):
+    pairs = [tuple(line.split(": ")) for line in headers(provider).splitlines()]
+    logged = LOGS[log]([*pairs, ("Content-Length", str(len(BODY))), ("Via", "1.1")])
+
+    assert diagnose(None, SECRET, logged, BODY, NOW).causes == []
+    [finding] = diagnose(None, SECRET, logged, BODY[:-2], NOW).findings
+    assert f"Content-Length is {len(BODY)}." in finding.advice
+
+
+def test_an_empty_header_does_not_take_the_next_ones_value():
+    assert diagnose(None, SECRET, f"X-Webhook-Signature:\nX-Webhook-Timestamp: {AT}", BODY, NOW).causes == [
+        "no_signature"
+    ]
+
+
+def through_python(body, **options):
+    return json.dumps(json.loads(body), **options).encode()
+
+
+def through_javascript(body, **options):
+    """As JSON.stringify(JSON.parse(body)) writes it: compact, and with 100.0 as 100."""
+    document = json.loads(body, parse_float=lambda text: int(n) if (n := float(text)).is_integer() else n)
+    return json.dumps(document, separators=(",", ":"), ensure_ascii=False, **options).encode()
+
+
+def ishtaran_bodies(**amounts):
+    books = Books(Random(1))
+    return {
+        name: books.record(name, NOW, {key: value for key, value in amounts.items() if key in fields}).body
+        for name, fields in EVENT_FIELDS.items()
+    }
+
+
+@pytest.mark.parametrize("parser", [through_python, through_javascript])
+@pytest.mark.parametrize("sort_keys", [False, True])
+def test_it_proves_that_any_event_was_reserialized_when_its_amounts_lost_their_zeros(parser, sort_keys):
+    bodies = ishtaran_bodies(
+        Amount="250.00",
+        GrossAmount="100.00",
+        DistributableAmount="99.10",
+        FeeAmount="0.90",
+        PlatformFeeAmount="0.90",
+    )
+    assert len(bodies) == 36
+
+    for name, body in bodies.items():
+        given = parser(body, sort_keys=sort_keys)
+        found = diagnose(None, SECRET, f"{headers(body=body)}\nContent-Length: {len(body)}", given, NOW)
+        assert found.causes == (["reserialized"] if given != body else []), name
+
+
+@pytest.mark.parametrize(
+    "body", [b'{"A":1.50,"B":2.000000,"C":7}', b'{"A":0.000010000000000000}', b'{"a":{"b":[10.0]}}']
+)
+def test_it_finds_lost_zeros_without_a_content_length(body):
+    for parser in (through_python, through_javascript):
+        assert diagnose(None, f"{SECRET} ", headers(body=body), parser(body), NOW).causes == [
+            "secret_spaces",
+            "reserialized",
+        ]
+
+
+@pytest.mark.parametrize(
+    ("body", "given", "length", "cause", "clue"),
+    [
+        (BODY, through_python(BODY), False, "probably_reserialized", "spaces or line ends"),
+        (LONG_AMOUNT, through_javascript(LONG_AMOUNT), False, "probably_reserialized", "rounded to a float"),
+        (NESTED, through_javascript(NESTED, sort_keys=True), True, "probably_reserialized", "alphabetical"),
+        (BODY, through_javascript(BODY), True, "other_length", f"but Content-Length is {len(BODY)}."),
+    ],
+)
+def test_it_gives_its_clues_when_the_body_cannot_be_restored(body, given, length, cause, clue):
+    pasted = headers(body=body) + (f"\nContent-Length: {len(body)}" if length else "")
+
+    [finding] = diagnose(None, SECRET, pasted, given, NOW).findings
+
+    assert finding.cause == cause
+    assert clue in finding.advice
+
+
+def test_a_wrong_secret_is_not_blamed_on_a_parser():
+    for name, body in (ishtaran_bodies() | {"spaced": PRETTY}).items():
+        pasted = f"{headers(key='another', body=body)}\nContent-Length: {len(body)}"
+        [finding] = diagnose(None, SECRET, pasted, body + b"\n", NOW).findings
+        assert finding.cause == "unexplained", name
+        assert "check the secret first" in finding.advice
+
+
 def test_it_says_what_is_missing_or_belongs_to_the_other_provider():
     assert diagnose(None, " ", "Host: a", BODY, NOW).causes == ["no_secret", "no_signature", "no_timestamp"]
     assert diagnose(None, SECRET, f"X-Webhook-Signature: {VECTOR}", BODY, NOW).causes == ["no_timestamp"]
@@ -116,6 +233,16 @@ def test_the_page_keeps_nothing_and_never_sends_the_secret_back(mirror, viewer, 
     assert "line ends were changed" in uploaded.text
     assert SECRET not in page.html + caplog.text
     assert len(mirror.all(Entry)) == entries
+
+
+def test_an_error_takes_the_verdicts_place_and_stores_nothing(viewer):
+    typed = {"secret": SECRET, "headers": headers(), "body": BODY.decode(), "file": None}
+
+    page = viewer.get("/doctor").press("Check the signature", at="yesterday", **typed)
+
+    assert page.texts("#verdict") == ["Give the time of arrival with its zone, such as 2026-09-10T12:00:00Z."]
+    assert page.soup.select_one("#headers").text == headers()
+    assert page.response.history == ()
 
 
 def test_the_command_exits_with_zero_only_for_a_valid_request():

@@ -13,6 +13,8 @@ class Cause(StrEnum):
     NO_TIMESTAMP = auto()
     OTHER_PROVIDER = auto()
     RESERIALIZED = auto()
+    PROBABLY_RESERIALIZED = auto()
+    OTHER_LENGTH = auto()
     EXTRA_NEWLINE = auto()
     MISSING_NEWLINE = auto()
     LINE_ENDS = auto()
@@ -49,8 +51,17 @@ WORDING = {
     ),
     Cause.RESERIALIZED: (
         "The JSON was re-serialized.",
-        "It verifies with other spacing, escapes or key order. Verify the raw bytes, before any JSON parser"
-        " sees them.",
+        "It verifies with other spacing, escapes, key order or zeros at the end of an amount. Verify the raw"
+        " bytes, before any JSON parser sees them.",
+    ),
+    Cause.PROBABLY_RESERIALIZED: (
+        "The signature does not match, and the JSON was probably re-serialized.",
+        "{clues} Verify the raw bytes, before any JSON parser sees them. If those fail too, check the secret.",
+    ),
+    Cause.OTHER_LENGTH: (
+        "The signature does not match, and the body is not the one that was sent.",
+        "{clues} It may have been re-serialized by a JSON parser, or cut short by a log. Verify the raw bytes."
+        " If those fail too, check the secret.",
     ),
     Cause.EXTRA_NEWLINE: (
         "The body has a trailing newline that was not signed.",
@@ -124,6 +135,6 @@ WORDING = {
     Cause.UNEXPLAINED: (
         "The signature does not match, and none of the usual mistakes explains it.",
         "Either the secret is wrong (rotated, or of another endpoint or environment), or the body has"
-        " changed. A JSON parser that rounds an 18-decimal amount changes it for good.",
+        " changed. {clues}",
     ),
 }

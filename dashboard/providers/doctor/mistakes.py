@@ -1,15 +1,12 @@
 """The usual mistakes in signing, as other spellings of the secret, the body, the timestamp and the signature."""
 
 import base64
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from dashboard.providers.doctor import reserializing
 from dashboard.providers.doctor.causes import PREFIX, Cause
-
-JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\],:]|[^\s{}\[\],:"]+')
-DOTNET_ESCAPES = re.compile(r"[+<>&'`]|[^\x00-\x7e]")
 
 Spellings = dict[bytes, tuple[Cause, ...]]
 """Each with the mistakes that would explain it."""
@@ -30,6 +27,12 @@ def secrets(given: str) -> Spellings:
     return found
 
 
+def tidied_secret(given: str) -> tuple[bytes, tuple[Cause, ...]]:
+    """Without spaces or quotes round it, and with the mistakes that those would be."""
+    secret = given.strip().strip("\"'").encode(errors="replace")
+    return secret, secrets(given)[secret]
+
+
 def bodies(given: bytes) -> Spellings:
     found: Spellings = {given: ()}
     unix = given.replace(b"\r\n", b"\n")
@@ -44,9 +47,9 @@ def bodies(given: bytes) -> Spellings:
         for end in (b"\n", b"\r\n"):
             found.setdefault(body + end, (*causes, Cause.MISSING_NEWLINE))
     found.setdefault(given.removeprefix(b"\xef\xbb\xbf"), (Cause.BYTE_ORDER_MARK,))
-    with suppress(ValueError, RecursionError):
-        for text in _serializations(given.decode("utf-8-sig")):
-            found.setdefault(text.encode(errors="replace"), (Cause.RESERIALIZED,))
+    with suppress(RecursionError):
+        for body in reserializing.respellings(given):
+            found.setdefault(body, (Cause.RESERIALIZED,))
     return found
 
 
@@ -87,29 +90,3 @@ def _other_secrets(secret: bytes, prefix: bytes) -> Iterator[tuple[bytes, Cause]
         yield bytes.fromhex(bare.decode()), Cause.DECODED_SECRET
     with suppress(ValueError):
         yield base64.b64decode(bare, validate=True), Cause.DECODED_SECRET
-
-
-def _serializations(text: str) -> Iterator[str]:
-    """First with every number as it is spelled, and then as a parser would have left it."""
-    document, tokens = json.loads(text), JSON_TOKEN.findall(text)
-    for spelled in (
-        tokens,
-        *([_respell(token, style) for token in tokens] for style in ("ascii", "utf8", "dotnet")),
-    ):
-        yield "".join(spelled)
-        yield "".join(f"{token} " if token in ",:" else token for token in spelled)
-    for sort_keys in (False, True):
-        for indent, separators in ((None, (",", ":")), (None, None), (2, None), (4, None)):
-            yield json.dumps(document, indent=indent, separators=separators, sort_keys=sort_keys)
-
-
-def _respell(token: str, style: str) -> str:
-    if not token.startswith('"'):
-        return token
-    text = json.dumps(json.loads(token), ensure_ascii=style == "ascii")
-    return DOTNET_ESCAPES.sub(_escape, text) if style == "dotnet" else text
-
-
-def _escape(match: re.Match[str]) -> str:
-    units = match[0].encode("utf-16-be", errors="replace").hex().upper()
-    return "".join(f"\\u{units[start : start + 4]}" for start in range(0, len(units), 4))

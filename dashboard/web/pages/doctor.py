@@ -15,10 +15,20 @@ blueprint = Blueprint("doctor", __name__, url_prefix="/doctor")
 @blueprint.route("", methods=["GET", "POST"])
 @requires(Role.VIEWER, max_bytes=4 * MAX_BODY)
 def index() -> str:
-    diagnosis = _diagnose() if request.method == "POST" else None
+    """It answers a POST itself, errors too: a redirect would have to store what was entered."""
+    diagnosis, problem = None, None
+    try:
+        diagnosis = _diagnose() if request.method == "POST" else None
+    except BadInput as refusal:
+        problem = str(refusal)
     pasted_lines = diagnosis and not request.files.get("file") and Cause.LINE_ENDS in diagnosis.causes
     return htmx.render(
-        "doctor.html", "verdict", providers=PROVIDERS, diagnosis=diagnosis, pasted_lines=pasted_lines
+        "doctor.html",
+        "verdict",
+        providers=PROVIDERS,
+        diagnosis=diagnosis,
+        problem=problem,
+        pasted_lines=pasted_lines,
     )
 
 
