@@ -7,7 +7,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from apscheduler.executors.pool import ThreadPoolExecutor
@@ -19,13 +19,13 @@ from dashboard.alerts import chores as alerts
 from dashboard.app import create_app
 from dashboard.capture import actions as captures
 from dashboard.capture import confirming, retention
-from dashboard.core import outages
+from dashboard.core import clock, handovers, outages
 from dashboard.core.leases import LeaseLost, stopping
 from dashboard.lifecycle import registering, secrets
 from dashboard.redelivery import queries as jobs
 from dashboard.redelivery import runner, upkeep
 from dashboard.sync import actions as sync
-from dashboard.sync import schedule
+from dashboard.sync import downloads, schedule
 
 THREADS = 256
 """Started only as needed. There are enough for every endpoint to hang at once."""
@@ -41,6 +41,8 @@ CHORES: list[tuple[Callable[[], object], float]] = [
     (confirming.confirm_all, 1),
     (retention.wipe_old_secrets, 30),
     (retention.drop_expired, 3600),
+    (handovers.drop_expired, 60),
+    (downloads.drop_old, 3600),
     *alerts.CHORES,
 ]
 """Each with the seconds between its runs."""
@@ -72,6 +74,13 @@ class Worker:
         self.scheduler.pause()
         self.scheduler.remove_executor("default")  # Waits, without the lock that `_dispatch` may be after.
         self.scheduler.shutdown()
+
+    def follow_clock(self) -> None:
+        """The scheduler goes by the wall clock, so it would sit idle for as long as that was set back."""
+        now = datetime.now(UTC)
+        for job in self.scheduler.get_jobs():
+            if job.next_run_time > now + getattr(job.trigger, "interval", timedelta()) + clock.SKEW:
+                job.modify(next_run_time=now)
 
     def _dispatch(self) -> None:
         work = {f"sync track {key}": partial(sync.run_if_due, key) for key in schedule.due_tracks()}
@@ -109,7 +118,7 @@ def work(app: Flask, parent: int | None = None) -> None:
     worker = Worker(app)
     worker.start()
     while not stopping.wait(TICK_SECONDS) and parent in (None, os.getppid()):
-        pass
+        worker.follow_clock()
     worker.stop()
 
 

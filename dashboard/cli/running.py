@@ -66,6 +66,8 @@ def sync(connection: str | None) -> None:
 
 
 def _problem(done: Pass) -> str | None:
+    if not done.error and done.track.missing:
+        return f"The list lacks {plural(done.track.missing, 'known delivery')}. See the Sync page."
     skipped = f"{plural(done.unreadable, 'unreadable row')} skipped; the rest were stored."
     return done.error or (skipped if done.unreadable else None)
 

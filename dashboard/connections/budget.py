@@ -10,15 +10,24 @@ import sqlalchemy as sa
 from dashboard import settings
 from dashboard.connections.counting import CallCounter
 from dashboard.connections.models import Budget
+from dashboard.core.clock import SKEW
 from dashboard.core.database import db, table
 from dashboard.core.leases import Lease
 from dashboard.providers.errors import RateLimited
 
 LONGEST_WAIT = 10.0
+LONGEST_QUEUE = 256
+"""No more callers than this wait for their slots at once."""
 
 _budgets = table(Budget)
 _now = sa.bindparam("now", type_=sa.Double)
 _mine = _budgets.c.connection_id == sa.bindparam("connection")
+_RESET = (
+    _budgets.update()
+    .where(_mine, _budgets.c.next_slot > sa.bindparam("horizon", type_=sa.Double))
+    .values(next_slot=0, paused_until=0)
+)
+"""A slot that is further off than any queue came from a fast clock, and so did any pause."""
 _TAKE_SLOT = (
     _budgets.update()
     .where(_mine, _budgets.c.paused_until <= _now)
@@ -57,9 +66,12 @@ class SharedBudget:
     def _take_slot(self) -> float | None:
         """The seconds until our slot, or None during a pause."""
         gap = 1 / settings.current().requests_per_second
-        after = db.session.scalar(
-            _TAKE_SLOT, {"connection": self.connection_id, "now": time.time(), "gap": gap}
-        )
+        mine = {"connection": self.connection_id}
+        after = db.session.scalar(_TAKE_SLOT, {**mine, "now": time.time(), "gap": gap})
+        horizon = time.time() + SKEW.total_seconds() + LONGEST_QUEUE * gap
+        held_up = after is None or after > horizon
+        if held_up and db.session.connection().execute(_RESET, {**mine, "horizon": horizon}).rowcount:
+            return self._take_slot()
         self.calls.save()
         db.session.commit()
         return None if after is None else float(after - gap - time.time())
@@ -72,7 +84,7 @@ class SharedBudget:
         left = self._pause_left()
         if left > LONGEST_WAIT:
             raise RateLimited(
-                f"The provider is limiting requests, and asked us to wait another {left:.0f} s."
+                f"The provider is limiting requests, and asked us to wait another {left:.0f} s.", seconds=left
             )
         time.sleep(max(left, 0))
 

@@ -39,12 +39,14 @@ class Lease:
         self._renewed_at = clock.now()
 
     def take(self) -> bool:
+        """A lease that would outlast a whole term was written by a fast clock, and holds nobody up."""
         self._renewed_at = now = clock.now()
         mine = {"holder": self.holder, "expires_at": now + TERM}
+        free = (LeaseRecord.expires_at <= now) | (LeaseRecord.expires_at > clock.horizon() + TERM)
         taken = changed_rows(
             upsert(LeaseRecord)
             .values(name=self.name, **mine)
-            .on_conflict_do_update(index_elements=["name"], set_=mine, where=LeaseRecord.expires_at <= now)
+            .on_conflict_do_update(index_elements=["name"], set_=mine, where=free)
         )
         db.session.commit()
         return taken == 1
@@ -54,7 +56,7 @@ class Lease:
         if stopping.is_set():
             raise LeaseLost(self.name)
         now = clock.now()
-        if now - self._renewed_at < TERM / 9:
+        if abs(now - self._renewed_at) < TERM / 9:
             return
         self.fence()
         db.session.commit()

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from dashboard.core import clock
 from dashboard.core.database import among, db
-from dashboard.deliveries import dead_letters, retries, tallies
+from dashboard.deliveries import dead_letters, dismissals, retries, tallies
 from dashboard.deliveries.models import OWED, ChainState, Delivery
 from dashboard.endpoints.models import Endpoint
 from dashboard.providers.protocol import Capability
@@ -49,6 +49,12 @@ class Health:
     retries_under_way: int
     """While an attempt is being made, its delivery is not listed as retrying."""
     countdown: retries.Countdown | None
+    dismissed: int
+    """Those of unknown status that an operator has closed."""
+
+    @property
+    def unknown(self) -> int:
+        return self.statuses[DeliveryStatus.UNKNOWN] - self.dismissed
 
     @property
     def owed(self) -> int:
@@ -84,9 +90,9 @@ class Health:
             return Condition.RETRYING
         if self.owed:
             return Condition.OWED
-        if self.statuses[DeliveryStatus.UNKNOWN] or self.stalled:
+        if self.unknown or self.stalled:
             return Condition.UNKNOWN
-        if self.endpoint.counted_until is None:
+        if clock.trusted(self.endpoint.counted_until) is None:
             return Condition.NO_DATA
         succeeding = self.recent[DeliveryStatus.DELIVERED] and not self.failures_since_success
         return Condition.HEALTHY if succeeding else Condition.QUIET
@@ -98,6 +104,8 @@ def of(endpoints: Collection[Endpoint]) -> list[Health]:
     totals, owed = tallies.totals(endpoints), dead_letters.owed(endpoints)
     recent, failures = _recent(endpoints, since), _failures_since_success(endpoints)
     waiting, countdown = _waiting(endpoints, now), countdowns(endpoints)
+    any_unknown = any(cell.status is DeliveryStatus.UNKNOWN for cell in totals)
+    dismissed = dismissals.counts(endpoints) if any_unknown else Counter()
     return [
         Health(
             endpoint=endpoint,
@@ -109,6 +117,7 @@ def of(endpoints: Collection[Endpoint]) -> list[Health]:
             stalled=waiting[endpoint.id][0],
             retries_under_way=waiting[endpoint.id][1],
             countdown=countdown.get(endpoint.id),
+            dismissed=dismissed[endpoint.id],
         )
         for endpoint in endpoints
     ]
@@ -140,9 +149,7 @@ def due_before(moment: datetime) -> sa.ColumnElement[bool]:
 
 
 def _recent(endpoints: Collection[Endpoint], since: datetime) -> Counter[tallies.Cell]:
-    ends = {
-        each: each.counted_until for each in endpoints if each.counted_until and each.counted_until > since
-    }
+    ends = {each: end for each in endpoints if (end := clock.trusted(each.counted_until)) and end > since}
     return tallies.up_to(ends, since)
 
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from dashboard.core.database import Model, partial_index
 from dashboard.deliveries.causes import UNRECOGNISED, describe
 from dashboard.endpoints.models import Endpoint
-from dashboard.providers.values import DeliveryStatus
+from dashboard.providers.values import UNFINISHED, DeliveryStatus
 
 
 class ErrorText(Model):
@@ -29,6 +29,18 @@ class ErrorText(Model):
         return self.text[:200] if self.cause.startswith(UNRECOGNISED) else describe(self.cause).label
 
 
+class Absence(StrEnum):
+    """Why a known delivery is not in its endpoint's full list."""
+
+    NEW = "new"
+    """It has only just been made, and a list may lag."""
+    MISSING = "missing"
+    AGED = "aged"
+    """The provider has dropped it with the other old rows."""
+    ACCEPTED = "accepted"
+    """It was missing, and an operator accepted that."""
+
+
 class Delivery(Model):
     __tablename__ = "deliveries"
     __table_args__ = (
@@ -38,6 +50,7 @@ class Delivery(Model):
         partial_index("ix_deliveries_by_error", "error_id", "created_at", where="error_id IS NOT NULL"),
         partial_index("ix_deliveries_by_root", "root_id", where="root_id IS NOT NULL"),
         partial_index("ix_deliveries_by_failure", "endpoint_id", "failed_at", where="failed_at IS NOT NULL"),
+        partial_index("ix_deliveries_by_absence", "endpoint_id", "absence", where="absence IS NOT NULL"),
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -61,13 +74,34 @@ class Delivery(Model):
     digest: Mapped[int] = mapped_column(sa.BigInteger)
     gone: Mapped[bool] = mapped_column(default=False)
     """Fetching it gave 404, so quick passes no longer ask for it."""
+    absence: Mapped[Absence | None]
+    absent_since: Mapped[datetime | None]
 
     endpoint: Mapped[Endpoint] = relationship()
     error: Mapped[ErrorText | None] = relationship(lazy="joined")
+    dismissal: Mapped["DeliveryDismissal | None"] = relationship(cascade="all, delete-orphan")
 
     @property
     def chain_id(self) -> str:
         return self.root_id or self.provider_id
+
+    @property
+    def in_doubt(self) -> bool:
+        """Its status is one that we do not know, or the provider dropped it before it finished."""
+        return self.status is DeliveryStatus.UNKNOWN or (self.gone and self.status in UNFINISHED)
+
+
+class DeliveryDismissal(Model):
+    """A decision to stop waiting for a delivery that is in doubt. It lapses when the provider's row changes."""
+
+    __tablename__ = "delivery_dismissals"
+
+    delivery_id: Mapped[int] = mapped_column(sa.ForeignKey("deliveries.id"), primary_key=True)
+    status: Mapped[DeliveryStatus]
+    """The delivery's status before, which an undo brings back."""
+    actor: Mapped[str]
+    reason: Mapped[str]
+    at: Mapped[datetime]
 
 
 class Attempt(Model):

@@ -47,10 +47,10 @@ def over(range_name: str, endpoints: Collection[Endpoint]) -> Series:
         raise BadInput(f"“{range_name[:20]}” is not a known range. Choose from {', '.join(RANGES)}.")
     step, length = RANGES[range_name]
     start = EPOCH + ((clock.now() - EPOCH) // step + 1 - length) * step
-    until = min((each.counted_until for each in endpoints if each.counted_until), default=None)
+    counted = {each: end for each in endpoints if (end := clock.trusted(each.counted_until))}
+    until = min(counted.values(), default=None)
     series = Series(start, step, [Counter() for _ in range(length)], until)
     if until:
-        counted = [each for each in endpoints if each.counted_until]
         for moment, status, count in _counts(counted, start, min(until, series.end), step):
             series.bars[(moment - start) // step][status] += count
     return series

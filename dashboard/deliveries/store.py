@@ -2,19 +2,30 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from hashlib import blake2b
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from dashboard.core import clock
 from dashboard.core.bulk import insert_rows
-from dashboard.core.database import MICROSECOND, db, from_micros, lock, table, to_micros, unindexed, upsert
+from dashboard.core.database import (
+    MICROSECOND,
+    changed_rows,
+    db,
+    from_micros,
+    lock,
+    table,
+    to_micros,
+    unindexed,
+    upsert,
+)
 from dashboard.deliveries import causes, chains, lineage, tallies
-from dashboard.deliveries.models import Attempt, Delivery, ErrorText
+from dashboard.deliveries.models import Absence, Attempt, Delivery, DeliveryDismissal, ErrorText
 from dashboard.endpoints.models import Endpoint
-from dashboard.providers.values import UNFINISHED, DeliveryStatus, ListedDelivery, RemoteDelivery
+from dashboard.providers.values import UNFINISHED, DeliveryStatus, RemoteDelivery
 
 
 class Columns(NamedTuple):
@@ -45,25 +56,32 @@ GONE = 1
 _HOUR = tallies.HOUR // MICROSECOND
 
 
-def changed(connection_id: int, rows: Sequence[ListedDelivery]) -> list[ListedDelivery]:
-    """Those that differ from the mirror. It takes no lock, so a pass that finds nothing new holds up nobody."""
-    digests = set(
-        _look_up(sa.select(Delivery.digest), connection_id, [row.id for row in rows]).scalars().all()
-    )
-    return [row for row in rows if row.digest not in digests]
+def look_up(connection_id: int, provider_ids: list[str]) -> Sequence[Any]:
+    """Each stored row's key, digest and absence. It takes no lock, so a pass with no news holds up nobody."""
+    query = sa.select(Delivery.id, Delivery.digest, sa.type_coerce(Delivery.absence, sa.Text))
+    return _look_up(query, connection_id, provider_ids).all()
 
 
-def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery]) -> int:
+def digests(connection_id: int, provider_ids: Collection[str]) -> dict[str, int]:
+    found = _look_up(sa.select(Delivery.provider_id, Delivery.digest), connection_id, list(provider_ids))
+    return {row.provider_id: row.digest for row in found}
+
+
+def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery], before: Mapping[str, int] | None = None) -> int:
     """Write deliveries with their attempts, counts and chains, in the caller's transaction.
 
     Returns how many were written: an answer older than the one stored is dropped.
+    For reads by id, `before` holds the digests that were stored when they began. A row that still has that
+    digest is the older answer, whatever its attempt count says.
     """
     lock(Endpoint, endpoint.id)
     newest = _newest(rows)
     found = _look_up(sa.select(table(Delivery)), endpoint.connection_id, list(newest))
     stored = {old.provider_id: old for old in found}
     new = [row for row in newest.values() if row.id not in stored]
-    revised = [(old, row) for key, old in stored.items() if _supersedes(row := newest[key], old)]
+    revised = [
+        (old, row) for key, old in stored.items() if _supersedes(row := newest[key], old, before or {})
+    ]
     written = new + [row for _, row in revised]
     if not written:
         return 0
@@ -75,8 +93,10 @@ def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery]) -> int:
     columns = [_columns(keys, row, error_ids, roots) for row in written]
     if new:
         insert_rows(Delivery, Columns._fields, sorted(columns[: len(new)], key=attrgetter("status")))
+        _expect_in_lists(endpoint, [row.id for row in new if not row.digest])
     if revised:
         _keep_attempts(revised)
+        _end_dismissals([old for old, _ in revised])
         db.session.execute(
             _UPDATE, [dict(each._asdict(), key=stored[each.provider_id].id) for each in columns[len(new) :]]
         )
@@ -100,6 +120,16 @@ def mark_gone(endpoint: Endpoint, provider_id: str) -> None:
     ).one()
     delivery.gone, delivery.digest = True, GONE
     chains.refresh(endpoint, chains.rooted_at(endpoint, [delivery.chain_id]))
+
+
+def set_status(delivery: Delivery, status: DeliveryStatus) -> None:
+    """For a delivery that the provider no longer speaks for. The caller holds the endpoint's lock."""
+    cell = (tallies.hour_of(delivery.created_at), delivery.event_type)
+    changes: tallies.Changes = Counter({(*cell, status): 1})
+    changes[*cell, delivery.status] -= 1
+    tallies.apply(delivery.endpoint_id, changes)
+    delivery.status = status
+    chains.refresh(delivery.endpoint, chains.rooted_at(delivery.endpoint, [delivery.chain_id]))
 
 
 def _look_up(query: sa.Select[*tuple[Any, ...]], connection_id: int, ids: list[str]) -> sa.CursorResult[Any]:
@@ -127,9 +157,21 @@ def _progress(row: RemoteDelivery | sa.Row[Any]) -> tuple[int, bool]:
     return row.attempt_count, row.status not in UNFINISHED
 
 
-def _supersedes(row: RemoteDelivery, old: sa.Row[Any]) -> bool:
+def _supersedes(row: RemoteDelivery, old: sa.Row[Any], before: Mapping[str, int]) -> bool:
     """A row with no digest is Hookwatch's stand-in for a new redelivery, and replaces nothing."""
-    return row.digest not in (0, old.digest) and _progress(row) >= _progress(old)
+    newer = _progress(row) >= _progress(old) or before.get(row.id) == old.digest
+    return newer and row.digest not in (0, old.digest)
+
+
+def _expect_in_lists(endpoint: Endpoint, stand_ins: list[str]) -> None:
+    for provider_id in stand_ins:
+        row = sa.update(Delivery).filter_by(connection_id=endpoint.connection_id, provider_id=provider_id)
+        changed_rows(row.values(absence=Absence.NEW, absent_since=clock.now()))
+
+
+def _end_dismissals(replaced: list[sa.Row[Any]]) -> None:
+    if keys := [old.id for old in replaced if old.status is DeliveryStatus.UNKNOWN]:
+        changed_rows(sa.delete(DeliveryDismissal).where(DeliveryDismissal.delivery_id.in_(keys)))
 
 
 def _columns(
@@ -193,6 +235,11 @@ def _keep_attempts(revised: list[tuple[sa.Row[Any], RemoteDelivery]]) -> None:
     ]
     if attempts:
         db.session.execute(table(Attempt).insert(), attempts)
+    for old, row in revised:
+        if row.attempt_count < old.attempt_count:  # The provider has taken those attempts back.
+            changed_rows(
+                sa.delete(Attempt).filter_by(delivery_id=old.id).where(Attempt.number >= row.attempt_count)
+            )
 
 
 def _count(endpoint: Endpoint, written: list[Columns], replaced: list[sa.Row[Any]]) -> None:

@@ -35,11 +35,13 @@ def in_flight() -> list[Operation]:
 
 
 def overdue() -> list[Operation]:
-    """Those whose process died. A pending redelivery is not among them: it waits for its job."""
-    cutoff = clock.now() - DEADLINE
+    """Those whose process died, or whose time is in the future. A pending redelivery waits for its job."""
+    recent = (clock.now() - DEADLINE, clock.horizon())
     others = [kind for kind in Kind if kind is not Kind.REDELIVER]
-    in_flight = (Operation.state == State.IN_FLIGHT) & (Operation.claimed_at < cutoff)
+    in_flight = (Operation.state == State.IN_FLIGHT) & ~Operation.claimed_at.between(*recent)
     never_sent = (
-        (Operation.state == State.PENDING) & Operation.kind.in_(others) & (Operation.created_at < cutoff)
+        (Operation.state == State.PENDING)
+        & Operation.kind.in_(others)
+        & ~Operation.created_at.between(*recent)
     )
     return list(db.session.scalars(sa.select(Operation).where(in_flight | never_sent)))

@@ -19,8 +19,8 @@ from dashboard.endpoints import actions as endpoints
 from dashboard.providers.protocol import Provider
 from dashboard.providers.transport import Cost
 from dashboard.providers.values import Unreadable
-from dashboard.sync import queries, schedule
-from dashboard.sync.models import Pass, PassKind, Track
+from dashboard.sync import downloads, queries, schedule
+from dashboard.sync.models import Pass, PassKind, Track, Use
 from dashboard.sync.reading import Haul, Reader
 
 KEPT_PASSES = 20
@@ -55,6 +55,7 @@ def sync_everything(connection: Connection) -> list[Pass]:
 def _run(track: Track, lease: Lease) -> Pass:
     started_at, stopwatch = clock.now(), time.monotonic()
     track.requested, track.running_since = False, started_at
+    track.created_at = min(track.created_at, started_at)
     db.session.commit()
     haul, cost, error = Haul(), Cost(), None
     try:
@@ -115,26 +116,46 @@ def _read_endpoints(track: Track, provider: Provider, lease: Lease, haul: Haul) 
 
 def _record(done: Pass, haul: Haul) -> None:
     track = done.track
-    before = db.session.scalar(
-        sa.select(Pass.seconds).filter_by(track_id=track.id).order_by(Pass.id.desc()).limit(1)
-    )
-    # One slow reply must not leave an endpoint unwatched for minutes.
-    took = min(done.seconds, before or 0)
+    if track.endpoint and track.kind is PassKind.FULL and not done.error:
+        track.endpoint.counted_until = done.started_at  # First: an endpoint is locked before its tracks.
+    downloads.record(track.connection_id, _use(done), done.bytes)
+    least_interval, interval = _intervals(done)
     db.session.add(done)
     if done.error and done.error != track.error:
         log.warning("%s, %s pass: %s", track.connection.name, track.kind, done.error)
-    interval = schedule.stretch(schedule.usual_interval(track.kind), took, failed=bool(done.error))
-    track.due_at = done.started_at + timedelta(seconds=interval)
+    track.started_at, track.due_at = done.started_at, done.started_at + timedelta(seconds=interval)
     track.running_since, track.error = None, done.error
     if not done.error:
-        track.completed_at, track.interval = done.started_at, interval
+        track.completed_at, track.interval, track.least_interval = done.started_at, interval, least_interval
         track.unreadable, track.unreadable_example = haul.unreadable, haul.example and clip(haul.example, 600)
-        if track.endpoint and track.kind is PassKind.FULL:
-            track.endpoint.counted_until = done.started_at
     db.session.flush()
     kept = sa.select(Pass.id).filter_by(track_id=track.id).order_by(Pass.id.desc()).limit(KEPT_PASSES)
     changed_rows(sa.delete(Pass).where(Pass.track_id == track.id, Pass.id.not_in(kept)))
     db.session.commit()
+
+
+def _use(done: Pass) -> Use:
+    track = done.track
+    if track.kind is not PassKind.FULL:
+        return Use.QUICK
+    planned_at = track.completed_at and track.completed_at + timedelta(seconds=track.interval)
+    return Use.EXTRA if planned_at and done.started_at < planned_at else Use.FULL
+
+
+def _intervals(done: Pass) -> tuple[float, float]:
+    """The seconds from this pass's start to the next one's: by the time that it took, and by its size too."""
+    track, failed = done.track, bool(done.error)
+    usual = schedule.usual_interval(track.kind)
+    before = db.session.scalar(
+        sa.select(Pass.seconds).filter_by(track_id=track.id).order_by(Pass.id.desc()).limit(1)
+    )
+    # One slow reply must not leave an endpoint unwatched for minutes.
+    least = schedule.stretch(usual, min(done.seconds, before or 0), failed=failed)
+    if track.kind is not PassKind.FULL:
+        return least, least
+    least = max(least, (clock.now() - done.started_at).total_seconds())
+    affordable = downloads.affordable_interval(track, done.bytes, usual)
+    return least, max(least, min(affordable, usual * schedule.FAILURE_FACTOR) if failed else affordable)
 
 
 def _end_hold(connection: Connection) -> None:

@@ -9,18 +9,24 @@ from dashboard.connections.models import Connection
 from dashboard.core import clock
 from dashboard.core.text import plural
 from dashboard.endpoints import queries as endpoints
+from dashboard.endpoints.models import Endpoint
 from dashboard.providers.protocol import Capability
 from dashboard.sync import queries, schedule
 from dashboard.sync.models import PassKind, Track
 
 GRACE = timedelta(seconds=20)
-LONGEST_FIRST_PASS = timedelta(minutes=30)
+LONGEST_PASS = timedelta(hours=1)
+"""A full pass is given this long. Meanwhile the quick passes show whether the worker lives."""
 STOPPED = "No pass has finished on time. Is the worker running?"
+CLOCK_WENT_BACK = (
+    "The clock has gone back since the last pass, so its time cannot be trusted. Is the worker running?"
+)
 
 
 class SyncState(StrEnum):
     FRESH = "fresh"
     IMPORTING = "importing"
+    INCOMPLETE = "incomplete"
     DOWN = "down"
     OFF = "off"
 
@@ -37,6 +43,14 @@ class Freshness:
     unreadable: int
     busy: bool
     """A sync that someone asked for has yet to begin, or a full pass is running."""
+    missing_by_endpoint: dict[Endpoint, int]
+    """The known rows that lists lack, other than by steady ageing."""
+    delayed: int
+    """The new rows that lists lack so far. That is no cause for alarm, but it is no all-clear either."""
+
+    @property
+    def missing(self) -> int:
+        return sum(self.missing_by_endpoint.values())
 
     @property
     def fresh(self) -> bool:
@@ -51,11 +65,15 @@ def of(connection: Connection) -> Freshness:
         complete_at = None
     errors = (_error(track) for track in tracks if track.error)
     late = any(is_late(track, tracks) for track in tracks)
-    problem = connection.refusal or next(errors, STOPPED if late else None)
+    why_late = CLOCK_WENT_BACK if any(clock.is_ahead(track.completed_at) for track in tracks) else STOPPED
+    problem = connection.refusal or next(errors, why_late if late else None)
+    missing = {track.endpoint: track.missing for track in tracks if track.endpoint and track.missing}
     if connection.archived:
         state, problem = SyncState.OFF, None
     elif problem:
         state = SyncState.DOWN
+    elif missing:
+        state = SyncState.INCOMPLETE
     else:
         state = SyncState.FRESH if complete_at else SyncState.IMPORTING
     return Freshness(
@@ -66,6 +84,8 @@ def of(connection: Connection) -> Freshness:
         complete_at=complete_at,
         unreadable=_unreadable(tracks),
         busy=not connection.refusal and any(map(_is_busy, tracks)),
+        missing_by_endpoint=missing,
+        delayed=sum(track.delayed for track in tracks),
     )
 
 
@@ -74,18 +94,35 @@ def is_late(track: Track, tracks: list[Track]) -> bool:
     usual = timedelta(seconds=schedule.usual_interval(track.kind))
     interval = max(timedelta(seconds=track.interval), usual)
     last = _checked_at(track, tracks) if track.kind is PassKind.QUICK else track.completed_at
-    if last is None and track.running_since and track.kind is PassKind.FULL:
-        return clock.now() > track.running_since + LONGEST_FIRST_PASS
-    time_to_run = interval if track.running_since else timedelta()
-    return clock.now() > (last or track.created_at) + interval + time_to_run + 2 * usual + GRACE
+    since, running_since = last or track.created_at, clock.trusted(track.running_since)
+    if clock.is_ahead(since):
+        return True
+    deadline = since + interval + 2 * usual + GRACE
+    if running_since and track.kind is PassKind.FULL and (last is None or running_since <= deadline):
+        return clock.now() > running_since + max(LONGEST_PASS, interval)
+    return clock.now() > deadline + (
+        interval if running_since and track.kind is not PassKind.FULL else timedelta()
+    )
 
 
 def warnings(connection: Connection | None) -> list[str]:
     """Why a list of this connection, or of all, may lack rows. An empty list must not pass for "all is well"."""
-    found = [] if connections.everything() else ["There is no connection yet."]
-    for each in map(of, [connection] if connection else connections.live()):
-        if not each.fresh:
+    if connection and connection.archived:
+        return [f"{connection.name} is archived. This is its history, and not its present state."]
+    shown = [connection] if connection else connections.live()
+    if not shown:
+        return [
+            "Every connection is archived." if connections.everything() else "There is no connection yet."
+        ]
+    found = []
+    for each in map(of, shown):
+        if each.state not in (SyncState.FRESH, SyncState.INCOMPLETE):
             found.append(f"The data of {each.connection.name} is not current.")
+        if each.missing:
+            lacks = plural(each.missing, "known delivery")
+            found.append(
+                f"The provider’s list for {each.connection.name} lacks {lacks}, and may hide others."
+            )
         if each.unreadable:
             found.append(f"{plural(each.unreadable, 'row')} of {each.connection.name} could not be read.")
     return found
@@ -111,7 +148,7 @@ def _checked_at(track: Track, tracks: list[Track]) -> datetime | None:
 
 
 def _oldest(times: list[datetime | None]) -> datetime | None:
-    known = [time for time in times if time]
+    known = [time for time in map(clock.trusted, times) if time]
     return min(known) if known and len(known) == len(times) else None
 
 

@@ -34,14 +34,22 @@ class Track(Model):
     due_at: Mapped[datetime]
     requested: Mapped[bool] = mapped_column(default=False)
     """Someone pressed "Sync now", and no pass has begun since."""
+    started_at: Mapped[datetime | None]
+    """When the last pass began, however it ended."""
     running_since: Mapped[datetime | None]
     completed_at: Mapped[datetime | None]
     """When the last complete pass began: the mirror is at least that new."""
     interval: Mapped[float] = mapped_column(sa.Double, default=0)
     """The seconds that the last complete pass was stretched to."""
+    least_interval: Mapped[float] = mapped_column(sa.Double, server_default="0")
+    """What that would be with no download budget."""
     error: Mapped[str | None]
     unreadable: Mapped[int] = mapped_column(default=0)
     unreadable_example: Mapped[str | None]
+    missing: Mapped[int] = mapped_column(server_default="0")
+    """The known rows that the full list lacks, less those that aged out or were accepted as lost."""
+    delayed: Mapped[int] = mapped_column(server_default="0")
+    """The new rows that it lacks, and that may yet appear."""
 
     connection: Mapped[Connection] = relationship()
     endpoint: Mapped[Endpoint | None] = relationship()
@@ -62,3 +70,26 @@ class Pass(Model):
     error: Mapped[str | None]
 
     track: Mapped[Track] = relationship()
+
+
+class Use(StrEnum):
+    FULL = "full"
+    EXTRA = "extra"
+    """Full passes ahead of their time: for "Sync now", an alert or a rotation."""
+    QUICK = "quick"
+    """With the lists of endpoints."""
+    JOBS = "jobs"
+
+
+class Download(Model):
+    """The bytes that came from a connection's provider in one hour, for one use."""
+
+    __tablename__ = "downloads"
+
+    connection_id: Mapped[int] = mapped_column(
+        sa.ForeignKey("connections.id", ondelete="CASCADE"), primary_key=True
+    )
+    hour: Mapped[int] = mapped_column(primary_key=True)
+    """Hours since 1970."""
+    use: Mapped[Use] = mapped_column(primary_key=True)
+    bytes: Mapped[int] = mapped_column(sa.BigInteger)

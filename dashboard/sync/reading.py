@@ -1,10 +1,13 @@
 """Reads deliveries from the provider into the mirror: a whole list, the unfinished ones, or a few by id."""
 
+import random
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.leases import Lease
 from dashboard.deliveries import queries, store
@@ -12,6 +15,10 @@ from dashboard.endpoints.models import Endpoint
 from dashboard.providers.errors import ProviderError, Rejected
 from dashboard.providers.protocol import Provider
 from dashboard.providers.values import UNFINISHED, DeliveryStatus, ListedDelivery, RemoteDelivery, Unreadable
+from dashboard.sync import absences, downloads, listing, schedule
+from dashboard.sync.comparison import Comparison
+from dashboard.sync.listing import Listing
+from dashboard.sync.models import Use
 
 T = TypeVar("T")
 
@@ -19,8 +26,8 @@ ROWS_A_WRITE = 5000
 """Ids are random, so a smaller batch rewrites about as much of their index, more often."""
 SECONDS_A_WRITE = 5
 """A list that trickles is written this often, which also keeps its lease."""
-MOST_BY_ID = 36
-"""With more rows than this to look up, the full pass is the cheaper way."""
+MOST_BY_ID = 50
+"""In one quick pass. The full pass settles the rest at once, and fetches every one that its list lacks."""
 
 
 @dataclass
@@ -43,27 +50,61 @@ class Reader:
     haul: Haul = field(default_factory=Haul)
 
     def everything(self) -> None:
-        for batch in self._list():
-            self._absorb(batch)
+        """Reads the full list, and then by id what it lacks or seems to have wrong."""
+        comparison = Comparison(self.endpoint)
+        self._read(comparison)
+        absences.record(self.endpoint, comparison, self.lease)
+        self._follow(absences.unfinished(self.endpoint))
+        self._follow(_some(absences.unsettled(self.endpoint)))
+
+    def listing(self, event_type: str) -> Listing:
+        """For a job, before it sends."""
+        with self._counted_for_a_job():
+            comparison = Comparison(self.endpoint)
+            unreadable = self._read(comparison, event_type)
+            return Listing(unreadable, listing.lacking(comparison, event_type))
 
     def of_type(self, event_type: str) -> list[Unreadable]:
-        """Returns the rows that could not be read."""
-        return [skipped for batch in self._list(event_type=event_type) for skipped in self._absorb(batch)]
+        return self.listing(event_type).unreadable
+
+    def by_id(self, provider_ids: Collection[str]) -> None:
+        """For a job, which follows its own redeliveries."""
+        with self._counted_for_a_job():
+            self._follow(provider_ids)
 
     def unfinished(self) -> None:
-        departed = queries.unfinished_ids(self.endpoint)
+        """Of many rows that have left the lists it takes a few, so that the next failure is not seen late."""
+        departed, disputed = queries.unfinished_ids(self.endpoint), set()
         if not departed and not self.endpoint.active:
             return
         for status in UNFINISHED:
             for batch in self._list(status=status):
-                self._absorb(batch)
-                departed.difference_update(row.id for row in batch)
-        if len(departed) <= MOST_BY_ID:
-            self.by_id(departed)
+                ids = [row.id for row in batch]
+                stored = store.digests(self.endpoint.connection_id, ids)
+                rows = self._parse(batch, [row for row in batch if row.digest != stored.get(row.id)])
+                disputed |= self._write(rows)
+                departed.difference_update(ids)
+        self._follow(_some(departed | disputed))
+        if len(departed) > MOST_BY_ID * schedule.FULL_FACTOR:
+            schedule.hurry(self.endpoint, since=clock.now())
+            db.session.commit()
 
-    def by_id(self, provider_ids: Collection[str]) -> None:
-        for batch in _batches(filter(None, map(self._fetch, provider_ids))):
-            self._write(batch)
+    def _read(self, comparison: Comparison, event_type: str | None = None) -> list[Unreadable]:
+        """Returns the rows that could not be read."""
+        unreadable, disputed = [], set()
+        for batch in self._list(event_type=event_type):
+            rows = self._parse(batch, comparison.changed(batch))
+            if event_type is not None:  # Only a job needs them, and a full list may have a million.
+                unreadable += [row for row in rows if isinstance(row, Unreadable)]
+            disputed |= self._write(rows)
+        self._follow(disputed)
+        return unreadable
+
+    def _follow(self, provider_ids: Collection[str]) -> None:
+        if provider_ids:
+            before = store.digests(self.endpoint.connection_id, provider_ids)
+            for batch in _batches(filter(None, map(self._fetch, provider_ids))):
+                self._write(batch, before)
 
     def _list(
         self, event_type: str | None = None, status: DeliveryStatus | None = None
@@ -82,23 +123,51 @@ class Reader:
         db.session.commit()
         return None
 
-    def _absorb(self, batch: list[ListedDelivery]) -> list[Unreadable]:
-        """Until a first import is complete nearly every row is new, and `store` compares them anyway."""
-        changed = store.changed(self.endpoint.connection_id, batch) if self.endpoint.counted_until else batch
+    def _parse(
+        self, batch: list[ListedDelivery], changed: Sequence[ListedDelivery]
+    ) -> list[RemoteDelivery | Unreadable]:
         self.haul.rows += len(batch) - len(changed)
-        return self._write([self.provider.read_delivery(row) for row in changed])
+        return [self.provider.read_delivery(row) for row in changed]
 
-    def _write(self, rows: list[RemoteDelivery | Unreadable]) -> list[Unreadable]:
+    def _write(
+        self, rows: list[RemoteDelivery | Unreadable], before: dict[str, int] | None = None
+    ) -> set[str]:
+        """Returns the ids of the rows that seemed older than the mirror's. A read by id settles those."""
         self.lease.keep()
         readable = [row for row in rows if isinstance(row, RemoteDelivery)]
-        skipped = [row for row in rows if isinstance(row, Unreadable)]
-        for row in skipped:
-            self.haul.skip(row)
-        if readable:
-            self.haul.rows += len(readable)
-            self.haul.written += store.store(self.endpoint, readable)
+        for row in rows:
+            if isinstance(row, Unreadable):
+                self.haul.skip(row)
+        written = store.store(self.endpoint, readable, before) if readable else 0
         db.session.commit()
-        return skipped
+        self.haul.rows += len(readable)
+        self.haul.written += written
+        if written == len(readable):
+            return set()
+        stored = store.digests(self.endpoint.connection_id, [row.id for row in readable])
+        return {row.id for row in readable if row.digest != stored[row.id]}
+
+    @contextmanager
+    def _counted_for_a_job(self) -> Iterator[None]:
+        """A pass counts its own download."""
+        cost = self.provider.http.cost
+        before = cost.bytes
+
+        def count() -> None:
+            downloads.record(self.endpoint.connection_id, Use.JOBS, cost.bytes - before)
+            db.session.commit()
+
+        try:
+            yield
+        except ProviderError:
+            count()
+            raise
+        count()
+
+
+def _some(provider_ids: Collection[str]) -> list[str]:
+    """Chosen at random, so that rows which never change cannot keep the others waiting."""
+    return random.sample(list(provider_ids), min(len(provider_ids), MOST_BY_ID))
 
 
 def _batches(rows: Iterator[T]) -> Iterator[list[T]]:

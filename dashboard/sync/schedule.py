@@ -1,5 +1,7 @@
 """Decides which passes are due."""
 
+from datetime import datetime, timedelta
+
 import sqlalchemy as sa
 
 from dashboard import settings
@@ -8,12 +10,15 @@ from dashboard.connections.models import Connection
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db, upsert
 from dashboard.endpoints import queries as endpoints
+from dashboard.endpoints.models import Endpoint
 from dashboard.providers.protocol import Capability
 from dashboard.sync.models import PassKind, Track
 
 FULL_FACTOR = 6
 IDLE_FACTOR = 10
 FAILURE_FACTOR = 6
+HURRY_FACTOR = 5
+LONGEST_HURRY = timedelta(days=1)
 
 
 def usual_interval(kind: PassKind) -> float:
@@ -55,7 +60,24 @@ def lay_tracks() -> None:
 
 
 def is_due() -> sa.ColumnElement[bool]:
-    return Track.requested | (Track.due_at <= clock.now())
+    planned_by_a_fast_clock = sa.func.coalesce(Track.started_at, Track.created_at) > clock.horizon()
+    return Track.requested | (Track.due_at <= clock.now()) | planned_by_a_fast_clock
+
+
+def hurry(endpoint: Endpoint, since: datetime) -> None:
+    """Set the download budget aside for someone who has waited since then for what only a full pass shows.
+
+    Call it for as long as the wait lasts. The passes thin out as it grows long. Joins the caller's transaction.
+    """
+    waited, usual = clock.now() - since, usual_interval(PassKind.FULL)
+    track = db.session.scalar(sa.select(Track).filter_by(endpoint_id=endpoint.id, kind=PassKind.FULL))
+    if track is None or track.started_at is None or track.error or waited > LONGEST_HURRY:
+        return
+    patience = min(waited.total_seconds() / IDLE_FACTOR, usual * HURRY_FACTOR)
+    due_at = track.started_at + timedelta(seconds=max(usual, track.least_interval, patience))
+    if due_at < track.due_at:
+        unchanged = sa.update(Track).filter_by(id=track.id, started_at=track.started_at)
+        changed_rows(unchanged.values(due_at=due_at))
 
 
 def due_tracks() -> list[int]:

@@ -9,10 +9,10 @@ from functools import cached_property
 from dashboard.capture.health import CaptureHealth
 from dashboard.connections.models import Connection
 from dashboard.core import clock
-from dashboard.deliveries import health, problems
+from dashboard.deliveries import dismissals, health, problems
 from dashboard.deliveries.causes import Cause
 from dashboard.deliveries.health import Condition, Health
-from dashboard.deliveries.models import ChainState
+from dashboard.deliveries.models import ChainState, Delivery
 from dashboard.endpoints import queries as endpoints
 from dashboard.endpoints.models import Endpoint
 from dashboard.lifecycle import queries as cutovers
@@ -32,6 +32,7 @@ class Topic(StrEnum):
 
     SUSPENDED = "suspended"
     SYNC_DOWN = "sync_down"
+    MISSING = "missing"
     FAILING = "failing"
     OWED = "owed"
     UNCONFIRMED = "unconfirmed"
@@ -39,6 +40,7 @@ class Topic(StrEnum):
     DOUBTED_SECRET = "doubted_secret"
     JOB = "job"
     UNCONFIRMED_CALL = "unconfirmed_call"
+    DROPPED = "dropped"
     RETRYING = "retrying"
     STALLED = "stalled"
     UNKNOWN_STATUS = "unknown_status"
@@ -53,7 +55,7 @@ class Topic(StrEnum):
 class Concern:
     topic: Topic
     situation: "Situation"
-    subject: Health | Cutover | Job | Operation | None = None
+    subject: Health | Cutover | Job | Operation | Delivery | None = None
     count: int = 0
 
 
@@ -69,6 +71,10 @@ class Situation:
     @property
     def owed(self) -> int:
         return sum(each.owed for each in self.healths)
+
+    @property
+    def dismissed(self) -> int:
+        return sum(each.dismissed for each in self.healths)
 
     @property
     def stalled_before(self) -> datetime:
@@ -93,13 +99,16 @@ class Situation:
     def all_clear(self) -> bool:
         """Only on evidence: a current mirror, with deliveries in it, and nothing wrong with the app."""
         seen = self.connection.can(Capability.HISTORY) and self.count(DeliveryStatus.DELIVERED) > 0
-        return self.freshness.fresh and seen and all(each.topic is Topic.CAPTURE for each in self.concerns)
+        current = self.freshness.fresh and not self.freshness.delayed
+        return current and seen and all(each.topic is Topic.CAPTURE for each in self.concerns)
 
     def _of_sync(self) -> Iterator[Concern]:
         if self.freshness.state is SyncState.DOWN:
             yield Concern(Topic.SYNC_DOWN, self)
         elif self.freshness.state is SyncState.IMPORTING:
             yield Concern(Topic.IMPORTING, self)
+        if self.freshness.missing:
+            yield Concern(Topic.MISSING, self, count=self.freshness.missing)
         if self.freshness.unreadable:
             yield Concern(Topic.UNREADABLE, self, count=self.freshness.unreadable)
 
@@ -108,9 +117,19 @@ class Situation:
             Topic.OWED: self.owed,
             Topic.UNCONFIRMED: sum(each.chains[ChainState.UNCONFIRMED] for each in self.healths),
             Topic.STALLED: sum(each.stalled for each in self.healths),
-            Topic.UNKNOWN_STATUS: self.count(DeliveryStatus.UNKNOWN),
         }
-        return (Concern(topic, self, count=count) for topic, count in counts.items() if count)
+        yield from (Concern(topic, self, count=count) for topic, count in counts.items() if count)
+        for topic, kind, endpoints_with_any in (
+            (Topic.DROPPED, dismissals.DROPPED, [each.endpoint for each in self.healths if each.unfinished]),
+            (
+                Topic.UNKNOWN_STATUS,
+                dismissals.UNKNOWN,
+                [each.endpoint for each in self.healths if each.unknown],
+            ),
+        ):
+            first, count = dismissals.awaiting(endpoints_with_any, kind)
+            if count:
+                yield Concern(topic, self, first, count)
 
     def _of_endpoints(self) -> Iterator[Concern]:
         by_condition = {Condition.FAILING: Topic.FAILING, Condition.SUSPENDED: Topic.SUSPENDED}
@@ -131,10 +150,8 @@ class Situation:
         for cutover in cutovers.unfinished(self.connection):
             if cutover.step is not Step.PREPARE:
                 yield Concern(Topic.CUTOVER, self, cutover)
-        if self.connection.can(Capability.HISTORY):
-            yield from (
-                Concern(Topic.DOUBTED_SECRET, self, each) for each in cutovers.left_in_doubt(self.connection)
-            )
+        for cutover in cutovers.left_in_doubt(self.connection):
+            yield Concern(Topic.DOUBTED_SECRET, self, cutover)
         for job in jobs.unfinished(self.connection):
             if job.total > 1:
                 yield Concern(Topic.JOB, self, job)

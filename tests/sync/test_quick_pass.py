@@ -44,14 +44,14 @@ def test_a_row_that_leaves_the_lists_is_fetched_by_id(mirror, sim, shop, receive
     assert mirror.endpoint(shop).last_success_at == mirror.delivery(delivery).last_attempt_at
 
 
-def test_past_a_few_dozen_they_are_left_to_the_full_pass(mirror, sim, receiver, failing):
+def test_past_a_few_dozen_they_wait_for_the_next_pass(mirror, sim, receiver, failing):
     made = failing(MOST_BY_ID + 1)
     receiver.mend()
     sim.advance(40)
     mirror.quick()
 
-    assert not calls(sim, "/webhook-deliveries/", "GET")
-    mirror.sync()
+    assert len(calls(sim, "/webhook-deliveries/", "GET")) == MOST_BY_ID
+    mirror.quick()
     assert {mirror.delivery(each).status for each in made} == {"delivered"}
 
 

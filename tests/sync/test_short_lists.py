@@ -1,0 +1,255 @@
+from datetime import timedelta
+
+import pytest
+
+from dashboard.connections.clients import provider_for
+from dashboard.core import clock
+from dashboard.core.leases import wait_for_lease
+from dashboard.deliveries import store
+from dashboard.deliveries.models import Chain, Delivery
+from dashboard.providers.values import DeliveryStatus, RemoteDelivery
+from dashboard.simulator import Fault
+from dashboard.sync import absences, freshness
+from dashboard.sync.reading import MOST_BY_ID, Reader
+from tests.support import recount
+from tests.support.mirror import ACTOR
+from tests.support.visitor import Script
+
+MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
+
+
+def history(ish, endpoint, count, every=MINUTE, **fields):
+    """The oldest first."""
+    fields = {"status": 2} | fields
+    return [
+        ish.add_delivery(endpoint, created_at=clock.now() - (count - n) * every, **fields)
+        for n in range(count)
+    ]
+
+
+def missing(mirror):
+    return freshness.of(mirror.connection).missing
+
+
+def vouched_for(mirror, rows):
+    with wait_for_lease("test") as lease, provider_for(mirror.connection) as provider:
+        listing = Reader(provider, mirror.endpoint(rows[0].endpoint), lease).listing(rows[0].event_type)
+    return [listing.vouches_for(mirror.delivery(row)) for row in rows]
+
+
+@pytest.mark.parametrize(("rows", "keep"), [(0, "newest"), (400, "newest"), (400, "oldest")])
+def test_a_list_that_lacks_known_rows_is_told_of_everywhere(app, mirror, viewer, ish, shop, rows, keep):
+    script = Script(app, "viewer")
+    history(ish, shop, 500)
+    mirror.sync()
+    ish.cap_list(rows, keep=keep)
+    mirror.sync()
+
+    lacks = f"lacks {500 - rows} known deliveries"
+    assert lacks in viewer.get("/").text
+    assert not mirror.situation().all_clear
+    assert "Healthy" not in viewer.get("/").text
+    assert "not an all-clear" in viewer.get("/dead-letters").text
+    [status] = viewer.get("/audit").texts("#status")
+    assert f"{500 - rows} known deliveries not listed" in status
+    assert "In sync" not in status
+    assert lacks in script.get("/api/v1/dead-letters").json["warnings"][0]
+    assert 'hookwatch_sync_up{connection="Ishtaran"} 0.0' in script.get("/metrics").text
+
+    ish.cap_list(None)
+    mirror.sync()
+    assert mirror.situation().all_clear
+    assert "warnings" not in script.get("/api/v1/dead-letters").json
+
+
+@pytest.mark.engines("sqlite", "postgresql")
+def test_new_rows_do_not_make_up_for_the_ones_that_fell_off(mirror, ish, shop):
+    history(ish, shop, 20)
+    ish.cap_list(20)
+    mirror.sync()
+    ish.add_delivery(shop, status=2)
+    mirror.sync()
+
+    assert missing(mirror) == 1
+
+
+def test_a_cut_list_neither_raises_the_warning_nor_ends_it(mirror, sim, ish, shop):
+    rows = history(ish, shop, 20)
+    mirror.sync()
+    rows[0].hidden = True
+    mirror.sync()
+    sim.faults.add(Fault.CUT, "/deliveries", after_rows=5)
+
+    assert mirror.sync()[-1].error
+    assert missing(mirror) == 1
+
+
+def test_retrying_rows_that_fall_off_the_list_are_followed_however_many(mirror, sim, ish, shop, receiver):
+    receiver.fail(503)
+    for _ in range(count := MOST_BY_ID * 2 + 1):
+        ish.emit("deposit.confirmed")
+    sim.settle()
+    mirror.sync()
+    ish.cap_list(0)
+    ish.exhaust(shop)
+    mirror.sync()
+
+    assert len(mirror.all(Chain, state="open")) == count
+
+
+def test_a_missing_dead_letter_is_followed_by_id(mirror, ish, shop):
+    dead = ish.add_delivery(shop)
+    mirror.sync()
+    ish.cap_list(0)
+    dead.status = 2
+    mirror.sync()
+
+    assert mirror.chain(dead).state == "recovered"
+
+
+def test_old_rows_that_age_out_steadily_raise_no_alarm(mirror, sim, ish, shop):
+    kept_for_longer = ish.add_delivery(shop, status=5, created_at=clock.now() - 60 * DAY)
+    rows = history(ish, shop, 120, every=6 * HOUR)
+    mirror.sync()
+
+    for _ in range(3):
+        sim.advance(DAY.total_seconds())
+        for row in rows:
+            row.hidden = row.created_at < clock.now() - 30 * DAY
+        mirror.sync()
+        assert mirror.situation().all_clear
+
+    assert len(mirror.all(Delivery, absence="aged")) == 12
+    assert mirror.delivery(kept_for_longer).absence is None
+
+
+@pytest.mark.parametrize(
+    ("every", "lost"),
+    [(DAY, slice(0, 10)), (DAY, slice(20, 21)), (DAY / 20, slice(0, 16)), (MINUTE, slice(0, 1))],
+    ids=["ten days at once", "from the middle", "over a third", "too young"],
+)
+def test_any_other_loss_is_not_ageing(mirror, ish, shop, every, lost):
+    rows = history(ish, shop, 40, every)
+    mirror.sync()
+    for row in rows[lost]:
+        row.hidden = True
+    mirror.sync()
+
+    assert missing(mirror) == len(rows[lost])
+
+
+def test_an_old_history_that_turns_empty_has_not_aged_out(mirror, sim, ish, shop):
+    history(ish, shop, 5)
+    sim.advance(10 * DAY.total_seconds())
+    mirror.sync()
+    ish.cap_list(0)
+    mirror.sync()
+
+    assert missing(mirror) == 5
+
+
+@pytest.fixture
+def redelivered(mirror, sim, ish, shop):
+    """A dead letter whose redelivery is known only from the reply to the call, as after a job."""
+    dead = ish.add_delivery(shop)
+    mirror.sync()
+    new = ish.redeliver(dead.id)
+    stand_in = (new.id, shop.id, new.event_type, DeliveryStatus.PENDING, 0, 10, clock.now())
+    store.store(mirror.endpoint(shop), [RemoteDelivery(*stand_in, redelivered_from=dead.id)])
+    sim.settle()
+    ish.list_delay = 120
+    return dead
+
+
+def test_a_new_row_that_is_late_in_the_list_raises_no_alarm(mirror, viewer, sim, redelivered):
+    mirror.sync()
+
+    assert mirror.chain(redelivered).state == "recovered"
+    assert (freshness.warnings(None), mirror.topics()) == ([], [])
+    assert "waiting for 1 new delivery to appear" in viewer.get("/").text
+    sim.advance(121)
+    mirror.sync()
+    assert mirror.situation().all_clear
+
+
+def test_a_new_row_that_never_appears_is_missing(mirror, sim, ish, redelivered):
+    ish.cap_list(1, keep="oldest")
+    sim.advance(absences.LONGEST_DELAY.total_seconds() + 1)
+    mirror.sync()
+
+    assert missing(mirror) == 1
+
+
+@pytest.mark.engines("sqlite", "postgresql")
+@pytest.mark.parametrize(
+    ("rows", "keep", "vouched"),
+    [
+        (None, "newest", [True, True, True]),
+        (2, "newest", [False, True, True]),
+        (2, "oldest", [False, False, False]),
+        (0, "newest", [False, False, False]),
+    ],
+)
+def test_a_list_vouches_only_for_rows_after_the_last_that_it_lacks(mirror, ish, shop, rows, keep, vouched):
+    dead = history(ish, shop, 3, status=4)
+    mirror.sync()
+    ish.cap_list(rows, keep=keep)
+
+    assert vouched_for(mirror, dead) == vouched
+
+
+def test_a_list_that_ends_early_in_other_types_vouches_for_nothing(mirror, ish, shop):
+    dead = ish.add_delivery(shop)
+    history(ish, shop, 2, event_type="deposit.confirmed")
+    mirror.sync()
+    ish.cap_list(2, keep="oldest")
+    mirror.sync()
+
+    assert vouched_for(mirror, [dead]) == [False]
+
+
+def test_no_list_vouches_for_a_row_that_aged_out_or_was_accepted(mirror, ish, shop):
+    dead = history(ish, shop, 6, every=DAY, status=4)
+    mirror.sync()
+    dead[0].hidden = True
+    mirror.sync()
+    assert (missing(mirror), vouched_for(mirror, dead[:2])) == (0, [False, True])
+
+    dead[3].hidden = True
+    mirror.sync()
+    absences.accept(mirror.endpoint(shop), "Support confirmed it.", ACTOR)
+    assert (missing(mirror), vouched_for(mirror, dead[2:5])) == (0, [False, False, True])
+
+
+@pytest.mark.engines("sqlite", "postgresql")
+def test_a_later_read_by_id_wins_over_a_higher_attempt_count(mirror, ish, shop):
+    dead = ish.add_delivery(shop)
+    mirror.sync()
+    dead.status, dead.attempt_count = 2, 1
+    mirror.sync()
+
+    assert (mirror.delivery(dead).attempt_count, mirror.chain(dead).state) == (1, "recovered")
+    recount.assert_counts_equal_a_recount(mirror)
+
+
+def test_attempts_that_the_provider_takes_back_can_be_made_again(mirror, ish, shop, sim):
+    sim.auto = False
+    row = ish.add_delivery(shop, status=3, attempt_count=2)
+    mirror.sync()
+    for count in (3, 2, 3):
+        row.attempt_count = count
+        assert not mirror.quick()[0].error
+        assert mirror.delivery(row).attempt_count == count
+
+
+def test_a_read_by_id_does_not_undo_what_was_stored_while_it_was_under_way(mirror, ish, shop):
+    row = ish.add_delivery(shop, status=3, attempt_count=2)
+    mirror.sync()
+    before = store.digests(mirror.connection.id, [row.id])
+    row.attempt_count = 3
+    with provider_for(mirror.connection) as provider:
+        slow_answer = provider.get_delivery(row.id)
+    row.status, row.attempt_count = 2, 4
+    mirror.sync()
+
+    assert store.store(mirror.endpoint(shop), [slow_answer], before) == 0
