@@ -155,7 +155,7 @@ class Story:
         mirror.sync()
         mirror.rotate(held)
         mirror.rotate(held)
-        self.sim.faults.add(Fault.LOST)
+        self.sim.faults.add(Fault.LOST, path="rotate")
         mirror.rotate(lost)
         switching.deactivate(mirror.endpoint(retired), "retired.example.com", ACTOR)
         registering.register(self.ari, "https://new.example.com/ari", "a" * 32, ACTOR, ["transfer.failed"])

@@ -1261,8 +1261,8 @@ COPY public.alembic_version (version_num) FROM stdin;
 --
 
 COPY public.alert_channels (id, name, service, url, from_settings, site, connection_id, severity, sent_at, failures, failing_since, error, retry_at) FROM stdin;
-1	On call	JSON	gAAAAABrNfPkZBsV4vm3iSC8lHo6hOjPvjRaQLVkL0ZTGKBZLD4rWVCHIOTJss4-KhuAKW8vBJEnJUgKcT43KRCJXebGrF63VvXK9beRhC64RGa3IicEdNsSaAlwUV6CQAkNzmvioBzU	f	https://old.example.com	\N	info	1796116161000000	3	1796116231000000	The service answered HTTP 500.	1796116391000000
-2	On call	JSON	gAAAAABrNfPkvmketBpvVFtwqgUecLrfs_UWqCDUbka9XvKr9djSp69w6NVCrnCHAKIKvHUEMlK-ylpRvy67yEtPlcRXPykW5HlJfdklx88ws-r7LaYpYGZuTX-M7-MA2ajpNhe4m3a9	f	\N	1	critical	1796116160000000	3	1796116231000000	The service answered HTTP 500.	1796116391000000
+1	On call	JSON	gAAAAABrNfS7U5AcGAfJuRtBG6iAzxmda_GHYAHxRR-PnhH_r75fRJa9YVjBOtrN6Hwg_1uLvgrMc8paCPWQom54NG5AFGGk5Z2dhn-rS734c9Rs2fLetUYvR07Zv6fBKcGa0IME-6gw	f	https://old.example.com	\N	info	1796116161000000	3	1796116231000000	The service answered HTTP 500.	1796116391000000
+2	On call	JSON	gAAAAABrNfS7W_wcuFuSEBfiDncelx5yvo0_3ooQLjz2LRNDlQNXKiJFgzL4j_5nu73afR0lIqDGjRa00fl3QBTm2xyooXPfeMACNKhjPH1tRm54CRDlyAU85VuybCP1kQXtaz7-gnwz	f	\N	1	critical	1796116160000000	3	1796116231000000	The service answered HTTP 500.	1796116391000000
 \.
 
 
@@ -1271,30 +1271,31 @@ COPY public.alert_channels (id, name, service, url, from_settings, site, connect
 --
 
 COPY public.alert_notices (id, channel_id, alert_id, tone, title, body, created_at, tries, sent_at) FROM stdin;
-1	1	\N	critical	Critical: The first import found 3 alerts (Ishtaran)	Critical: ledger.example.com/hooks (66a0) was registered outside Hookwatch, since 2026-12-01 09:00 UTC. A new endpoint receives every payment event.\nCritical: ledger.example.com/hooks (66a0) is failing, since 2026-12-01 04:00 UTC. Cause: HTTP 503 Service Unavailable. Its retries have run out, and nothing has succeeded since.\nCritical: 10 dead letters owed at ledger.example.com/hooks (66a0), since 2026-12-01 04:00 UTC. Ishtaran has given up on them. Latest cause: an unrecognised error.\nWhat to do about each: https://old.example.com/alerts?connection=Ishtaran	1796115610000000	1	1796115610000000
-2	2	\N	critical	Critical: The first import found 3 alerts (Ishtaran)	Critical: ledger.example.com/hooks (66a0) was registered outside Hookwatch, since 2026-12-01 09:00 UTC. A new endpoint receives every payment event.\nCritical: ledger.example.com/hooks (66a0) is failing, since 2026-12-01 04:00 UTC. Cause: HTTP 503 Service Unavailable. Its retries have run out, and nothing has succeeded since.\nCritical: 10 dead letters owed at ledger.example.com/hooks (66a0), since 2026-12-01 04:00 UTC. Ishtaran has given up on them. Latest cause: an unrecognised error.\nWhat to do about each: http://127.0.0.1:8000/alerts?connection=Ishtaran	1796115610000000	1	1796115610000000
-4	2	4	critical	Critical: held.example.com/hooks was registered outside Hookwatch (Ishtaran)	A new endpoint receives every payment event.\nSince 2026-12-01 09:02 UTC (10 s).\nWhat to do: If nobody knows it, take it out of use and change the provider’s credentials. If it was meant, acknowledge this alert to close it.\nSee it: http://127.0.0.1:8000/endpoints/5b569643-d037-4dff-ac24-0d4969d495dd?connection=Ishtaran\nAcknowledge or mute: http://127.0.0.1:8000/alerts/4	1796115740000000	1	1796115740000000
+2	2	\N	critical	Critical: The first import found 3 alerts (Ishtaran)	Critical: ledger.example.com/hooks (66a0) was registered outside Hookwatch, since 2026-12-01 09:00 UTC. A new endpoint receives every payment event.\nCritical: ledger.example.com/hooks (66a0) is failing, since 2026-12-01 04:00 UTC. Cause: HTTP 503 Service Unavailable. Its retries have run out, and nothing has succeeded since.\nCritical: 10 dead letters owed at ledger.example.com/hooks (66a0), since 2026-12-01 04:00 UTC. Ishtaran has given up on them. Latest cause: HTTP 503 Service Unavailable.\nWhat to do about each: http://127.0.0.1:8000/alerts?connection=Ishtaran	1796115610000000	1	1796115610000000
+1	1	\N	critical	Critical: The first import found 3 alerts (Ishtaran)	Critical: ledger.example.com/hooks (66a0) was registered outside Hookwatch, since 2026-12-01 09:00 UTC. A new endpoint receives every payment event.\nCritical: ledger.example.com/hooks (66a0) is failing, since 2026-12-01 04:00 UTC. Cause: HTTP 503 Service Unavailable. Its retries have run out, and nothing has succeeded since.\nCritical: 10 dead letters owed at ledger.example.com/hooks (66a0), since 2026-12-01 04:00 UTC. Ishtaran has given up on them. Latest cause: HTTP 503 Service Unavailable.\nWhat to do about each: https://old.example.com/alerts?connection=Ishtaran	1796115610000000	1	1796115610000000
 3	1	4	critical	Critical: held.example.com/hooks was registered outside Hookwatch (Ishtaran)	A new endpoint receives every payment event.\nSince 2026-12-01 09:02 UTC (10 s).\nWhat to do: If nobody knows it, take it out of use and change the provider’s credentials. If it was meant, acknowledge this alert to close it.\nSee it: https://old.example.com/endpoints/5b569643-d037-4dff-ac24-0d4969d495dd?connection=Ishtaran\nAcknowledge or mute: https://old.example.com/alerts/4	1796115740000000	1	1796115740000000
+4	2	4	critical	Critical: held.example.com/hooks was registered outside Hookwatch (Ishtaran)	A new endpoint receives every payment event.\nSince 2026-12-01 09:02 UTC (10 s).\nWhat to do: If nobody knows it, take it out of use and change the provider’s credentials. If it was meant, acknowledge this alert to close it.\nSee it: http://127.0.0.1:8000/endpoints/5b569643-d037-4dff-ac24-0d4969d495dd?connection=Ishtaran\nAcknowledge or mute: http://127.0.0.1:8000/alerts/4	1796115740000000	1	1796115740000000
+10	1	6	closed	Closed: retired.example.com/hooks was registered outside Hookwatch (Ishtaran)	The endpoint was deactivated.\nIt began at 2026-12-01 09:02 UTC, and lasted 20 s.\nSee it: https://old.example.com/alerts/6	1796115750000000	1	1796115750000000
 5	1	5	critical	Critical: lost.example.com/hooks was registered outside Hookwatch (Ishtaran)	A new endpoint receives every payment event.\nSince 2026-12-01 09:02 UTC (10 s).\nWhat to do: If nobody knows it, take it out of use and change the provider’s credentials. If it was meant, acknowledge this alert to close it.\nSee it: https://old.example.com/endpoints/07295e42-9990-4c04-a549-1bc354c56c9a?connection=Ishtaran\nAcknowledge or mute: https://old.example.com/alerts/5	1796115740000000	1	1796115740000000
 6	2	5	critical	Critical: lost.example.com/hooks was registered outside Hookwatch (Ishtaran)	A new endpoint receives every payment event.\nSince 2026-12-01 09:02 UTC (10 s).\nWhat to do: If nobody knows it, take it out of use and change the provider’s credentials. If it was meant, acknowledge this alert to close it.\nSee it: http://127.0.0.1:8000/endpoints/07295e42-9990-4c04-a549-1bc354c56c9a?connection=Ishtaran\nAcknowledge or mute: http://127.0.0.1:8000/alerts/5	1796115740000000	1	1796115740000000
 7	1	6	critical	Critical: retired.example.com/hooks was registered outside Hookwatch (Ishtaran)	A new endpoint receives every payment event.\nSince 2026-12-01 09:02 UTC (10 s).\nWhat to do: If nobody knows it, take it out of use and change the provider’s credentials. If it was meant, acknowledge this alert to close it.\nSee it: https://old.example.com/endpoints/cc0e95ee-8d10-4ed3-ac66-7e971773308c?connection=Ishtaran\nAcknowledge or mute: https://old.example.com/alerts/6	1796115740000000	1	1796115740000000
 8	2	6	critical	Critical: retired.example.com/hooks was registered outside Hookwatch (Ishtaran)	A new endpoint receives every payment event.\nSince 2026-12-01 09:02 UTC (10 s).\nWhat to do: If nobody knows it, take it out of use and change the provider’s credentials. If it was meant, acknowledge this alert to close it.\nSee it: http://127.0.0.1:8000/endpoints/cc0e95ee-8d10-4ed3-ac66-7e971773308c?connection=Ishtaran\nAcknowledge or mute: http://127.0.0.1:8000/alerts/6	1796115740000000	1	1796115740000000
 9	1	7	critical	Critical: treasury.example.com/hooks/ari was registered outside Hookwatch (Conexão ARi)	A new endpoint receives 1 type of event.\nSince 2026-12-01 09:02 UTC (0 s).\nWhat to do: If nobody knows it, take it out of use and change the provider’s credentials. If it was meant, acknowledge this alert to close it.\nSee it: https://old.example.com/endpoints/wh_7467537a4b63e0efb62ac1fea5f09e63?connection=Conex%C3%A3o+ARi\nAcknowledge or mute: https://old.example.com/alerts/7	1796115740000000	1	1796115740000000
 12	1	8	critical	Critical: treasury.example.com/hooks/ari is suspended (Conexão ARi)	ARi is throwing its events away.\nSince 2026-12-01 09:02 UTC (0 s).\nWhat to do: Mend the receiver, then reactivate the endpoint.\nSee it: https://old.example.com/endpoints/wh_7467537a4b63e0efb62ac1fea5f09e63?connection=Conex%C3%A3o+ARi\nAcknowledge or mute: https://old.example.com/alerts/8	1796115750000000	1	1796115750000000
-17	1	8	resolved	Resolved: treasury.example.com/hooks/ari is suspended (Conexão ARi)	It is active again. Reconcile the events that were dropped.\nIt began at 2026-12-01 09:02 UTC, and lasted 6 min.\nSee it: https://old.example.com/alerts/8	1796116160000000	1	1796116160000000
-10	1	6	closed	Closed: retired.example.com/hooks was registered outside Hookwatch (Ishtaran)	The endpoint was deactivated.\nIt began at 2026-12-01 09:02 UTC, and lasted 20 s.\nSee it: https://old.example.com/alerts/6	1796115750000000	1	1796115750000000
+18	1	8	resolved	Resolved: treasury.example.com/hooks/ari is suspended (Conexão ARi)	It is active again. Reconcile the events that were dropped.\nIt began at 2026-12-01 09:02 UTC, and lasted 6 min.\nSee it: https://old.example.com/alerts/8	1796116160000000	1	1796116160000000
+19	1	12	critical	Critical: treasury.example.com/hooks/ari is suspended (Conexão ARi)	ARi is throwing its events away.\nSince 2026-12-01 09:09 UTC (0 s).\nWhat to do: Mend the receiver, then reactivate the endpoint.\nSee it: https://old.example.com/endpoints/wh_7467537a4b63e0efb62ac1fea5f09e63?connection=Conex%C3%A3o+ARi\nAcknowledge or mute: https://old.example.com/alerts/12	1796116161000000	1	1796116161000000
+22	1	2	critical	Critical: ledger.example.com/hooks (66a0) is failing (Ishtaran)	It is back, and now stays open until it has been well for 1 h.\nCause: HTTP 502 Bad Gateway. 2 deliveries retrying. Next dead letter in 3 h 23 min to 5 h 6 min.\nSince 2026-12-01 04:00 UTC (5 h 10 min).\nWhat to do: The receiver is down, or its proxy cannot reach it.\nSee it: https://old.example.com/deliveries?connection=Ishtaran&endpoint=8d88348a-7eed-4d14-a06d-3fef701966a0&status=retrying\nAcknowledge or mute: https://old.example.com/alerts/2	1796116231000000	0	\N
+23	2	2	critical	Critical: ledger.example.com/hooks (66a0) is failing (Ishtaran)	It is back, and now stays open until it has been well for 1 h.\nCause: HTTP 502 Bad Gateway. 2 deliveries retrying. Next dead letter in 3 h 23 min to 5 h 6 min.\nSince 2026-12-01 04:00 UTC (5 h 10 min).\nWhat to do: The receiver is down, or its proxy cannot reach it.\nSee it: http://127.0.0.1:8000/deliveries?connection=Ishtaran&endpoint=8d88348a-7eed-4d14-a06d-3fef701966a0&status=retrying\nAcknowledge or mute: http://127.0.0.1:8000/alerts/2	1796116231000000	0	\N
+21	2	13	critical	Critical: shop.example.com/hooks is failing (Ishtaran)	Cause: HTTP 502 Bad Gateway. 3 deliveries retrying. First dead letter in 3 h 20 min to 4 h 57 min.\nSince 2026-12-01 09:01 UTC (9 min).\nWhat to do: The receiver is down, or its proxy cannot reach it.\nSee it: http://127.0.0.1:8000/deliveries?connection=Ishtaran&endpoint=025b413f-8a9a-421e-a648-a7dd06839eb9&status=retrying\nAcknowledge or mute: http://127.0.0.1:8000/alerts/13	1796116231000000	3	\N
+20	1	13	critical	Critical: shop.example.com/hooks is failing (Ishtaran)	Cause: HTTP 502 Bad Gateway. 3 deliveries retrying. First dead letter in 3 h 20 min to 4 h 57 min.\nSince 2026-12-01 09:01 UTC (9 min).\nWhat to do: The receiver is down, or its proxy cannot reach it.\nSee it: https://old.example.com/deliveries?connection=Ishtaran&endpoint=025b413f-8a9a-421e-a648-a7dd06839eb9&status=retrying\nAcknowledge or mute: https://old.example.com/alerts/13	1796116231000000	3	\N
 11	2	6	closed	Closed: retired.example.com/hooks was registered outside Hookwatch (Ishtaran)	The endpoint was deactivated.\nIt began at 2026-12-01 09:02 UTC, and lasted 20 s.\nSee it: http://127.0.0.1:8000/alerts/6	1796115750000000	1	1796115750000000
-13	1	2	resolved	Resolved: ledger.example.com/hooks (66a0) is failing (Ishtaran)	Deliveries succeed again. Your app still lacks 6 dead letters and 1 delivery of unknown status.\nIt began at 2026-12-01 04:00 UTC, and lasted 5 h 2 min.\nSee it: https://old.example.com/alerts/2	1796116160000000	1	1796116160000000
 14	2	2	resolved	Resolved: ledger.example.com/hooks (66a0) is failing (Ishtaran)	Deliveries succeed again. Your app still lacks 6 dead letters and 1 delivery of unknown status.\nIt began at 2026-12-01 04:00 UTC, and lasted 5 h 2 min.\nSee it: http://127.0.0.1:8000/alerts/2	1796116160000000	1	1796116160000000
+13	1	2	resolved	Resolved: ledger.example.com/hooks (66a0) is failing (Ishtaran)	Deliveries succeed again. Your app still lacks 6 dead letters and 1 delivery of unknown status.\nIt began at 2026-12-01 04:00 UTC, and lasted 5 h 2 min.\nSee it: https://old.example.com/alerts/2	1796116160000000	1	1796116160000000
 15	1	9	warning	Warning: 1 event stuck at shop.example.com/hooks (Ishtaran)	It has failed 4 times. Cause: HTTP 401 Unauthorized. 1 delivery retrying. First dead letter in 3 h 18 min to 4 h 59 min.\nSince 2026-12-01 09:01 UTC (8 min).\nWhat to do: The receiver rejects the signature. Check its signing secret and its clock.\nSee it: https://old.example.com/deliveries?connection=Ishtaran&endpoint=025b413f-8a9a-421e-a648-a7dd06839eb9&status=retrying\nAcknowledge or mute: https://old.example.com/alerts/9	1796116160000000	1	1796116160000000
 16	1	10	warning	Warning: 1 redelivery unconfirmed (Ishtaran)	The reply was lost, and no new delivery has been seen.\nSince 2026-12-01 09:02 UTC (7 min).\nWhat to do: Check whether your app got the event, then decide. Hookwatch will not send again by itself.\nSee it: https://old.example.com/dead-letters?connection=Ishtaran&state=unconfirmed\nAcknowledge or mute: https://old.example.com/alerts/10	1796116160000000	1	1796116160000000
-18	1	11	critical	Critical: treasury.example.com/hooks/ari is suspended (Conexão ARi)	ARi is throwing its events away.\nSince 2026-12-01 09:09 UTC (0 s).\nWhat to do: Mend the receiver, then reactivate the endpoint.\nSee it: https://old.example.com/endpoints/wh_7467537a4b63e0efb62ac1fea5f09e63?connection=Conex%C3%A3o+ARi\nAcknowledge or mute: https://old.example.com/alerts/11	1796116161000000	1	1796116161000000
-21	1	2	critical	Critical: ledger.example.com/hooks (66a0) is failing (Ishtaran)	It is back, and now stays open until it has been well for 1 h.\nCause: HTTP 502 Bad Gateway. 2 deliveries retrying. Next dead letter in 3 h 23 min to 5 h 6 min.\nSince 2026-12-01 04:00 UTC (5 h 10 min).\nWhat to do: The receiver is down, or its proxy cannot reach it.\nSee it: https://old.example.com/deliveries?connection=Ishtaran&endpoint=8d88348a-7eed-4d14-a06d-3fef701966a0&status=retrying\nAcknowledge or mute: https://old.example.com/alerts/2	1796116231000000	0	\N
-22	2	2	critical	Critical: ledger.example.com/hooks (66a0) is failing (Ishtaran)	It is back, and now stays open until it has been well for 1 h.\nCause: HTTP 502 Bad Gateway. 2 deliveries retrying. Next dead letter in 3 h 23 min to 5 h 6 min.\nSince 2026-12-01 04:00 UTC (5 h 10 min).\nWhat to do: The receiver is down, or its proxy cannot reach it.\nSee it: http://127.0.0.1:8000/deliveries?connection=Ishtaran&endpoint=8d88348a-7eed-4d14-a06d-3fef701966a0&status=retrying\nAcknowledge or mute: http://127.0.0.1:8000/alerts/2	1796116231000000	0	\N
-19	1	12	critical	Critical: shop.example.com/hooks is failing (Ishtaran)	Cause: HTTP 502 Bad Gateway. 3 deliveries retrying. First dead letter in 3 h 20 min to 4 h 57 min.\nSince 2026-12-01 09:01 UTC (9 min).\nWhat to do: The receiver is down, or its proxy cannot reach it.\nSee it: https://old.example.com/deliveries?connection=Ishtaran&endpoint=025b413f-8a9a-421e-a648-a7dd06839eb9&status=retrying\nAcknowledge or mute: https://old.example.com/alerts/12	1796116231000000	3	\N
-20	2	12	critical	Critical: shop.example.com/hooks is failing (Ishtaran)	Cause: HTTP 502 Bad Gateway. 3 deliveries retrying. First dead letter in 3 h 20 min to 4 h 57 min.\nSince 2026-12-01 09:01 UTC (9 min).\nWhat to do: The receiver is down, or its proxy cannot reach it.\nSee it: http://127.0.0.1:8000/deliveries?connection=Ishtaran&endpoint=025b413f-8a9a-421e-a648-a7dd06839eb9&status=retrying\nAcknowledge or mute: http://127.0.0.1:8000/alerts/12	1796116231000000	3	\N
-23	1	1	closed	Closed: ledger.example.com/hooks (66a0) was registered outside Hookwatch (Ishtaran)	An operator confirmed that the change was meant.\nIt began at 2026-12-01 09:00 UTC, and lasted 12 min.\nSee it: https://old.example.com/alerts/1	1796116371000000	0	\N
-24	2	1	closed	Closed: ledger.example.com/hooks (66a0) was registered outside Hookwatch (Ishtaran)	An operator confirmed that the change was meant.\nIt began at 2026-12-01 09:00 UTC, and lasted 12 min.\nSee it: http://127.0.0.1:8000/alerts/1	1796116371000000	0	\N
+17	1	11	warning	Warning: A call to rotate the secret of lost.example.com/hooks is unconfirmed (Ishtaran)	The reply was lost, so it may or may not have been carried out.\nSince 2026-12-01 09:02 UTC (7 min).\nWhat to do: Decide what to do. Hookwatch will not call again by itself.\nSee it: https://old.example.com/endpoints/07295e42-9990-4c04-a549-1bc354c56c9a?connection=Ishtaran\nAcknowledge or mute: https://old.example.com/alerts/11	1796116160000000	1	1796116160000000
+24	1	1	closed	Closed: ledger.example.com/hooks (66a0) was registered outside Hookwatch (Ishtaran)	An operator confirmed that the change was meant.\nIt began at 2026-12-01 09:00 UTC, and lasted 12 min.\nSee it: https://old.example.com/alerts/1	1796116371000000	0	\N
+25	2	1	closed	Closed: ledger.example.com/hooks (66a0) was registered outside Hookwatch (Ishtaran)	An operator confirmed that the change was meant.\nIt began at 2026-12-01 09:00 UTC, and lasted 12 min.\nSee it: http://127.0.0.1:8000/alerts/1	1796116371000000	0	\N
 \.
 
 
@@ -1314,7 +1315,7 @@ sync_down	t	critical	{"seconds": 121}
 COPY public.alert_steps (id, alert_id, at, text) FROM stdin;
 1	1	1796115610000000	Opened. A new endpoint receives every payment event.
 2	2	1796115610000000	Opened. Cause: HTTP 503 Service Unavailable.
-3	3	1796115610000000	Opened. Ishtaran has given up on them. Latest cause: an unrecognised error.
+3	3	1796115610000000	Opened. Ishtaran has given up on them. Latest cause: HTTP 503 Service Unavailable.
 4	2	1796115730000000	Recovering. Deliveries succeed again. Your app still lacks 6 dead letters and 1 delivery of unknown status.
 5	4	1796115740000000	Opened. A new endpoint receives every payment event.
 6	5	1796115740000000	Opened. A new endpoint receives every payment event.
@@ -1325,13 +1326,14 @@ COPY public.alert_steps (id, alert_id, at, text) FROM stdin;
 11	2	1796116160000000	Resolved. Deliveries succeed again. Your app still lacks 6 dead letters and 1 delivery of unknown status.
 12	9	1796116160000000	Opened. It has failed 4 times. Cause: HTTP 401 Unauthorized.
 13	10	1796116160000000	Opened. The reply was lost, and no new delivery has been seen.
-14	8	1796116160000000	Resolved. It is active again. Reconcile the events that were dropped.
-15	11	1796116161000000	Opened. ARi is throwing its events away.
-16	12	1796116231000000	Opened. Cause: HTTP 502 Bad Gateway.
-17	2	1796116231000000	It is back, and now stays open until it has been well for 1 h.
-18	1	1796116371000000	Acknowledged by operator@example.com.
-19	1	1796116371000000	Closed. An operator confirmed that the change was meant.
-20	2	1796116371000000	Muted until 2026-12-01 10:12 UTC by operator@example.com.
+14	11	1796116160000000	Opened. The reply was lost, so it may or may not have been carried out.
+15	8	1796116160000000	Resolved. It is active again. Reconcile the events that were dropped.
+16	12	1796116161000000	Opened. ARi is throwing its events away.
+17	13	1796116231000000	Opened. Cause: HTTP 502 Bad Gateway.
+18	2	1796116231000000	It is back, and now stays open until it has been well for 1 h.
+19	1	1796116371000000	Acknowledged by operator@example.com.
+20	1	1796116371000000	Closed. An operator confirmed that the change was meant.
+21	2	1796116371000000	Muted until 2026-12-01 10:12 UTC by operator@example.com.
 \.
 
 
@@ -1340,7 +1342,7 @@ COPY public.alert_steps (id, alert_id, at, text) FROM stdin;
 --
 
 COPY public.alert_watches (connection_id, checked_at, imported, complete_at, last_entry_id, suspicions) FROM stdin;
-1	1796116371000000	t	1796116371000000	38	{"failing 8d88348a-7eed-4d14-a06d-3fef701966a0 1796115670003099": 1796116161000000, "failing 025b413f-8a9a-421e-a648-a7dd06839eb9 1796115600000000": 1796116161000000, "unconfirmed redeliveries ": 1796115730000000}
+1	1796116371000000	t	1796116371000000	38	{"failing 8d88348a-7eed-4d14-a06d-3fef701966a0 1796115670003099": 1796116161000000, "failing 025b413f-8a9a-421e-a648-a7dd06839eb9 1796115600000000": 1796116161000000, "unconfirmed redeliveries ": 1796115730000000, "unconfirmed secret.rotate 07295e42-9990-4c04-a549-1bc354c56c9a ": 1796115740000000}
 2	1796116371000000	t	1796116371000000	58	{}
 \.
 
@@ -1351,17 +1353,18 @@ COPY public.alert_watches (connection_id, checked_at, imported, complete_at, las
 
 COPY public.alerts (id, connection_id, rule, subject, severity, title, detail, outlook, advice, path, since, deadline, memory, opened_at, relapses, told_at, news, news_told_at, repeats, acknowledged_by, muted_until, cleared_at, resolution, resolved_at, recovered) FROM stdin;
 9	1	stuck	025b413f-8a9a-421e-a648-a7dd06839eb9	warning	1 event stuck at shop.example.com/hooks	It has failed 4 times. Cause: HTTP 401 Unauthorized.	1 delivery retrying. First dead letter in 3 h 18 min to 4 h 59 min.	The receiver rejects the signature. Check its signing secret and its clock.	/deliveries?connection=Ishtaran&endpoint=025b413f-8a9a-421e-a648-a7dd06839eb9&status=retrying	1796115670000000	1796128089769731	{"cause": "http-401", "final_title": "Events stuck at shop.example.com/hooks"}	1796116160000000	0	1796116160000000	\N	\N	f	\N	\N	\N	\N	\N	f
-12	1	failing	025b413f-8a9a-421e-a648-a7dd06839eb9	critical	shop.example.com/hooks is failing	Cause: HTTP 502 Bad Gateway.	3 deliveries retrying. First dead letter in 3 h 18 min to 4 h 55 min.	The receiver is down, or its proxy cannot reach it.	/deliveries?connection=Ishtaran&endpoint=025b413f-8a9a-421e-a648-a7dd06839eb9&status=retrying	1796115670000000	1796128272996763	{"success": 1796115600000000, "cause": "http-502", "final_title": "shop.example.com/hooks is failing"}	1796116231000000	0	1796116231000000	\N	\N	t	\N	\N	\N	\N	\N	f
-3	1	owed	8d88348a-7eed-4d14-a06d-3fef701966a0	critical	6 dead letters owed at ledger.example.com/hooks (66a0)	Ishtaran has given up on them. Latest cause: an unrecognised error.		Mend the receiver, then redeliver. Dismiss what your app no longer needs.	/dead-letters?connection=Ishtaran&endpoint=8d88348a-7eed-4d14-a06d-3fef701966a0	1796097600000000	\N	{"newest": 10, "causes": ["http-503", "other-204cce480908"], "arrived": 1796115610000000, "cause": "", "final_title": "Dead letters owed at ledger.example.com/hooks (66a0)"}	1796115610000000	0	1796115610000000	\N	\N	f	\N	\N	\N	\N	\N	f
+1	1	registered	8d88348a-7eed-4d14-a06d-3fef701966a0	critical	ledger.example.com/hooks (66a0) was registered outside Hookwatch	A new endpoint receives every payment event.		If nobody knows it, take it out of use and change the provider’s credentials. If it was meant, acknowledge this alert to close it.	/endpoints/8d88348a-7eed-4d14-a06d-3fef701966a0?connection=Ishtaran	1796115600000000	\N	{"cause": "", "final_title": ""}	1796115610000000	0	1796115610000000	\N	\N	f	operator@example.com	\N	\N	An operator confirmed that the change was meant.	1796116371000000	f
+3	1	owed	8d88348a-7eed-4d14-a06d-3fef701966a0	critical	6 dead letters owed at ledger.example.com/hooks (66a0)	Ishtaran has given up on them. Latest cause: HTTP 503 Service Unavailable.		Mend the receiver, then redeliver. Dismiss what your app no longer needs.	/dead-letters?connection=Ishtaran&endpoint=8d88348a-7eed-4d14-a06d-3fef701966a0	1796097600000000	\N	{"newest": 10, "causes": ["http-503", "other-204cce480908"], "arrived": 1796115610000000, "cause": "", "final_title": "Dead letters owed at ledger.example.com/hooks (66a0)"}	1796115610000000	0	1796115610000000	\N	\N	f	\N	\N	\N	\N	\N	f
 4	1	registered	5b569643-d037-4dff-ac24-0d4969d495dd	critical	held.example.com/hooks was registered outside Hookwatch	A new endpoint receives every payment event.		If nobody knows it, take it out of use and change the provider’s credentials. If it was meant, acknowledge this alert to close it.	/endpoints/5b569643-d037-4dff-ac24-0d4969d495dd?connection=Ishtaran	1796115730000000	\N	{"cause": "", "final_title": ""}	1796115740000000	0	1796115740000000	\N	\N	t	\N	\N	\N	\N	\N	f
 5	1	registered	07295e42-9990-4c04-a549-1bc354c56c9a	critical	lost.example.com/hooks was registered outside Hookwatch	A new endpoint receives every payment event.		If nobody knows it, take it out of use and change the provider’s credentials. If it was meant, acknowledge this alert to close it.	/endpoints/07295e42-9990-4c04-a549-1bc354c56c9a?connection=Ishtaran	1796115730000000	\N	{"cause": "", "final_title": ""}	1796115740000000	0	1796115740000000	\N	\N	t	\N	\N	\N	\N	\N	f
 7	2	registered	wh_7467537a4b63e0efb62ac1fea5f09e63	critical	treasury.example.com/hooks/ari was registered outside Hookwatch	A new endpoint receives 1 type of event.		If nobody knows it, take it out of use and change the provider’s credentials. If it was meant, acknowledge this alert to close it.	/endpoints/wh_7467537a4b63e0efb62ac1fea5f09e63?connection=Conex%C3%A3o+ARi	1796115740000000	\N	{"cause": "", "final_title": ""}	1796115740000000	0	1796115740000000	\N	\N	t	\N	\N	\N	\N	\N	f
 6	1	registered	cc0e95ee-8d10-4ed3-ac66-7e971773308c	critical	retired.example.com/hooks was registered outside Hookwatch	A new endpoint receives every payment event.		If nobody knows it, take it out of use and change the provider’s credentials. If it was meant, acknowledge this alert to close it.	/endpoints/cc0e95ee-8d10-4ed3-ac66-7e971773308c?connection=Ishtaran	1796115730000000	\N	{"cause": "", "final_title": ""}	1796115740000000	0	1796115740000000	\N	\N	t	\N	\N	\N	The endpoint was deactivated.	1796115750000000	f
 10	1	unconfirmed	redeliveries	warning	1 redelivery unconfirmed	The reply was lost, and no new delivery has been seen.		Check whether your app got the event, then decide. Hookwatch will not send again by itself.	/dead-letters?connection=Ishtaran&state=unconfirmed	1796115730000000	\N	{"count": 1, "cause": "", "final_title": "Redeliveries unconfirmed"}	1796116160000000	0	1796116160000000	\N	\N	f	\N	\N	\N	\N	\N	f
+11	1	unconfirmed	secret.rotate 07295e42-9990-4c04-a549-1bc354c56c9a	warning	A call to rotate the secret of lost.example.com/hooks is unconfirmed	The reply was lost, so it may or may not have been carried out.		Decide what to do. Hookwatch will not call again by itself.	/endpoints/07295e42-9990-4c04-a549-1bc354c56c9a?connection=Ishtaran	1796115730000000	\N	{"cause": "", "final_title": ""}	1796116160000000	0	1796116160000000	\N	\N	f	\N	\N	\N	\N	\N	f
 8	2	suspended	wh_7467537a4b63e0efb62ac1fea5f09e63	critical	treasury.example.com/hooks/ari is suspended	ARi is throwing its events away.		Mend the receiver, then reactivate the endpoint.	/endpoints/wh_7467537a4b63e0efb62ac1fea5f09e63?connection=Conex%C3%A3o+ARi	1796115750000000	\N	{"cause": "", "final_title": ""}	1796115750000000	0	1796115750000000	\N	\N	t	\N	\N	\N	It is active again. Reconcile the events that were dropped.	1796116160000000	t
-11	2	suspended	wh_7467537a4b63e0efb62ac1fea5f09e63	critical	treasury.example.com/hooks/ari is suspended	ARi is throwing its events away.		Mend the receiver, then reactivate the endpoint.	/endpoints/wh_7467537a4b63e0efb62ac1fea5f09e63?connection=Conex%C3%A3o+ARi	1796116161000000	\N	{"cause": "", "final_title": ""}	1796116161000000	0	1796116161000000	\N	\N	t	\N	\N	\N	\N	\N	f
-1	1	registered	8d88348a-7eed-4d14-a06d-3fef701966a0	critical	ledger.example.com/hooks (66a0) was registered outside Hookwatch	A new endpoint receives every payment event.		If nobody knows it, take it out of use and change the provider’s credentials. If it was meant, acknowledge this alert to close it.	/endpoints/8d88348a-7eed-4d14-a06d-3fef701966a0?connection=Ishtaran	1796115600000000	\N	{"cause": "", "final_title": ""}	1796115610000000	0	1796115610000000	\N	\N	f	operator@example.com	\N	\N	An operator confirmed that the change was meant.	1796116371000000	f
+12	2	suspended	wh_7467537a4b63e0efb62ac1fea5f09e63	critical	treasury.example.com/hooks/ari is suspended	ARi is throwing its events away.		Mend the receiver, then reactivate the endpoint.	/endpoints/wh_7467537a4b63e0efb62ac1fea5f09e63?connection=Conex%C3%A3o+ARi	1796116161000000	\N	{"cause": "", "final_title": ""}	1796116161000000	0	1796116161000000	\N	\N	t	\N	\N	\N	\N	\N	f
 2	1	failing	8d88348a-7eed-4d14-a06d-3fef701966a0	critical	ledger.example.com/hooks (66a0) is failing	Cause: HTTP 502 Bad Gateway.	2 deliveries retrying. Next dead letter in 3 h 21 min to 5 h 3 min.	The receiver is down, or its proxy cannot reach it.	/deliveries?connection=Ishtaran&endpoint=8d88348a-7eed-4d14-a06d-3fef701966a0&status=retrying	1796097600000000	1796128486055143	{"success": 1796115670003099, "cause": "http-502", "final_title": "ledger.example.com/hooks (66a0) is failing"}	1796115610000000	1	1796116231000000	\N	1796116231000000	t	\N	1796119971000000	\N	\N	\N	t
+13	1	failing	025b413f-8a9a-421e-a648-a7dd06839eb9	critical	shop.example.com/hooks is failing	Cause: HTTP 502 Bad Gateway.	3 deliveries retrying. First dead letter in 3 h 18 min to 4 h 55 min.	The receiver is down, or its proxy cannot reach it.	/deliveries?connection=Ishtaran&endpoint=025b413f-8a9a-421e-a648-a7dd06839eb9&status=retrying	1796115670000000	1796128272996763	{"success": 1796115600000000, "cause": "http-502", "final_title": "shop.example.com/hooks is failing"}	1796116231000000	0	1796116231000000	\N	\N	t	\N	\N	\N	\N	\N	f
 \.
 
 
@@ -1370,7 +1373,7 @@ COPY public.alerts (id, connection_id, rule, subject, severity, title, detail, o
 --
 
 COPY public.api_tokens (id, name, role, fingerprint, created_by, created_at, used_at) FROM stdin;
-1	Prometheus	viewer	7a6e8f5bb91fee3cc589cdc32a4ad970dccb920dfd5808bff965bfac95556079	admin@example.com	1796115600000000	\N
+1	Prometheus	viewer	494d2d04a550c6d2ef298d8c8927d723901530f68d99e63240611bea45015b5b	admin@example.com	1796115600000000	\N
 \.
 
 
@@ -1409,9 +1412,9 @@ COPY public.audit_entries (id, at, actor, action, target, outcome, detail, conne
 8	1796115600000000	admin@example.com	token.create	Old script	succeeded	As operator	\N
 9	1796115600000000	admin@example.com	token.revoke	Old script	succeeded		\N
 10	1796115600000000	admin@example.com	user.sign_in		succeeded	From 192.0.2.7	\N
-11	1796115600000000	admin@example.com	connection.add	Ishtaran	succeeded	http://127.0.0.1:46721	1
-12	1796115600000000	admin@example.com	connection.add	Conexão ARi	succeeded	http://127.0.0.1:46721	2
-13	1796115600000000	admin@example.com	connection.add	Old	succeeded	http://localhost:46721	3
+11	1796115600000000	admin@example.com	connection.add	Ishtaran	succeeded	http://127.0.0.1:37137	1
+12	1796115600000000	admin@example.com	connection.add	Conexão ARi	succeeded	http://127.0.0.1:37137	2
+13	1796115600000000	admin@example.com	connection.add	Old	succeeded	http://localhost:37137	3
 14	1796115600000000	admin@example.com	connection.archive	Old	succeeded		3
 15	1796115600000000	outside Hookwatch	endpoint.register	8d88348a-7eed-4d14-a06d-3fef701966a0	observed	ledger.example.com/hooks (66a0) is active.	1
 16	1796115600000000	admin@example.com	channel.add	On call	succeeded	JSON, for info and above.	\N
@@ -1420,7 +1423,7 @@ COPY public.audit_entries (id, at, actor, action, target, outcome, detail, conne
 19	1796115600000000	admin@example.com	alert_rule.change	Sync down	succeeded	On, critical, seconds 121.	\N
 20	1796115610000000	outside Hookwatch	delivery.redeliver	ec148cb4-8e73-4a47-aa90-a8f0d66b829e	observed	Made a11d459a-2f97-4d87-a999-9e3fa46d6753.	1
 21	1796115610000000	operator@example.com	delivery.redeliver	ad45f23d-3b1a-41df-a87f-d2803bab6c39	succeeded	Made da711448-96c8-4a19-a4b2-d2bc815a47c5.	1
-22	1796115610000000	operator@example.com	delivery.redeliver	f3c64af7-75a8-4294-a2cd-789a380208a9	unknown	The connection to Ishtaran at http://127.0.0.1:46721 broke before its reply was complete.	1
+22	1796115610000000	operator@example.com	delivery.redeliver	f3c64af7-75a8-4294-a2cd-789a380208a9	unknown	The connection to Ishtaran at http://127.0.0.1:37137 broke before its reply was complete.	1
 23	1796115610000000	operator@example.com	dead_letter.dismiss	6a8ac4ba-0580-4975-ad2f-89d94a2f20aa	succeeded	Booked by hand: “nº 7”	1
 24	1796115610000000	operator@example.com	dead_letter.dismiss	job 3	succeeded	2 dead letters: Test	1
 25	1796115610000000	operator@example.com	dead_letter.dismiss	job 4	succeeded	2 dead letters: Test	1
@@ -1441,18 +1444,18 @@ COPY public.audit_entries (id, at, actor, action, target, outcome, detail, conne
 40	1796115730000000	operator@example.com	secret.rotate	5b569643-d037-4dff-ac24-0d4969d495dd	succeeded		1
 41	1796115730000000	operator@example.com	secret.rotate	5b569643-d037-4dff-ac24-0d4969d495dd	succeeded		1
 42	1796115730000000	operator@example.com	rotation.begin	07295e42-9990-4c04-a549-1bc354c56c9a	succeeded		1
-43	1796115730000000	operator@example.com	secret.rotate	07295e42-9990-4c04-a549-1bc354c56c9a	succeeded		1
+43	1796115730000000	operator@example.com	secret.rotate	07295e42-9990-4c04-a549-1bc354c56c9a	unknown	The connection to Ishtaran at http://127.0.0.1:37137 broke before its reply was complete.	1
 44	1796115730000000	operator@example.com	endpoint.deactivate	cc0e95ee-8d10-4ed3-ac66-7e971773308c	succeeded		1
 45	1796115730000000	operator@example.com	endpoint.register	new.example.com/ari	succeeded	Made wh_28dd37eb2adf559a11cbc2884a5012dc.	2
 46	1796115730000000	admin@example.com	capture.turn_on	8296f5ea-baeb-41a5-a65a-814940e2a20a	succeeded		1
-47	1796115730000000	admin@example.com	endpoint.register	127.0.0.1:45895/hooks/0d0f119c9fd6f82f93e6c164fccca694	succeeded	Made 8296f5ea-baeb-41a5-a65a-814940e2a20a.	1
+47	1796115730000000	admin@example.com	endpoint.register	127.0.0.1:41757/hooks/a9077f5e07c72fd3945824a21e3a07f5	succeeded	Made 8296f5ea-baeb-41a5-a65a-814940e2a20a.	1
 48	1796115730000000	admin@example.com	endpoint.deactivate	8296f5ea-baeb-41a5-a65a-814940e2a20a	succeeded		1
 49	1796115730000000	admin@example.com	capture.turn_off	8296f5ea-baeb-41a5-a65a-814940e2a20a	succeeded		1
 50	1796115730000000	admin@example.com	capture.turn_on	257e8454-65b6-45cd-a492-c4f539b21c95	succeeded		1
-51	1796115730000000	admin@example.com	endpoint.register	127.0.0.1:45895/hooks/75320530aa5b58f1e1435170663e0de9	succeeded	Made 257e8454-65b6-45cd-a492-c4f539b21c95.	1
+51	1796115730000000	admin@example.com	endpoint.register	127.0.0.1:41757/hooks/1524678df38df622ccd1e8e3281926ba	succeeded	Made 257e8454-65b6-45cd-a492-c4f539b21c95.	1
 52	1796115730000000	admin@example.com	secret.rotate	257e8454-65b6-45cd-a492-c4f539b21c95	succeeded		1
 53	1796115730000000	admin@example.com	capture.turn_on	wh_3879399bd50e00978b7199cd6d39eb43	succeeded		2
-54	1796115730000000	admin@example.com	endpoint.register	127.0.0.1:45895/hooks/4b28175bbada9245036836ee8af97278	succeeded	Made wh_3879399bd50e00978b7199cd6d39eb43.	2
+54	1796115730000000	admin@example.com	endpoint.register	127.0.0.1:41757/hooks/5bfecc5e005001fd65b63242a5755e1a	succeeded	Made wh_3879399bd50e00978b7199cd6d39eb43.	2
 55	1796115740000000	outside Hookwatch	endpoint.register	wh_7467537a4b63e0efb62ac1fea5f09e63	observed	treasury.example.com/hooks/ari is active.	2
 56	1796115750000000	outside Hookwatch	endpoint.suspend	wh_7467537a4b63e0efb62ac1fea5f09e63	observed	treasury.example.com/hooks/ari is suspended.	2
 57	1796115760000000	operator@example.com	endpoint.reactivate	wh_7467537a4b63e0efb62ac1fea5f09e63	succeeded		2
@@ -1467,9 +1470,9 @@ COPY public.audit_entries (id, at, actor, action, target, outcome, detail, conne
 --
 
 COPY public.budgets (connection_id, next_slot, paused_until) FROM stdin;
-3	1798697956.3951757	0
-1	1798697959.950859	0
-2	1798697959.9671662	0
+3	1798698171.2254584	0
+1	1798698175.0852954	0
+2	1798698175.102485	0
 \.
 
 
@@ -1479,8 +1482,8 @@ COPY public.budgets (connection_id, next_slot, paused_until) FROM stdin;
 
 COPY public.call_counts (connection_id, outcome, count) FROM stdin;
 3	ok	3
-1	unanswered	1
-1	ok	96
+1	unanswered	2
+1	ok	95
 2	ok	16
 \.
 
@@ -1490,9 +1493,9 @@ COPY public.call_counts (connection_id, outcome, count) FROM stdin;
 --
 
 COPY public.captures (id, connection_id, endpoint_id, token, url, started_by, started_at, stopped_at, tries, call_id, secret_call_id, secret, old_secret, old_secret_until, refused, last_refused_at, last_refusal) FROM stdin;
-1	1	8	0d0f119c9fd6f82f93e6c164fccca694	http://127.0.0.1:45895/hooks/0d0f119c9fd6f82f93e6c164fccca694	admin@example.com	1796115730000000	1796115730000000	1	11	11	\N	\N	1796115790000000	0	\N	\N
-2	1	9	75320530aa5b58f1e1435170663e0de9	http://127.0.0.1:45895/hooks/75320530aa5b58f1e1435170663e0de9	admin@example.com	1796115730000000	\N	2	14	14	gAAAAABrNfPlWECOTJIKgq2QOIGDsbUqrb0uxW9ev_Vwh-lk6K5mVucS6-ulW6OMPgcMUeA1bhE3XxEk7XVARJBv0ems36bVPw3ygfpfBCzzH0HfqSmY9YfiDf4Jum7UaJC0kiRXuEOps7xEoaH7ToDFbp2YGzBr5K-uXgnIZfCnHVO_R3iTFDk=	gAAAAABrNfPl9MtxBpG3K6DEyMbHB5lVpV3Qi-uwM_2fAkUPn8E4Jkj7eRQLzSguLY7-thDu_sEJoFWDD3RkW0IK0lUTiQcP-wacmrqwXe1Wx248SEbCtMjUMXUV28tQEBNSGushlCluCi6RVnpsBWyutc_bkJqyD6xyNIB3e1gDf1Kg1yFSC9k=	1796115790000000	0	\N	\N
-3	2	10	4b28175bbada9245036836ee8af97278	http://127.0.0.1:45895/hooks/4b28175bbada9245036836ee8af97278	admin@example.com	1796115730000000	\N	1	15	15	gAAAAABrNfPlUM5L7gy5iAPkd2Jtr2fTIYocFmlwFtztPoVTGtHxnGT2gtgPWoamv7a3SJmQw9DsdESjwxu080OhdoZmkGMt98UvGdXP5KZ2X4AsfCvQplJDXc_zTBptEBsat8gO4pRUOLC0wbN0msa18Yr50E6B7Q==	\N	1796115790000000	0	\N	\N
+1	1	8	a9077f5e07c72fd3945824a21e3a07f5	http://127.0.0.1:41757/hooks/a9077f5e07c72fd3945824a21e3a07f5	admin@example.com	1796115730000000	1796115730000000	1	11	11	\N	\N	1796115790000000	0	\N	\N
+2	1	9	1524678df38df622ccd1e8e3281926ba	http://127.0.0.1:41757/hooks/1524678df38df622ccd1e8e3281926ba	admin@example.com	1796115730000000	\N	2	14	14	gAAAAABrNfS8wUxpD_v_hVwxnBV-Pj9UtbSWMKZARHrltifuETODSuHfyX_rjp6iDoRfojghWJwlryXhAywbO9PFl3L6aRBCIztL6eNQEtuIOwZEnU0BynXz3D8Zq7BRaPWIMv7fqfgg7BHZ3Iyt1uInqgJK327qVyhpGI1-SN4rmsZhebh33g0=	gAAAAABrNfS8OaUEnq-_o_V7tICcDrEnDzCXNtsvLWZy9L07GiYMytqMe27K7JEEpT2x5GHcciV_HRmmUS_EDzRd9kKOm1wEpmP4yJVxgA4wcO4YBUwg4kWNfGA-TN69XKemtqLZKKCpq58FyZUW2KBkLuJLlspvb-mybpTPFJd--yVkyy7UXmc=	1796115790000000	0	\N	\N
+3	2	10	5bfecc5e005001fd65b63242a5755e1a	http://127.0.0.1:41757/hooks/5bfecc5e005001fd65b63242a5755e1a	admin@example.com	1796115730000000	\N	1	15	15	gAAAAABrNfS8qhscgRYK4MosG2tnUnY0u8rtCf1sSiMuQUgOWOrrkah-QP127IYtxcnjxp6hGo1AHMtCbb11CZkGLbrpXcFYxRqHuZ3sA0S3zO7BY0iB0SFlvjtbK_4mFY0HPqeyBMRTzr9thpnaW8fTDY1BuPuJlA==	\N	1796115790000000	0	\N	\N
 \.
 
 
@@ -1521,16 +1524,16 @@ COPY public.chain_tallies (endpoint_id, state, cause, event_type, count) FROM st
 --
 
 COPY public.chains (id, connection_id, endpoint_id, provider_id, event_type, state, occurred_at, head_id, latest_id, error_id, cause, failed_at, root_missing, redeliveries, timed_out, dismissal_id) FROM stdin;
-10	1	3	ec148cb4-8e73-4a47-aa90-a8f0d66b829e	settlement.executed	open	1796097600000000	7	7	726829052910698527	other-204cce480908	1796112930000000	f	1	f	\N
-9	1	3	ad45f23d-3b1a-41df-a87f-d2803bab6c39	settlement.executed	recovered	1796097600000000	8	15	-7581076541428993970	http-503	1796112930000000	f	1	f	\N
-4	1	3	f3c64af7-75a8-4294-a2cd-789a380208a9	settlement.executed	unconfirmed	1796097600000000	12	12	-7581076541428993970	http-503	1796112930000000	f	0	f	\N
-6	1	3	6a8ac4ba-0580-4975-ad2f-89d94a2f20aa	settlement.executed	dismissed	1796097600000000	4	4	-7581076541428993970	http-503	1796112930000000	f	0	f	1
-1	1	3	803468b6-b610-49f7-a927-0f4eb8b333a8	withdrawal.failed	dismissed	1796097600000000	5	5	-7581076541428993970	http-503	1796112930000000	f	0	f	2
-5	1	3	e5446dd4-552b-42f6-ae3e-dc0a1ef2a4f0	withdrawal.failed	dismissed	1796097600000000	9	9	-7581076541428993970	http-503	1796112930000000	f	0	f	2
-7	1	3	81f9c1f6-6c0f-4459-a79b-17aeefba91fc	deposit.confirmed	open	1796097600000000	6	6	-7581076541428993970	http-503	1796112930000000	f	0	f	\N
-8	1	3	3099fdf5-ab99-454a-a901-e35cd47d380d	deposit.confirmed	open	1796097600000000	3	3	-7581076541428993970	http-503	1796112930000000	f	0	f	\N
-3	1	3	f0dfb4a5-d8a0-44df-afd6-3116e1ea24c4	payment_intent.expired	redelivering	1796097600000000	11	11	-7581076541428993970	http-503	1796112930000000	f	0	f	\N
-2	1	3	f9341c68-966b-4ea1-a8be-ab134da98f1d	payment_intent.expired	redelivering	1796097600000000	13	13	-7581076541428993970	http-503	1796112930000000	f	0	f	\N
+4	1	3	ec148cb4-8e73-4a47-aa90-a8f0d66b829e	settlement.executed	open	1796097600000000	7	7	726829052910698527	other-204cce480908	1796112930000000	f	1	f	\N
+8	1	3	ad45f23d-3b1a-41df-a87f-d2803bab6c39	settlement.executed	recovered	1796097600000000	8	15	-7581076541428993970	http-503	1796112930000000	f	1	f	\N
+7	1	3	f3c64af7-75a8-4294-a2cd-789a380208a9	settlement.executed	unconfirmed	1796097600000000	12	12	-7581076541428993970	http-503	1796112930000000	f	0	f	\N
+2	1	3	6a8ac4ba-0580-4975-ad2f-89d94a2f20aa	settlement.executed	dismissed	1796097600000000	4	4	-7581076541428993970	http-503	1796112930000000	f	0	f	1
+3	1	3	803468b6-b610-49f7-a927-0f4eb8b333a8	withdrawal.failed	dismissed	1796097600000000	5	5	-7581076541428993970	http-503	1796112930000000	f	0	f	2
+9	1	3	e5446dd4-552b-42f6-ae3e-dc0a1ef2a4f0	withdrawal.failed	dismissed	1796097600000000	9	9	-7581076541428993970	http-503	1796112930000000	f	0	f	2
+1	1	3	81f9c1f6-6c0f-4459-a79b-17aeefba91fc	deposit.confirmed	open	1796097600000000	6	6	-7581076541428993970	http-503	1796112930000000	f	0	f	\N
+5	1	3	3099fdf5-ab99-454a-a901-e35cd47d380d	deposit.confirmed	open	1796097600000000	3	3	-7581076541428993970	http-503	1796112930000000	f	0	f	\N
+6	1	3	f0dfb4a5-d8a0-44df-afd6-3116e1ea24c4	payment_intent.expired	redelivering	1796097600000000	11	11	-7581076541428993970	http-503	1796112930000000	f	0	f	\N
+10	1	3	f9341c68-966b-4ea1-a8be-ab134da98f1d	payment_intent.expired	redelivering	1796097600000000	13	13	-7581076541428993970	http-503	1796112930000000	f	0	f	\N
 \.
 
 
@@ -1539,9 +1542,9 @@ COPY public.chains (id, connection_id, endpoint_id, provider_id, event_type, sta
 --
 
 COPY public.connections (id, name, provider, base_url, account, username, password, watch_only, from_settings, restored, access_token, refresh_token, token_expires_at, refusal) FROM stdin;
-2	Conexão ARi	ari	http://127.0.0.1:46721			gAAAAABrNfPkXkStAGjx0hxCVyHzgsrOsiWz9WgaOiovvjxvSdn4IEcoI7ZJtPIlcamesgjaqTpcpzi4qfQwCe-5luC6IqMDfed1zYXBKEQbD4pUcmTGgbfOoMo1rFdGyjWzelHaIktv	f	f	f	\N	\N	\N	\N
-1	Ishtaran	ishtaran	http://127.0.0.1:46721	cd613e30-d8f1-4adf-a1b7-584a2265b1f5	hookwatch@example.com	gAAAAABrNfPkHj9nF4-j6FhZRQ0jwyEPegV70_BIRQaEfImE6CuVIiUwdIbJ-F5stsPt0jMm7AxKCz-Y94_eBg6l1IM56IM5ZKX7FzsmirVmVwnfEUVXGeY=	f	f	f	gAAAAABrNfPkJHd90YSafDbSlEN40V7_4dq6ctWS6mQU8_mybuZwdHf3yCFzMP5WvIi1isdYdCRXR-71mb4P4fRvWnzyBkH8v27Rgl9sl4nNdAk9439UoqbwCEwlerg5c72LGkcztYiOPChynxb01ZbWDYKIttnn1qVkdRqADXVFjFhOfp2FeYhJJApAUgb4yKwLf7BzVbM-h4wIXsdpC4WnFq9bQP0QEQ==	gAAAAABrNfPkAC_IKIlWP6-A8nqpHZmyyRZPjG6IV6sK07aSv-cIQztd8Hi5nexvqp-peNACwOZCOixAgHeZ9OpjfBrxRE9gsxvadDRmrDUsAbXcxbQKYVqpUya4KN8mBjyTZyic51TleeLlhFhj61y7MS6EHVAhHm7pUjliofdSiBbmhBFnN_E=	1796116410000000	\N
-3	Old	ishtaran	http://localhost:46721	cd613e30-d8f1-4adf-a1b7-584a2265b1f5	hookwatch@example.com	\N	t	f	f	\N	\N	1796116410000000	\N
+2	Conexão ARi	ari	http://127.0.0.1:37137			gAAAAABrNfS7sbvWaCitiH_n7CQVMZTxzYdHFdHRWHs7oXURpKBQFjPwOY8r6Uk8hyhTYp4bNCg5FW0ubwMcGe7VB6MpkKByT0lRlgxsVDAYQkCyGQyNBu-gQeL94TCn9DvJjSELIKGS	f	f	f	\N	\N	\N	\N
+1	Ishtaran	ishtaran	http://127.0.0.1:37137	cd613e30-d8f1-4adf-a1b7-584a2265b1f5	hookwatch@example.com	gAAAAABrNfS7DWXDvZY0ZWlFw2ivfInyroQEPBOg5AEj2weZVi_hYbVmiDQS2MJ1EYZ2Y9uonP9eadZOPU6nl3QBK-gg_RTLqWywGbANjfwP5GpWvVRM7kQ=	f	f	f	gAAAAABrNfS7exTTAgnLXOiCUZjW0P1nYdByRSdMLlk5ApxHhcoLKKwXblHbrn6hywKAhxpNd9uZzfWRUzAGhH_O_85GCPypv6L2e1z9wmjA7gOq3IwgrUjJWYcnlI-LctRDAWMWIa-5oSKhRgChBMnC0qNIBYm6Qc1Ep_p_-jlY7bdrnDT0Iy9yyBbxsKDnUYaSSn423aDxsPoK2aP4ulfCDmqWCcNwiA==	gAAAAABrNfS7vW7HgcbiGXXga6-o1bTgewzSKwLeYOd51X5Th_Uhl-1VqEQRaq6mvCMNN3rlLjA-MPoSoM2Qt8U0Wn2WwB0fKpL8ZuG4APi0OAeX5Tmcqt6pmA-JGCkxLmy4Vzvczu2JZtfhDPHoshUJ9dcAniaz8CkifL25mjk-TB8qNA3fbEw=	1796116410000000	\N
+3	Old	ishtaran	http://localhost:37137	cd613e30-d8f1-4adf-a1b7-584a2265b1f5	hookwatch@example.com	\N	t	f	f	\N	\N	1796116410000000	\N
 \.
 
 
@@ -1552,9 +1555,9 @@ COPY public.connections (id, name, provider, base_url, account, username, passwo
 COPY public.cutovers (id, connection_id, endpoint_id, url, reason, started_by, started_at, checks, tries, last_try_id, earlier_call_id, secret_call_id, secret, secret_expires_at, rotated_at, provider_rotated_at, stored_at, closed_at, closed_by, ending) FROM stdin;
 1	1	3	https://ledger.example.com/hooks?team=1	routine	operator@example.com	1796115610000000	[]	0	\N	\N	\N	\N	\N	\N	\N	\N	1796115610000000	operator@example.com	abandoned
 2	1	3	https://ledger.example.com/hooks?team=1	routine	operator@example.com	1796115610000000	["store", "deploy"]	1	5	\N	5	\N	1796202010000000	1796115610000000	1796115610000000	1796115610000000	1796115730000000	operator@example.com	verified
-3	1	4	https://held.example.com/hooks	routine	operator@example.com	1796115730000000	["store", "deploy"]	2	7	6	7	gAAAAABrNfPl3heQsU3No-p8qTURW-XnzRMnlM8zzJ94fgeFVnbBjcQ4c5mPQ30ksQWfRAR2DzCBdzBrTCeKf0rMmro9ogasnBHoskM0Wsya-gicLgZ1010WpSfxfVlIKoq9M1yCKfAzPavehFAu35WWLLeHDBEHKaAri-gn2BhiOa1ndjrM84I=	1796202130000000	1796115730000000	1796115730000000	\N	\N	\N	\N
-4	1	5	https://lost.example.com/hooks	routine	operator@example.com	1796115730000000	["store", "deploy"]	1	8	\N	8	gAAAAABrNfPls2J3BWIki3SbXOlFrbQSbE2PgwcYFJXzu82WYXuSyEt6Fobe4Qssz05x30TMbJv2qaChdsHmlXQRv0Bk0cmJtAY1MqC_mmROynULV9I3RhHjR1teiyEdEOohDsDsLAqkGhbmw6pjdIbgzByn_XW04mh6LAvjkUCrwee_U9NNG5Y=	1796202130000000	1796115730000000	1796115730000000	\N	\N	\N	\N
-5	2	7	https://new.example.com/ari	new_endpoint	operator@example.com	1796115730000000	[]	1	10	\N	10	gAAAAABrNfPlftW6TgtvVB0wajfpmeyNtC84UOdB77KnhADj3-cXmxtqCZWyMgkovFZR45wCGrdLaTioRYpw-Jg5My1OqbxnrDJgMoH76rj6d-zS3XeJMjVC8JEU8JB-zd2nX8NHd1lZRFY5E4zr-iCFiNA5HMMpRQ==	1796202130000000	1796115730000000	1796115730000000	\N	\N	\N	\N
+3	1	4	https://held.example.com/hooks	routine	operator@example.com	1796115730000000	["store", "deploy"]	2	7	6	7	gAAAAABrNfS8nvdcZO2Wuix2XQ3pABlfdNYEatQ5JVr7h2Q2SVMvY9voCsKtQcYhOq1bzp-lQ9xFDCAULY0FmsuaBKm4r3dTQymo9C4eKKNnAg1dizueNr6ex57Io54qtfo8OMyv8ydEXKavxoZFLNAcrtOyOPQ6jJeTpshqynBm3JAskTm-pEw=	1796202130000000	1796115730000000	1796115730000000	\N	\N	\N	\N
+4	1	5	https://lost.example.com/hooks	routine	operator@example.com	1796115730000000	["store", "deploy"]	1	8	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N
+5	2	7	https://new.example.com/ari	new_endpoint	operator@example.com	1796115730000000	[]	1	10	\N	10	gAAAAABrNfS844_AKLUBA_sNTHudWzkQ9AYOeV_jt0NMDE_ScEPpllM8Sgb-nx6RT8WiaMC5T5tJBP1H4K6MmhtWZOxobXWI35Ss8RoWHoEe28aqoN-yE6lg1NIdNYux0KPf5vRjZSpWc7kX-5HRDLXw8R-2x3QD1A==	1796202130000000	1796115730000000	1796115730000000	\N	\N	\N	\N
 \.
 
 
@@ -1610,16 +1613,16 @@ COPY public.dismissals (id, actor, reason, at) FROM stdin;
 
 COPY public.endpoints (id, connection_id, provider_id, url, status, event_types, created_at, first_seen_at, is_capture, secret_set_at, last_success_at, counted_until, seen_active_at) FROM stdin;
 6	1	cc0e95ee-8d10-4ed3-ac66-7e971773308c	https://retired.example.com/hooks	inactive	\N	1796115730000000	1796115730000000	f	\N	\N	1796116371000000	1796115730000000
-8	1	8296f5ea-baeb-41a5-a65a-814940e2a20a	http://127.0.0.1:45895/hooks/0d0f119c9fd6f82f93e6c164fccca694	inactive	\N	1796115730000000	1796115730000000	t	1796115730000000	\N	1796116371000000	1796115730000000
-9	1	257e8454-65b6-45cd-a492-c4f539b21c95	http://127.0.0.1:45895/hooks/75320530aa5b58f1e1435170663e0de9	active	\N	1796115730000000	1796115730000000	t	1796115730000000	1796116160011189	1796116371000000	1796116371000000
+8	1	8296f5ea-baeb-41a5-a65a-814940e2a20a	http://127.0.0.1:41757/hooks/a9077f5e07c72fd3945824a21e3a07f5	inactive	\N	1796115730000000	1796115730000000	t	1796115730000000	\N	1796116371000000	1796115730000000
+9	1	257e8454-65b6-45cd-a492-c4f539b21c95	http://127.0.0.1:41757/hooks/1524678df38df622ccd1e8e3281926ba	active	\N	1796115730000000	1796115730000000	t	1796115730000000	1796116160011189	1796116371000000	1796116371000000
 2	3	025b413f-8a9a-421e-a648-a7dd06839eb9	https://shop.example.com/hooks	active	\N	1796115600000000	1796115600000000	f	\N	1796115600000000	1796115600000000	1796115600000000
 7	2	wh_28dd37eb2adf559a11cbc2884a5012dc	https://new.example.com/ari	active	["transfer.failed"]	1796115730000000	1796115730000000	f	1796115730000000	\N	\N	1796116371000000
-10	2	wh_3879399bd50e00978b7199cd6d39eb43	http://127.0.0.1:45895/hooks/4b28175bbada9245036836ee8af97278	active	["transfer.completed"]	1796115730000000	1796115730000000	t	1796115730000000	\N	\N	1796116371000000
+10	2	wh_3879399bd50e00978b7199cd6d39eb43	http://127.0.0.1:41757/hooks/5bfecc5e005001fd65b63242a5755e1a	active	["transfer.completed"]	1796115730000000	1796115730000000	t	1796115730000000	\N	\N	1796116371000000
 11	2	wh_7467537a4b63e0efb62ac1fea5f09e63	https://treasury.example.com/hooks/ari	suspended	["transfer.completed"]	1796115730000000	1796115740000000	f	\N	\N	\N	1796116160000000
 1	1	025b413f-8a9a-421e-a648-a7dd06839eb9	https://shop.example.com/hooks	active	\N	1796115600000000	1796115600000000	f	\N	1796115600000000	1796116371000000	1796116371000000
 3	1	8d88348a-7eed-4d14-a06d-3fef701966a0	https://ledger.example.com/hooks?team=1	active	\N	1796115600000000	1796115600000000	f	1796115610000000	1796115670003099	1796116371000000	1796116371000000
 4	1	5b569643-d037-4dff-ac24-0d4969d495dd	https://held.example.com/hooks	active	\N	1796115730000000	1796115730000000	f	1796115730000000	1796116160005896	1796116371000000	1796116371000000
-5	1	07295e42-9990-4c04-a549-1bc354c56c9a	https://lost.example.com/hooks	active	\N	1796115730000000	1796115730000000	f	1796115730000000	1796116160007731	1796116371000000	1796116371000000
+5	1	07295e42-9990-4c04-a549-1bc354c56c9a	https://lost.example.com/hooks	active	\N	1796115730000000	1796115730000000	f	\N	1796116160007731	1796116371000000	1796116371000000
 \.
 
 
@@ -1669,7 +1672,7 @@ COPY public.events (id, connection_id, capture_id, provider_id, digest, standing
 --
 
 COPY public.heartbeats (id, url, host, due_at, pinged_at, error) FROM stdin;
-1	gAAAAABrNfPkCfsUzik8WoQo2Q6VB2TibHHVXDtcOFCFp-5kQPITo3hjGRUQtoX3MMusAkCWwoUoy0C8j6eeasKfy661s9Mi85B13wiOMXhm8EpeonzcyqE=	127.0.0.1	1796115600000000	\N	\N
+1	gAAAAABrNfS7GgIPcTFpTDiyfOsKEnQYGCPpmiZ_-EFxRCGniVrEtfDT5WGpRn57k5Cv1nY0smWCTMtsR61WvkcsOlQR1SadWTL8dCJLfNpgg7p8TxNqEvY=	127.0.0.1	1796115600000000	\N	\N
 \.
 
 
@@ -1678,7 +1681,7 @@ COPY public.heartbeats (id, url, host, due_at, pinged_at, error) FROM stdin;
 --
 
 COPY public.installation (id, key_check, place) FROM stdin;
-1	gAAAAABrNfPkp8xhqVmoh5tZqdBXIfxe7q_g7xSm0PTRGDgo7cBBClnms7wkcwz0gUSRO1j_0FMGrPHU3IKIhOjVk4ZHwhHb7Q==	postgresql 16448
+1	gAAAAABrNfS6f8mEUIgKEYxg8euyqPx0yFDd5XnuyAaeVOrif-43DVtZxJQZZcfBysAa0O3pEAHjz3xwkkPuiigPHd3HbaCOow==	postgresql 16448
 \.
 
 
@@ -1742,7 +1745,7 @@ COPY public.jobs (id, connection_id, purpose, state, scope, total, actor, per_se
 --
 
 COPY public.leases (name, holder, expires_at) FROM stdin;
-job:1	808a849ac6cb6b06	1796116416000000
+job:1	cd0434ea05fa7fb1	1796116416000000
 \.
 
 
@@ -1752,20 +1755,20 @@ job:1	808a849ac6cb6b06	1796116416000000
 
 COPY public.operations (id, connection_id, kind, target, slot, holds, state, actor, created_at, claimed_at, finished_at, result, error) FROM stdin;
 1	1	delivery.redeliver	ad45f23d-3b1a-41df-a87f-d2803bab6c39	ad45f23d-3b1a-41df-a87f-d2803bab6c39	t	succeeded	operator@example.com	1796115610000000	1796115610000000	1796115610000000	da711448-96c8-4a19-a4b2-d2bc815a47c5	\N
-2	1	delivery.redeliver	f3c64af7-75a8-4294-a2cd-789a380208a9	f3c64af7-75a8-4294-a2cd-789a380208a9	t	unknown	operator@example.com	1796115610000000	1796115610000000	1796115610000000	\N	The connection to Ishtaran at http://127.0.0.1:46721 broke before its reply was complete.
+2	1	delivery.redeliver	f3c64af7-75a8-4294-a2cd-789a380208a9	f3c64af7-75a8-4294-a2cd-789a380208a9	t	unknown	operator@example.com	1796115610000000	1796115610000000	1796115610000000	\N	The connection to Ishtaran at http://127.0.0.1:37137 broke before its reply was complete.
 3	1	delivery.redeliver	f0dfb4a5-d8a0-44df-afd6-3116e1ea24c4	f0dfb4a5-d8a0-44df-afd6-3116e1ea24c4	t	pending	operator@example.com	1796115610000000	\N	\N	\N	\N
 4	1	delivery.redeliver	f9341c68-966b-4ea1-a8be-ab134da98f1d	f9341c68-966b-4ea1-a8be-ab134da98f1d	t	pending	operator@example.com	1796115610000000	\N	\N	\N	\N
 5	1	secret.rotate	8d88348a-7eed-4d14-a06d-3fef701966a0	cutover 2, try 1	t	succeeded	operator@example.com	1796115610000000	1796115610000000	1796115610000000	\N	\N
 6	1	secret.rotate	5b569643-d037-4dff-ac24-0d4969d495dd	cutover 3, try 1	f	succeeded	operator@example.com	1796115730000000	1796115730000000	1796115730000000	\N	\N
 7	1	secret.rotate	5b569643-d037-4dff-ac24-0d4969d495dd	cutover 3, try 2	t	succeeded	operator@example.com	1796115730000000	1796115730000000	1796115730000000	\N	\N
-8	1	secret.rotate	07295e42-9990-4c04-a549-1bc354c56c9a	cutover 4, try 1	t	succeeded	operator@example.com	1796115730000000	1796115730000000	1796115730000000	\N	\N
+8	1	secret.rotate	07295e42-9990-4c04-a549-1bc354c56c9a	cutover 4, try 1	t	unknown	operator@example.com	1796115730000000	1796115730000000	1796115730000000	\N	The connection to Ishtaran at http://127.0.0.1:37137 broke before its reply was complete.
 9	1	endpoint.deactivate	cc0e95ee-8d10-4ed3-ac66-7e971773308c	cc0e95ee-8d10-4ed3-ac66-7e971773308c	t	succeeded	operator@example.com	1796115730000000	1796115730000000	1796115730000000	\N	\N
 10	2	endpoint.register	new.example.com/ari	aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa	t	succeeded	operator@example.com	1796115730000000	1796115730000000	1796115730000000	wh_28dd37eb2adf559a11cbc2884a5012dc	\N
-11	1	endpoint.register	127.0.0.1:45895/hooks/0d0f119c9fd6f82f93e6c164fccca694	capture 1, try 1	t	succeeded	admin@example.com	1796115730000000	1796115730000000	1796115730000000	8296f5ea-baeb-41a5-a65a-814940e2a20a	\N
+11	1	endpoint.register	127.0.0.1:41757/hooks/a9077f5e07c72fd3945824a21e3a07f5	capture 1, try 1	t	succeeded	admin@example.com	1796115730000000	1796115730000000	1796115730000000	8296f5ea-baeb-41a5-a65a-814940e2a20a	\N
 12	1	endpoint.deactivate	8296f5ea-baeb-41a5-a65a-814940e2a20a	8296f5ea-baeb-41a5-a65a-814940e2a20a	t	succeeded	admin@example.com	1796115730000000	1796115730000000	1796115730000000	\N	\N
-13	1	endpoint.register	127.0.0.1:45895/hooks/75320530aa5b58f1e1435170663e0de9	capture 2, try 1	t	succeeded	admin@example.com	1796115730000000	1796115730000000	1796115730000000	257e8454-65b6-45cd-a492-c4f539b21c95	\N
+13	1	endpoint.register	127.0.0.1:41757/hooks/1524678df38df622ccd1e8e3281926ba	capture 2, try 1	t	succeeded	admin@example.com	1796115730000000	1796115730000000	1796115730000000	257e8454-65b6-45cd-a492-c4f539b21c95	\N
 14	1	secret.rotate	257e8454-65b6-45cd-a492-c4f539b21c95	capture 2, try 2	t	succeeded	admin@example.com	1796115730000000	1796115730000000	1796115730000000	\N	\N
-15	2	endpoint.register	127.0.0.1:45895/hooks/4b28175bbada9245036836ee8af97278	capture 3, try 1	t	succeeded	admin@example.com	1796115730000000	1796115730000000	1796115730000000	wh_3879399bd50e00978b7199cd6d39eb43	\N
+15	2	endpoint.register	127.0.0.1:41757/hooks/5bfecc5e005001fd65b63242a5755e1a	capture 3, try 1	t	succeeded	admin@example.com	1796115730000000	1796115730000000	1796115730000000	wh_3879399bd50e00978b7199cd6d39eb43	\N
 16	2	endpoint.reactivate	wh_7467537a4b63e0efb62ac1fea5f09e63	wh_7467537a4b63e0efb62ac1fea5f09e63	t	succeeded	operator@example.com	1796115760000000	1796115760000000	1796115760000000	\N	\N
 \.
 
@@ -1775,7 +1778,7 @@ COPY public.operations (id, connection_id, kind, target, slot, holds, state, act
 --
 
 COPY public.password_links (fingerprint, user_id, expires_at) FROM stdin;
-49c7e560ca2831ca485a6c20a9c65bfb07d447e2454cf969e68ff1d63b54f695	3	1796202000000000
+db0282474d2329b121ef62754f6c6e725f0589d5e08e63b13b8ccb0e4e1d6e74	3	1796202000000000
 \.
 
 
@@ -1793,7 +1796,7 @@ COPY public.password_tries (id, email, address, at) FROM stdin;
 --
 
 COPY public.sessions (fingerprint, user_id, expires_at) FROM stdin;
-cc514cb51f332cbc9958c315fa5a10aaded2cd8ff9fd41aab93ec93489532740	1	1796720400000000
+04f26d2ef152cd007df85d45feb86cd249c58d4548e213eb97c7c6d39be99fd1	1	1796720400000000
 \.
 
 
@@ -1812,102 +1815,102 @@ COPY public.suspensions (id, endpoint_id, began_after, began_by, last_seen_at, e
 --
 
 COPY public.sync_passes (id, track_id, started_at, seconds, requests, bytes, rows, written, unreadable, error) FROM stdin;
-1	1	1796115600000000	0.034511130000055346	2	478	1	1	0	\N
-2	4	1796115600000000	0.017686700000012934	1	364	1	1	0	\N
-3	2	1796115600000000	0.01040831000000253	1	2	0	0	0	\N
-4	3	1796115600000000	0.01903531000004932	2	478	1	1	0	\N
-5	6	1796115600000000	0.01115828000001784	1	364	1	1	0	\N
-6	1	1796115600000000	0.01373091999994358	1	424	2	1	0	\N
-7	4	1796115600000000	0.009307469999953355	1	364	1	0	0	\N
-8	8	1796115600000000	0.006663849999995364	1	2	0	0	0	\N
-9	2	1796115600000000	0.009515350000015133	1	2	0	0	0	\N
-10	1	1796115610000000	0.012871160000031523	1	424	2	0	0	\N
-11	4	1796115610000000	0.008480620000000272	1	364	1	0	0	\N
-12	8	1796115610000000	0.026335679999988315	1	5123	12	12	0	\N
-13	2	1796115610000000	0.009770040000034896	1	2	0	0	0	\N
-14	1	1796115730000000	0.013678579999918838	1	424	2	0	0	\N
-15	4	1796115730000000	0.011958280000044397	1	814	2	1	0	\N
-16	8	1796115730000000	0.011774680000030457	1	5905	14	1	0	\N
-17	2	1796115730000000	0.009926329999984773	1	2	0	0	0	\N
-18	1	1796115730000000	0.01856177000001935	1	1048	5	3	0	\N
-19	4	1796115730000000	0.009206420000055004	1	814	2	0	0	\N
-20	8	1796115730000000	0.011665689999972528	1	5905	14	0	0	\N
-21	10	1796115730000000	0.006969600000047649	1	2	0	0	0	\N
-22	12	1796115730000000	0.006589579999968009	1	2	0	0	0	\N
-23	14	1796115730000000	0.006516009999927519	1	2	0	0	0	\N
-24	2	1796115730000000	0.009397120000016912	1	2	0	0	0	\N
-25	1	1796115740000000	0.016177860000084365	1	1524	7	0	0	\N
-26	4	1796115740000000	0.00824765999993815	1	814	2	0	0	\N
-27	8	1796115740000000	0.008348909999995158	1	5905	14	0	0	\N
-28	10	1796115740000000	0.006645719999937683	1	2	0	0	0	\N
-29	12	1796115740000000	0.006270840000070166	1	2	0	0	0	\N
-30	14	1796115740000000	0.006270340000014585	1	2	0	0	0	\N
-31	16	1796115740000000	0.0064140800000132	1	2	0	0	0	\N
-32	18	1796115740000000	0.006620730000008734	1	2	0	0	0	\N
-33	2	1796115740000000	0.01425432999997156	1	568	3	1	0	\N
-34	1	1796115750000000	0.01877919000003203	1	1524	7	0	0	\N
-35	4	1796115750000000	0.010598879999974997	1	814	2	0	0	\N
-36	8	1796115750000000	0.00980354000000716	1	5905	14	0	0	\N
-37	10	1796115750000000	0.006450419999964652	1	2	0	0	0	\N
-38	12	1796115750000000	0.006458090000023731	1	2	0	0	0	\N
-39	14	1796115750000000	0.006445520000056604	1	2	0	0	0	\N
-40	16	1796115750000000	0.006472089999988384	1	2	0	0	0	\N
-41	18	1796115750000000	0.006462339999984579	1	2	0	0	0	\N
-42	2	1796115750000000	0.014730220000046756	1	571	3	1	0	\N
-43	1	1796115760000000	0.020008019999977478	1	1524	7	0	0	\N
-44	4	1796115760000000	0.009944570000016029	1	814	2	0	0	\N
-45	8	1796115760000000	0.009022609999988163	1	5905	14	0	0	\N
-46	10	1796115760000000	0.006674259999954302	1	2	0	0	0	\N
-47	12	1796115760000000	0.0067108800000141855	1	2	0	0	0	\N
-48	14	1796115760000000	0.006628750000004402	1	2	0	0	0	\N
-49	16	1796115760000000	0.0066388699999606615	1	2	0	0	0	\N
-50	18	1796115760000000	0.006672770000022865	1	2	0	0	0	\N
-51	2	1796115760000000	0.013525100000038037	1	571	3	0	0	\N
-52	1	1796116160000000	0.015534180000031483	1	1524	7	0	0	\N
-53	4	1796116160000000	0.01225555999997141	1	815	2	1	0	\N
-54	8	1796116160000000	0.008353000000056454	1	5905	14	0	0	\N
-55	10	1796116160000000	0.006578119999971932	1	2	0	0	0	\N
-56	12	1796116160000000	0.006458280000060768	1	2	0	0	0	\N
-57	14	1796116160000000	0.010498610000013286	1	2	0	0	0	\N
-58	16	1796116160000000	0.006417859999942266	1	2	0	0	0	\N
-59	18	1796116160000000	0.006396030000018982	1	2	0	0	0	\N
-60	2	1796116160000000	0.012748829999964073	1	568	3	0	0	\N
-61	1	1796116161000000	0.018704560000060155	1	1524	7	0	0	\N
-62	4	1796116161000000	0.012717520000023796	1	1718	4	2	0	\N
-63	8	1796116161000000	0.01241200000004028	1	6842	16	2	0	\N
-64	10	1796116161000000	0.011678519999918535	1	761	2	2	0	\N
-65	12	1796116161000000	0.01127923000001374	1	761	2	2	0	\N
-66	14	1796116161000000	0.006845630000043457	1	2	0	0	0	\N
-67	16	1796116161000000	0.006986489999917467	1	2	0	0	0	\N
-68	18	1796116161000000	0.011001559999954225	1	761	2	2	0	\N
-69	2	1796116161000000	0.013625680000018292	1	571	3	1	0	\N
-70	1	1796116231000000	0.015542119999963688	1	1524	7	0	0	\N
-71	4	1796116231000000	0.012234020000050805	1	1751	4	3	0	\N
-72	8	1796116231000000	0.01395586999990428	1	6842	16	2	0	\N
-73	10	1796116231000000	0.007922839999991993	1	761	2	0	0	\N
-74	12	1796116231000000	0.00810842999999295	1	761	2	0	0	\N
-75	14	1796116231000000	0.006576399999971727	1	2	0	0	0	\N
-76	16	1796116231000000	0.006330349999984719	1	2	0	0	0	\N
-77	18	1796116231000000	0.007865740000056576	1	761	2	0	0	\N
-78	2	1796116231000000	0.012247689999981048	1	571	3	0	0	\N
-79	1	1796116301000000	0.018527930000004744	1	1524	7	0	0	\N
-80	4	1796116301000000	0.012809530000026825	1	1749	4	2	0	\N
-81	8	1796116301000000	0.012450840000042263	1	6842	16	2	0	\N
-82	10	1796116301000000	0.00902395000002798	1	761	2	0	0	\N
-84	14	1796116301000000	0.007146250000005239	1	2	0	0	0	\N
-86	18	1796116301000000	0.008741549999967901	1	761	2	0	0	\N
-87	2	1796116301000000	0.013850359999992179	1	571	3	0	0	\N
-91	10	1796116371000000	0.011345170000026883	1	761	2	0	0	\N
-93	14	1796116371000000	0.006492090000051576	1	2	0	0	0	\N
-95	18	1796116371000000	0.007916109999996479	1	761	2	0	0	\N
-96	2	1796116371000000	0.01252122000005329	1	571	3	0	0	\N
-83	12	1796116301000000	0.008972139999968931	1	761	2	0	0	\N
-90	8	1796116371000000	0.008244370000056733	1	6842	16	0	0	\N
-94	16	1796116371000000	0.006357480000019677	1	2	0	0	0	\N
-85	16	1796116301000000	0.0068979400000444	1	2	0	0	0	\N
-88	1	1796116371000000	0.01639332000002014	1	1524	7	0	0	\N
-89	4	1796116371000000	0.011593940000011571	1	1749	4	2	0	\N
-92	12	1796116371000000	0.008054169999923033	1	761	2	0	0	\N
+1	1	1796115600000000	0.03578454000000875	2	478	1	1	0	\N
+2	4	1796115600000000	0.01839270999994369	1	364	1	1	0	\N
+3	2	1796115600000000	0.010840379999990546	1	2	0	0	0	\N
+4	3	1796115600000000	0.019264810000095167	2	478	1	1	0	\N
+5	6	1796115600000000	0.011074150000013105	1	364	1	1	0	\N
+6	1	1796115600000000	0.013908519999972668	1	424	2	1	0	\N
+7	4	1796115600000000	0.010567390000005616	1	364	1	0	0	\N
+8	8	1796115600000000	0.0075098199999956705	1	2	0	0	0	\N
+9	2	1796115600000000	0.009996440000008988	1	2	0	0	0	\N
+10	1	1796115610000000	0.013284129999988181	1	424	2	0	0	\N
+11	4	1796115610000000	0.00881315000003724	1	364	1	0	0	\N
+12	8	1796115610000000	0.028549809999958597	1	5123	12	12	0	\N
+13	2	1796115610000000	0.010416400000053727	1	2	0	0	0	\N
+14	1	1796115730000000	0.022079599999983657	1	424	2	0	0	\N
+15	4	1796115730000000	0.02178022000009605	1	814	2	1	0	\N
+16	8	1796115730000000	0.013155519999941134	1	5905	14	1	0	\N
+17	2	1796115730000000	0.010230360000036853	1	2	0	0	0	\N
+18	1	1796115730000000	0.018481790000009823	1	1048	5	3	0	\N
+19	4	1796115730000000	0.009019720000082998	1	814	2	0	0	\N
+20	8	1796115730000000	0.008718369999996867	1	5905	14	0	0	\N
+21	10	1796115730000000	0.006705200000055811	1	2	0	0	0	\N
+22	12	1796115730000000	0.006802859999993416	1	2	0	0	0	\N
+23	14	1796115730000000	0.007014789999971072	1	2	0	0	0	\N
+24	2	1796115730000000	0.009739910000007512	1	2	0	0	0	\N
+25	1	1796115740000000	0.016738019999934295	1	1524	7	0	0	\N
+26	4	1796115740000000	0.009262699999908364	1	814	2	0	0	\N
+27	8	1796115740000000	0.00876213000003645	1	5905	14	0	0	\N
+28	10	1796115740000000	0.006990570000084517	1	2	0	0	0	\N
+29	12	1796115740000000	0.007323039999960201	1	2	0	0	0	\N
+30	14	1796115740000000	0.007801140000083251	1	2	0	0	0	\N
+31	16	1796115740000000	0.007228250000025582	1	2	0	0	0	\N
+32	18	1796115740000000	0.007162789999938468	1	2	0	0	0	\N
+33	2	1796115740000000	0.014682470000025205	1	568	3	1	0	\N
+34	1	1796115750000000	0.021622930000035012	1	1524	7	0	0	\N
+35	4	1796115750000000	0.01090284999997948	1	814	2	0	0	\N
+36	8	1796115750000000	0.010016930000006141	1	5905	14	0	0	\N
+37	10	1796115750000000	0.00775188000000071	1	2	0	0	0	\N
+38	12	1796115750000000	0.007232479999970565	1	2	0	0	0	\N
+39	14	1796115750000000	0.006925019999926008	1	2	0	0	0	\N
+40	16	1796115750000000	0.0070443099999693	1	2	0	0	0	\N
+41	18	1796115750000000	0.009482769999976881	1	2	0	0	0	\N
+42	2	1796115750000000	0.01521678000005977	1	571	3	1	0	\N
+43	1	1796115760000000	0.01878851999993003	1	1524	7	0	0	\N
+44	4	1796115760000000	0.009361729999909585	1	814	2	0	0	\N
+45	8	1796115760000000	0.009270790000073248	1	5905	14	0	0	\N
+46	10	1796115760000000	0.007358599999975013	1	2	0	0	0	\N
+47	12	1796115760000000	0.007373750000056134	1	2	0	0	0	\N
+48	14	1796115760000000	0.007009939999989001	1	2	0	0	0	\N
+49	16	1796115760000000	0.007869339999956537	1	2	0	0	0	\N
+50	18	1796115760000000	0.007543969999915134	1	2	0	0	0	\N
+51	2	1796115760000000	0.013463559999991048	1	571	3	0	0	\N
+52	1	1796116160000000	0.016419359999986227	1	1524	7	0	0	\N
+53	4	1796116160000000	0.013189509999961047	1	815	2	1	0	\N
+54	8	1796116160000000	0.008958730000017567	1	5905	14	0	0	\N
+55	10	1796116160000000	0.006927030000042578	1	2	0	0	0	\N
+56	12	1796116160000000	0.007041220000019166	1	2	0	0	0	\N
+57	14	1796116160000000	0.007359940000014831	1	2	0	0	0	\N
+58	16	1796116160000000	0.014070539999920584	1	2	0	0	0	\N
+59	18	1796116160000000	0.00684828999999354	1	2	0	0	0	\N
+60	2	1796116160000000	0.013249879999989389	1	568	3	0	0	\N
+61	1	1796116161000000	0.02097042999992027	1	1524	7	0	0	\N
+62	4	1796116161000000	0.014907649999940986	1	1718	4	2	0	\N
+63	8	1796116161000000	0.012752799999930176	1	6842	16	2	0	\N
+64	10	1796116161000000	0.012216899999998532	1	761	2	2	0	\N
+65	12	1796116161000000	0.011965499999973872	1	761	2	2	0	\N
+66	14	1796116161000000	0.007242249999990236	1	2	0	0	0	\N
+67	16	1796116161000000	0.006950469999992492	1	2	0	0	0	\N
+68	18	1796116161000000	0.01213018999999349	1	761	2	2	0	\N
+69	2	1796116161000000	0.014808820000098422	1	571	3	1	0	\N
+70	1	1796116231000000	0.016704720000007	1	1524	7	0	0	\N
+71	4	1796116231000000	0.013505750000035732	1	1751	4	3	0	\N
+72	8	1796116231000000	0.012680359999990287	1	6842	16	2	0	\N
+73	10	1796116231000000	0.00878261000002567	1	761	2	0	0	\N
+74	12	1796116231000000	0.008772669999984828	1	761	2	0	0	\N
+75	14	1796116231000000	0.010128230000077565	1	2	0	0	0	\N
+76	16	1796116231000000	0.007179170000085833	1	2	0	0	0	\N
+77	18	1796116231000000	0.008723019999933967	1	761	2	0	0	\N
+78	2	1796116231000000	0.013250929999912842	1	571	3	0	0	\N
+79	1	1796116301000000	0.017279270000017277	1	1524	7	0	0	\N
+80	4	1796116301000000	0.012333990000001904	1	1749	4	2	0	\N
+81	8	1796116301000000	0.012309200000004239	1	6842	16	2	0	\N
+82	10	1796116301000000	0.008849919999988742	1	761	2	0	0	\N
+84	14	1796116301000000	0.006889020000016899	1	2	0	0	0	\N
+86	18	1796116301000000	0.00889922999999726	1	761	2	0	0	\N
+87	2	1796116301000000	0.013090429999920161	1	571	3	0	0	\N
+88	1	1796116371000000	0.02500840999994125	1	1524	7	0	0	\N
+89	4	1796116371000000	0.012665890000107538	1	1749	4	2	0	\N
+92	12	1796116371000000	0.008729150000021946	1	761	2	0	0	\N
+83	12	1796116301000000	0.008736969999972644	1	761	2	0	0	\N
+90	8	1796116371000000	0.008939690000033806	1	6842	16	0	0	\N
+94	16	1796116371000000	0.007575509999924179	1	2	0	0	0	\N
+85	16	1796116301000000	0.00678202999995392	1	2	0	0	0	\N
+91	10	1796116371000000	0.008534230000009302	1	761	2	0	0	\N
+93	14	1796116371000000	0.007182339999985743	1	2	0	0	0	\N
+95	18	1796116371000000	0.008361250000007203	1	761	2	0	0	\N
+96	2	1796116371000000	0.013117090000037024	1	571	3	0	0	\N
 \.
 
 
@@ -2000,8 +2003,8 @@ detail	9	498921	withdrawal.failed	delivered	1
 --
 
 COPY public.users (id, email, role, password_hash, created_at) FROM stdin;
-1	admin@example.com	admin	$argon2id$v=19$m=8,t=1,p=1$dSJoDgr4aQo/VJmheF2EjQ$Fd6ubegC/2os7z/Az5DD77wiGLlFTnc3jzIe3uv2hkY	1796115600000000
-2	operator@example.com	operator	$argon2id$v=19$m=8,t=1,p=1$nRCvUgYm2uck0LPXOTbhmw$1R+7Zu2Xb6pWE7GdhS/tYXsyrn++oXcs9e3GMWQH3P4	1796115600000000
+1	admin@example.com	admin	$argon2id$v=19$m=8,t=1,p=1$bZSeA7XfVZ9Eoc/sIQPysA$Gux8PCTmd8eyzVw0bJTchU96URMu5B+bKWCU73CUx8k	1796115600000000
+2	operator@example.com	operator	$argon2id$v=19$m=8,t=1,p=1$UAkVN/T5sD+i2HYE8PA7nA$Ri6XKuHNxji05Yaig6zrCfiwODHEycKB6uexYylXaj0	1796115600000000
 3	équipe@example.com	viewer	\N	1796115600000000
 \.
 
@@ -2017,21 +2020,21 @@ SELECT pg_catalog.setval('public.alert_channels_id_seq', 2, true);
 -- Name: alert_notices_id_seq; Type: SEQUENCE SET; Schema: public; Owner: -
 --
 
-SELECT pg_catalog.setval('public.alert_notices_id_seq', 24, true);
+SELECT pg_catalog.setval('public.alert_notices_id_seq', 25, true);
 
 
 --
 -- Name: alert_steps_id_seq; Type: SEQUENCE SET; Schema: public; Owner: -
 --
 
-SELECT pg_catalog.setval('public.alert_steps_id_seq', 20, true);
+SELECT pg_catalog.setval('public.alert_steps_id_seq', 21, true);
 
 
 --
 -- Name: alerts_id_seq; Type: SEQUENCE SET; Schema: public; Owner: -
 --
 
-SELECT pg_catalog.setval('public.alerts_id_seq', 12, true);
+SELECT pg_catalog.setval('public.alerts_id_seq', 13, true);
 
 
 --
