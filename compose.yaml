@@ -33,17 +33,24 @@ services:
 
   proxy:
     image: caddy:2
-    command: [caddy, reverse-proxy, --from, "${HOOKWATCH_PUBLIC_URL:-http://localhost}", --to, "web:8000"]
+    command: [sh, /caddy.sh, "web:8000"]
+    environment:
+      HOOKWATCH_PUBLIC_URL: ${HOOKWATCH_PUBLIC_URL:-http://localhost}
+      HOOKWATCH_CAPTURE_URL: ${HOOKWATCH_CAPTURE_URL:-}
+      CADDY_OPTIONS: ${CADDY_OPTIONS:-}
+      CADDY_TLS: ${CADDY_TLS:-}
     ports:
       - "${LISTEN_ADDRESS:-127.0.0.1}:80:80"
       - "${LISTEN_ADDRESS:-127.0.0.1}:443:443"
     volumes:
+      - ./deploy/caddy.sh:/caddy.sh:ro
       - certificates:/data
     depends_on: [web]
     restart: unless-stopped
 
   database:
     image: postgres:15
+    command: [postgres, -c, max_connections=200]
     environment:
       POSTGRES_USER: hookwatch
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}

@@ -3,9 +3,11 @@
 import difflib
 import io
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, cast
+from urllib.parse import urlsplit
 from uuid import UUID
 
 import platformdirs
@@ -32,12 +34,22 @@ SHORTEST_KEY = 16
 
 def _postgresql(text: str) -> str:
     scheme, separator, rest = text.partition("://")
+    # The rest of the password would be taken for the host, which errors name.
+    if re.search(r":.*@.*@|[?&]password=[^&]*@", rest, re.DOTALL):
+        raise ValueError("has an unescaped @. In a password, write @ as %40")
     try:
         if separator and scheme.lower() in ("postgres", "postgresql", "postgresql+psycopg"):
             return sa.make_url(f"postgresql+psycopg://{rest}").render_as_string(hide_password=False)
     except (ValueError, sa.exc.ArgumentError):
         pass
     raise ValueError("must look like postgresql://user:password@host/database")
+
+
+def _public_address(text: str) -> str:
+    address = root_address(text)
+    if not re.fullmatch(r"(/[\w.~-]+)*", urlsplit(address).path):
+        raise ValueError("may have only letters, digits and - _ . ~ between the slashes of its path")
+    return address
 
 
 def _variable(field: str) -> str:
@@ -56,7 +68,7 @@ class Settings(BaseModel):
     )
     database_url: Annotated[str, AfterValidator(_postgresql)] | None = Field(default=None, repr=False)
     secret_key: Annotated[SecretStr, Field(min_length=SHORTEST_KEY)] | None = None
-    public_url: Address | None = None
+    public_url: Annotated[str, AfterValidator(_public_address)] | None = None
     capture_url: Address | None = None
     requests_per_second: float = Field(default=20, gt=0, allow_inf_nan=False)
     sync_seconds: float = Field(default=10, ge=1, le=86_400)

@@ -1,4 +1,5 @@
 import pytest
+import sqlalchemy as sa
 
 from dashboard.core.errors import BadInput
 from dashboard.settings import load
@@ -54,6 +55,10 @@ def test_the_environment_wins_over_the_file(env_file):
         ({"HOOKWATCH_SECRET_KEY": "hunter2"}, "HOOKWATCH_SECRET_KEY must have at least 16"),
         ({"HOOKWATCH_DATABASE_URL": "mysql://me:hunter2@db/x"}, "HOOKWATCH_DATABASE_URL must look like"),
         ({"HOOKWATCH_DATABASE_URL": "postgres://me:hunter2@db/x"}, "HOOKWATCH_SECRET_KEY is missing"),
+        ({"HOOKWATCH_DATABASE_URL": "postgresql://hw:first@hunter2@db/x"}, "write @ as %40"),
+        ({"HOOKWATCH_DATABASE_URL": "postgresql://hw:first@hunter2/more@db/x"}, "write @ as %40"),
+        ({"HOOKWATCH_DATABASE_URL": "postgresql://hw@db:5432/x?password=a@hunter2"}, "write @ as %40"),
+        ({"HOOKWATCH_PUBLIC_URL": "https://example.com/plantão"}, "HOOKWATCH_PUBLIC_URL may have only"),
         ({"HOOKWATCH_DATABSE_URL": "x"}, "Did you mean HOOKWATCH_DATABASE_URL?"),
     ],
 )
@@ -63,6 +68,15 @@ def test_a_wrong_setting_is_named_and_not_quoted(env_file, change, message):
 
     assert message in str(raised.value)
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("user", ["hw", "hw@server"])
+def test_an_escaped_at_sign_is_part_of_the_password(env_file, user):
+    given = {"HOOKWATCH_DATABASE_URL": f"postgres://{user}:a%40b@db:5432/x", "HOOKWATCH_SECRET_KEY": "k" * 16}
+
+    url = sa.make_url(load(given, env_file).database_url)
+
+    assert (url.username, url.password, url.host) == (user, "a@b", "db")
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput
 from dashboard.core.text import clip
 from dashboard.web.access import Proof, requires
+from dashboard.web.links import absolute
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -73,6 +74,7 @@ def operation(
 @requires(Role.VIEWER, Proof.TOKEN | Proof.SESSION)
 def document() -> dict[str, Any]:
     generated: dict[str, Any] = copy.deepcopy(spec.spec)
+    generated["servers"] = [{"url": absolute("")}]
     for route in (route for path in generated["paths"].values() for route in path.values()):
         for status, answer in route["responses"].items():
             if status >= "400":  # spectree knows only one media type.

@@ -99,12 +99,14 @@ def leave() -> None:
 
 
 def local_path(url: str | None) -> str:
-    """The path and query of a URL, so that no redirect can lead to another site."""
+    """The path and query of a URL, or else the overview's, so that no redirect can lead out of Hookwatch."""
+    home = f"{request.script_root}/"
     try:
         parts = urlsplit(url or "")
     except ValueError:
-        return "/"
-    return "/" + parts.path.lstrip("/\\") + (f"?{parts.query}" if parts.query else "")
+        return home
+    path = "/" + parts.path.lstrip("/\\")
+    return path + (f"?{parts.query}" if parts.query else "") if path.startswith(home) else home
 
 
 def _guard() -> ResponseReturnValue | None:
@@ -141,4 +143,4 @@ def _to_sign_in() -> ResponseReturnValue:
     if htmx.is_htmx():
         return htmx.redirect(url_for("auth.login", next=local_path(htmx.current_url())), 401)
     back = local_path(request.url if request.method == "GET" else request.referrer)
-    return redirect(url_for("auth.login", next=None if back == "/" else back), 303)
+    return redirect(url_for("auth.login", next=None if back == local_path(None) else back), 303)

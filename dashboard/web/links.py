@@ -7,7 +7,6 @@ from urllib.parse import quote, urlencode
 
 from flask import g, request, url_for
 
-from dashboard import settings
 from dashboard.alerts.models import Alert
 from dashboard.capture.models import Event
 from dashboard.connections.models import Connection
@@ -37,7 +36,7 @@ def _route(view: str, connection: Connection | None, with_id: bool) -> tuple[str
         chosen = scope.connection_if_known()
         named = connection or chosen
         twins = named and sum(each.provider == named.provider for each in scope.all_connections()) > 1
-        name = named.name if named and (twins or chosen is named) else None
+        name = named.name if named and (twins or chosen is named or named.archived) else None
         routes[key] = url_for(view, id=ANY_ID if with_id else None), name
     return routes[key]
 
@@ -49,11 +48,12 @@ def here(view: str | None = None, /, **changes: Any) -> str:
         for name, values in request.args.lists()
         if name not in PAGING
     }
-    return (url_for(view) if view else quote(request.path)) + _query(kept | changes)
+    return (url_for(view) if view else quote(request.script_root + request.path)) + _query(kept | changes)
 
 
 def absolute(path: str) -> str:
-    return (settings.current().public_url or request.host_url.rstrip("/")) + path
+    """Of a path from `url_for`, or with an empty one, of Hookwatch itself."""
+    return request.host_url.rstrip("/") + (path or request.script_root)
 
 
 @singledispatch

@@ -1,5 +1,7 @@
 """CSRF tokens, cookies, response headers and limits."""
 
+from urllib.parse import urlsplit
+
 from flask import Flask, Response, abort, request
 from flask_wtf.csrf import CSRFProtect
 from werkzeug.middleware.proxy_fix import ProxyFix
@@ -7,6 +9,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from dashboard.accounts.sessions import LIFETIME
 from dashboard.settings import Settings
 from dashboard.web.compression import compress
+from dashboard.web.mounting import Mount
 
 MAX_REQUEST_BYTES = 1_000_000
 MAX_CHOICE_BYTES = 64_000_000
@@ -30,17 +33,27 @@ def init_app(app: Flask, settings: Settings) -> None:
         PERMANENT_SESSION_LIFETIME=LIFETIME,
         # Cookies ignore the port, so the demo would otherwise sign its user out of the real thing.
         SESSION_COOKIE_NAME="hookwatch_demo" if app.config["SIMULATOR_URL"] else "hookwatch",
+        SESSION_COOKIE_PATH=urlsplit(settings.public_url or "").path or "/",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=(settings.public_url or "").startswith("https:"),
         SESSION_REFRESH_EACH_REQUEST=False,
+        WTF_CSRF_SSL_STRICT=False,  # It compares with `Host`, which a proxy may rewrite.
         WTF_CSRF_TIME_LIMIT=None,
     )
+    app.before_request(_refuse_other_sites)
     CSRFProtect(app)
+    app.wsgi_app = Mount(app, settings)  # type: ignore[method-assign]
     if proxies := settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=proxies)  # type: ignore[method-assign]
     app.before_request(_refuse_nul)
     app.after_request(_add_headers)
     app.after_request(compress)
+
+
+def _refuse_other_sites() -> None:
+    """A neighbouring site can plant a cookie, and a CSRF token to match. The browser says who sent the form."""
+    if request.method == "POST" and request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
+        abort(403, "That form came from another site, so nothing was done.")
 
 
 def _refuse_nul() -> None:

@@ -17,6 +17,7 @@ from gunicorn.arbiter import Arbiter
 from dashboard.core import outages
 from dashboard.core.database import db
 from dashboard.core.errors import Refusal
+from dashboard.server.slow_clients import ImpatientWorker
 from dashboard.settings import Settings
 
 GRACE_SECONDS = 45
@@ -50,12 +51,16 @@ def serve(
     with app.app_context():
         db.engine.dispose()  # A database connection must not cross a fork.
     app.config["SERVED_AT"] = address = address_of(listener)
+    log.info("Listening on %s", address)
     background = WorkerProcess(app.extensions["settings"], address) if worker else None
     options = {
         "bind": f"fd://{listener.detach()}",
         "workers": 2,
-        "worker_class": "gthread",
-        "threads": 8,
+        "worker_class": ImpatientWorker,
+        "threads": 32,
+        "sendfile": False,  # It would bypass the socket's time limit.
+        # A proxy may send a POST just as an idle connection is closed, and then answers 502.
+        "keepalive": 0,
         "graceful_timeout": GRACE_SECONDS,
         "limit_request_line": 8190,
         "forwarded_allow_ips": "",
