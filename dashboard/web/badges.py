@@ -3,7 +3,7 @@
 TONES = {
     "good": "active delivered healthy recovered succeeded verified fresh valid resolved receiving probably_got_it",
     "warn": (
-        "retrying unconfirmed unknown paused unverified importing owed stale acknowledged warning"
+        "retrying unconfirmed unknown paused unverified importing incomplete owed stale acknowledged warning"
         " refusing disowned probably_not_yet uncertain_start uncertain_end"
     ),
     "bad": (
@@ -20,6 +20,7 @@ WORDS = {
     "down": "Sync down",
     "fresh": "In sync",
     "importing": "First import",
+    "incomplete": "List incomplete",
     "not_capturing": "Off",
     "not_observable": "Active",
     "off": "Archived",

@@ -1,17 +1,12 @@
 """What every template can use."""
 
-from functools import cache
-from hashlib import sha256
-from typing import Any
+from flask import Flask, current_app
 
-from flask import Flask
-
-from dashboard import assets
 from dashboard.alerts import queries as alerts
 from dashboard.core import clock, text
 from dashboard.deliveries.filters import NO_TYPE
 from dashboard.sync import freshness
-from dashboard.web import access, alarm, badges, formats, htmx, links, scope
+from dashboard.web import access, alarm, badges, formats, htmx, links, scope, static_files
 
 
 def init_app(app: Flask) -> None:
@@ -39,6 +34,7 @@ def init_app(app: Flask) -> None:
         failing_channels=alerts.failing_channels,
         freshness_of=freshness.of,
         here=links.here,
+        is_plain_page=_is_plain_page,
         is_refresh=htmx.is_htmx,
         link=links.link,
         may=access.may,
@@ -49,14 +45,12 @@ def init_app(app: Flask) -> None:
     )
     # Not an import in each template, because a block rendered by itself skips its template's imports.
     app.context_processor(lambda: {"ui": jinja.get_template("ui.html").module})
-    app.url_defaults(_version_static_files)
+    static_files.init_app(app)
 
 
-def _version_static_files(endpoint: str, values: dict[str, Any]) -> None:
-    if endpoint == "static":
-        values["v"] = _digest(values["filename"])
-
-
-@cache
-def _digest(filename: str) -> str:
-    return sha256((assets.STATIC / filename).read_bytes()).hexdigest()[:8]
+def _is_plain_page(view: str) -> bool:
+    """Whether a link can lead to it with no id, and so for any connection."""
+    rules = current_app.url_map.iter_rules()
+    return any(
+        rule.endpoint == view and not rule.arguments and "GET" in (rule.methods or ()) for rule in rules
+    )

@@ -10,10 +10,16 @@ function toast(message, tone) {
   setTimeout(() => note.remove(), tone === "bad" ? 15_000 : 4000);
 }
 
-// The second half of a double click could land on whichever button has taken the first one's place.
+// The second half of a double click could repeat an action, or land on whatever has taken the first one's place.
+let firstClicked = null;
 document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
-});
+  const clicked = event.target.closest("button, a, tr");
+  if (event.detail === 1) firstClicked = clicked;
+  if (event.detail > 1 && clicked && (clicked !== firstClicked || clicked.matches("button, a"))) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}, true);
 
 // In the capture phase, so that declining stops htmx too.
 document.addEventListener("submit", (event) => {
@@ -31,11 +37,19 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("announce", (event) => toast(event.detail.value, "good"));
 document.addEventListener("htmx:afterRequest", () => document.dispatchEvent(new Event("live:refresh")));
-document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+
+// A dialog takes the failure of its own form, since a toast would appear behind it.
+function showFailure({ target, detail: { pathInfo } }, message) {
+  const failure = new CustomEvent("action:failed", { bubbles: true, cancelable: true, detail: { message, pathInfo } });
+  if (target.dispatchEvent(failure)) toast(message, "bad");
+}
+
+document.addEventListener("htmx:responseError", (event) => {
+  const { xhr } = event.detail;
   const ours = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
-  toast(ours ? xhr.responseText : `The request failed (${xhr.status}). Check whether it took effect.`, "bad");
+  showFailure(event, ours ? xhr.responseText : `The request failed (${xhr.status}). Check whether it took effect.`);
 });
-document.addEventListener("htmx:sendError", () => toast("Hookwatch did not answer. Check whether the action took effect.", "bad"));
+document.addEventListener("htmx:sendError", (event) => showFailure(event, "Hookwatch did not answer. Check whether the action took effect."));
 
 // The clipboard needs https or localhost. Elsewhere the text is offered for copying by hand.
 document.addEventListener("click", (event) => {

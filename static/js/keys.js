@@ -1,6 +1,7 @@
 // Keyboard shortcuts. They move and open; none changes anything at the provider.
 
-const currentRow = () => document.activeElement.closest("main [data-row]");
+// While the focus is in the panel, the current row is the one that the panel shows.
+const currentRow = () => document.activeElement.closest("main [data-row]") ?? document.querySelector("main [data-row][aria-current]");
 const open = (id) => document.getElementById(id)?.showModal();
 
 function step(by) {

@@ -1,106 +1,77 @@
-// Refreshes each `data-live` region, without ever taking something away from the reader.
+// Refreshes each `data-live` region from the URL in that attribute, every `data-every` seconds.
 //
-//   data-row     a row: while the pointer or the focus is on one, or text is selected, no row is added, removed or moved
-//   data-always  refreshed even then, as the rows themselves are
-//   data-keep    its content is left alone
-//   data-pinned  the rows to ask for again, so that each stays put while its state changes
+//   data-pinned     the rows to ask for again, so that each stays put while its state changes
+//   data-elsewhere  a template in a reply, whose elements update those with the same ids outside the region
+
+import { all } from "./dom.js";
+import { hold } from "./hold.js";
+import { merge } from "./merge.js";
+import { keepingPlace, rowsPushedOff, rowsToKeep } from "./place.js";
 
 const TIMEOUT = 15_000;
 const states = new WeakMap();
 const offline = document.getElementById("offline");
-let lastContact = new Date();
 
-const morphOptions = {
-  callbacks: {
-    beforeNodeMorphed: (old, next) =>
-      old instanceof Text ? old.data === next.data || !isSelected(old) : !(old.dataset?.keep !== undefined && old.id === next.id),
-    beforeAttributeUpdated: (name, element) => !belongsToReader(name, element),
-  },
-};
+class Refused extends Error {}
 
-function belongsToReader(attribute, element) {
-  if (attribute === "value") return element.matches("input:not([type=hidden]), textarea, select");
-  if (attribute === "class") return element.matches(".working, .htmx-request");
-  if (attribute === "aria-current") return element.matches("[data-row]");
-  return ["open", "checked", "tabindex"].includes(attribute);
-}
+const announce = (type, detail) => document.dispatchEvent(new CustomEvent(type, { detail }));
 
 function stateOf(region) {
-  if (!states.has(region)) states.set(region, { at: Date.now(), busy: false, again: false });
+  if (!states.has(region)) states.set(region, { at: Date.now(), shownAt: new Date(), busy: false, again: false });
   return states.get(region);
 }
 
-function rowIds(root) {
-  return [...root.querySelectorAll("[data-row]")].map((row) => row.id).join();
-}
-
-function isInUse(region) {
-  const pointing = matchMedia("(hover: hover)").matches && region.querySelector(":is(tr, li)[data-row]:hover");
-  return pointing || region.querySelector("[data-row]:focus-visible, tr[data-row] :focus-visible");
-}
-
-function isSelected(node) {
-  const selection = getSelection();
-  return selection.toString().trim() !== "" && selection.containsNode(node, true);
-}
-
-// Returns whether anything was held back.
-function show(region, next) {
-  const focusedRow = document.activeElement.closest("[data-row]");
-  const held = rowIds(region) !== rowIds(next) && Boolean(isInUse(region) || isSelected(region));
-  if (held) {
-    if (!next.querySelector(".all-clear")) region.querySelectorAll(".all-clear").forEach((claim) => claim.remove());
-    for (const part of region.querySelectorAll("[data-row], [data-always]")) {
-      const newer = next.getElementById(part.id);
-      if (newer) Idiomorph.morph(part, newer, morphOptions);
-    }
-  } else {
-    Idiomorph.morph(region, [...next.childNodes], { ...morphOptions, morphStyle: "innerHTML" });
+function showContact() {
+  const lost = all("[data-live]").map(stateOf).find((state) => state.failure);
+  if (lost) {
+    const why = lost.failure instanceof Refused ? lost.failure.message : "Hookwatch is not answering.";
+    const warning = `${why} This page is from ${lost.shownAt.toLocaleTimeString()}, and may be out of date.`;
+    if (offline.textContent !== warning) offline.textContent = warning;
   }
-  htmx.process(region);
-  if (focusedRow?.isConnected && document.activeElement === document.body) {
-    // The button that had the focus is gone, so its row takes over.
-    focusedRow.tabIndex = -1;
-    focusedRow.focus({ preventScroll: true });
-  }
-  return held;
+  if (offline.hidden !== !lost) keepingPlace(() => (offline.hidden = !lost));
+  document.body.classList.toggle("offline", Boolean(lost));
 }
 
-function showHeld(region, held) {
-  const id = `held-${region.id}`;
-  document.getElementById(id)?.remove();
-  if (!held) return;
-  const note = Object.assign(document.createElement("p"), { id, className: "notice" });
-  note.textContent = "Newer data is held back while you point at a row or select text.";
-  note.ariaHidden = "true";
-  document.getElementById("toasts").append(note);
-}
-
-function showContact(reached) {
-  if (reached) lastContact = new Date();
-  const lost = [...document.querySelectorAll("[data-live]")].some((region) => stateOf(region).failed);
-  if (lost && offline.hidden) {
-    offline.textContent = `Hookwatch is not answering. This page is from ${lastContact.toLocaleTimeString()}, and may be out of date.`;
-  }
-  offline.hidden = !lost;
-  document.body.classList.toggle("offline", lost);
-}
-
-async function load(region) {
-  const address = region.dataset.live;
-  const url = new URL(address, location.href);
-  const pinned = region.querySelector("[data-pinned]");
-  if (pinned) url.searchParams.set("rows", pinned.dataset.pinned);
-  const headers = { "HX-Request": "true", "HX-Current-URL": location.href };
+// Gives nothing if the reply leads to another page, such as sign-in.
+async function fetchContent(url, rows) {
+  const headers = { "HX-Request": "true", "HX-Current-URL": location.href, "Hookwatch-Rows": rows };
   const reply = await fetch(url, { headers, signal: AbortSignal.timeout(TIMEOUT) });
   if (reply.headers.has("HX-Redirect")) return location.assign(reply.headers.get("HX-Redirect"));
-  if (!reply.ok) throw new Error(reply.statusText);
-  const template = document.createElement("template");
-  template.innerHTML = await reply.text();
-  if (region.dataset.live !== address) return;
-  document.dispatchEvent(new CustomEvent("live:arrived", { detail: template.content }));
-  showHeld(region, show(region, template.content));
-  document.dispatchEvent(new CustomEvent("live:shown", { detail: region }));
+  const text = await reply.text();
+  if (reply.ok) return Object.assign(document.createElement("template"), { innerHTML: text }).content;
+  const explained = reply.status < 500 && reply.headers.get("Content-Type")?.startsWith("text/plain");
+  throw explained ? new Refused(text) : new Error(reply.statusText);
+}
+
+async function fetchRegion(region) {
+  const url = new URL(region.dataset.live, location.href);
+  const pinned = region.querySelector("[data-pinned]");
+  if (pinned) url.searchParams.set("rows", pinned.dataset.pinned);
+  const rows = rowsToKeep(region);
+  const next = await fetchContent(url, rows);
+  const more = next && rowsPushedOff(region, next);
+  return more ? fetchContent(url, rows + more) : next;
+}
+
+function show(region, next) {
+  for (const template of all("template[data-elsewhere]", next)) {
+    template.remove();
+    announce("live:arrived", template.content);
+    for (const part of [...template.content.children]) merge(document.getElementById(part.id), part);
+  }
+  announce("live:arrived", next);
+  hold(region, next);
+  keepingPlace(() => merge(region, next));
+  announce("live:shown", region);
+}
+
+async function load(region, state) {
+  const address = region.dataset.live;
+  const next = await fetchRegion(region);
+  // A reply that was asked for before an action ended would seem to undo that action.
+  if (!next || state.again || region.dataset.live !== address) return;
+  show(region, next);
+  state.shownAt = new Date();
 }
 
 async function refresh(region) {
@@ -108,25 +79,25 @@ async function refresh(region) {
   if (state.busy) return void (state.again = true);
   state.busy = true;
   const started = Date.now();
-  state.failed = await load(region).then(() => false, () => true);
+  state.failure = await load(region, state).catch((error) => error);
   // A page that is slow to make is asked for less often.
-  Object.assign(state, { busy: false, at: Date.now() + (state.failed ? 0 : 4 * (Date.now() - started)) });
-  showContact(!state.failed);
+  Object.assign(state, { busy: false, at: Date.now() + (state.failure ? 0 : 4 * (Date.now() - started)) });
+  showContact();
   if (state.again) {
     state.again = false;
-    refresh(region);
+    if (region.dataset.live) refresh(region);
   }
 }
 
 function refreshAll(onlyDue) {
   if (document.hidden) return;
-  for (const region of document.querySelectorAll("[data-live]")) {
+  for (const region of all("[data-live]")) {
     const state = stateOf(region);
     const due = !state.busy && Date.now() - state.at >= 1000 * (region.dataset.every ?? 4);
     if (due || !onlyDue) refresh(region);
   }
 }
 
+all("[data-live]").forEach(stateOf);
 setInterval(() => refreshAll(true), 250);
 for (const name of ["visibilitychange", "live:refresh"]) document.addEventListener(name, () => refreshAll(false));
-addEventListener("pageshow", (event) => event.persisted && location.reload());

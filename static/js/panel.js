@@ -2,7 +2,11 @@
 
 const panel = document.getElementById("panel");
 const body = document.getElementById("panel-body");
+const home = new URL(location);
 let opener = null;
+let closing = false;
+
+const isOpen = () => panel && !panel.hidden;
 
 function show(address) {
   body.replaceChildren();
@@ -20,6 +24,13 @@ function show(address) {
   }
 }
 
+// Going back takes a moment, and going back twice would leave the list.
+function close() {
+  if (closing || !isOpen()) return;
+  closing = true;
+  history.back();
+}
+
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[data-panel]");
   const plainClick = !(event.ctrlKey || event.metaKey || event.shiftKey);
@@ -30,7 +41,7 @@ document.addEventListener("click", (event) => {
     history[panel.hidden ? "pushState" : "replaceState"]({ panel: link.href }, "", link.href);
     show(link.href);
   } else if (event.target.closest("[data-close-panel]")) {
-    history.back();
+    close();
   }
 });
 
@@ -41,13 +52,18 @@ document.addEventListener("click", (event) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && panel && !panel.hidden && !document.querySelector("dialog[open]")) history.back();
+  if (event.key === "Escape" && !event.defaultPrevented && !document.querySelector("dialog[open]")) close();
+});
+
+// A form beside the panel belongs to the list: that is its default action, and where a refusal or Back returns to.
+addEventListener("submit", ({ target: form, defaultPrevented }) => {
+  if (isOpen() && !defaultPrevented && form.method !== "dialog" && !panel.contains(form)) history.replaceState(null, "", home);
 });
 
 // After a reload, this document is the delivery's page, and the list that Back leads to must be fetched.
-const home = location.pathname;
 addEventListener("popstate", (event) => {
-  if (event.state?.panel && new URL(event.state.panel).pathname !== home) show(event.state.panel);
-  else if (location.pathname !== home) location.reload();
-  else if (panel && !panel.hidden) show(null);
+  closing = false;
+  if (event.state?.panel && new URL(event.state.panel).pathname !== home.pathname) show(event.state.panel);
+  else if (location.pathname !== home.pathname) location.reload();
+  else if (isOpen()) show(null);
 });

@@ -1,4 +1,4 @@
-// Shows each time in the reader's zone. The server's UTC stays in the title.
+// Shows each time in the reader's zone, and names that zone. The server's UTC stays in the title.
 
 const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
 const day = { day: "numeric", month: "short" };
@@ -32,4 +32,4 @@ function localise(root, selector = "time[data-style]") {
 localise(document);
 document.addEventListener("live:arrived", (event) => localise(event.detail));
 setInterval(() => localise(document, "time[data-style=elapsed]"), 1000);
-for (const label of document.querySelectorAll("[data-zone]")) label.textContent = formats.full.resolvedOptions().timeZone;
+for (const label of document.querySelectorAll("[data-zone]")) label.textContent = formats.full.resolvedOptions().timeZone.replaceAll("_", " ");

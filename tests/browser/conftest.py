@@ -83,14 +83,17 @@ def address(app):
 
 @pytest.fixture
 def open_tab(app, address, new_context, console_errors):
-    """Opens a browser for a new user of the app at `address`. Other keywords go to the browser's context."""
+    """Opens a browser for a new user of the app at `address`. `phone` gives it a small touch screen."""
     contexts = []
 
-    def open_as(role="admin", email=None, **options):
+    def open_as(role="admin", email=None, phone=False):
         cookie = Visitor.signed_in(app, role, email).client.get_cookie(app.config["SESSION_COOKIE_NAME"])
-        contexts.append(context := new_context(base_url=address, **options))
+        contexts.append(context := new_context(base_url=address, is_mobile=phone, has_touch=phone))
         context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": address}])
-        return _watched_page(context, console_errors)
+        page = _watched_page(context, console_errors)
+        if phone:
+            page.set_viewport_size({"width": 390, "height": 800})
+        return page
 
     yield open_as
     for context in contexts:

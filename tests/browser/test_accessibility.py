@@ -3,8 +3,9 @@
 import pytest
 
 from dashboard.accounts import links
-from dashboard.connections import actions as connections
+from dashboard.connections.form import Details
 from dashboard.core.database import db
+from dashboard.lifecycle.connecting import connect
 from tests.support.browsing import check_accessible
 from tests.support.visitor import PASSWORD
 
@@ -61,7 +62,7 @@ def test_nor_has_the_first_run_or_a_sync_that_is_down(address, new_context, mirr
     check_accessible(page)
 
     name, actor = "Ishtaran production " * 3, "a.long.address." * 6 + "@example.com"
-    details = connections.Details(
+    details = Details(
         "ishtaran",
         name=name,
         base_url=sim.url,
@@ -69,7 +70,7 @@ def test_nor_has_the_first_run_or_a_sync_that_is_down(address, new_context, mirr
         username=ish.email,
         password=ish.password,
     )
-    connections.connect(details, actor)
+    connect(details, actor)
     ish.add_delivery(shop)
     mirror.sync()
     ish.password = "changed"

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.browsing import next_refresh, steer
+from tests.support.browsing import refresh
 
 
 def test_a_refresh_takes_nothing_away(tab):
@@ -15,7 +15,7 @@ def test_a_refresh_takes_nothing_away(tab):
     reason = tab.get_by_label("Why is it no longer owed?")
     reason.fill("still thinking")
 
-    next_refresh(tab)
+    refresh(tab)
 
     expect(reason).to_be_focused()
     expect(reason).to_have_value("still thinking")
@@ -24,25 +24,6 @@ def test_a_refresh_takes_nothing_away(tab):
     expect(tab.locator("#smaller-causes")).to_have_attribute("open", "")
     expect(tab.get_by_role("searchbox")).to_have_value("half typed")
     expect(tab.get_by_role("button", name="Redeliver 1 ticked dead letter")).to_be_visible()
-
-
-def test_no_row_moves_from_under_the_pointer_or_a_selection(tab):
-    tab.goto("/deliveries")
-    first = tab.locator("tbody tr").first
-    first.hover()
-    row_id = first.get_attribute("id")
-    steer(tab, None, "Send an event")
-
-    expect(tab.get_by_text("Newer data is held back")).to_be_visible()
-    expect(first).to_have_id(row_id)
-    first.locator(".event-type").select_text()
-    tab.mouse.move(5, 5)
-    next_refresh(tab)
-    expect(first).to_have_id(row_id)
-    assert tab.evaluate("() => getSelection().toString()") == first.locator(".event-type").inner_text()
-
-    tab.evaluate("() => getSelection().removeAllRanges()")
-    expect(first).not_to_have_id(row_id)
 
 
 def test_a_hidden_tab_asks_for_nothing(tab):

@@ -1,6 +1,7 @@
 """The demo, and the steps that several browser tests share."""
 
 import shutil
+import time
 
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -49,14 +50,23 @@ def steer(page, host, button, secret=None):
     panel.close()
 
 
-def next_refresh(page, region="live"):
-    """Waits until the region has been refreshed once more."""
+def refresh(page):
+    """Refreshes the page's main region now, and waits until that shows."""
     page.evaluate(
-        """(id) => new Promise((done) => {
-            document.addEventListener("live:shown", (event) => event.detail.id === id && done());
-        })""",
-        region,
+        """() => new Promise((done) => {
+            document.addEventListener("live:shown", (event) => event.detail.id === "live" && done());
+            document.dispatchEvent(new Event("live:refresh"));
+        })"""
     )
+
+
+def stop_clock(page):
+    """From here on, nothing is due and nobody is idle until `let_pass` says so."""
+    page.clock.set_fixed_time(time.time())
+
+
+def let_pass(page, seconds):
+    page.clock.set_fixed_time(page.evaluate("() => Date.now() / 1000") + seconds)
 
 
 def press(page, target):

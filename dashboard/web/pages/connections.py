@@ -14,7 +14,7 @@ from dashboard.core.errors import Refusal
 from dashboard.lifecycle import connecting
 from dashboard.providers.registry import PROVIDERS
 from dashboard.sync import schedule
-from dashboard.web import forms
+from dashboard.web import forms, htmx
 from dashboard.web.access import actor, requires
 from dashboard.web.replies import go_to
 
@@ -26,7 +26,7 @@ FORM = "connections/form.html"
 @blueprint.get("")
 @requires(Role.ADMIN)
 def index() -> str:
-    return render_template("connections/index.html")
+    return htmx.render("connections/index.html")
 
 
 @blueprint.route("/new", methods=["GET", "POST"])
