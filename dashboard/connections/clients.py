@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from dashboard.connections.budget import LONGEST_WAIT, SharedBudget
+from dashboard.connections.budget import SharedBudget
 from dashboard.connections.models import Connection
 from dashboard.connections.tokens import StoredTokens
 from dashboard.core.encryption import unseal
@@ -13,6 +13,7 @@ from dashboard.core.leases import Lease
 from dashboard.providers.errors import NotDone
 from dashboard.providers.protocol import Provider
 from dashboard.providers.registry import PROVIDERS
+from dashboard.providers.transport import LONGEST_PAUSE_SECONDS
 from dashboard.providers.values import Credentials, RemoteEndpoint, Tokens
 
 
@@ -53,9 +54,11 @@ class _Trial:
         pass
 
     def pause(self, seconds: float) -> None:
-        if seconds > LONGEST_WAIT:
-            raise NotDone(f"The provider is limiting requests. Try again in {seconds:g} s.")
-        time.sleep(seconds)
+        if seconds <= LONGEST_PAUSE_SECONDS:  # A longer one ends the trial, with the provider's own reason.
+            time.sleep(seconds)
+
+    def trying_password(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def access_token(self, renew: Callable[[str | None], Tokens], rejected: str | None) -> str:
         if self.token is None or self.token == rejected:

@@ -1,6 +1,10 @@
-"""Keeps a connection's tokens. A refresh token works once, so one process at a time spends it."""
+"""Keeps a connection's tokens, and whether its password was refused.
 
-from collections.abc import Callable
+A refresh token works once, so one process at a time spends it.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
@@ -37,23 +41,11 @@ class StoredTokens:
                 self.token = self._usable(rejected) or self._renew(renew, lease)
         return self.token
 
-    def _usable(self, rejected: str | None) -> str | None:
-        connection = self.connection
-        db.session.refresh(connection)
-        if connection.refusal:
-            raise SignInRefused(connection.refusal)
-        if connection.password != self.password:
-            raise Unreachable("The connection's credentials changed meanwhile.")
-        expired = connection.token_expires_at and connection.token_expires_at <= clock.now()
-        token = unseal(connection.access_token) if connection.access_token and not expired else None
-        return token if token != rejected else None
-
-    def _renew(self, renew: Callable[[str | None], Tokens], lease: Lease) -> str:
-        sealed = self.connection.refresh_token
-        lease.fence()
-        self._store(access_token=None, refresh_token=None)
+    @contextmanager
+    def trying_password(self) -> Iterator[None]:
+        self._require_good_password()
         try:
-            tokens = renew(unseal(sealed) if sealed else None)
+            yield
         except SignInRefused as error:
             audit.record(
                 HOOKWATCH,
@@ -65,6 +57,28 @@ class StoredTokens:
             )
             self._store(refusal=str(error))
             raise
+
+    def _require_good_password(self) -> None:
+        connection = self.connection
+        db.session.refresh(connection)
+        if connection.refusal:
+            raise SignInRefused(connection.refusal)
+        if connection.password != self.password:
+            raise Unreachable("The connection's credentials changed meanwhile.")
+
+    def _usable(self, rejected: str | None) -> str | None:
+        self._require_good_password()
+        connection = self.connection
+        expired = connection.token_expires_at and connection.token_expires_at <= clock.now()
+        token = unseal(connection.access_token) if connection.access_token and not expired else None
+        return token if token != rejected else None
+
+    def _renew(self, renew: Callable[[str | None], Tokens], lease: Lease) -> str:
+        sealed = self.connection.refresh_token
+        lease.fence()
+        self._store(access_token=None, refresh_token=None)
+        with self.trying_password():
+            tokens = renew(unseal(sealed) if sealed else None)
         self._store(
             Connection.access_token.is_(None),  # Or another has signed in while we stalled.
             access_token=seal(tokens.access),

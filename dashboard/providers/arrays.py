@@ -1,7 +1,7 @@
 """Streams the rows of a JSON array, however long it is."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import ijson
@@ -24,21 +24,19 @@ def mend(json: bytes) -> bytes:
 
 
 class JsonArray:
-    def __init__(self, response: requests.Response, sender: str, on_bytes: Callable[[int], None]) -> None:
+    def __init__(self, response: requests.Response, sender: str) -> None:
         self.response = response
         self.sender = sender
-        self.on_bytes = on_bytes
         self.opened = False
         self.row_bytes = 0
 
     def __iter__(self) -> Iterator[Any]:
-        with self.response:
-            try:
-                for row in ijson.items(self, "item"):
-                    self.row_bytes = 0
-                    yield row
-            except (ijson.JSONError, urllib3.exceptions.HTTPError):
-                raise Unanswered(f"The list from {self.sender} was cut off.") from None
+        try:
+            for row in ijson.items(self, "item"):
+                self.row_bytes = 0
+                yield row
+        except (ijson.JSONError, urllib3.exceptions.HTTPError):
+            raise Unanswered(f"The list from {self.sender} was cut off.") from None
 
     def read(self, size: int) -> bytes:
         """For ijson. It hands over whatever has arrived, so that a list which is cut keeps its last rows."""
@@ -53,7 +51,6 @@ class JsonArray:
 
     def _receive(self, size: int) -> bytes:
         chunk: bytes = self.response.raw.read1(size, decode_content=True)
-        self.on_bytes(len(chunk))
         self.row_bytes += len(chunk)
         if self.row_bytes > MAX_ROW_BYTES:
             raise Unanswered(f"{self.sender} sent a row of over {MAX_ROW_BYTES // 10**6} MB.")

@@ -1,6 +1,7 @@
 """What every provider offers, and what it is handed to do so."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import ClassVar, Protocol
@@ -8,6 +9,7 @@ from typing import ClassVar, Protocol
 import requests
 
 from dashboard.providers.errors import NotDone
+from dashboard.providers.failures import Fields
 from dashboard.providers.payloads import Field
 from dashboard.providers.signatures import Scheme
 from dashboard.providers.transport import Gate, Headers, Transport
@@ -42,6 +44,9 @@ class TokenKeeper(Protocol):
     def access_token(self, renew: Callable[[str | None], Tokens], rejected: str | None) -> str:
         """A token other than `rejected`. If none is kept, `renew` is given the refresh token."""
 
+    def trying_password(self) -> AbstractContextManager[None]:
+        """Surrounds a call that sends the password or key. Once that is refused, no other such call starts."""
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -71,12 +76,17 @@ class Provider:
     def __init__(self, credentials: Credentials, gate: Gate, tokens: TokenKeeper) -> None:
         self.credentials = credentials
         self.tokens = tokens
-        self.http = Transport(self.profile.label, credentials.base_url, gate)
+        self.http = Transport(self.profile.label, credentials.base_url, gate, self.is_own_error)
 
     @staticmethod
     def read_account(text: str) -> str:
         """The account's id in its one spelling. Raises ValueError."""
         return text.strip()
+
+    @staticmethod
+    def is_own_error(status: int, fields: Fields) -> bool:
+        """Whether a 4xx with a body is the provider's, and not a gateway's. `fields` is empty unless it is JSON."""
+        raise NotImplementedError
 
     @staticmethod
     def read_label(headers: Headers, body: bytes) -> Label:

@@ -1,31 +1,34 @@
 """HTTP to a provider. A read is retried; a call that changes something only if it provably did not."""
 
-import ssl
+import math
+import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from enum import StrEnum
 from typing import Any, Protocol, TypeVar
 
 import requests
 import tenacity
-import urllib3
 from pydantic import TypeAdapter, ValidationError
-from werkzeug.http import parse_date
 
 from dashboard.core.addresses import is_loopback
-from dashboard.core.text import clip, one_line
 from dashboard.providers.arrays import JsonArray, mend
 from dashboard.providers.errors import ProviderError, RateLimited, Rejected, Unanswered, Unreachable
+from dashboard.providers.failures import Classifier, Fields
+from dashboard.providers.metering import Meter, MeteredAdapter
 
 T = TypeVar("T")
 Headers = Mapping[str, str]
 
 CONNECT_SECONDS = 5.0
 REPLY_SECONDS = 30.0
+LATEST_START_SECONDS = 45.0
+"""With REPLY_SECONDS, it ends a change before the ledger gives it up as unknown."""
 TRIES = 4
 BACKOFF_SECONDS = 0.25
-MAX_PAUSE_SECONDS = 3600.0
+LONGEST_PAUSE_SECONDS = 10.0
+"""A call that is asked to wait for longer fails, and its caller comes back later."""
 
 
 class Gate(Protocol):
@@ -58,17 +61,16 @@ OUTCOMES: dict[type[ProviderError], CallOutcome] = {
 class Cost:
     requests: int = 0
     bytes: int = 0
+    """Of replies as they arrive: with their headers, and before decompression."""
 
     def add_bytes(self, count: int) -> None:
         self.bytes += count
 
 
-def provider_time(response: requests.Response) -> datetime | None:
-    return parse_date(response.headers.get("Date"))
-
-
 class Transport:
-    def __init__(self, label: str, base_url: str, gate: Gate) -> None:
+    def __init__(
+        self, label: str, base_url: str, gate: Gate, is_own_error: Callable[[int, Fields], bool]
+    ) -> None:
         self.label = label
         self.base_url = base_url
         self.gate = gate
@@ -79,17 +81,36 @@ class Transport:
         self.session.trust_env = not is_loopback(base_url)
         self.session.auth = lambda request: request  # Or a .netrc entry would replace our Authorization.
         self.session.headers.update({"Accept": "application/json", "User-Agent": "hookwatch"})
+        for scheme in ("http://", "https://"):
+            self.session.mount(scheme, MeteredAdapter())
+        self._classifier = Classifier(label, base_url, is_own_error)
+        self._latest_start = math.inf
 
     def get(self, path: str, headers: Headers, params: Headers | None = None) -> requests.Response:
         """Fetch one thing."""
-        return self._read(lambda: self._send("GET", path, headers, params=params))
+        return _retry(_worth_reading_again)(self._exchange, "GET", path, headers, params=params)
 
     def rows(self, path: str, headers: Headers, params: Headers | None = None) -> Iterator[Any]:
         """Open a JSON array, to be streamed."""
-        return self._stream(self._read(lambda: self._send("GET", path, headers, params=params, stream=True)))
+        opened = _retry(_worth_reading_again)(self._send, "GET", path, headers, params=params, stream=True)
+        return self._stream(*opened)
 
-    def post(self, path: str, headers: Headers, body: object = None) -> requests.Response:
-        return _retry(RateLimited)(lambda: self._send("POST", path, headers, json=body))
+    def post(
+        self, path: str, headers: Headers, body: object = None, *, changes: bool = True
+    ) -> requests.Response:
+        """`changes` is false for a sign-in, which does no harm if it is carried out twice."""
+        with self.one_change():
+            return _retry(_worth_sending_again)(self._exchange, "POST", path, headers, changes, json=body)
+
+    @contextmanager
+    def one_change(self) -> Iterator[None]:
+        """Puts one deadline on a change and all that it needs: sign-ins, pauses and second tries."""
+        outer = self._latest_start
+        self._latest_start = min(outer, time.monotonic() + LATEST_START_SECONDS)
+        try:
+            yield
+        finally:
+            self._latest_start = outer
 
     def parse(self, response: requests.Response, shape: TypeAdapter[T]) -> T:
         try:
@@ -97,95 +118,69 @@ class Transport:
         except ValidationError:  # Its text quotes the body, which may hold a secret.
             raise Unanswered(f"{self.label} sent a reply that could not be read.") from None
 
-    def _read(self, send: Callable[[], requests.Response]) -> requests.Response:
-        return _retry(RateLimited, Unreachable, Unanswered)(send)
-
-    def _send(self, method: str, path: str, headers: Headers, **options: Any) -> requests.Response:
-        self.gate.wait()
-        self.cost.requests += 1
-        try:
-            response = self.session.request(
-                method,
-                self.base_url + path,
-                headers=headers,
-                timeout=(CONNECT_SECONDS, REPLY_SECONDS),
-                allow_redirects=False,
-                **options,
-            )
-            if response.status_code >= 300 or not options.get("stream"):
-                self.cost.bytes += len(response.content)
-        except requests.RequestException as error:
-            raise self._counted(self._network_error(error)) from None
-        if response.status_code >= 300:
-            raise self._counted(self._status_error(response))
-        if not options.get("stream"):
-            self.on_outcome(CallOutcome.OK)
+    def _exchange(
+        self, method: str, path: str, headers: Headers, changes: bool = False, **options: Any
+    ) -> requests.Response:
+        response, _ = self._send(method, path, headers, changes, **options)
+        self.on_outcome(CallOutcome.OK)
         return response
+
+    def _send(
+        self, method: str, path: str, headers: Headers, changes: bool = False, **options: Any
+    ) -> tuple[requests.Response, Meter]:
+        self.gate.wait()
+        if time.monotonic() > self._latest_start:
+            raise Unreachable(f"{self.label} kept the call waiting for too long, so it was not sent.")
+        self.cost.requests += 1
+        meter = Meter(REPLY_SECONDS, self.cost.add_bytes)
+        try:
+            with meter.watching():
+                response = self.session.request(
+                    method,
+                    self.base_url + path,
+                    headers=headers,
+                    timeout=(CONNECT_SECONDS, REPLY_SECONDS),
+                    allow_redirects=False,
+                    **options,
+                )
+            if response.status_code < 300:
+                return response, meter
+            error = self._classifier.status_error(response, changes=changes)
+        except requests.RequestException as failure:
+            error = self._classifier.network_error(failure, meter)
+        if error.seconds:
+            self.gate.pause(error.seconds)
+        raise self._counted(error)
 
     def _counted(self, error: ProviderError) -> ProviderError:
         self.on_outcome(OUTCOMES[type(error)])
         return error
 
-    def _stream(self, response: requests.Response) -> Iterator[Any]:
+    def _stream(self, response: requests.Response, meter: Meter) -> Iterator[Any]:
+        meter.allow_a_long_body()
         try:
-            yield from JsonArray(response, self.label, self.cost.add_bytes)
+            with response:
+                if response.status_code != requests.codes.no_content:
+                    yield from JsonArray(response, self.label)
         except Unanswered as error:
-            raise self._counted(error) from None
+            too_slow = Unanswered(f"The list from {self.label} arrived too slowly, so it was not finished.")
+            raise self._counted(too_slow if meter.timed_out else error) from None
         self.on_outcome(CallOutcome.OK)
 
-    def _network_error(self, error: requests.RequestException) -> ProviderError:
-        reason = getattr(error.args[0], "reason", None) if error.args else None
-        where = f"{self.label} at {self.base_url}"
-        if isinstance(reason, urllib3.exceptions.ProxyError):
-            # urllib3 also blames the proxy for a reply that was lost after the request had gone through.
-            reason = reason.original_error
-            if str(reason).startswith("Tunnel connection failed"):
-                return Unreachable(f"Could not reach {where}: the proxy refused.")
-        if isinstance(reason, urllib3.exceptions.NameResolutionError):
-            return Unreachable(f"Could not reach {where}: the address does not resolve.")
-        if isinstance(reason, urllib3.exceptions.ConnectTimeoutError):
-            return Unreachable(f"Could not reach {where}: nothing answers at that address.")
-        if reason and reason.args and isinstance(reason.args[0], ssl.SSLCertVerificationError):
-            return Unreachable(f"Could not reach {where}: its TLS certificate is not trusted.")
-        if isinstance(error, requests.Timeout):
-            return Unanswered(f"{self.label} did not answer within {REPLY_SECONDS:g} s.")
-        return Unanswered(f"The connection to {where} broke before its reply was complete.")
 
-    def _status_error(self, response: requests.Response) -> ProviderError:
-        status = response.status_code
-        if status == 429:
-            seconds = _retry_after(response)
-            self.gate.pause(seconds)
-            return RateLimited(
-                f"{self.label} is limiting requests, and asked for a pause of {seconds:g} s.",
-                status,
-                seconds=seconds,
-            )
-        if status < 400:
-            return Unanswered(f"{self.label} answered with a redirect ({status}). Check the address.", status)
-        if status >= 500:
-            return Unanswered(f"{self.label} had an error of its own ({status}).", status)
-        return Rejected(f"{self.label} refused the call ({status}){_detail(response)}", status)
-
-
-def _retry(*errors: type[Exception]) -> tenacity.Retrying:
+def _retry(worthwhile: Callable[[BaseException], bool]) -> tenacity.Retrying:
     return tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type(errors),
+        retry=tenacity.retry_if_exception(worthwhile),
         stop=tenacity.stop_after_attempt(TRIES) | tenacity.stop_after_delay(REPLY_SECONDS),
         wait=tenacity.wait_random_exponential(multiplier=BACKOFF_SECONDS),
         reraise=True,
     )
 
 
-def _retry_after(response: requests.Response) -> float:
-    text = response.headers.get("Retry-After", "").strip()
-    return min(float(text), MAX_PAUSE_SECONDS) if text.isdecimal() else 1.0
+def _worth_sending_again(error: BaseException) -> bool:
+    return isinstance(error, RateLimited) and error.seconds <= LONGEST_PAUSE_SECONDS
 
 
-def _detail(response: requests.Response) -> str:
-    if response.status_code == 403:
-        return ": the account lacks the permission."
-    try:
-        return f": {clip(one_line(response.json()['detail']), 300)}"
-    except (ValueError, KeyError, TypeError):
-        return "."
+def _worth_reading_again(error: BaseException) -> bool:
+    not_connected = isinstance(error, Unreachable) and error.status is None
+    return not_connected or isinstance(error, Unanswered) or _worth_sending_again(error)

@@ -27,6 +27,13 @@ def is_id(text: str) -> bool:
     return re.fullmatch(ID_PATTERN, text) is not None
 
 
+def safe_name(value: object) -> str:
+    """A field's name or a state, if it is a plain word or a small number. Anything else may be a secret."""
+    text = str(value)
+    plain = re.fullmatch(r"-?[0-9]{1,4}|[A-Za-z_][A-Za-z_.-]{0,39}[0-9]{0,3}", text)
+    return text if plain else "(not shown)"
+
+
 def read_row(reader: Callable[..., T], row: Any, *more: object) -> T | Unreadable:
     try:
         return reader(row, *more)

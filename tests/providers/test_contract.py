@@ -177,11 +177,10 @@ def test_ari_registers_once_for_one_idempotency_key(provider, issued):
 
 
 @pytest.mark.parametrize("name", ["ari"])
-def test_ari_names_a_list_of_another_shape(provider, remote):
+def test_ari_reads_a_list_that_is_the_one_array_in_an_object(provider, remote, issued):
     remote.list_under = "data"
 
-    with pytest.raises(Unanswered, match="an object with the fields data, and not as an array"):
-        provider.list_endpoints()
+    assert [endpoint.id for endpoint in provider.check()] == [issued.endpoint_id]
 
 
 @pytest.mark.parametrize("name", ["ari"])

@@ -8,13 +8,14 @@ import requests
 
 from dashboard.providers.arrays import JsonArray
 from dashboard.providers.errors import Unanswered, Unreachable
+from dashboard.providers.ishtaran import Ishtaran
 from dashboard.providers.transport import Transport
 
 GATE = SimpleNamespace(wait=lambda: None)
 
 
 def through(proxy):
-    transport = Transport("Ishtaran", "http://127.0.0.1:1", GATE)
+    transport = Transport("Ishtaran", "http://127.0.0.1:1", GATE, Ishtaran.is_own_error)
     transport.session.proxies = {"http": f"http://127.0.0.1:{proxy.getsockname()[1]}"}
     return transport
 
@@ -40,7 +41,7 @@ def test_a_proxy_that_is_down_has_sent_nothing():
 def rows(body, at_a_time):
     stream, response = io.BytesIO(body), requests.Response()
     response.raw = SimpleNamespace(read1=lambda *_, **__: stream.read(at_a_time), close=stream.close)
-    return list(JsonArray(response, "Ishtaran", lambda _count: None))
+    return list(JsonArray(response, "Ishtaran"))
 
 
 @pytest.mark.parametrize("at_a_time", [1, 2, 3, 5, 7, 1000])

@@ -7,13 +7,18 @@ import requests
 
 from dashboard.providers.ari import shapes
 from dashboard.providers.errors import NotDone, Rejected, SignInRefused, Unanswered
+from dashboard.providers.failures import Fields, provider_time, with_code
 from dashboard.providers.protocol import Capability, Profile, Provider
 from dashboard.providers.signatures import OneHeader
-from dashboard.providers.transport import Headers, provider_time
+from dashboard.providers.transport import Headers
 from dashboard.providers.values import IssuedSecret, Label, RemoteEndpoint, Unreadable
 from dashboard.providers.wire import ANYTHING, read_row
 
 WEBHOOKS = "/api/v1/webhooks"
+KEY_PROBLEMS = {
+    401: (SignInRefused, "ARi refused the subscription key."),
+    403: (Rejected, "The subscription key lacks the scope webhooks.manage."),
+}
 
 
 class Ari(Provider):
@@ -35,6 +40,11 @@ class Ari(Provider):
     scheme = OneHeader(oldest=300, newest=60)
 
     @staticmethod
+    def is_own_error(status: int, fields: Fields) -> bool:
+        """The key is judged by ARi's gateway, so a 401 counts in any JSON."""
+        return "error_code" in fields or "detail" in fields or (status == 401 and bool(fields))
+
+    @staticmethod
     def read_label(headers: Headers, body: bytes) -> Label:
         return shapes.label(body, headers.get("x-correlation-id", ""))
 
@@ -42,14 +52,19 @@ class Ari(Provider):
         try:
             return list(self.list_endpoints())
         except Rejected as error:
+            if error.status == 403:
+                raise
             problem = f"There is no ARi API at {self.credentials.base_url} ({error.status})."
             raise NotDone(f"{problem} Check the address.") from None
 
     def list_endpoints(self) -> Iterator[RemoteEndpoint | Unreadable]:
-        reply = self.http.parse(self._with_key(lambda headers: self.http.get(WEBHOOKS, headers)), ANYTHING)
-        if not isinstance(reply, list):
-            raise Unanswered(f"ARi listed its webhooks as {shapes.shape_of(reply)}, and not as an array.")
-        return (read_row(shapes.webhook, row) for row in reply)
+        response = self._with_key(lambda headers: self.http.get(WEBHOOKS, headers))
+        reply = (
+            [] if response.status_code == requests.codes.no_content else self.http.parse(response, ANYTHING)
+        )
+        if (rows := shapes.rows_in(reply)) is None:
+            raise Unanswered(f"ARi listed its webhooks as {shapes.shape_of(reply)}, and not as one array.")
+        return (read_row(shapes.webhook, row) for row in rows)
 
     def register(self, url: str, event_types: Sequence[str], idempotency_key: str) -> IssuedSecret:
         body, once = {"url": url, "events": list(event_types)}, {"Idempotency-Key": idempotency_key}
@@ -72,11 +87,11 @@ class Ari(Provider):
         key = self.credentials.password.strip()
         if not re.fullmatch(r"[!-~]+", key):
             raise NotDone("The subscription key holds a space, or a character that no key has.")
-        try:
-            return call({"Ocp-Apim-Subscription-Key": key})
-        except Rejected as error:
-            if error.status == 401:
-                raise SignInRefused("ARi refused the subscription key.") from None
-            if error.status == 403:
-                raise NotDone("The subscription key lacks the scope webhooks.manage.") from None
-            raise
+        with self.tokens.trying_password():
+            try:
+                return call({"Ocp-Apim-Subscription-Key": key})
+            except Rejected as error:
+                if error.status not in KEY_PROBLEMS:
+                    raise
+                kind, message = KEY_PROBLEMS[error.status]
+                raise kind(with_code(message, error.code), error.status, code=error.code) from None

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from dashboard.core.text import clip, one_line
 from dashboard.providers import payloads
 from dashboard.providers.values import MAX_EVENT_TYPE, MAX_URL, EndpointStatus, Label, RemoteEndpoint
-from dashboard.providers.wire import ID_PATTERN, MOMENT, Moment, Secret, is_id
+from dashboard.providers.wire import ID_PATTERN, MOMENT, Moment, Secret, is_id, safe_name
 
 STATUSES = {"active": EndpointStatus.ACTIVE, "suspended": EndpointStatus.SUSPENDED}
 
@@ -64,9 +64,17 @@ def label(body: bytes, correlation_id: str) -> Label:
     )
 
 
+def rows_in(reply: Any) -> list[Any] | None:
+    """A bare array, or the only one in an object. An error's array must not pass for an empty list."""
+    if isinstance(reply, dict) and not reply.get("error_code"):
+        arrays = [value for name, value in reply.items() if isinstance(value, list) and name != "errors"]
+        return arrays[0] if len(arrays) == 1 else None
+    return reply if isinstance(reply, list) else None
+
+
 def shape_of(reply: Any) -> str:
     if isinstance(reply, dict):
-        return f"an object with the fields {clip(one_line(', '.join(reply)), 200) or '(none)'}"
+        return f"an object with the fields {clip(', '.join(map(safe_name, reply)), 200) or '(none)'}"
     return "a single value"
 
 

@@ -17,11 +17,12 @@ from dashboard.providers.errors import (
     Unanswered,
     Unreachable,
 )
+from dashboard.providers.failures import Fields, error_code, provider_time, with_code
 from dashboard.providers.ishtaran import resources, shapes
 from dashboard.providers.payloads import Field
 from dashboard.providers.protocol import Capability, Profile, Provider
 from dashboard.providers.signatures import TwoHeaders, Unverified
-from dashboard.providers.transport import Headers, provider_time
+from dashboard.providers.transport import Headers
 from dashboard.providers.values import (
     DeliveryStatus,
     IssuedSecret,
@@ -38,6 +39,8 @@ from dashboard.providers.wire import ANYTHING, MOMENT, is_id, read_row
 
 T = TypeVar("T")
 
+ROLE_ADVICE = "In Ishtaran, give the Member the role Admin, or Owner if Admin is not enough."
+
 
 class Ishtaran(Provider):
     profile = Profile(
@@ -50,12 +53,20 @@ class Ishtaran(Provider):
         username_label="Member email",
         password_label="Member password",
         advice=(
-            "Create a dedicated Member for Hookwatch, with the permission WebhookEndpointManage."
+            "Create a dedicated Member for Hookwatch, with the role Admin."
+            " For a watch-only connection, try the role Read-only first."
             " Its password is stored here, encrypted, and nobody's departure will stop the sync."
             " An API key does not work for these routes."
         ),
     )
     scheme = TwoHeaders(oldest=300, newest=300)
+
+    @staticmethod
+    def is_own_error(status: int, fields: Fields) -> bool:
+        """Its own 401 and 403 have no body, but a wrong password that is missed could lock the account."""
+        if "success" in fields or "errorCode" in fields or fields.get("status") == status == 401:
+            return True
+        return status not in (401, 403) and bool(fields)
 
     @staticmethod
     def read_label(headers: Headers, body: bytes) -> Label:
@@ -84,7 +95,7 @@ class Ishtaran(Provider):
                 raise
             if error.status == 403 and self._sees_organization():
                 raise NotDone(
-                    "Signed in, but the Member lacks the permission WebhookEndpointManage."
+                    f"Signed in, but the Member’s role lacks the permission WebhookEndpointManage. {ROLE_ADVICE}"
                 ) from None
             raise NotDone(
                 f"Signed in, but the Member has no access to the organization {self.credentials.account}."
@@ -147,23 +158,24 @@ class Ishtaran(Provider):
         return self.http.parse(self._signed_in(lambda headers: self.http.get(path, headers)), ANYTHING)
 
     def _post(self, path: str, body: object = None) -> requests.Response:
-        return self._signed_in(lambda headers: self.http.post(path, headers, body))
+        with self.http.one_change():
+            return self._signed_in(lambda headers: self.http.post(path, headers, body))
 
     def _signed_in(self, call: Callable[[Headers], T]) -> T:
         """A 401 proves that the call was not carried out, so it is made once more with a new token."""
         token = self._token(rejected=None)
         try:
-            return call({"Authorization": f"Bearer {token}"})
-        except Rejected as error:
+            return _with_token(call, token)
+        except NotDone as error:
             if error.status != 401:
                 raise
-        return call({"Authorization": f"Bearer {self._token(rejected=token)}"})
+        return _with_token(call, self._token(rejected=token))
 
     def _token(self, rejected: str | None) -> str:
         try:
             return self.tokens.access_token(self._renew, rejected)
         except Unanswered as error:  # Whatever became of the sign-in, the call that needed it was not sent.
-            raise Unreachable(f"Could not sign in. {error}") from None
+            raise Unreachable(f"Could not sign in. {error}", error.status, code=error.code) from None
 
     def _renew(self, refresh_token: str | None) -> Tokens:
         if refresh_token:
@@ -177,19 +189,32 @@ class Ishtaran(Provider):
         return self._exchange("/v1/auth/login", login)
 
     def _exchange(self, path: str, body: dict[str, str]) -> Tokens:
-        refused = SignInRefused(f"Ishtaran refused the email and password for {self.credentials.username}.")
         try:
-            response = self.http.post(path, {}, body)
+            response = self.http.post(path, {}, body, changes=False)
         except Rejected as error:
             if error.status in (400, 401, 403, 423):
-                raise refused from None
+                raise self._refused(error.status, error.code) from None
             raise Unreachable(
                 f"There is no Ishtaran API at {self.credentials.base_url} ({error.status}). Check the address."
             ) from None
         reply = self.http.parse(response, shapes.SIGN_IN)
         if not reply["success"] or not (access := reply.get("accessToken")):
-            raise refused
+            raise self._refused(response.status_code, error_code(reply))
         return Tokens(access, reply.get("refreshToken"), _lifetime(reply, response))
+
+    def _refused(self, status: int, code: str | None) -> SignInRefused:
+        message = f"Ishtaran refused the email and password for {self.credentials.username}."
+        return SignInRefused(with_code(message, code), status, code=code)
+
+
+def _with_token(call: Callable[[Headers], T], token: str) -> T:
+    try:
+        return call({"Authorization": f"Bearer {token}"})
+    except Rejected as error:
+        if error.status != 403:
+            raise
+        message = f"Ishtaran refused the call (403): the Member’s role lacks the permission. {ROLE_ADVICE}"
+        raise Rejected(with_code(message, error.code), 403, code=error.code) from None
 
 
 def _lifetime(reply: shapes.SignIn, response: requests.Response) -> timedelta | None:

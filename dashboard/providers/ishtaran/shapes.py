@@ -42,6 +42,7 @@ class SignIn(TypedDict):
     accessToken: NotRequired[Annotated[str, StringConstraints(pattern=r"^[!-~]*$")] | None]
     refreshToken: NotRequired[str | None]
     expiresAt: NotRequired[Any]
+    errorCode: NotRequired[Any]
 
 
 class Endpoint(TypedDict):
