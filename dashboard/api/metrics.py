@@ -22,7 +22,7 @@ from dashboard.endpoints import queries as endpoints
 from dashboard.providers.protocol import Capability
 from dashboard.providers.transport import CallOutcome
 from dashboard.providers.values import DeliveryStatus
-from dashboard.sync import freshness
+from dashboard.sync import downloads, freshness
 from dashboard.web.access import Proof, requires
 
 blueprint = Blueprint("metrics", __name__)
@@ -68,10 +68,14 @@ def _deliveries(shown: list[Connection]) -> list[Metric]:
 def _sync(shown: list[Connection]) -> list[Metric]:
     up = _gauge("sync_up", "1 while the mirror is complete and current, and otherwise 0.")
     age = _gauge("sync_age_seconds", "The time since the last complete sync began; +Inf before the first.")
+    missing = _gauge("deliveries_missing", "Known deliveries that the provider's lists lack.")
+    downloaded = _gauge("download_bytes", "What was downloaded from the provider in the last 24 hours.")
     for state in map(freshness.of, shown):
         up.add_metric([state.connection.name], state.fresh)
         age.add_metric([state.connection.name], _age(state.complete_at))
-    return [up, age]
+        missing.add_metric([state.connection.name], state.missing)
+        downloaded.add_metric([state.connection.name], downloads.usage(state.connection).total)
+    return [up, age, missing, downloaded]
 
 
 def _calls(shown: list[Connection]) -> Metric:
@@ -112,4 +116,6 @@ def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
 
 
 def _age(moment: datetime | None) -> float:
-    return max(0, (clock.now() - moment).total_seconds()) if moment else math.inf
+    return (
+        max(0, (clock.now() - moment).total_seconds()) if moment and not clock.is_ahead(moment) else math.inf
+    )

@@ -36,22 +36,20 @@ def record(endpoint: Endpoint, comparison: Comparison, lease: Lease) -> None:
     _mark(endpoint, overdue, Absence.MISSING, lease)
     lease.fence()
     lock(Endpoint, endpoint.id)
-    changed_rows(
-        _full_track(endpoint).values(missing=_count_missing(endpoint), delayed=comparison.count(new))
-    )
+    changed_rows(_full_track(endpoint).values(missing=count_missing(endpoint), delayed=comparison.count(new)))
     db.session.commit()
 
 
 def recount(endpoint: Endpoint) -> None:
     """In a transaction that holds the endpoint's lock."""
-    changed_rows(_full_track(endpoint).values(missing=_count_missing(endpoint)))
+    changed_rows(_full_track(endpoint).values(missing=count_missing(endpoint)))
 
 
 def accept(endpoint: Endpoint, reason: str, actor: str, seen: Seen = UNSEEN) -> int:
     """End the warning about the rows that are missing now. No list vouches for them any more than before."""
     reason = dismissals.read_reason(reason)
     lock(Endpoint, endpoint.id)
-    count = _count_missing(endpoint)
+    count = count_missing(endpoint)
     if not count:
         raise Refusal(f"No delivery of {endpoint.label} is missing now, so there is nothing to accept.")
     seen.require("The number of missing deliveries", missing=count)
@@ -89,8 +87,13 @@ def unsettled(endpoint: Endpoint) -> Sequence[str]:
     return db.session.scalars(rows).all()
 
 
-def _count_missing(endpoint: Endpoint) -> int:
+def count_missing(endpoint: Endpoint) -> int:
     return db.session.scalar(sa.select(sa.func.count(Delivery.id)).where(*missing(endpoint))) or 0
+
+
+def newest_missing(endpoint: Endpoint, limit: int = 20) -> Sequence[Delivery]:
+    rows = sa.select(Delivery).where(*missing(endpoint))
+    return db.session.scalars(rows.order_by(Delivery.created_at.desc()).limit(limit)).all()
 
 
 def _full_track(endpoint: Endpoint) -> sa.Update:

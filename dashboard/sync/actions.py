@@ -15,6 +15,7 @@ from dashboard.core.database import changed_rows, db
 from dashboard.core.errors import Refusal
 from dashboard.core.leases import Lease, LeaseLost, try_lease, wait_for_lease
 from dashboard.core.text import clip
+from dashboard.endpoints import accounts
 from dashboard.endpoints import actions as endpoints
 from dashboard.providers.protocol import Provider
 from dashboard.providers.transport import Cost
@@ -108,6 +109,7 @@ def _read_endpoints(track: Track, provider: Provider, lease: Lease, haul: Haul) 
         else:
             listed.append(row)
     lease.fence()
+    accounts.require_same_account(track.connection, {row.id for row in listed})
     haul.rows = len(listed)
     haul.written = endpoints.store(
         track.connection, listed, before=before, first_import=not track.completed_at

@@ -54,6 +54,11 @@ class Track(Model):
     connection: Mapped[Connection] = relationship()
     endpoint: Mapped[Endpoint | None] = relationship()
 
+    @property
+    def held_back(self) -> bool:
+        """The download budget makes it wait longer than it otherwise would."""
+        return self.interval > self.least_interval > 0
+
 
 class Pass(Model):
     __tablename__ = "sync_passes"

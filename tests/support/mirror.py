@@ -18,7 +18,8 @@ from dashboard.operations.models import Operation
 from dashboard.redelivery import actions, choosing, runner
 from dashboard.redelivery import queries as jobs
 from dashboard.redelivery.models import Purpose
-from dashboard.sync.actions import run_now, sync_everything
+from dashboard.sync import schedule
+from dashboard.sync.actions import run_if_due, run_now, sync_everything
 from dashboard.sync.models import PassKind
 from dashboard.triage.situation import Situation
 
@@ -48,6 +49,12 @@ class Mirror:
 
     def quick(self):
         return run_now(self.connection, PassKind.QUICK)
+
+    def run_due_passes(self):
+        """What the worker would do just now."""
+        db.session.commit()
+        for track_id in schedule.due_tracks():
+            run_if_due(track_id)
 
     def run_jobs(self):
         db.session.commit()

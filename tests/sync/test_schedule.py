@@ -7,7 +7,8 @@ from dashboard.core.database import db
 from dashboard.deliveries.models import Delivery
 from dashboard.simulator import Fault
 from dashboard.sync import actions, freshness, schedule
-from dashboard.sync.models import Pass, Track
+from dashboard.sync.models import Pass, PassKind, Track
+from dashboard.sync.reading import Reader
 from dashboard.worker import Worker
 from tests.support.waiting import wait_until
 
@@ -90,3 +91,35 @@ def test_only_a_pass_that_is_slow_twice_running_is_stretched(mirror, shop, monke
 
     assert mirror.quick()[0].track.interval < 250
     assert mirror.quick()[0].track.interval == 250
+
+
+@pytest.fixture
+def slow_full_passes(mirror, sim, monkeypatch):
+    """Each takes ten minutes, while the other passes keep their time. Holds the state at the end of each."""
+    states, read = [], Reader.everything
+
+    def slowly(reader):
+        sim.advance(600)
+        actions.run_now(mirror.connection, PassKind.ENDPOINTS, PassKind.QUICK)
+        states.append(freshness.of(mirror.connection).state)
+        read(reader)
+
+    monkeypatch.setattr(Reader, "everything", slowly)
+    return states
+
+
+def test_a_long_first_import_is_not_sync_down_during_it_or_after(mirror, shop, slow_full_passes):
+    mirror.sync()
+    assert freshness.of(mirror.connection).state == "fresh"
+    mirror.sync()
+
+    assert slow_full_passes == ["importing", "fresh"]
+
+
+def test_a_full_pass_that_begins_late_is_late_until_it_ends(mirror, sim, shop, slow_full_passes):
+    mirror.sync()
+    sim.advance(3600)
+    mirror.sync()
+
+    assert slow_full_passes[-1] == "down"
+    assert freshness.of(mirror.connection).state == "fresh"

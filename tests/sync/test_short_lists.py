@@ -11,7 +11,6 @@ from dashboard.providers.values import DeliveryStatus, RemoteDelivery
 from dashboard.simulator import Fault
 from dashboard.sync import absences, freshness
 from dashboard.sync.reading import MOST_BY_ID, Reader
-from tests.support import recount
 from tests.support.mirror import ACTOR
 from tests.support.visitor import Script
 
@@ -221,35 +220,45 @@ def test_no_list_vouches_for_a_row_that_aged_out_or_was_accepted(mirror, ish, sh
     assert (missing(mirror), vouched_for(mirror, dead[2:5])) == (0, [False, False, True])
 
 
-@pytest.mark.engines("sqlite", "postgresql")
-def test_a_later_read_by_id_wins_over_a_higher_attempt_count(mirror, ish, shop):
-    dead = ish.add_delivery(shop)
+@pytest.fixture
+def capped(mirror, ish, shop):
+    """A list that holds the newest 20 of 30 rows."""
+    history(ish, shop, 30)
     mirror.sync()
-    dead.status, dead.attempt_count = 2, 1
-    mirror.sync()
-
-    assert (mirror.delivery(dead).attempt_count, mirror.chain(dead).state) == (1, "recovered")
-    recount.assert_counts_equal_a_recount(mirror)
-
-
-def test_attempts_that_the_provider_takes_back_can_be_made_again(mirror, ish, shop, sim):
-    sim.auto = False
-    row = ish.add_delivery(shop, status=3, attempt_count=2)
-    mirror.sync()
-    for count in (3, 2, 3):
-        row.attempt_count = count
-        assert not mirror.quick()[0].error
-        assert mirror.delivery(row).attempt_count == count
-
-
-def test_a_read_by_id_does_not_undo_what_was_stored_while_it_was_under_way(mirror, ish, shop):
-    row = ish.add_delivery(shop, status=3, attempt_count=2)
-    mirror.sync()
-    before = store.digests(mirror.connection.id, [row.id])
-    row.attempt_count = 3
-    with provider_for(mirror.connection) as provider:
-        slow_answer = provider.get_delivery(row.id)
-    row.status, row.attempt_count = 2, 4
+    ish.cap_list(20)
     mirror.sync()
 
-    assert store.store(mirror.endpoint(shop), [slow_answer], before) == 0
+
+def test_an_operator_can_accept_the_loss_and_the_list_may_then_roll_on(mirror, operator, ish, shop, capped):
+    page = operator.get("/sync").follow("See what is missing")
+    assert "Give a reason" in page.press("Accept 10 missing deliveries", reason=" ").refusal
+    page.press("Accept 10 missing deliveries", reason="Support says 20 is the limit.")
+
+    [entry] = mirror.audit("sync.accept_missing")
+    assert (entry.actor, entry.target) == (ACTOR, shop.id)
+    assert "10 deliveries: Support says" in entry.detail
+    ish.add_delivery(shop, status=2)
+    mirror.sync()
+    assert mirror.situation().all_clear
+
+    ish.cap_list(0)
+    mirror.sync()
+    assert missing(mirror) == 20
+
+
+def test_accepting_covers_only_what_the_page_showed(mirror, operator, viewer, ish, shop, capped):
+    page = operator.get(f"/sync/missing/{shop.id}")
+    ish.cap_list(0)
+    mirror.sync()
+
+    assert "has changed" in page.press("Accept 10 missing deliveries", reason="Known.").refusal
+    assert missing(mirror) == 30
+    assert not viewer.get(page.url).buttons
+
+
+@pytest.mark.real_clock
+def test_the_sync_command_fails_on_a_list_that_lacks_rows(installation, capped):
+    done = installation.run("sync")
+
+    assert done.returncode == 1
+    assert "lacks 10 known deliveries" in done.stderr

@@ -8,10 +8,12 @@ from dashboard.connections import actions as connections
 from dashboard.connections.models import Connection
 from dashboard.core.database import db
 from dashboard.core.errors import Refusal
-from dashboard.sync import freshness, queries, schedule
-from dashboard.web import htmx, scope
+from dashboard.core.text import plural
+from dashboard.sync import absences, downloads, freshness, queries, schedule
+from dashboard.web import forms, htmx, scope
 from dashboard.web.access import actor, requires
-from dashboard.web.replies import go_back
+from dashboard.web.links import link
+from dashboard.web.replies import go_back, go_to
 
 blueprint = Blueprint("sync", __name__, url_prefix="/sync")
 
@@ -25,6 +27,7 @@ def index() -> str:
             "tracks": queries.tracks(connection),
             "latest": queries.latest_passes(connection),
             "failed": queries.failed_passes(connection),
+            "usage": downloads.usage(connection),
         }
         for connection in scope.shown_connections()
     ]
@@ -38,6 +41,28 @@ def status() -> str:
     about = request.args.get("about", type=int)
     subject = next((each for each in scope.all_connections() if each.id == about), None)
     return render_template("layout/status.html", connection=subject or scope.connection())
+
+
+@blueprint.get("/missing/<id>")
+@requires(Role.VIEWER)
+def missing(id: str) -> str:
+    endpoint = scope.endpoint(id)
+    return render_template(
+        "sync/missing.html",
+        endpoint=endpoint,
+        connection=endpoint.connection,
+        count=absences.count_missing(endpoint),
+        deliveries=absences.newest_missing(endpoint),
+    )
+
+
+@blueprint.post("/missing/<id>")
+@requires(Role.OPERATOR)
+def accept_missing(id: str) -> ResponseReturnValue:
+    endpoint = scope.endpoint(id)
+    count = absences.accept(endpoint, request.form.get("reason", ""), actor(), forms.seen())
+    message = f"You accepted that the list of {endpoint.label} lacks {plural(count, 'delivery')}."
+    return go_to(link("sync.index", endpoint.connection), message)
 
 
 @blueprint.post("/now")
