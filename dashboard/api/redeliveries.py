@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from dashboard.accounts.models import Role
 from dashboard.api.openapi import operation
@@ -13,8 +13,9 @@ from dashboard.api.shapes import Shape
 from dashboard.core.errors import BadInput, NotFound
 from dashboard.deliveries.filters import FOR_DEAD_LETTERS, Filter, pasted_ids
 from dashboard.redelivery import actions, choosing, fates, queries
-from dashboard.redelivery.fates import Fate
+from dashboard.redelivery.fates import OF_DISMISSALS, Fate, Outcome
 from dashboard.redelivery.models import DEFAULT_PACE, Halt, Job, JobState, Purpose
+from dashboard.redelivery.statement import warnings
 from dashboard.web import scope
 from dashboard.web.access import actor
 from dashboard.web.protection import MAX_CHOICE_BYTES
@@ -27,11 +28,21 @@ ONE_JOB = "/redeliveries/<int(max=999999999):id>"
 
 
 class NewRedelivery(Shape):
-    """Give `ids` or `filter`, and not both."""
+    """Give one of `ids`, `filter` and `heldIn`."""
 
-    ids: list[str] | None = Field(default=None, description="The id of any delivery in each chain.")
+    ids: list[str] | None = Field(
+        default=None, description="The id of any delivery in each chain: whole, or its first 8 characters."
+    )
     filter: dict[str, str | list[str]] | None = Field(
         default=None, description="The filters of `GET /dead-letters`."
+    )
+    held_in: int | None = Field(
+        default=None, ge=1, le=999_999_999, description="A job that has ended. Takes what it held back."
+    )
+    accept_duplicates: StrictBool = Field(
+        default=False,
+        description="With `heldIn`: send them although the provider's list may hide an earlier redelivery."
+        " Your app may then process an event twice.",
     )
     connection: str | None = None
     per_second: float = Field(default=DEFAULT_PACE, ge=actions.SLOWEST, le=actions.FASTEST)
@@ -46,10 +57,15 @@ class Redelivery(Shape):
     id: int
     connection: str
     state: Literal["running", "paused", "done", "cancelled"]
+    outcome: Outcome = Field(description="Only `delivered` means that all that was asked for has arrived.")
     total: int
     sent: int = Field(description="How many the provider has accepted.")
     per_second: float
     fates: dict[Fate, int] = Field(description="They add up to `total`.")
+    reasons: dict[Fate, str] = Field(description="For each fate that has reasons, one of them.")
+    warnings: list[str] = Field(description="Why it is waiting, or has held dead letters back.")
+    waiting_until: datetime | None = Field(description="The end of a wait that the provider asked for.")
+    overridden_by: str | None = Field(description="Who accepted duplicates.")
     paused_by: Halt | None
     note: str | None
     left_out: list[LeftOut] = Field(
@@ -66,10 +82,15 @@ class Redelivery(Shape):
             id=job.id,
             connection=job.connection.name,
             state=state,
+            outcome=progress.outcome,
             total=job.total,
             sent=progress.sent,
             per_second=job.per_second,
-            fates={fate: progress.fates[fate] for fate in Fate if fate is not Fate.DISMISSED},
+            fates={fate: progress.fates[fate] for fate in Fate if fate not in OF_DISMISSALS},
+            reasons=progress.reasons,
+            warnings=warnings(progress),
+            waiting_until=progress.rate_limited_until,
+            overridden_by=job.overridden_by,
             paused_by=job.halt,
             note=job.note,
             left_out=[LeftOut(subject=each.subject, reason=each.reason) for each in omissions],
@@ -84,7 +105,7 @@ def start() -> ResponseReturnValue:
     """Redeliver dead letters: a canary for each endpoint, then the rest."""
     asked = NewRedelivery.model_validate(request.get_json() or {})
     job = _choose(asked)
-    actions.start(job, actor(), asked.per_second)
+    actions.start(job, actor(), asked.per_second, accept_duplicates=asked.accept_duplicates)
     return Redelivery.of(job).wire(), 202, {"Location": url_for(".show", id=job.id)}
 
 
@@ -128,8 +149,8 @@ def _job(job_id: int) -> Job:
 
 def _choose(asked: NewRedelivery) -> Job:
     """A blank filter is most likely a variable that was not set, and must not mean "all"."""
-    if asked.ids is not None and asked.filter is not None:
-        raise BadInput("Give ids or a filter, not both.")
+    if sum(each is not None for each in (asked.ids, asked.filter, asked.held_in)) > 1:
+        raise BadInput("Give only one of ids, filter and heldIn.")
     given = {
         name: [value] if isinstance(value, str) else value for name, value in (asked.filter or {}).items()
     }
@@ -141,6 +162,8 @@ def _choose(asked: NewRedelivery) -> Job:
     names = (asked.connection, request.args.get("connection"))
     pairs = [(name, value) for name, values in given.items() for value in values]
     wanted = Filter([*pairs, *(("connection", name) for name in names if name)], FOR_DEAD_LETTERS)
+    if asked.held_in:
+        return choosing.held_in(_job(asked.held_in), actor(), wanted.connection)
     if given.keys() - {"connection"}:
         return choosing.by_filter(wanted, Purpose.REDELIVER, actor())
     return choosing.by_ids(

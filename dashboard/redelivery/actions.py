@@ -10,7 +10,8 @@ from dashboard.audit.models import HOOKWATCH
 from dashboard.connections.clients import require_writable
 from dashboard.core import clock
 from dashboard.core.database import BATCH, changed_rows, db, lock
-from dashboard.core.errors import BadInput, NotFound, Refusal
+from dashboard.core.errors import BadInput, NotFound, Refusal, Stale
+from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.text import plural
 from dashboard.deliveries import chains, dead_letters
 from dashboard.deliveries import queries as deliveries
@@ -19,51 +20,71 @@ from dashboard.endpoints.models import Endpoint
 from dashboard.operations import actions as ledger
 from dashboard.operations.models import Operation, State
 from dashboard.redelivery import choosing, eligibility, fates, queries, queue
-from dashboard.redelivery.models import DEFAULT_PACE, Halt, Item, Job, JobState, Purpose, Stage
+from dashboard.redelivery.models import DEFAULT_PACE, UNFINISHED, Halt, Item, Job, JobState, Purpose, Stage
 
 SLOWEST, FASTEST = 0.01, 1000
 
 
-def redeliver(target: Delivery, actor: str, *, overriding: int | None = None) -> Job:
+def redeliver(target: Delivery, actor: str, *, overriding: int | None = None, held: int | None = None) -> Job:
     """One click. It names the dead letter that the operator saw, so a stale page sends nothing.
 
-    `overriding` is the unknown call whose risk the operator has accepted.
+    `overriding` is the unknown call whose risk the operator has accepted, and `held` the call that was held back.
     """
     require_writable(target.endpoint.connection)
     lock(Endpoint, target.endpoint_id)
     if overriding is not None:
-        _override(target, overriding, actor)
+        _override_unknown(target, overriding, actor)
     chain = _current_chain(target)
     if reason := eligibility.why_not_redeliver(chain):
         raise Refusal(f"Not sent. {reason}")
     job = choosing.one(chain, actor)
+    if held is not None:
+        job.held_in = _job_that_held(chain, held).id
+        _override_list(job, actor, chain.provider_id)
     job.state, job.started_at = JobState.RUNNING, clock.now()
     queue.enlist_batch(job)
     db.session.commit()
     return job
 
 
-def start(job: Job, actor: str, per_second: float = DEFAULT_PACE) -> None:
-    """Starting a preview twice starts it once."""
+def start(
+    job: Job,
+    actor: str,
+    per_second: float = DEFAULT_PACE,
+    *,
+    accept_duplicates: bool = False,
+    seen: Seen = UNSEEN,
+) -> None:
+    """The same person asking for the same thing twice starts it once.
+
+    `accept_duplicates` sends what an earlier job held back, whatever the provider's list lacks.
+    """
     require_writable(job.connection)
     if job.purpose is not Purpose.REDELIVER:
         raise Refusal("That preview is for a dismissal.")
+    if accept_duplicates and job.held_in is None:
+        raise BadInput("Duplicates can be accepted only for the dead letters that a job has held back.")
     if not job.total:
         raise Refusal(f"Nothing can be redelivered. {queries.first_omission(job)}")
+    seen.require("The preview", total=job.total)
     values = {"per_second": _pace(per_second), "actor": actor, "started_at": clock.now()}
     if _move(job, [JobState.PREVIEW], JobState.RUNNING, **values):
-        _audit(
-            actor,
-            "job.start",
-            job,
-            f"{plural(job.total, 'dead letter')} at {per_second:g} a second. {job.scope}",
-        )
+        detail = f"{plural(job.total, 'dead letter')} at {per_second:g} a second. {job.scope}"
+        _audit(actor, "job.start", job, detail)
+        if accept_duplicates:
+            _override_list(job, actor, plural(job.total, "dead letter"))
         db.session.commit()
         queue.enlist_batch(job)
+    elif (job.actor, job.per_second) != (actor, per_second):
+        raise Stale(
+            f"{job.actor} has already started this job, at {job.per_second:g} a second."
+            " Your request changed nothing."
+        )
     db.session.commit()
 
 
-def pause(job: Job, actor: str) -> None:
+def pause(job: Job, actor: str, seen: Seen = UNSEEN) -> None:
+    _lock_as_seen(job, seen)
     if _move(job, [JobState.RUNNING], JobState.PAUSED, halt=Halt.OPERATOR, note=f"Paused by {actor}."):
         _audit(actor, "job.pause", job)
     db.session.commit()
@@ -79,20 +100,21 @@ def halt(job: Job, why: Halt, note: str) -> None:
     db.session.commit()
 
 
-def resume(job: Job, actor: str, *, regardless: bool = False, resumes_seen: int | None = None) -> None:
-    """After the receiver failed, a new canary goes first.
+def resume(job: Job, actor: str, *, regardless: bool = False, seen: Seen = UNSEEN) -> None:
+    """After redeliveries failed, a new canary goes first.
 
     `regardless` drops the guard that paused the job: the canary, or else the brake too.
-    `resumes_seen` ties the decision to the pause that the operator was looking at.
+    An override of the provider's list ends here: more may have been sent meanwhile, above all before a restore.
     """
     require_writable(job.connection)
-    lock(Job, job.id)
-    if resumes_seen not in (None, job.resumes):
-        raise Refusal(f"Job {job.id} has been resumed since you looked, and is now {job.state}.")
+    _lock_as_seen(job, seen)
     why = job.halt
-    if _move(job, [JobState.PAUSED], JobState.RUNNING, halt=None, note=None, resumes=Job.resumes + 1):
+    values = {"halt": None, "note": None, "overridden_by": None, "resumes": Job.resumes + 1}
+    if _move(job, [JobState.PAUSED], JobState.RUNNING, **values):
         guarded = why in (Halt.CANARY, Halt.BRAKE, Halt.NO_OUTCOME)
-        if guarded:
+        if why is Halt.PROVIDER:
+            _rearm(job, cleared=False)
+        elif guarded:
             _rearm(job, cleared=regardless)
             job.braking = job.braking and not (regardless and why is Halt.BRAKE)
         _audit(actor, "job.resume", job, f"Regardless of the {why}" if guarded and regardless else "")
@@ -100,20 +122,24 @@ def resume(job: Job, actor: str, *, regardless: bool = False, resumes_seen: int 
     _expect(job, JobState.RUNNING)
 
 
-def cancel(job: Job, actor: str, note: str | None = None) -> None:
+def cancel(job: Job, actor: str, note: str | None = None, *, seen: Seen = UNSEEN) -> None:
     """What was sent stays sent; the rest are open again."""
+    _lock_as_seen(job, seen)
     _cancel(job, actor, note or f"Cancelled by {actor}.")
     _expect(job, JobState.CANCELLED)
 
 
 def finish(job: Job) -> None:
-    if _move(job, [JobState.RUNNING], JobState.DONE, finished_at=clock.now()) and job.total > 1:
+    """Ends a job that has nothing left to send, even if it was paused."""
+    inactive = " ".join(f"{lane.endpoint.label} is no longer active." for lane in job.lanes if lane.closed)
+    values = {"finished_at": clock.now(), "halt": None, "note": inactive or None}
+    if _move(job, UNFINISHED, JobState.DONE, **values) and job.total > 1:
         _audit(HOOKWATCH, "job.finish", job, f"{fates.progress(job).sent:,} of {job.total:,} sent")
     db.session.commit()
 
 
 def _cancel(job: Job, actor: str, note: str) -> None:
-    cancelled = _move(job, [JobState.RUNNING, JobState.PAUSED], JobState.CANCELLED, halt=None, note=note)
+    cancelled = _move(job, UNFINISHED, JobState.CANCELLED, halt=None, note=note)
     if cancelled:
         _audit(actor, "job.cancel", job, note)
     db.session.commit()
@@ -130,7 +156,7 @@ def _current_chain(target: Delivery) -> Chain:
     return chain
 
 
-def _override(target: Delivery, operation_id: int, actor: str) -> None:
+def _override_unknown(target: Delivery, operation_id: int, actor: str) -> None:
     call = db.session.get(Operation, operation_id)
     members = {member.provider_id for member in deliveries.in_chain_with(target)}
     ours = call is not None and call.connection_id == target.connection_id and call.target in members
@@ -138,6 +164,27 @@ def _override(target: Delivery, operation_id: int, actor: str) -> None:
         if not (call and ours and call.state is State.UNKNOWN and ledger.override(call, actor)):
             raise Refusal("Not sent. That redelivery has been settled, or decided on, since you looked.")
     db.session.expire_all()
+
+
+def _job_that_held(chain: Chain, operation_id: int) -> Job:
+    last = queries.last_tries([chain]).get(chain.head_id)
+    if not (last and last.held and last.call.id == operation_id):
+        raise Stale("Not sent. Someone has tried to redeliver it since you looked.")
+    return last.job
+
+
+def _override_list(job: Job, actor: str, subject: str) -> None:
+    job.overridden_by = actor
+    detail = (
+        f"Accepted that {subject}, held back by job {job.held_in}, may be processed twice."
+        " The provider’s list could be hiding an earlier redelivery."
+    )
+    _audit(actor, "job.override", job, detail)
+
+
+def _lock_as_seen(job: Job, seen: Seen) -> None:
+    lock(Job, job.id)
+    seen.require(f"Job {job.id}", state=job.state, resumes=job.resumes)
 
 
 def _rearm(job: Job, cleared: bool) -> None:
@@ -155,7 +202,9 @@ def _pace(per_second: float) -> float:
 
 def _move(job: Job, before: Collection[JobState], state: JobState, **values: Any) -> bool:
     moved = changed_rows(
-        sa.update(Job).where(Job.id == job.id, Job.state.in_(before)).values(state=state, **values)
+        sa.update(Job)
+        .where(Job.id == job.id, Job.state.in_(before))
+        .values(state=state, awaiting_list=False, **values)
     )
     db.session.expire(job)
     return moved == 1

@@ -1,5 +1,7 @@
 """When a job must stop itself."""
 
+from enum import StrEnum
+
 WINDOW = 20
 """At most this many redeliveries are out with no first outcome seen."""
 MEMORY = 20
@@ -10,13 +12,20 @@ A receiver that dies therefore gets fewer than `TOLERANCE + WINDOW` more.
 """
 
 
-def remember(recent: str, delivered: bool) -> str:
-    return (recent + ("+" if delivered else "-"))[-MEMORY:]
+class Mark(StrEnum):
+    """A redelivery's first outcome."""
+
+    DELIVERED = "+"
+    RECEIVER_FAILED = "-"
+    PROVIDER_FAILED = "?"
+    """The call was refused, or its reply was lost."""
 
 
-def failures(recent: str) -> int:
-    return recent.count("-")
+def remember(recent: str, mark: Mark) -> str:
+    return (recent + mark)[-MEMORY:]
 
 
-def tripped(recent: str) -> bool:
-    return failures(recent) >= TOLERANCE
+def tripped(recent: str, *, minding_receiver: bool) -> bool:
+    """A person can turn the brake off for a failing receiver, but not for a failing provider."""
+    at_receiver = recent.count(Mark.RECEIVER_FAILED) if minding_receiver else 0
+    return at_receiver + recent.count(Mark.PROVIDER_FAILED) >= TOLERANCE

@@ -1,27 +1,35 @@
 """Freezes a choice of dead letters as a preview. Nothing is sent or dismissed until the preview is started."""
 
-import re
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from dashboard.connections.models import Connection
 from dashboard.core import clock
 from dashboard.core.database import batches, changed_rows, db, table, unindexed
-from dashboard.core.errors import BadInput, NotFound
+from dashboard.core.errors import BadInput, NotFound, Refusal
 from dashboard.core.text import clip, plural
 from dashboard.deliveries import dead_letters
+from dashboard.deliveries.descriptions import describe_filter
 from dashboard.deliveries.filters import Filter
 from dashboard.deliveries.models import Chain, ChainState
 from dashboard.endpoints import queries as endpoints
 from dashboard.endpoints.models import Endpoint
-from dashboard.redelivery import eligibility
-from dashboard.redelivery.models import Item, Job, Lane, Omission, Purpose, Stage
+from dashboard.redelivery import eligibility, pasting
+from dashboard.redelivery.models import UNFINISHED, Item, Job, Lane, Omission, Purpose, Stage
 
 MOST = 1_000_000
 FEW_WORDS = 5
 TOO_MANY = f"A job takes at most {MOST:,} dead letters. Choose fewer."
 NOTHING = "Nothing was chosen. An empty choice never means everything."
+NAMED_IN_AN_ERROR = 10
+
+
+class LeftOut(NamedTuple):
+    subject: str
+    reason: str
+    size: int = 1
 
 
 def by_filter(wanted: Filter, purpose: Purpose, actor: str) -> Job:
@@ -40,7 +48,7 @@ def by_filter(wanted: Filter, purpose: Purpose, actor: str) -> Job:
     _omit(
         job,
         [
-            (f"{plural(count, 'dead letter')} of {by_id[endpoint_id].label}", reason)
+            LeftOut(f"{plural(count, 'dead letter')} of {by_id[endpoint_id].label}", reason, count)
             for endpoint_id, state, has_head, count in groups
             if (reason := eligibility.obstacle(purpose, state, has_head, by_id[endpoint_id]))
         ],
@@ -48,30 +56,43 @@ def by_filter(wanted: Filter, purpose: Purpose, actor: str) -> Job:
     return _seal(job)
 
 
-def by_ids(ids: Sequence[str], connection: Connection | None, purpose: Purpose, actor: str) -> Job:
-    """An id may be that of any delivery in a chain."""
-    if not ids:
+def by_ids(words: Sequence[str], connection: Connection | None, purpose: Purpose, actor: str) -> Job:
+    """An id may be that of any delivery in a chain, whole or short. Other words may stand among the ids."""
+    if not words:
         raise BadInput(NOTHING)
-    if len(ids) > MOST:
+    if len(words) > MOST:
         raise BadInput(TOO_MANY)
-    found = [row for row in dead_letters.keys_by_member(ids) if connection is None or row[1] == connection.id]
-    if not found:
-        more = f", or any of the other {len(ids) - 1:,}" if len(ids) > 1 else ""
-        raise NotFound(f"No delivery has the id “{clip(ids[0], 80)}”{more}.")
-    keys = {provider_id: key for provider_id, _, key in found}
-    ids, noise = _without_noise(ids, keys)
-    job = _new(_one_connection({row[1] for row in found}), purpose, plural(len(ids), "chosen id"), actor)
+    paste = pasting.read(words, connection)
+    unusable = [LeftOut(clip(word, 80), reason) for word, reason in paste.unusable.items()]
+    if not paste.chains:
+        raise NotFound(_nothing_found(unusable or _other_words(paste.other_words)))
+    scope = plural(len(paste.chains) + len(unusable), "chosen id")
+    job = _new(_one_connection(paste.connection_ids), purpose, scope, actor)
     reasons: dict[int | None, str | None] = {None: "It is not a dead letter."}
-    for batch in batches({key for key in keys.values() if key}):
+    for batch in batches({key for key in paste.chains.values() if key}):
         _freeze(job, [Chain.id.in_(batch)])
         reasons |= _obstacles(job, batch)
-    verdicts = ((each, reasons[keys[each]] if each in keys else "No delivery has this id.") for each in ids)
-    _omit(job, [(clip(each, 80), reason) for each, reason in verdicts if reason])
-    if noise:
-        _omit(
-            job,
-            [(f"{plural(len(noise), 'other word')}, such as “{clip(noise[0], 40)}”", "They are not ids.")],
-        )
+    blocked = [LeftOut(word, reason) for word, key in paste.chains.items() if (reason := reasons[key])]
+    _omit(job, [*unusable, *blocked, *_other_words(paste.other_words)])
+    return _seal(job)
+
+
+def held_in(earlier: Job, actor: str, connection: Connection | None = None) -> Job:
+    """What a job held back, less whatever has changed since. The set is fixed once that job has ended."""
+    if connection not in (None, earlier.connection):
+        raise BadInput(f"Job {earlier.id} belongs to {earlier.connection.name}.")
+    if earlier.state in UNFINISHED:
+        raise Refusal(f"Job {earlier.id} is still {earlier.state}. Let it end, or cancel it, first.")
+    held = sa.select(Item.target_id).filter_by(job_id=earlier.id, stage=Stage.HELD)
+    size = db.session.scalar(sa.select(sa.func.count()).select_from(held.subquery()))
+    if not size:
+        raise NotFound(f"Job {earlier.id} held nothing back.")
+    job = _new(earlier.connection_id, Purpose.REDELIVER, f"Held back by job {earlier.id}", actor)
+    job.held_in, job.per_second = earlier.id, earlier.per_second
+    _freeze(job, [Chain.head_id.in_(held)])
+    if changed := size - job.total:
+        reason = f"Redelivered, dismissed or otherwise changed since job {earlier.id}."
+        _omit(job, [LeftOut(plural(changed, "dead letter"), reason, changed)])
     return _seal(job)
 
 
@@ -88,12 +109,18 @@ def discard(job: Job) -> None:
     db.session.commit()
 
 
-def _without_noise(words: Sequence[str], known: Collection[str]) -> tuple[Sequence[str], list[str]]:
+def _other_words(words: Sequence[str]) -> list[LeftOut]:
     """The other columns of a pasted sheet would bury the ids that cannot be used."""
-    noise = {word for word in words if word not in known and not re.match(r"[0-9a-f]{8}-", word)}
-    if len(noise) <= FEW_WORDS:
-        return words, []
-    return [word for word in words if word not in noise], [word for word in words if word in noise]
+    if len(words) <= FEW_WORDS:
+        return [LeftOut(clip(word, 80), pasting.UNKNOWN, size=0) for word in words]
+    subject = f"{plural(len(words), 'other word')}, such as “{clip(words[0], 40)}”"
+    return [LeftOut(subject, "They are not ids.", size=0)]
+
+
+def _nothing_found(unusable: Sequence[LeftOut]) -> str:
+    named = " ".join(f"{each.subject}: {each.reason}" for each in unusable[:NAMED_IN_AN_ERROR])
+    more = len(unusable) - NAMED_IN_AN_ERROR
+    return f"No id can be used. {named}" + (f" And {more:,} more." if more > 0 else "")
 
 
 def _one_connection(connection_ids: Collection[int]) -> int:
@@ -147,9 +174,9 @@ def _obstacles(job: Job, keys: list[int]) -> dict[int | None, str | None]:
     }
 
 
-def _omit(job: Job, omissions: list[tuple[str, str]]) -> None:
+def _omit(job: Job, omissions: list[LeftOut]) -> None:
     if omissions:
-        rows = [{"job_id": job.id, "subject": subject, "reason": reason} for subject, reason in omissions]
+        rows = [{"job_id": job.id, **each._asdict()} for each in omissions]
         db.session.execute(table(Omission).insert(), rows)
 
 
@@ -165,8 +192,5 @@ def _seal(job: Job) -> Job:
 
 
 def _describe(wanted: Filter) -> str:
-    parts = [endpoint.label for endpoint in wanted.named_endpoints]
-    parts += [
-        f"{name} {value}" for name, value in wanted.given.pairs if name not in ("connection", "endpoint")
-    ]
-    return f"Owed, matching {', '.join(parts)}" if parts else "Everything owed"
+    words = describe_filter(wanted)
+    return f"Dead letters {words}" if words else "All unresolved dead letters"

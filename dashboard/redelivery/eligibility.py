@@ -13,6 +13,8 @@ BY_STATE = {
 }
 NO_HEAD = "The provider no longer lists it as a dead letter."
 OVERTAKEN = "It was redelivered meanwhile, and failed again."
+UNLISTED = "The provider’s list no longer has this dead letter, so an earlier redelivery could be hidden."
+NEWER_UNLISTED = "The provider’s list lacks newer deliveries, so an earlier redelivery could be hidden."
 
 
 def obstacle(purpose: Purpose, state: ChainState, has_head: bool, endpoint: Endpoint) -> str | None:

@@ -12,8 +12,9 @@ from dashboard.endpoints.models import Endpoint
 from dashboard.operations.models import UNSETTLED, Operation, State
 from dashboard.providers.errors import ProviderError
 from dashboard.providers.values import DeliveryStatus
-from dashboard.redelivery import actions, brake, fates, queries
-from dashboard.redelivery.models import UNSENT, Halt, Item, Job, Lane, Stage
+from dashboard.redelivery import actions, brake, queries
+from dashboard.redelivery.brake import Mark
+from dashboard.redelivery.models import UNSENT, Halt, Item, Job, Lane, Stage, made_by_call
 from dashboard.redelivery.sending import Sender
 from dashboard.sync.reading import Reader
 
@@ -22,9 +23,8 @@ Watched = tuple[Item, Operation, Delivery | None]
 
 @dataclass(frozen=True)
 class Verdict:
-    delivered: bool
+    mark: Mark
     problem: str = ""
-    from_receiver: bool = True
 
 
 def follow(job: Job, sender: Sender) -> None:
@@ -42,7 +42,7 @@ def follow(job: Job, sender: Sender) -> None:
 
 def _fetch(job: Job, sender: Sender) -> None:
     for item in [item for item, operation, _ in _watched(job) if operation.state in UNSETTLED]:
-        sender.look(item)
+        sender.preflight.read(item.target.endpoint, item.event_type)
     awaited: defaultdict[Endpoint, list[str]] = defaultdict(list)
     for _, operation, delivery in _watched(job):
         if delivery and not delivery.gone and not _judge(operation, delivery):
@@ -56,7 +56,7 @@ def _watched(job: Job) -> list[Watched]:
     rows = db.session.execute(
         sa.select(Item, Operation, Delivery)
         .join(Operation, Operation.id == Item.operation_id)
-        .outerjoin(Delivery, fates.made_by_call(Delivery))
+        .outerjoin(Delivery, made_by_call(Delivery))
         .where(Item.job_id == job.id, Item.stage == Stage.WATCHED)
         .order_by(Item.occurred_at, Item.target_id)
     )
@@ -66,27 +66,30 @@ def _watched(job: Job) -> list[Watched]:
 def _judge(operation: Operation, delivery: Delivery | None) -> Verdict | None:
     """None while there is no first outcome."""
     if operation.state in (State.FAILED, State.UNKNOWN):
-        return Verdict(False, operation.error or "", from_receiver=False)
+        return Verdict(Mark.PROVIDER_FAILED, operation.error or "")
     if delivery is None:
         return None
     if delivery.status is DeliveryStatus.DELIVERED:
-        return Verdict(True)
+        return Verdict(Mark.DELIVERED)
     if delivery.status in (DeliveryStatus.PENDING, DeliveryStatus.DELIVERING) and not delivery.failed_at:
         return None
-    return Verdict(False, delivery.error.text if delivery.error else f"Its status is {delivery.status}.")
+    problem = delivery.error.text if delivery.error else f"Its status is {delivery.status}."
+    return Verdict(Mark.RECEIVER_FAILED, problem)
 
 
 def _weigh(job: Job, lane: Lane, verdict: Verdict) -> tuple[Halt, str] | None:
     """A canary that never reached the receiver proves nothing, so another goes, within the brake's limit."""
-    lane.recent = brake.remember(lane.recent, verdict.delivered)
-    if verdict.delivered:
+    lane.recent = brake.remember(lane.recent, verdict.mark)
+    where = lane.endpoint.label
+    if verdict.mark is Mark.DELIVERED:
         lane.cleared = True
-    elif not lane.cleared and verdict.from_receiver:
-        return Halt.CANARY, f"The canary to {lane.endpoint.label} failed: {verdict.problem}"
-    elif brake.tripped(lane.recent) and (job.braking or not verdict.from_receiver):
-        tally = f"{brake.failures(lane.recent)} of the last {len(lane.recent)}"
-        return (
-            Halt.BRAKE,
-            f"{tally} redeliveries to {lane.endpoint.label} failed. The latest: {verdict.problem}",
-        )
-    return None
+        return None
+    if verdict.mark is Mark.RECEIVER_FAILED and not lane.cleared:
+        return Halt.CANARY, f"The canary to {where} failed: {verdict.problem}"
+    if not brake.tripped(lane.recent, minding_receiver=job.braking):
+        return None
+    tally = f"{lane.recent.count(verdict.mark)} of the last {len(lane.recent)} redeliveries to {where}"
+    if verdict.mark is Mark.RECEIVER_FAILED:
+        return Halt.BRAKE, f"{tally} failed. The latest: {verdict.problem}"
+    provider = job.connection.profile.label
+    return Halt.PROVIDER, f"{provider} refused or did not confirm {tally}. The latest: {verdict.problem}"

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.connections.models import Connection
-from dashboard.core.database import Model
+from dashboard.core.database import Model, table
 from dashboard.deliveries.models import Delivery, Dismissal
 from dashboard.endpoints.models import Endpoint
 from dashboard.operations.models import Operation
@@ -36,8 +36,11 @@ class Halt(StrEnum):
     BRAKE = "brake"
     NO_OUTCOME = "no_outcome"
     PROVIDER = "provider"
-    """A read that must come before sending has failed, or the connection may not be used."""
+    """The provider could not be read, or keeps failing the calls, or the connection may not be used."""
     RESTORED = "restored"
+
+
+UNFINISHED = (JobState.RUNNING, JobState.PAUSED)
 
 
 class Job(Model):
@@ -63,6 +66,12 @@ class Job(Model):
     finished_at: Mapped[datetime | None]
     """For a cancelled job, set once all its queued chains are open again."""
     dismissal_id: Mapped[int | None] = mapped_column(sa.ForeignKey("dismissals.id"))
+    held_in: Mapped[int | None]
+    """The earlier job that held these dead letters back, if that is how they were chosen."""
+    overridden_by: Mapped[str | None]
+    """Who accepted sending what the provider's list does not vouch for. Resuming the job ends that."""
+    awaiting_list: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
+    """It sends nothing until the provider's list shows a recent redelivery."""
 
     connection: Mapped[Connection] = relationship()
     dismissal: Mapped[Dismissal | None] = relationship()
@@ -80,6 +89,8 @@ class Lane(Model):
     """Its canary was delivered, or a person chose to go on without one."""
     recent: Mapped[str] = mapped_column(default="")
     """The latest first outcomes, as `brake` writes them."""
+    closed: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
+    """Its endpoint stopped being active, and what was left for it has been skipped."""
 
     endpoint: Mapped[Endpoint] = relationship()
 
@@ -92,10 +103,19 @@ class Stage(StrEnum):
     """It was claimed, and its first outcome has not been seen."""
     CLOSED = "closed"
     SKIPPED = "skipped"
+    HELD = "held"
+    """It was not sent, because the provider's list could be hiding a redelivery of it."""
     CANCELLED = "cancelled"
+    UNDONE = "undone"
+    """It was dismissed, and a person has undone that."""
 
 
 UNSENT = (Stage.CHOSEN, Stage.QUEUED)
+
+
+def made_by_call(delivery: type[Delivery]) -> sa.ColumnElement[bool]:
+    """Joins an operation to the delivery that it made."""
+    return (delivery.provider_id == Operation.result) & (delivery.connection_id == Operation.connection_id)
 
 
 class Item(Model):
@@ -118,11 +138,20 @@ class Item(Model):
 
     target: Mapped[Delivery] = relationship()
     operation: Mapped[Operation | None] = relationship()
+    made: Mapped[Delivery | None] = relationship(
+        secondary=table(Operation),
+        primaryjoin=operation_id == Operation.id,
+        secondaryjoin=made_by_call(Delivery),
+        viewonly=True,
+    )
+    """Its redelivery."""
 
     @property
     def reason(self) -> str | None:
-        """Why it was not redelivered, or may not have been."""
-        return self.note or (self.operation.error if self.operation else None)
+        """Why it was not delivered, or may not have been."""
+        if found := self.note or (self.operation and self.operation.error):
+            return found
+        return self.made.error.text if self.made and self.made.failed_at and self.made.error else None
 
 
 class Omission(Model):
@@ -135,3 +164,5 @@ class Omission(Model):
     subject: Mapped[str]
     """An id as it was given, or a number of dead letters."""
     reason: Mapped[str]
+    size: Mapped[int] = mapped_column(default=1, server_default="1")
+    """How many ids or dead letters it stands for. Words that are not ids count for none."""

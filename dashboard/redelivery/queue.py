@@ -8,14 +8,14 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from dashboard.core import clock
-from dashboard.core.database import BATCH, db, lock
+from dashboard.core.database import BATCH, changed_rows, db, lock
 from dashboard.deliveries import chains, dead_letters
 from dashboard.deliveries.models import Chain, ChainState, Delivery
 from dashboard.endpoints.models import Endpoint
 from dashboard.operations import actions as ledger
 from dashboard.operations.models import Kind
 from dashboard.redelivery import eligibility
-from dashboard.redelivery.models import UNSENT, Item, Job, JobState, Purpose, Stage
+from dashboard.redelivery.models import UNSENT, Item, Job, JobState, Lane, Purpose, Stage
 
 
 class Entry(NamedTuple):
@@ -46,17 +46,32 @@ def enlist_batch(job: Job) -> bool:
 
 def release(job: Job) -> None:
     """Open the chains that a cancelled job will not send."""
-    for stage in UNSENT:
-        while endpoint := _lock_next(job, stage):
-            entries = _batch(job, stage, endpoint)
-            intents = [entry.item.operation_id for entry in entries if entry.item.operation_id]
-            ledger.cancel(intents, job.note or "The job was cancelled.")
-            for entry in entries:
-                entry.item.stage = Stage.CANCELLED
-            chains.refresh(endpoint, {entry.chain_id for entry in entries if entry.item.operation_id})
-            db.session.commit()
+    for lane in job.lanes:
+        _withdraw(job, lane.endpoint, Stage.CANCELLED, job.note or "The job was cancelled.")
     job.finished_at = clock.now()
     db.session.commit()
+
+
+def close_lane(job: Job, lane: Lane, reason: str) -> None:
+    """Skip what is left for an endpoint that takes no more, and stop waiting for its outcomes."""
+    _withdraw(job, lane.endpoint, Stage.SKIPPED, reason)
+    watched = sa.update(Item).filter_by(job_id=job.id, endpoint_id=lane.endpoint_id, stage=Stage.WATCHED)
+    changed_rows(watched.values(stage=Stage.CLOSED))
+    lane.closed = True
+    db.session.commit()
+
+
+def _withdraw(job: Job, endpoint: Endpoint, to: Stage, reason: str) -> None:
+    for stage in UNSENT:
+        lock(Endpoint, endpoint.id)
+        while entries := _batch(job, stage, endpoint):
+            ledger.cancel([entry.item.operation_id for entry in entries if entry.item.operation_id], reason)
+            for entry in entries:
+                entry.item.stage, entry.item.note = to, reason
+            chains.refresh(endpoint, {entry.chain_id for entry in entries if entry.item.operation_id})
+            db.session.commit()
+            lock(Endpoint, endpoint.id)
+        db.session.commit()
 
 
 def _obstacle(entry: Entry, endpoint: Endpoint) -> str | None:

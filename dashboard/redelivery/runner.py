@@ -8,19 +8,21 @@ import sqlalchemy as sa
 
 from dashboard.connections.clients import provider_for
 from dashboard.core import clock
-from dashboard.core.database import db
+from dashboard.core.database import changed_rows, db
 from dashboard.core.errors import Refusal
 from dashboard.core.leases import Lease, try_lease
 from dashboard.core.text import duration
 from dashboard.operations.models import Operation, State
 from dashboard.providers.errors import RateLimited
-from dashboard.redelivery import actions, brake, queries, queue, upkeep
+from dashboard.redelivery import actions, brake, eligibility, queries, queue, upkeep
 from dashboard.redelivery.following import follow
-from dashboard.redelivery.models import Halt, Item, Job, JobState, Lane, Stage
+from dashboard.redelivery.models import UNSENT, Halt, Item, Job, JobState, Lane, Stage
+from dashboard.redelivery.preflight import Preflight, Trust
 from dashboard.redelivery.sending import Sender
 
 FOLLOW_SECONDS = 1.0
 SHORTEST_WAIT, LONGEST_WAIT = 0.02, 1.0
+LIST_WAIT = 0.2
 LAST_OUTCOMES_SECONDS = 5.0
 """How long a job that has sent everything waits for outcomes. After that, sync follows them."""
 PATIENCE = timedelta(minutes=5)
@@ -45,7 +47,7 @@ def run(job_id: int, on_step: Callable[[], None] = lambda: None) -> None:
             db.session.rollback()
         except Refusal as refusal:
             db.session.rollback()
-            actions.halt(job, Halt.PROVIDER, f"Nothing more was sent. {refusal}")
+            actions.halt(job, Halt.PROVIDER, str(refusal))
         if job.state is JobState.CANCELLED:
             queue.release(job)
 
@@ -54,14 +56,24 @@ def _send_all(job: Job, lease: Lease, on_step: Callable[[], None]) -> None:
     while queue.enlist_batch(job):
         db.session.commit()
         lease.keep()
-    db.session.commit()
+    _leave_inactive_endpoints(job)
     if job.state is not JobState.RUNNING:
         return
     with provider_for(job.connection, lease) as provider:
-        runner = Runner(job, Sender(job, provider, lease))
+        runner = Runner(job, Sender(job, provider, lease, Preflight(provider, lease)))
         while runner.step():
             lease.keep()
             on_step()
+
+
+def _leave_inactive_endpoints(job: Job) -> None:
+    """A redelivery can only go to its own endpoint, so a job with nothing else to send ends."""
+    for lane in [each for each in job.lanes if not each.closed]:
+        if reason := eligibility.endpoint_obstacle(lane.endpoint):
+            queue.close_lane(job, lane, reason)
+            if not queries.has_items(job, UNSENT):
+                actions.finish(job)
+    db.session.commit()
 
 
 class Runner:
@@ -77,13 +89,14 @@ class Runner:
     def step(self) -> bool:
         job = self.job
         if time.monotonic() >= self.next_follow:
+            _leave_inactive_endpoints(job)
             follow(job, self.sender)
             self.next_follow = time.monotonic() + FOLLOW_SECONDS
         if job.state is not JobState.RUNNING:
             return False
         if job.resumes != self.resumes:
             self.resumes, self.waiting_since = job.resumes, None
-            self.sender.looks.clear()
+            self.sender.preflight.forget()
         if time.monotonic() < self.next_send:
             _rest(min(self.next_send - time.monotonic(), LONGEST_WAIT))
         elif choice := self._choose():
@@ -117,16 +130,25 @@ class Runner:
 
     def _send(self, item: Item, canary: bool) -> None:
         self.waiting_since = None
-        self.sender.look(item)
+        trust = self.sender.prepare(item)
+        self._show_waiting(trust is Trust.WAIT)
         turn = time.monotonic() + 1 / self.job.per_second
-        if self.sender.send(item, canary=canary):
+        if trust is Trust.WAIT:
+            _rest(LIST_WAIT)
+        elif self.sender.send(item, trust, canary=canary):
             self.next_send = turn
+
+    def _show_waiting(self, waiting: bool) -> None:
+        if self.job.awaiting_list != waiting:
+            running = sa.update(Job).filter_by(id=self.job.id, state=JobState.RUNNING)
+            changed_rows(running.values(awaiting_list=waiting))
+            db.session.commit()
 
     def _wait(self) -> None:
         self.waiting_since = since, stopwatch = self.waiting_since or (clock.now(), time.monotonic())
         waited = time.monotonic() - stopwatch
         if queries.has_items(self.job, [Stage.QUEUED]):
-            if clock.now() - since > PATIENCE:
+            if max(clock.now() - since, timedelta(seconds=waited)) > PATIENCE:
                 note = f"No first outcome was seen for {duration(PATIENCE)}, so nothing more was sent."
                 actions.halt(self.job, Halt.NO_OUTCOME, note)
         elif self._all_answered() and (waited > LAST_OUTCOMES_SECONDS or not self._watching()):

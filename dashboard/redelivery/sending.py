@@ -1,10 +1,8 @@
 """Sends one redelivery, having looked that nobody else has."""
 
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -24,12 +22,7 @@ from dashboard.providers.protocol import Provider
 from dashboard.providers.values import DeliveryStatus, RemoteDelivery
 from dashboard.redelivery import eligibility
 from dashboard.redelivery.models import Item, Job, JobState, Purpose, Stage
-from dashboard.sync import schedule
-from dashboard.sync.reading import Reader
-
-LOOK_SECONDS = 60
-CHEAP_SECONDS = 3
-
+from dashboard.redelivery.preflight import Preflight, PreflightRead, Trust, vouches_for
 
 _EVERYTHING = (
     sa.select(Item, Operation, Job)
@@ -47,17 +40,7 @@ class Place(NamedTuple):
     job_id: int
     target_id: int
     endpoint_id: int
-
-
-@dataclass
-class Look:
-    """A complete read of one endpoint's deliveries of one event type."""
-
-    good_until: datetime
-    affordable_at: datetime
-    """The soonest that it may be repeated, to settle a lost reply."""
-    unreadable: str
-    """The rows that could not be read, in lower case."""
+    event_type: str
 
 
 @dataclass
@@ -65,34 +48,36 @@ class Sender:
     job: Job
     provider: Provider
     lease: Lease
-    looks: dict[tuple[int, str], Look] = field(default_factory=dict)
+    preflight: Preflight
 
-    def look(self, item: Item) -> Look:
-        """Someone may have redelivered from a script since the last pass. Raises if the read fails."""
-        key = (item.endpoint_id, item.event_type)
-        if key not in self.looks or self.looks[key].good_until <= clock.now():
-            started_at, stopwatch = clock.now(), time.monotonic()
-            skipped = Reader(self.provider, item.target.endpoint, self.lease).of_type(item.event_type)
-            took = time.monotonic() - stopwatch
-            usual, least = (schedule.stretch(each, took, failed=False) for each in (LOOK_SECONDS, 0))
-            wait = timedelta(seconds=least if took > CHEAP_SECONDS else 0)
-            unreadable = " ".join(row.text for row in skipped).lower()
-            self.looks[key] = Look(started_at + timedelta(seconds=usual), started_at + wait, unreadable)
-        return self.looks[key]
+    def prepare(self, item: Item) -> Trust:
+        """Reads whatever must be read before the item is sent. Raises if a read fails."""
+        endpoint = item.target.endpoint
+        trust = Trust.SEND if self.job.overridden_by else self.preflight.trust(endpoint, item.event_type)
+        if trust is not Trust.WAIT:
+            self.preflight.read(endpoint, item.event_type)
+        return trust
 
-    def send(self, item: Item, *, canary: bool) -> bool:
+    def send(self, item: Item, trust: Trust, *, canary: bool) -> bool:
         """Says whether a call was made."""
-        place = Place(item.job_id, item.target_id, item.endpoint_id)
-        operation = self._claim(place, self.look(item), canary)
+        place = Place(item.job_id, item.target_id, item.endpoint_id, item.event_type)
+        read = self.preflight.read(item.target.endpoint, item.event_type)
+        operation = self._claim(place, read, trust, canary)
         if operation is None:
             db.session.commit()
             return False
         target = item.target
         target_id = target.provider_id
+
+        def keep(new_id: str) -> str:
+            _store_stand_in(target, new_id)
+            self.preflight.note_sent(place.endpoint_id, place.event_type, new_id)
+            return new_id
+
         ledger.perform(
             operation,
             call=lambda: self.provider.redeliver(target_id),
-            keep=lambda new_id: _keep(target, new_id),
+            keep=keep,
             guard=lambda: self._recording(place),
             requeue_on=(RateLimited, Unreachable, SignInRefused),
         )
@@ -107,23 +92,29 @@ class Sender:
         if operation.state is State.PENDING:
             item.stage, self.job.finished_at = Stage.QUEUED, None
         if operation.state is State.UNKNOWN:
-            look = self.looks[item.endpoint_id, item.event_type]
-            look.good_until = look.affordable_at
+            self.preflight.note_lost_reply(place.endpoint_id, place.event_type)
         if not (on_time and operation.state is State.SUCCEEDED):  # Else storing the new delivery has done it.
             chains.refresh(item.target.endpoint, [item.target.chain_id])
 
-    def _claim(self, place: Place, look: Look, canary: bool) -> Operation | None:
+    def _claim(self, place: Place, read: PreflightRead, trust: Trust, canary: bool) -> Operation | None:
         item, operation = _lock(place)
         if self.job.state is not JobState.RUNNING or item.stage is not Stage.QUEUED:
             return None
         require_writable(item.target.endpoint.connection)
-        reason = _obstacle(item.target, look)
-        if reason is None and ledger.claim(operation):
+        target = item.target
+        members = chains.members_of(target.connection_id, [target.chain_id])[target.chain_id]
+        vouched = trust is Trust.SEND and vouches_for(read, members)
+        if reason := _obstacle(target, members, read):
+            item.stage, item.note = Stage.SKIPPED, reason
+        elif not (vouched or self.job.overridden_by):
+            item.stage, item.note = Stage.HELD, _why_held(members, read)
+        elif ledger.claim(operation):
             item.stage, item.canary = Stage.WATCHED, canary
             return operation
-        item.stage, item.note = Stage.SKIPPED, reason or "Its call was withdrawn."
+        else:
+            item.stage, item.note = Stage.SKIPPED, "Its call was withdrawn."
         ledger.cancel([operation.id], item.note)
-        chains.refresh(item.target.endpoint, [item.target.chain_id])
+        chains.refresh(target.endpoint, [target.chain_id])
         return None
 
 
@@ -134,21 +125,25 @@ def _lock(place: Place) -> tuple[Item, Operation]:
     return item, operation
 
 
-def _obstacle(target: Delivery, look: Look) -> str | None:
+def _obstacle(target: Delivery, members: Sequence[chains.Member], read: PreflightRead) -> str | None:
     """Goes by the chain's deliveries alone, since its stored state counts this very intent."""
-    members = chains.members_of(target.connection_id, [target.chain_id])[target.chain_id]
     head = chains.head_of(members)
     state = chains.state_of([member.status for member in members])
     if found := eligibility.obstacle(Purpose.REDELIVER, state, head is not None, target.endpoint):
         return found
     if head and head.id != target.id:
         return eligibility.OVERTAKEN
-    if any(member.provider_id in look.unreadable for member in members):
+    if any(member.provider_id in read.unreadable for member in members):
         return "A row that could not be read mentions it, and may be a redelivery."
     return None
 
 
-def _keep(target: Delivery, new_id: str) -> str:
+def _why_held(members: Sequence[chains.Member], read: PreflightRead) -> str:
+    unlisted = members[0].root_id or any(member.provider_id in read.listing.lacking for member in members)
+    return eligibility.UNLISTED if unlisted else eligibility.NEWER_UNLISTED
+
+
+def _store_stand_in(target: Delivery, new_id: str) -> None:
     """The reply holds only an id. This stands in for the new delivery until it is fetched."""
     stand_in = RemoteDelivery(
         id=new_id,
@@ -161,4 +156,3 @@ def _keep(target: Delivery, new_id: str) -> str:
         redelivered_from=target.provider_id,
     )
     store.store(target.endpoint, [stand_in])
-    return new_id

@@ -7,6 +7,7 @@ from dashboard.deliveries.filters import pasted_ids
 from dashboard.deliveries.models import Chain
 from dashboard.redelivery import choosing, upkeep
 from dashboard.redelivery.models import Job
+from tests.support.dead_letters import dismiss
 
 
 @pytest.fixture
@@ -38,16 +39,17 @@ def test_pasted_ids_that_cannot_be_used_are_listed_with_the_reason(mirror, opera
 
     assert "Redeliver 1 dead letter" in preview.buttons
     assert preview.texts("#left-out td") == [
-        *("id", "No delivery has this id."),
         *(fine.id, "It is not a dead letter."),
         *(copy.id, "It has been delivered."),
+        *("id", "No delivery has this id."),
     ]
 
 
 def test_a_paste_that_finds_nothing_stays_in_the_form(operator, dead):
     page = operator.get("/jobs/paste").press("Preview a redelivery", ids="nonsense")
 
-    assert (page.refusal, page.texts("textarea")) == ("No delivery has the id “nonsense”.", ["nonsense"])
+    assert page.refusal == "No id can be used. nonsense: No delivery has this id."
+    assert page.texts("textarea") == ["nonsense"]
 
 
 def test_an_empty_choice_is_never_everything(mirror, operator, dead):
@@ -62,7 +64,7 @@ def test_an_empty_choice_is_never_everything(mirror, operator, dead):
 def test_a_cause_has_its_own_button(operator, dead):
     preview = operator.get("/dead-letters").press("Redeliver 2 dead letters…")
 
-    assert "cause http-503" in preview.text
+    assert "with the cause “HTTP 503 Service Unavailable”" in preview.text
     assert "Redeliver 2 dead letters" in preview.buttons
 
 
@@ -91,8 +93,8 @@ def test_an_old_preview_is_dropped(mirror, sim, dead):
 
 
 def test_dismissing_needs_a_reason_and_can_be_undone(mirror, operator, dead):
-    assert operator.post(f"/dead-letters/{dead[0].id}/dismiss", reason="  ").status == 400
-    operator.post(f"/dead-letters/{dead[0].id}/dismiss", reason="Settled by hand")
+    assert "Give a reason" in dismiss(operator.get("/dead-letters"), "  ").refusal
+    dismiss(operator.get("/dead-letters"), "Settled by hand")
     mirror.sync()
     assert mirror.situation().owed == 2
 
@@ -105,7 +107,8 @@ def test_dismissing_needs_a_reason_and_can_be_undone(mirror, operator, dead):
 
 
 def test_a_dismissal_lapses_when_a_later_redelivery_dies(mirror, operator, ish, shop, dead):
-    operator.post(f"/dead-letters/{dead[0].id}/dismiss", reason="Settled by hand")
+    dismiss(operator.get(f"/deliveries/{dead[0].id}"), "Settled by hand")
+    assert mirror.chain(dead[0]).state == "dismissed"
     ish.add_delivery(shop, redelivered_from=dead[0])
     mirror.sync()
 

@@ -1,6 +1,5 @@
 import time
 from collections import Counter
-from datetime import timedelta
 
 import pytest
 
@@ -9,28 +8,9 @@ from dashboard.deliveries.models import Chain
 from dashboard.redelivery import actions, brake, fates, queries, runner
 from dashboard.redelivery.models import Stage
 from dashboard.simulator import Fault
+from tests.support.dead_letters import sent
 from tests.support.mirror import ACTOR, calls
 from tests.support.waiting import at_once
-
-
-@pytest.fixture
-def outage(mirror, sim, ish, shop):
-    """Plants dead letters, the oldest first."""
-
-    def plant(count, endpoint=shop, **fields):
-        start = sim.clock.now() - timedelta(days=1)
-        made = [
-            ish.add_delivery(endpoint, created_at=start + timedelta(seconds=n), **fields)
-            for n in range(count)
-        ]
-        mirror.sync()
-        return made
-
-    return plant
-
-
-def sent(sim):
-    return [call.path.split("/")[3] for call in calls(sim, "/redeliver")]
 
 
 def states(mirror):
@@ -50,7 +30,7 @@ def test_three_clicks_recover_an_outage_oldest_first(mirror, operator, sim, ish,
     mirror.run_jobs()
 
     assert sent(sim) == [each.id for each in dead]
-    assert len(calls(sim, "/deliveries", "GET")) == 2  # The first sync, and one look for all thirty.
+    assert len(calls(sim, "/deliveries", "GET")) == 3  # The first sync, and before and after the canary.
     statement = operator.get(job_page.url).texts("#statement pre")[0]
     assert "- 30 delivered" in statement
     assert "none of them is still owed" in statement
@@ -74,7 +54,7 @@ def test_a_receiver_that_is_still_down_gets_one_canary_and_nothing_more(
     page.press("Try another canary")
     mirror.run_jobs()
     assert (len(sent(sim)), job.halt) == (2, "canary")
-    assert "resumed since you looked" in page.press("Send 39 dead letters regardless").text
+    assert "has changed since" in page.press("Send 39 dead letters regardless").text
 
     receiver.mend()
     operator.get(page.url).press("Try another canary")
@@ -176,7 +156,7 @@ def test_a_provider_that_answers_nothing_does_not_make_thousands_unconfirmed(mir
     job = mirror.start_job()
     mirror.run_jobs()
 
-    assert job.halt == "brake"
+    assert job.halt == "provider"
     assert states(mirror)["unconfirmed"] == brake.TOLERANCE
 
 
@@ -229,7 +209,7 @@ def test_it_looks_again_after(mirror, sim, ish, outage, interruption):
 def test_pause_holds_and_cancel_opens_the_rest(mirror, operator, sim, outage):
     outage(10)
     job = mirror.start_job()
-    runner.run(job.id, lambda: len(sent(sim)) == 4 and operator.post(f"/jobs/{job.id}/pause"))
+    runner.run(job.id, lambda: len(sent(sim)) == 4 and operator.get(f"/jobs/{job.id}").press("Pause"))
     mirror.run_jobs()
     assert len(sent(sim)) == 4
 

@@ -7,6 +7,7 @@ from dashboard.simulator import Fault
 from dashboard.simulator.ishtaran.deliveries import Status
 from dashboard.sync import freshness
 from dashboard.sync.models import Track
+from tests.support.dead_letters import dismiss
 from tests.support.visitor import Script
 
 
@@ -56,7 +57,7 @@ def test_a_redelivery_that_the_provider_loses_track_of_goes_to_a_person(
     decision = operator.get("/dead-letters").follow("Decide…")
     assert "does not say what became of it" in decision.text
     assert decision.buttons == ["Dismiss"]
-    operator.post(f"/dead-letters/{dead.id}/dismiss", reason="The receiver's log has it")
+    dismiss(decision, "The receiver's log has it")
     assert mirror.situation().owed == 0
 
 

@@ -17,7 +17,7 @@ from dashboard.providers.values import DeliveryStatus
 from dashboard.redelivery import actions, dismissing, eligibility
 from dashboard.redelivery import queries as jobs
 from dashboard.triage.situation import Situation
-from dashboard.web import htmx, scope
+from dashboard.web import forms, htmx, scope
 from dashboard.web.access import actor, requires
 from dashboard.web.replies import go_back
 
@@ -57,18 +57,18 @@ def index() -> str:
 @blueprint.post("/<id>/redeliver")
 @requires(Role.OPERATOR)
 def redeliver(id: str) -> ResponseReturnValue:
-    overriding = scope.overriding()
-    if overriding is not None and "accept" not in request.form:
+    overriding, held = scope.overriding(), request.form.get("held", type=int)
+    if (overriding, held) != (None, None) and "accept" not in request.form:
         raise BadInput("Tick the box to accept that the event may be processed twice.")
-    job = actions.redeliver(scope.delivery(id), actor(), overriding=overriding)
-    return go_back(f"Redelivering on {job.connection.name}.")
+    job = actions.redeliver(scope.delivery(id), actor(), overriding=overriding, held=held)
+    return go_back(f"The redelivery is queued on {job.connection.name}.")
 
 
 @blueprint.post("/<id>/dismiss")
 @requires(Role.OPERATOR)
 def dismiss(id: str) -> ResponseReturnValue:
     chain = _chain(id)
-    dismissing.dismiss(chain, request.form["reason"], actor())
+    dismissing.dismiss(chain, request.form["reason"], actor(), forms.seen())
     return go_back(f"Dismissed on {chain.endpoint.connection.name}.")
 
 
@@ -76,7 +76,7 @@ def dismiss(id: str) -> ResponseReturnValue:
 @requires(Role.OPERATOR)
 def undo_dismiss(id: str) -> ResponseReturnValue:
     chain = _chain(id)
-    dismissing.undo(chain, actor())
+    dismissing.undo(chain, actor(), forms.seen())
     return go_back(f"The dismissal is undone on {chain.endpoint.connection.name}.")
 
 

@@ -5,13 +5,14 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput
+from dashboard.core.paging import PAGE_SIZE
 from dashboard.deliveries import health
 from dashboard.deliveries.filters import FOR_DEAD_LETTERS, Filter, pasted_ids
 from dashboard.redelivery import actions, brake, choosing, dismissing, fates, queries
-from dashboard.redelivery.fates import Fate
+from dashboard.redelivery.fates import TROUBLED, Fate
 from dashboard.redelivery.models import Job, JobState, Purpose
 from dashboard.redelivery.statement import statement
-from dashboard.web import htmx, scope
+from dashboard.web import forms, htmx, scope
 from dashboard.web.access import actor, requires
 from dashboard.web.links import page_of
 from dashboard.web.protection import MAX_CHOICE_BYTES
@@ -20,13 +21,13 @@ from dashboard.web.replies import go_back, go_to
 blueprint = Blueprint("jobs", __name__, url_prefix="/jobs")
 
 LISTED = 200
-TROUBLED = (Fate.UNCONFIRMED, Fate.REFUSED, Fate.FAILED_AGAIN, Fate.RETRYING, Fate.SKIPPED)
 
 
 @blueprint.get("")
 @requires(Role.VIEWER)
 def index() -> str:
-    return htmx.render("jobs/index.html", page=queries.page(scope.connection(), request.args.get("cursor")))
+    page = queries.page(scope.connection(), request.args.get("cursor"), htmx.page_size())
+    return htmx.render("jobs/index.html", page=page, jobs=fates.progress_of(page.items))
 
 
 @blueprint.post("/matching")
@@ -50,7 +51,8 @@ def choose_ticked() -> ResponseReturnValue:
 @requires(Role.OPERATOR, max_bytes=MAX_CHOICE_BYTES)
 def paste() -> ResponseReturnValue:
     if request.method != "POST":
-        return render_template("jobs/paste.html")
+        connections = [each for each in scope.shown_connections() if each.can("history")]
+        return render_template("jobs/paste.html", connections=connections)
     return go_to(page_of(_choose_ids()))
 
 
@@ -70,7 +72,10 @@ def show(id: int) -> str:
         connection=job.connection,
         progress=progress,
         fate=fate,
-        items=list(fates.items(job, [Fate(fate)] if fate else TROUBLED, LISTED)),
+        items=list(fates.items(job, [Fate(fate)] if fate else [*TROUBLED, Fate.LAPSED], LISTED)),
+        omissions=queries.omissions(job, LISTED),
+        omitted=queries.count_omissions(job),
+        still_held=queries.still_held(job) if progress.fates[Fate.HELD] else 0,
         listed=LISTED,
         statement=statement(progress) if job.finished_at and job.purpose is Purpose.REDELIVER else None,
     )
@@ -81,21 +86,36 @@ def show(id: int) -> str:
 def start(id: int) -> ResponseReturnValue:
     job = queries.get(id)
     if job.purpose is Purpose.DISMISS:
-        dismissing.dismiss_all(job, request.form["reason"], actor())
+        dismissing.dismiss_all(job, request.form["reason"], actor(), forms.seen())
     else:
-        actions.start(job, actor(), request.form.get("per_second", 0.0, type=float))
+        actions.start(job, actor(), request.form.get("per_second", 0.0, type=float), seen=forms.seen())
+    return go_to(page_of(job))
+
+
+@blueprint.post("/<key:id>/held/<any(check, send):verb>")
+@requires(Role.OPERATOR)
+def retry_held(id: int, verb: str) -> ResponseReturnValue:
+    """A new job takes what this one held back. It checks the provider's list again, or sends without it."""
+    if verb == "send" and "accept" not in request.form:
+        raise BadInput("Tick the box to accept that these events may be processed twice.")
+    job = choosing.held_in(queries.get(id), actor())
+    actions.start(job, actor(), job.per_second, accept_duplicates=verb == "send", seen=forms.seen())
     return go_to(page_of(job))
 
 
 @blueprint.post("/<key:id>/<any(pause, resume, regardless, cancel, undo):verb>")
 @requires(Role.OPERATOR)
 def steer(id: int, verb: str) -> ResponseReturnValue:
-    job = queries.get(id)
-    if verb in ("resume", "regardless"):
-        seen = request.form.get("resumes", type=int)
-        actions.resume(job, actor(), regardless=verb == "regardless", resumes_seen=seen)
+    job, seen = queries.get(id), forms.seen()
+    if verb == "undo":
+        dismissing.undo_all(job, actor(), seen)
+        return go_back(f"The dismissals of job {job.id} are undone on {job.connection.name}.")
+    if verb == "pause":
+        actions.pause(job, actor(), seen)
+    elif verb == "cancel":
+        actions.cancel(job, actor(), seen=seen)
     else:
-        {"pause": actions.pause, "cancel": actions.cancel, "undo": dismissing.undo_all}[verb](job, actor())
+        actions.resume(job, actor(), regardless=verb == "regardless", seen=seen)
     return go_back(f"Job {job.id} on {job.connection.name} is {job.state}.")
 
 
@@ -117,6 +137,7 @@ def _preview(job: Job) -> dict[str, object]:
         "job": job,
         "connection": job.connection,
         "preview": preview,
+        "rows": [item for item, _ in fates.items(job, [Fate.QUEUED])] if job.total <= PAGE_SIZE else [],
         "healths": health.of(preview.endpoints),
         "omissions": queries.omissions(job, LISTED),
         "omitted": queries.count_omissions(job),
