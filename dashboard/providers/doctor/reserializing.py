@@ -10,7 +10,7 @@ TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\],:]|[^\s{}\[\],:"]+')
 NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?(?:[eE][-+]?\d{1,2})?")
 DOTNET_ESCAPES = re.compile(r"[+<>&'`]|[^\x00-\x7e]")
 MOST_DECIMALS = 18
-LONGEST_REPAIRABLE = 10_000
+LONGEST_REPAIRABLE = 5000
 MOST_NUMBERS = 20
 MOST_PADDINGS = 10_000
 """Enough for every choice of zeros in three amounts."""
