@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import Field
 
 from dashboard.accounts.models import Role
-from dashboard.api.lists import Paging, paging
+from dashboard.api.lists import Mirrored, Paging, paging
 from dashboard.api.openapi import operation
 from dashboard.api.shapes import Shape
 from dashboard.capture import actions
@@ -86,7 +86,7 @@ class EventRow(Shape):
         )
 
 
-class Events(Shape):
+class Events(Mirrored):
     items: list[EventRow]
     next: str | None
 

@@ -10,13 +10,16 @@ from dashboard import settings
 from dashboard.audit import actions as audit
 from dashboard.audit.models import HOOKWATCH
 from dashboard.capture import queries
+from dashboard.capture.gaps import Gaps
 from dashboard.capture.models import Capture, Phase
 from dashboard.connections.clients import provider_for, require_writable
 from dashboard.connections.models import Connection
 from dashboard.core import clock
+from dashboard.core.addresses import receiver_address
 from dashboard.core.database import db, lock
 from dashboard.core.encryption import seal
 from dashboard.core.errors import Refusal
+from dashboard.core.seen import UNSEEN, Seen
 from dashboard.endpoints.actions import CAPTURE_SLOT
 from dashboard.endpoints.models import Endpoint, host_and_path
 from dashboard.lifecycle import registering, switching
@@ -27,6 +30,7 @@ from dashboard.providers.protocol import Capability
 from dashboard.providers.values import EndpointStatus, IssuedSecret
 
 NO_ADDRESS = "Set HOOKWATCH_CAPTURE_URL to the public address of this Hookwatch, and restart."
+CALLING = "A call to the provider is under way. Wait for its reply."
 LOOK_FOR = timedelta(days=7)
 
 
@@ -35,11 +39,28 @@ def address() -> str | None:
     return settings.current().capture_url or settings.current().public_url
 
 
-def turn_on(connection: Connection, event_types: Sequence[str], actor: str) -> Capture:
+def address_problem() -> str | None:
+    """Why no endpoint may be registered at that address."""
+    if (base := address()) is None:
+        return NO_ADDRESS
+    try:
+        receiver_address(base)
+    except ValueError as mistake:
+        return f"Capture’s address {mistake}. {NO_ADDRESS}"
+    return None
+
+
+def before_turning_on(connection: Connection) -> dict[str, object]:
+    """What a page must have shown for its form to turn capture on."""
+    latest = sa.select(sa.func.max(Capture.id)).filter_by(connection_id=connection.id)
+    return {"address": address(), "latest": db.session.scalar(latest)}
+
+
+def turn_on(connection: Connection, event_types: Sequence[str], actor: str, seen: Seen = UNSEEN) -> Capture:
     require_writable(connection)
     event_types = registering.read_event_types(connection, event_types)
     with provider_for(connection) as provider:
-        capture, call = _begin(connection, actor)
+        capture, call = _begin(connection, actor, seen)
         url, token = capture.url, capture.token
 
         def keep(issued: IssuedSecret) -> str:
@@ -54,15 +75,16 @@ def turn_on(connection: Connection, event_types: Sequence[str], actor: str) -> C
     return capture
 
 
-def rotate(capture: Capture, tries_seen: int, actor: str) -> None:
-    """Make the call, unless someone has since the page with `tries_seen` was loaded."""
+def rotate(capture: Capture, actor: str, seen: Seen = UNSEEN) -> None:
+    """Make the call, unless someone has since the page was loaded."""
     require_writable(capture.connection)
     with provider_for(capture.connection) as provider:
         lock(Connection, capture.connection_id)
         if capture.phase is Phase.OFF or capture.endpoint is None:
             raise Refusal("Capture has no endpoint whose secret could be rotated.")
-        if capture.tries != tries_seen or capture.phase is Phase.CALLING:
-            raise Refusal("The secret has been rotated since that page was loaded.")
+        if capture.phase is Phase.CALLING:
+            raise Refusal(CALLING)
+        seen.require("Capture’s secret", **capture.progress)
         standing, endpoint_id = capture.call, capture.endpoint.provider_id
         call = _claim(capture, Kind.ROTATE, endpoint_id, actor)
         ledger.perform(
@@ -82,11 +104,16 @@ def rotate(capture: Capture, tries_seen: int, actor: str) -> None:
         raise Refusal(f"{call.error} The secret may have changed, so rotate it again.")
 
 
-def turn_off(capture: Capture, actor: str) -> None:
+def turn_off(capture: Capture, actor: str, seen: Seen = UNSEEN) -> None:
     """The endpoint is deactivated first, where it can be, so that nothing is sent to a closed door."""
-    endpoint = capture.endpoint
+    lock(Connection, capture.connection_id)
     if capture.phase is Phase.CALLING:
-        raise Refusal("A call to the provider is under way. Wait for its reply.")
+        raise Refusal(CALLING)
+    seen.require("Capture", **capture.progress)
+    if Gaps(capture).fillable:
+        seen.require("The list of capture’s gaps", fillable=True)
+    endpoint = capture.endpoint
+    db.session.commit()
     if endpoint and capture.connection.can(Capability.DEACTIVATE) and not capture.connection.archived:
         earlier = switching.unconfirmed_call(endpoint, Kind.DEACTIVATE)
         switching.deactivate(endpoint, endpoint.host, actor, overriding=earlier.id if earlier else None)
@@ -105,14 +132,15 @@ def settle() -> None:
         db.session.commit()
 
 
-def _begin(connection: Connection, actor: str) -> tuple[Capture, Operation]:
-    if (base := address()) is None:
-        raise Refusal(NO_ADDRESS)
+def _begin(connection: Connection, actor: str, seen: Seen) -> tuple[Capture, Operation]:
+    if problem := address_problem():
+        raise Refusal(problem)
     lock(Connection, connection.id)
     if queries.current(connection):
         raise Refusal(f"Capture is already on for {connection.name}.")
+    seen.require("Capture", **before_turning_on(connection))
     token = secrets.token_hex(16)
-    url = f"{base}/hooks/{token}"
+    url = f"{address()}/hooks/{token}"
     capture = Capture(connection=connection, token=token, url=url, started_by=actor, started_at=clock.now())
     db.session.add(capture)
     db.session.flush()

@@ -6,6 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 from sqlalchemy.orm import aliased
 
+from dashboard.capture.merging import merge_copies
 from dashboard.capture.models import Capture, Event, Standing
 from dashboard.connections import queries as connections
 from dashboard.connections.clients import provider_for
@@ -48,6 +49,7 @@ def _from_the_mirror(connection: Connection) -> int:
     found = db.session.execute(_mirrored(connection).limit(BATCH)).all()
     for event, origin_id, event_type, created_at in found:
         _accept(event, origin_id, event_type, created_at)
+    merge_copies([event for event, *_ in found])
     db.session.commit()
     return len(found)
 
@@ -60,6 +62,7 @@ def _from_the_provider(connection: Connection, lease: Lease) -> None:
             origin = _origin(provider, event.provider_id)
             if origin and endpoint and origin.endpoint_id == endpoint.provider_id:
                 _accept(event, origin.id, origin.event_type, origin.created_at)
+                merge_copies([event])
             else:
                 event.standing = Standing.DISOWNED
             db.session.commit()

@@ -7,17 +7,13 @@ from functools import cached_property
 import sqlalchemy as sa
 
 from dashboard.capture import queries
-from dashboard.capture.models import Event, Phase, Standing
+from dashboard.capture.gaps import Gaps
+from dashboard.capture.models import Capture, Event, Phase, Standing
 from dashboard.connections.models import Connection
 from dashboard.core import clock
 from dashboard.core.database import among, db
 from dashboard.deliveries import health as delivery_health
-from dashboard.deliveries import tallies
-from dashboard.deliveries.models import Delivery
-from dashboard.endpoints import queries as endpoints
-from dashboard.endpoints import suspensions
-from dashboard.endpoints.models import Suspension
-from dashboard.providers.values import DeliveryStatus, EndpointStatus
+from dashboard.providers.values import EndpointStatus
 from dashboard.sync import freshness
 
 RECENT = timedelta(hours=24)
@@ -79,7 +75,7 @@ class CaptureHealth:
 
     @cached_property
     def last_event_at(self) -> datetime | None:
-        newest = sa.select(sa.func.max(Event.received_at))
+        newest = sa.select(sa.func.max(Event.received_at)).where(Event.received_at <= clock.horizon())
         return db.session.scalar(newest.where(Event.capture_id == self.capture.id)) if self.capture else None
 
     @cached_property
@@ -98,25 +94,9 @@ class CaptureHealth:
 
     @cached_property
     def astray(self) -> int:
-        """Recent deliveries that something acknowledged, and that are not here: a wrong proxy, or a restored backup."""
-        if self.endpoint is None:
-            return 0
-        here = (Event.provider_id == Delivery.provider_id) & (Event.connection_id == Delivery.connection_id)
-        recent = tallies.created_between([self.endpoint], clock.now() - RECENT / 2, clock.now() + RECENT)
-        lost = sa.select(sa.func.count(Delivery.id)).where(*recent, ~sa.exists().where(here))
-        return db.session.scalar(lost.where(Delivery.status == DeliveryStatus.DELIVERED)) or 0
+        return Gaps(self.capture).acknowledged_elsewhere if self.capture else 0
 
-    @property
-    def uncaptured_types(self) -> list[str]:
-        """Those that the app subscribes to, and capture does not."""
-        if self.endpoint is None or self.endpoint.event_types is None:
-            return []
-        return [name for name in subscribed_types(self.connection) if name not in self.endpoint.event_types]
-
-    @property
-    def suspensions(self) -> list[Suspension]:
-        return suspensions.of(self.endpoint) if self.endpoint else []
-
-
-def subscribed_types(connection: Connection) -> list[str]:
-    return sorted({name for endpoint in endpoints.of_app(connection) for name in endpoint.event_types or ()})
+    @cached_property
+    def gaps(self) -> dict[Capture, Gaps]:
+        """Of each capture that got an endpoint, newest first."""
+        return {each: Gaps(each) for each in reversed(self.history)}

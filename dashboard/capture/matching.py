@@ -13,6 +13,7 @@ import sqlalchemy as sa
 
 from dashboard.capture import queries
 from dashboard.capture.models import Capture, Event, Standing
+from dashboard.core import clock
 from dashboard.core.database import among, db
 from dashboard.deliveries import queries as deliveries
 from dashboard.deliveries.models import Delivery
@@ -81,7 +82,8 @@ def judge(delivery: Delivery, candidates: list[Event]) -> Finding:
 
 def read_since(endpoint: Endpoint, event: Event) -> bool:
     """Whether a complete list of its deliveries was begun after the event arrived. Both times are ours."""
-    return bool(endpoint.counted_until and endpoint.counted_until >= event.received_at)
+    begun_at = clock.trusted(endpoint.counted_until)
+    return bool(begun_at and begun_at >= event.received_at)
 
 
 def events_near(delivery: Delivery) -> list[Event]:

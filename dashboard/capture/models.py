@@ -65,6 +65,11 @@ class Capture(Model):
             return Phase.ON
         return Phase.CALLING if self.call and self.call.state in UNDER_WAY else Phase.IN_DOUBT
 
+    @property
+    def progress(self) -> dict[str, object]:
+        """What a page must have shown for its buttons to act."""
+        return {"phase": self.phase, "tries": self.tries, "endpoint": self.endpoint_id}
+
 
 class Standing(StrEnum):
     """Of an event's id. Its body was verified in every case."""

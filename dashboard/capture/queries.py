@@ -6,11 +6,12 @@ import sqlalchemy as sa
 
 from dashboard import settings
 from dashboard.audit.models import OUTSIDE, Entry
-from dashboard.capture.models import Capture, Event
+from dashboard.capture.models import Capture, Event, EventKey
 from dashboard.connections.models import Connection
 from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.errors import BadInput, NotFound
+from dashboard.deliveries.models import Delivery
 from dashboard.operations.models import Kind
 
 
@@ -60,10 +61,18 @@ def kept_since() -> datetime:
 def events_with_id(provider_id: str, connection: Connection | None) -> list[Event]:
     """There are several only if different payloads came under one unsigned id."""
     spellings = {provider_id.strip(), provider_id.strip().lower()}
-    query = sa.select(Event).where(Event.provider_id.in_(spellings)).order_by(Event.id).limit(20)
-    found = [each for each in db.session.scalars(query) if connection in (None, each.connection)]
+    # A copy that came as a redelivery has been merged into the first to arrive, which has its id as a key.
+    keyed = sa.select(EventKey.event_id).where(EventKey.value.in_(spellings))
+    origins = sa.select(sa.func.coalesce(Delivery.root_id, Delivery.provider_id))
+    merged = Event.id.in_(keyed) & Event.origin_id.in_(origins.where(Delivery.provider_id.in_(spellings)))
+    found = _events(Event.provider_id.in_(spellings), connection) or _events(merged, connection)
     if not found:
         raise NotFound("No captured event has that id. It may be older than payloads are kept.")
     if len({event.connection_id for event in found}) > 1:
         raise BadInput("More than one connection has that event id. Choose the connection.")
     return found
+
+
+def _events(condition: sa.ColumnElement[bool], connection: Connection | None) -> list[Event]:
+    query = sa.select(Event).where(condition).order_by(Event.id).limit(20)
+    return [each for each in db.session.scalars(query) if connection in (None, each.connection)]

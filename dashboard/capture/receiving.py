@@ -15,6 +15,7 @@ from dashboard.core import clock
 from dashboard.core.database import db, table
 from dashboard.core.encryption import unseal
 from dashboard.core.errors import NotFound, Refusal
+from dashboard.lifecycle.evidence import LONGEST_ATTEMPT
 from dashboard.operations.models import UNDER_WAY, Operation
 from dashboard.providers import payloads
 from dashboard.providers.protocol import Provider
@@ -90,7 +91,8 @@ def _verify(door: Door, headers: Mapping[str, str], body: bytes) -> datetime:
 
 
 def _secrets(door: Door) -> list[str]:
-    overlapping = door.old_secret_until and clock.now() < door.old_secret_until
+    until = door.old_secret_until
+    overlapping = until and clock.now() < until <= clock.horizon() + LONGEST_ATTEMPT
     return [unseal(sealed) for sealed in (door.secret, door.old_secret if overlapping else None) if sealed]
 
 

@@ -12,7 +12,7 @@ from dashboard.endpoints import queries as endpoints
 
 
 def drop_expired() -> None:
-    """An event stays for as long as it is a candidate for any dead letter that is owed."""
+    """An event stays for as long as it is a candidate for an unresolved dead letter, capture's own included."""
     cutoff = queries.kept_since()
     for capture in db.session.scalars(sa.select(Capture)).all():
         expired = sa.select(Event.id).filter_by(capture_id=capture.id).where(Event.received_at < cutoff)
@@ -30,7 +30,12 @@ def wipe_old_secrets() -> None:
 
 def _is_owed(capture: Capture) -> sa.ColumnElement[bool]:
     at, window = sa.type_coerce(Event.occurred_at, sa.BigInteger), WINDOW // MICROSECOND
-    return sa.exists().where(
+    own = sa.exists().where(
+        Chain.provider_id == Event.origin_id,
+        Chain.connection_id == Event.connection_id,
+        Chain.state.in_(OWED),
+    )
+    return own | sa.exists().where(
         among(Chain.endpoint_id, endpoints.of_app(capture.connection)),
         Chain.state.in_(OWED),
         Chain.occurred_at.between(at - window, at + window),

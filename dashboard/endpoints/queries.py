@@ -28,3 +28,8 @@ def with_ids(provider_ids: Collection[str], connection: Connection | None) -> li
 
 def is_last_active(endpoint: Endpoint) -> bool:
     return [each for each in of_app(endpoint.connection) if each.active] == [endpoint]
+
+
+def subscribed_types(connection: Connection) -> list[str]:
+    """The event types that the app's endpoints name."""
+    return sorted({name for endpoint in of_app(connection) for name in endpoint.event_types or ()})

@@ -20,7 +20,7 @@ def see(endpoint: Endpoint, status: EndpointStatus, asked_at: datetime) -> None:
         db.session.add(
             Suspension(
                 endpoint=endpoint,
-                began_after=endpoint.seen_active_at,
+                began_after=clock.trusted(endpoint.seen_active_at),
                 began_by=clock.now(),
                 last_seen_at=asked_at,
             )

@@ -1,9 +1,12 @@
 """Turning capture on and off, rotating its secret, and what its page says."""
 
+from datetime import timedelta
+
 import pytest
 
 from dashboard.capture import receiving
 from dashboard.capture.models import Capture, Event
+from dashboard.core.seen import encode
 from dashboard.simulator import Fault
 from dashboard.simulator.signing import sign_ishtaran
 from tests.support.holding import reply_held
@@ -45,13 +48,19 @@ def test_only_an_admin_steers_it(app, mirror, capture, operator):
 
 
 @pytest.mark.parametrize(
-    ("address", "error"), [(None, "Set HOOKWATCH_CAPTURE_URL"), ("https://10.0.0.1", "Capture is still off")]
+    ("address", "error"),
+    [
+        (None, "Set HOOKWATCH_CAPTURE_URL"),
+        ("http://hooks.example.com", "http:// is not encrypted"),
+        ("https://hookwatch", "has a host name with no domain"),
+        ("https://10.0.0.1", "Capture is still off"),
+    ],
 )
 def test_an_address_that_will_not_do_leaves_it_off(start_app, settings, mirror, admin, address, error):
     elsewhere = Visitor(start_app(settings.model_copy(update={"capture_url": address})))
     elsewhere.sign_in("admin@example.com")
 
-    assert error in elsewhere.post("/capture/on/1").text
+    assert error in elsewhere.post("/capture/on/1", seen=encode({"address": address, "latest": None})).refusal
     assert mirror.all(Capture, stopped_at=None) == []
 
 
@@ -105,7 +114,7 @@ def test_an_event_that_overtakes_the_new_secret_waits_for_it(app, sim, ish, capt
     sim.settle()
 
     assert (delivery.status, delivery.attempt_count) == (2, 1)
-    assert "rotated since that page was loaded" in page.press("Rotate secret").text
+    assert "Capture’s secret has changed" in page.press("Rotate secret").refusal
     assert len(calls(sim, "rotate-secret")) == 1
 
 
@@ -120,6 +129,17 @@ def test_the_old_secret_lasts_only_as_long_as_a_request_on_its_way(sim, capture,
     assert post() == 200
     sim.advance(60)
     assert post() == 401
+
+
+def test_a_clock_that_was_fast_does_not_keep_the_old_secret_alive(monkeypatch, sim, capture, admin):
+    old = capture.secret
+    with monkeypatch.context() as fast:
+        fast.setattr("dashboard.core.clock.source", lambda: sim.clock.now() + timedelta(minutes=10))
+        admin.get("/capture").press("Rotate secret")
+
+    message = sign_ishtaran(old, int(sim.clock.now().timestamp()), b"{}", "a")
+    assert capture.secret != old
+    assert http().post(capture.url, message.body, headers=message.headers).status_code == 401
 
 
 def test_a_lost_rotation_asks_for_retries_until_it_is_rotated_again(sim, ish, mirror, capture, admin):
@@ -187,3 +207,19 @@ def test_an_endpoint_deactivated_elsewhere_ends_the_capture(ish, capture, viewer
     catch_up()
 
     assert "Ishtaran Off" in viewer.get("/capture").texts("h2")
+
+
+def test_an_old_tab_does_not_turn_on_what_a_colleague_has_turned_on_and_off(ish, form):
+    form.press(TURN_ON).press("Turn off")
+
+    assert "has changed" in form.press(TURN_ON).refusal
+    assert len(ish.endpoints()) == 1
+
+
+def test_an_old_tab_does_not_turn_off_a_capture_that_has_since_been_repaired(sim, capture, admin):
+    sim.faults.add(Fault.LOST, path="rotate-secret")
+    old_tab = admin.get("/capture").press("Rotate secret")
+    admin.get("/capture").press("Rotate secret")
+
+    assert "has changed" in old_tab.press("Turn off").refusal
+    assert capture.active

@@ -6,21 +6,21 @@ from flask.typing import ResponseReturnValue
 from dashboard import settings
 from dashboard.accounts.models import Role
 from dashboard.capture import actions, queries
-from dashboard.capture.health import CaptureHealth, subscribed_types
+from dashboard.capture.health import CaptureHealth
 from dashboard.capture.models import Capture, Phase
 from dashboard.connections.models import Connection
 from dashboard.core.addresses import is_loopback
 from dashboard.core.database import db
+from dashboard.endpoints import suspensions
+from dashboard.endpoints.queries import subscribed_types
 from dashboard.lifecycle import switching
 from dashboard.operations.models import Kind
-from dashboard.web import htmx, scope
+from dashboard.web import forms, htmx, scope
 from dashboard.web.access import actor, requires
 from dashboard.web.links import link
 from dashboard.web.replies import go_to
 
 blueprint = Blueprint("captures", __name__, url_prefix="/capture")
-
-FORM = "captures/turn_on.html"
 
 
 @blueprint.get("")
@@ -31,6 +31,7 @@ def index() -> str:
         healths=[CaptureHealth(connection) for connection in scope.shown_connections()],
         address=actions.address(),
         days=settings.current().payload_days,
+        ongoing_suspension=suspensions.ongoing,
         unconfirmed_reactivation=lambda endpoint: switching.unconfirmed_call(endpoint, Kind.REACTIVATE),
     )
 
@@ -39,31 +40,33 @@ def index() -> str:
 @requires(Role.ADMIN)
 def turn_on(id: int) -> ResponseReturnValue:
     connection, address = db.get_or_404(Connection, id), actions.address()
-    context = {
-        "connection": connection,
-        "address": address,
-        "no_address": actions.NO_ADDRESS,
-        "loopback": address and is_loopback(address),
-        "ticked": subscribed_types(connection) or list(connection.profile.event_types),
-        "days": settings.current().payload_days,
-    }
     if request.method != "POST":
-        return render_template(FORM, **context)
-    capture = actions.turn_on(connection, scope.event_types(), actor())
+        return render_template(
+            "captures/turn_on.html",
+            connection=connection,
+            address=address,
+            obstacle=connection.why_read_only or actions.address_problem(),
+            current=queries.current(connection),
+            standing=actions.before_turning_on(connection),
+            loopback=address and is_loopback(address),
+            ticked=subscribed_types(connection) or list(connection.profile.event_types),
+            days=settings.current().payload_days,
+        )
+    capture = actions.turn_on(connection, scope.event_types(), actor(), forms.seen())
     return _done(capture, f"Capture is on for {connection.name}." if capture.phase is Phase.ON else None)
 
 
 @blueprint.post("/<key:id>/rotate")
 @requires(Role.ADMIN)
 def rotate(id: int) -> ResponseReturnValue:
-    actions.rotate(capture := queries.get(id), request.form.get("tries", -1, type=int), actor())
+    actions.rotate(capture := queries.get(id), actor(), forms.seen())
     return _done(capture, f"Capture has a new secret on {capture.connection.name}.")
 
 
 @blueprint.post("/<key:id>/off")
 @requires(Role.ADMIN)
 def turn_off(id: int) -> ResponseReturnValue:
-    actions.turn_off(capture := queries.get(id), actor())
+    actions.turn_off(capture := queries.get(id), actor(), forms.seen())
     return _done(
         capture, f"That capture is off on {capture.connection.name}. Its events stay until they expire."
     )
