@@ -21,7 +21,8 @@ from dashboard.capture import actions as captures
 from dashboard.capture import confirming, retention
 from dashboard.core import clock, handovers, outages
 from dashboard.core.leases import LeaseLost, stopping
-from dashboard.lifecycle import registering, secrets
+from dashboard.lifecycle import secrets
+from dashboard.lifecycle import upkeep as cutovers
 from dashboard.redelivery import queries as jobs
 from dashboard.redelivery import runner, upkeep
 from dashboard.sync import actions as sync
@@ -34,7 +35,7 @@ COMPLAINT_SECONDS = 10
 
 CHORES: list[tuple[Callable[[], object], float]] = [
     (upkeep.close_overdue_calls, 5),
-    (registering.settle, 2),
+    (cutovers.settle, 2),
     (secrets.wipe_expired, 30),
     (upkeep.drop_old_previews, 3600),
     (captures.settle, 2),

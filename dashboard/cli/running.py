@@ -10,7 +10,7 @@ from dashboard.cli.context import enter_app, load_app
 from dashboard.connections import queries as connections
 from dashboard.core.errors import Refusal
 from dashboard.core.text import one_line, plural
-from dashboard.lifecycle import registering
+from dashboard.lifecycle import upkeep as cutovers
 from dashboard.redelivery import upkeep
 from dashboard.sync.actions import sync_everything
 from dashboard.sync.models import Pass
@@ -54,7 +54,7 @@ def sync(connection: str | None) -> None:
         raise Refusal("There is no connection. Set the ISHTARAN_… settings, or add one in the browser.")
     upkeep.close_overdue_calls()
     passes = [done for each in todo for done in sync_everything(each)]
-    registering.settle()
+    cutovers.settle()
     captures.settle()
     confirming.confirm_all()
     problems = [f"{_subject(done)}: {problem}" for done in passes if (problem := _problem(done))]

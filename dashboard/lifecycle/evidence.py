@@ -1,5 +1,6 @@
 """What the deliveries say about a cutover. Every time compared here is by the provider's clock."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -13,6 +14,7 @@ from dashboard.deliveries.filters import Filter
 from dashboard.deliveries.models import OWED, Chain, ChainState, Delivery, ErrorText
 from dashboard.deliveries.retries import RETRY_SPAN, Countdown
 from dashboard.endpoints.models import Endpoint
+from dashboard.lifecycle import queries
 from dashboard.lifecycle.models import Cutover
 from dashboard.providers.values import DeliveryStatus
 
@@ -24,22 +26,33 @@ LONGEST_ATTEMPT = timedelta(seconds=60)
 
 @dataclass(frozen=True)
 class Aftermath:
-    """The deliveries that have failed since the rotation, and where they stand."""
+    """The deliveries that have failed since the first call, and where they stand."""
 
     since: datetime
     retrying: int
     countdown: Countdown | None
     delivered_late: int
-    owed: int
-    open: int
+    chains: Counter[ChainState]
     latest_error: str | None
     failing: bool
     """A failure is newer than the latest success."""
 
+    @property
+    def counts(self) -> dict[str, int]:
+        """These are stored with a closed rotation, so a name is never changed."""
+        return {
+            "retrying": self.retrying,
+            "delivered_late": self.delivered_late,
+            "dead": self.chains.total(),
+            "recovered": self.chains[ChainState.RECOVERED],
+            "dismissed": self.chains[ChainState.DISMISSED],
+            "unresolved": sum(self.chains[state] for state in OWED),
+        }
+
 
 def proof(cutover: Cutover) -> Delivery | None:
     """A success that must have been signed with the new secret."""
-    if cutover.endpoint is None or cutover.provider_rotated_at is None:
+    if cutover.endpoint is None or cutover.provider_rotated_at is None or not cutover.answered:
         return None
     rotated_at = cutover.provider_rotated_at + DATE_PRECISION
     delivered = sa.select(Delivery).where(*_with_status(cutover.endpoint, DeliveryStatus.DELIVERED)).limit(1)
@@ -54,7 +67,7 @@ def proof(cutover: Cutover) -> Delivery | None:
 
 
 def aftermath(cutover: Cutover) -> Aftermath | None:
-    endpoint, since = cutover.endpoint, cutover.provider_rotated_at or cutover.rotated_at
+    endpoint, since = cutover.endpoint, _first_call_at(cutover)
     if endpoint is None or since is None:
         return None
     failed = (Delivery.endpoint_id == endpoint.id, Delivery.failed_at >= since)
@@ -66,7 +79,7 @@ def aftermath(cutover: Cutover) -> Aftermath | None:
         .limit(1)
     ).first()
     countdown = health.countdowns([endpoint], Delivery.failed_at >= since).get(endpoint.id)
-    states = db.session.scalars(sa.select(Chain.state).where(*died_since(endpoint, since))).all()
+    died = (Chain.endpoint_id == endpoint.id, Chain.state.in_(list(ChainState)), Chain.failed_at >= since)
     since_then = [
         ("connection", endpoint.connection.name),
         ("endpoint", endpoint.provider_id),
@@ -77,15 +90,20 @@ def aftermath(cutover: Cutover) -> Aftermath | None:
         retrying=countdown.size if countdown else 0,
         countdown=countdown,
         delivered_late=deliveries.count(Filter(since_then)).statuses[DeliveryStatus.DELIVERED],
-        owed=len(states),
-        open=states.count(ChainState.OPEN),
+        chains=Counter(db.session.scalars(sa.select(Chain.state).where(*died))),
         latest_error=latest.text if latest else None,
         failing=bool(latest and latest.failed_at > (endpoint.last_success_at or since - DATE_PRECISION)),
     )
 
 
-def died_since(endpoint: Endpoint, since: datetime) -> list[sa.ColumnElement[bool]]:
-    return [Chain.endpoint_id == endpoint.id, Chain.state.in_(OWED), Chain.failed_at >= since]
+def _first_call_at(cutover: Cutover) -> datetime | None:
+    """A lost reply brings no time, so it is counted back from a later reply. Until then, ours must do."""
+    calls = queries.calls(cutover)
+    if not calls:
+        return None
+    if cutover.provider_rotated_at and cutover.rotated_at:
+        return cutover.provider_rotated_at - (cutover.rotated_at - calls[0].created_at)
+    return calls[0].created_at
 
 
 def _with_status(endpoint: Endpoint, status: DeliveryStatus) -> list[sa.ColumnElement[bool]]:

@@ -26,6 +26,7 @@ class Ending(StrEnum):
     """On the operator's word, where the provider gives no evidence."""
     UNVERIFIED = "unverified"
     ABANDONED = "abandoned"
+    ENDPOINT_DEACTIVATED = "endpoint_deactivated"
 
 
 class Step(StrEnum):
@@ -66,11 +67,21 @@ class Cutover(Model):
     secret_expires_at: Mapped[datetime | None]
     rotated_at: Mapped[datetime | None]
     provider_rotated_at: Mapped[datetime | None]
+    shown_at: Mapped[datetime | None]
     stored_at: Mapped[datetime | None]
 
     closed_at: Mapped[datetime | None]
     closed_by: Mapped[str | None]
     ending: Mapped[Ending | None]
+    proof_id: Mapped[str | None]
+    """The provider's id of the delivery that had proved the new secret when this was closed."""
+    proved_at: Mapped[datetime | None]
+    final_counts: Mapped[dict[str, int] | None] = mapped_column(sa.JSON(none_as_null=True))
+    """The failures since the rotation, as they stood when this was closed. None if they were not recorded."""
+
+    cleared_at: Mapped[datetime | None]
+    """When, after it was closed with its reply lost, someone saw in the receiver's logs that deliveries verify."""
+    cleared_by: Mapped[str | None]
 
     connection: Mapped[Connection] = relationship()
     endpoint: Mapped[Endpoint | None] = relationship()
@@ -96,6 +107,11 @@ class Cutover(Model):
         return call is not None and call.kind is Kind.REGISTER
 
     @property
+    def answered(self) -> bool:
+        """Whether the latest call brought a secret."""
+        return self.call is not None and self.secret_call_id == self.call.id
+
+    @property
     def step(self) -> Step:
         if self.closed_at:
             return Step.CLOSED
@@ -103,17 +119,29 @@ class Cutover(Model):
             return Step.PREPARE
         if self.call.state in UNDER_WAY:
             return Step.CALLING
-        if self.secret_call_id != self.call.id:
+        if not self.answered:
             return Step.IN_DOUBT
         return Step.DEPLOY if self.stored_at else Step.STORE
 
     @property
+    def progress(self) -> dict[str, object]:
+        """What a page must have shown for its buttons to act."""
+        return {"step": self.step, "tries": self.tries}
+
+    @property
     def holds_secret(self) -> bool:
         unexpired = self.secret_expires_at is not None and clock.now() < self.secret_expires_at
-        return self.step is Step.STORE and self.secret is not None and unexpired
+        return self.answered and self.secret is not None and unexpired
+
+    def slot(self, number: int) -> str:
+        """The ledger's name for that try."""
+        return f"cutover {self.id}, try {number}"
 
     def end(self, actor: str, ending: Ending) -> None:
-        self.closed_at, self.closed_by, self.ending, self.secret = clock.now(), actor, ending, None
+        """A secret that nobody has stored stays: the provider may still sign its last retries with it."""
+        self.closed_at, self.closed_by, self.ending = clock.now(), actor, ending
+        if not self.holds_secret:
+            self.secret = None
 
     def shows_secret_to(self, actor: str) -> bool:
         return self.holds_secret and self.call is not None and self.call.actor == actor

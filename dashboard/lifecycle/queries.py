@@ -6,7 +6,8 @@ from dashboard.connections.models import Connection
 from dashboard.core.database import db
 from dashboard.core.errors import NotFound
 from dashboard.endpoints.models import Endpoint
-from dashboard.lifecycle.models import Cutover, Ending
+from dashboard.lifecycle.models import Cutover, Ending, Reason
+from dashboard.operations.models import Kind, Operation, State
 from dashboard.providers.values import EndpointStatus
 
 
@@ -30,14 +31,35 @@ def history(endpoint: Endpoint, limit: int = 10) -> list[Cutover]:
     return list(db.session.scalars(query.order_by(Cutover.id.desc()).limit(limit)))
 
 
+def latest_rotation(endpoint: Endpoint) -> Cutover | None:
+    """The last one that did, or may have, set the endpoint's secret."""
+    query = sa.select(Cutover).filter_by(endpoint_id=endpoint.id).order_by(Cutover.id.desc())
+    return next((each for each in db.session.scalars(query).all() if each.call), None)
+
+
+def calls(cutover: Cutover) -> list[Operation]:
+    """Those that did, or may have, set the secret, oldest first."""
+    if cutover.endpoint is None:
+        return [cutover.call] if cutover.call else []
+    slots = [cutover.slot(number + 1) for number in range(cutover.tries)]
+    provider_id = cutover.endpoint.provider_id
+    ours = (Operation.target == provider_id) & Operation.slot.in_(slots)
+    if cutover.reason is Reason.NEW_ENDPOINT:
+        registered = (Operation.state == State.SUCCEEDED) & (Operation.kind == Kind.REGISTER)
+        ours |= registered & (Operation.result == provider_id)
+    query = sa.select(Operation).filter_by(connection_id=cutover.connection_id)
+    return list(db.session.scalars(query.where(ours, Operation.state != State.FAILED).order_by(Operation.id)))
+
+
 def left_in_doubt(connection: Connection) -> list[Cutover]:
-    """Closed after a lost reply, on an endpoint that has had neither a success nor a new secret since."""
+    """Closed after a lost reply, with no sign since that the endpoint's secret works, and no newer rotation."""
     query = sa.select(Cutover).join(Cutover.endpoint).where(Cutover.connection_id == connection.id)
     unproven = query.where(
         Cutover.ending == Ending.UNVERIFIED,
-        Cutover.stored_at.is_(None),
-        Endpoint.status == EndpointStatus.ACTIVE,
+        Cutover.cleared_at.is_(None),
+        Endpoint.status.in_([EndpointStatus.ACTIVE, EndpointStatus.SUSPENDED]),
         Endpoint.secret_set_at.is_(None),
         sa.func.coalesce(Endpoint.last_success_at, 0) < Cutover.closed_at,
     )
-    return list(db.session.scalars(unproven))
+    found = db.session.scalars(unproven).all()
+    return [each for each in found if each.endpoint and each is latest_rotation(each.endpoint)]

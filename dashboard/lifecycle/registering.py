@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import sqlalchemy as sa
 
 from dashboard.connections.clients import provider_for, require_writable
 from dashboard.connections.models import Connection
 from dashboard.core import clock
-from dashboard.core.addresses import web_address
+from dashboard.core.addresses import receiver_address, web_address
 from dashboard.core.database import db, lock
 from dashboard.core.errors import BadInput, Refusal
 from dashboard.core.text import clip, one_line
 from dashboard.endpoints import actions as endpoints
-from dashboard.endpoints.models import Endpoint
+from dashboard.endpoints import queries as endpoint_queries
+from dashboard.endpoints.models import Endpoint, host_and_path
 from dashboard.lifecycle import queries, secrets
 from dashboard.lifecycle.models import Cutover, Ending, Reason
 from dashboard.operations import actions as ledger
@@ -23,6 +25,14 @@ from dashboard.providers.protocol import Capability
 from dashboard.providers.values import MAX_URL, EndpointStatus, IssuedSecret, RemoteEndpoint
 
 MAX_EVENT_TYPES = 200
+
+
+def review(connection: Connection, url: str, event_types: Sequence[str] = ()) -> tuple[str, list[str]]:
+    """The URL and event types exactly as `register` would send them. This changes nothing."""
+    require_writable(connection)
+    url, event_types = _read_url(url), read_event_types(connection, event_types)
+    _require_new(connection, url, event_types)
+    return url, event_types
 
 
 def register(
@@ -35,6 +45,7 @@ def register(
         lock(Connection, connection.id)
         if earlier := operations.holder(connection.id, Kind.REGISTER, nonce):
             return _cutover_of(earlier)
+        _require_new(connection, url, event_types)
         cutover, call = _claim(connection, url, nonce, actor)
 
         def keep(issued: IssuedSecret) -> str:
@@ -93,6 +104,31 @@ def settle() -> None:
     db.session.commit()
 
 
+def _require_new(connection: Connection, url: str, event_types: Sequence[str]) -> None:
+    """A second endpoint at one URL would have the app get each event twice, for good."""
+    for endpoint in endpoint_queries.of(connection):
+        shares_events = endpoint.event_types is None or not set(endpoint.event_types).isdisjoint(event_types)
+        in_use = endpoint.status in (EndpointStatus.ACTIVE, EndpointStatus.SUSPENDED)
+        if in_use and shares_events and _one_spelling(endpoint.url) == _one_spelling(url):
+            raise Refusal(
+                f"That URL is already registered, and its endpoint is {endpoint.status}."
+                " A second one would send your app each event twice."
+                " For a new secret, rotate the secret of that endpoint."
+            )
+    label = host_and_path(url)
+    if any(call.target == label for call in operations.unsettled(connection.id, Kind.REGISTER)):
+        raise Refusal(
+            f"An earlier registration of {label} is unconfirmed. Settle it first, from the overview."
+        )
+
+
+def _one_spelling(url: str) -> tuple[str, str]:
+    """Without the case of its host, a default port, credentials or a last slash."""
+    with suppress(ValueError):  # The provider may list one that we would refuse.
+        url = str(web_address(url))
+    return host_and_path(url), url.partition("?")[2]
+
+
 def _claim(connection: Connection, url: str, nonce: str, actor: str) -> tuple[Cutover, Operation]:
     cutover = Cutover(
         connection_id=connection.id,
@@ -102,10 +138,6 @@ def _claim(connection: Connection, url: str, nonce: str, actor: str) -> tuple[Cu
         started_at=clock.now(),
         tries=1,
     )
-    if any(call.target == cutover.label for call in operations.unsettled(connection.id, Kind.REGISTER)):
-        raise Refusal(
-            f"An earlier registration of {cutover.label} is unconfirmed. Settle it first, from the overview."
-        )
     call = ledger.intend_one(connection.id, Kind.REGISTER, nonce, cutover.label, actor)
     if call is None or not ledger.claim(call):
         raise Refusal("That form has already been sent.")
@@ -124,9 +156,7 @@ def _cutover_of(call: Operation) -> Cutover:
 def _read_url(text: str) -> str:
     if len(text) > MAX_URL:
         raise BadInput(f"The URL is longer than {MAX_URL:,} characters.")
-    if len(text.split()) > 1:
-        raise BadInput("The URL has a space in it.")
     try:
-        return str(web_address(text))
+        return receiver_address(text)
     except ValueError as error:
         raise BadInput(f"The URL {error}.") from None

@@ -1,17 +1,17 @@
-"""Takes a cutover from its first check to its close."""
+"""Takes a cutover from its first check to its call."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from dashboard.connections.clients import provider_for, require_writable
 from dashboard.core import clock
 from dashboard.core.database import db, lock
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, Refusal, Stale
+from dashboard.core.seen import UNSEEN, Seen
 from dashboard.endpoints.models import Endpoint
-from dashboard.lifecycle import evidence, queries, secrets
-from dashboard.lifecycle.models import Cutover, Ending, Reason, Step
+from dashboard.lifecycle import queries, secrets
+from dashboard.lifecycle.models import Cutover, Reason, Step
 from dashboard.operations import actions as ledger
 from dashboard.operations.models import Kind, Operation
-from dashboard.providers.protocol import Capability
 from dashboard.providers.values import EndpointStatus
 
 CHECKS = {
@@ -25,6 +25,11 @@ def checks_for(cutover: Cutover) -> dict[str, str]:
     """A leaked secret must not be accepted for a moment longer, so it gets no overlap."""
     overlap = cutover.connection.profile.advises_two_secrets and cutover.reason is not Reason.LEAKED
     return BOTH_SECRETS | CHECKS if overlap else CHECKS
+
+
+def answers(cutover: Cutover) -> dict[str, bool]:
+    """The first step's stored answers: whether the secret leaked, and each check."""
+    return _answers(cutover.reason is Reason.LEAKED, cutover.checks)
 
 
 def begin(endpoint: Endpoint, actor: str) -> Cutover:
@@ -47,80 +52,77 @@ def begin(endpoint: Endpoint, actor: str) -> Cutover:
     return cutover
 
 
-def prepare(cutover: Cutover, *, leaked: bool, checks: Collection[str]) -> None:
+def answer(cutover: Cutover, name: str, value: bool) -> None:
+    """Save one of the first step's answers, and leave the others as colleagues have set them."""
     lock(Cutover, cutover.id)
+    if name not in answers(cutover):
+        raise BadInput("The checklist has no such question.")
     if cutover.step is Step.PREPARE:
-        cutover.reason = Reason.LEAKED if leaked else Reason.ROUTINE
-        cutover.checks = [check for check in checks_for(cutover) if check in checks]
+        _save(cutover, {name: value})
+    elif answers(cutover)[name] != value:
+        raise Stale("The checklist has moved on from its first step, so your answer was not saved.")
     db.session.commit()
 
 
-def rotate(cutover: Cutover, tries_seen: int, actor: str) -> None:
-    """Make the call, unless someone has since the page with `tries_seen` was loaded."""
+def prepare(cutover: Cutover, *, leaked: bool, checks: Collection[str], seen: Seen = UNSEEN) -> None:
+    """Save the answers that the person changed. Refuse if they are about to rotate for the wrong reason."""
+    lock(Cutover, cutover.id)
+    if cutover.step is not Step.PREPARE:
+        return
+    seen.require("This checklist", **cutover.progress)
+    _save(cutover, seen.changes("This checklist", typed=_answers(leaked, checks), current=answers(cutover)))
+    reason = cutover.reason
+    db.session.commit()
+    if leaked != (reason is Reason.LEAKED):
+        raise Stale(
+            f"Someone has marked this rotation as “{reason.capitalize()}”, so nothing was rotated."
+            " Read the steps again."
+        )
+
+
+def rotate_now(cutover: Cutover, actor: str, seen: Seen = UNSEEN) -> None:
+    """Make the call, unless the checklist has moved on since the page was loaded."""
     endpoint = cutover.endpoint
     if endpoint is None:
         raise Refusal("There is no endpoint to rotate yet.")
     _require_rotatable(endpoint)
     with provider_for(cutover.connection) as provider:
-        if call := _claim(cutover, endpoint, tries_seen, actor):
-            provider_id = endpoint.provider_id
-            ledger.perform(
-                call,
-                lambda: provider.rotate_secret(provider_id),
-                lambda issued: secrets.keep(cutover, call, issued),
-            )
-    db.session.commit()
+        call, provider_id = _claim(cutover, endpoint, actor, seen), endpoint.provider_id
+        ledger.perform(
+            call,
+            lambda: provider.rotate_secret(provider_id),
+            lambda issued: secrets.keep(cutover, call, issued),
+        )
 
 
-def close(
-    cutover: Cutover, actor: str, *, old_secret_gone: bool, without_evidence: bool, seen_in_logs: bool
-) -> None:
+def rotate(cutover: Cutover, tries_seen: int, actor: str) -> None:
+    if cutover.tries == tries_seen:
+        rotate_now(cutover, actor)
+
+
+def _answers(leaked: bool, checks: Collection[str]) -> dict[str, bool]:
+    return {"leaked": leaked} | {name: name in checks for name in BOTH_SECRETS | CHECKS}
+
+
+def _save(cutover: Cutover, changes: Mapping[str, bool]) -> None:
+    merged = {**answers(cutover), **changes}
+    cutover.reason = Reason.LEAKED if merged.pop("leaked") else Reason.ROUTINE
+    cutover.checks = [name for name, ticked in merged.items() if ticked]
+
+
+def _claim(cutover: Cutover, endpoint: Endpoint, actor: str, seen: Seen) -> Operation:
     lock(Cutover, cutover.id)
-    if cutover.step is Step.CLOSED:
-        return
-    if cutover.step is not Step.DEPLOY:
-        raise Refusal("Confirm first that the new secret is stored.")
-    if not old_secret_gone and not cutover.registering:
-        raise BadInput("Confirm that the old secret is gone from every receiver.")
-    if proof := evidence.proof(cutover):
-        _end(cutover, actor, Ending.VERIFIED, f"Verified by delivery {proof.provider_id}.")
-    elif without_evidence:
-        _end(cutover, actor, Ending.UNVERIFIED, "Closed without evidence.")
-    elif cutover.connection.can(Capability.HISTORY):
-        raise Refusal("No delivery has proved the new secret yet.")
-    elif seen_in_logs:
-        detail = "On the operator’s word, from the receiver’s logs. The provider gives no evidence."
-        _end(cutover, actor, Ending.ATTESTED, detail)
-    else:
-        raise BadInput("Confirm that your logs show the new secret at work, or close without evidence.")
-
-
-def abandon(cutover: Cutover, actor: str) -> None:
-    """Put away a checklist that holds no new secret."""
-    lock(Cutover, cutover.id)
-    if cutover.step is Step.PREPARE:
-        _end(cutover, actor, Ending.ABANDONED, "Nothing was changed.")
-    elif cutover.step is Step.IN_DOUBT and cutover.call:
-        ledger.override(cutover.call, actor)
-        if cutover.endpoint:
-            cutover.endpoint.secret_set_at = None
-        _end(cutover, actor, Ending.UNVERIFIED, "Closed although the call’s outcome is unknown.")
-    elif cutover.step is not Step.CLOSED:
-        raise Refusal("The secret has been rotated, so this checklist must be finished.")
-
-
-def _claim(cutover: Cutover, endpoint: Endpoint, tries_seen: int, actor: str) -> Operation | None:
-    lock(Cutover, cutover.id)
-    if cutover.tries != tries_seen or cutover.step is Step.CALLING:
-        return None
     if cutover.step is Step.CLOSED:
         raise Refusal("This checklist is closed. Start a new one from the endpoint’s page.")
+    if cutover.step is Step.CALLING:
+        raise Refusal("A call is already under way, so no second one was made.")
+    seen.require("This checklist", **cutover.progress)
     if cutover.step is Step.PREPARE and set(checks_for(cutover)) - set(cutover.checks):
         raise BadInput("Confirm each preparation first: the old secret dies at once.")
-    slot = f"cutover {cutover.id}, try {cutover.tries + 1}"
+    slot = cutover.slot(cutover.tries + 1)
     call = ledger.intend_one(cutover.connection_id, Kind.ROTATE, slot, endpoint.provider_id, actor)
     if call is None or not ledger.claim(call):
-        return None
+        raise Refusal("That call has already been made.")
     # A new rotation supersedes an unknown one. A registration keeps its slot, or its form could be sent again.
     if (standing := cutover.call) and standing.kind is Kind.ROTATE:
         standing.holds = False
@@ -135,9 +137,3 @@ def _require_rotatable(endpoint: Endpoint) -> None:
         raise Refusal("This endpoint is Hookwatch’s own. An admin rotates its secret from the Capture page.")
     if endpoint.status is EndpointStatus.INACTIVE:
         raise Refusal("An inactive endpoint gets no deliveries, so it has no use for a new secret.")
-
-
-def _end(cutover: Cutover, actor: str, ending: Ending, detail: str) -> None:
-    cutover.end(actor, ending)
-    secrets.note(cutover, actor, "rotation.close", detail)
-    db.session.commit()

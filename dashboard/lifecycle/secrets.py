@@ -9,8 +9,9 @@ from dashboard.audit.models import HOOKWATCH
 from dashboard.core import clock
 from dashboard.core.database import db, lock
 from dashboard.core.encryption import seal, unseal
-from dashboard.core.errors import Refusal
-from dashboard.lifecycle.models import Cutover, Ending, Step
+from dashboard.core.errors import Refusal, Stale
+from dashboard.core.seen import UNSEEN, Seen
+from dashboard.lifecycle.models import Cutover, Ending
 from dashboard.operations.models import Operation
 from dashboard.providers.values import IssuedSecret
 
@@ -25,32 +26,38 @@ def keep(cutover: Cutover, call: Operation, issued: IssuedSecret) -> None:
     now = clock.now()
     cutover.secret, cutover.secret_call_id = seal(issued.secret), call.id
     cutover.secret_expires_at = now + KEPT_FOR
-    cutover.rotated_at, cutover.provider_rotated_at, cutover.stored_at = now, issued.issued_at, None
+    cutover.rotated_at, cutover.provider_rotated_at = now, issued.issued_at
+    cutover.shown_at = cutover.stored_at = None
     if cutover.endpoint:
         cutover.endpoint.secret_set_at = now
 
 
 def reveal(cutover: Cutover, actor: str) -> str | None:
     """The secret, for the operator who made the call. Every view is audited."""
-    if not (cutover.shows_secret_to(actor) and cutover.secret):
+    if not cutover.shows_secret_to(actor):
         return None
-    secret = unseal(cutover.secret)
-    note(cutover, actor, "secret.view")
+    lock(Cutover, cutover.id)
+    secret = None
+    if cutover.shows_secret_to(actor) and cutover.secret:
+        secret, cutover.shown_at = unseal(cutover.secret), clock.now()
+        note(cutover, actor, "secret.view")
     db.session.commit()
     return secret
 
 
-def confirm_stored(cutover: Cutover, call_id: int, actor: str) -> None:
-    """`call_id` says which secret was on the page, so that a stale tab cannot wipe a newer one."""
+def confirm_stored(cutover: Cutover, actor: str, seen: Seen = UNSEEN) -> None:
+    """Wipe Hookwatch's copy. The page must have shown this very secret."""
     lock(Cutover, cutover.id)
-    if cutover.step is not Step.STORE or cutover.call is None:
+    if cutover.call is None or not cutover.answered or not seen.matches(call=cutover.call.id):
+        raise Stale("The secret was rotated again since that page was loaded. Do not use the earlier one.")
+    if cutover.stored_at:
         return
-    if cutover.secret_call_id != call_id:
-        raise Refusal("The secret was rotated again since that page was loaded. Store this one.")
     if cutover.holds_secret and not cutover.shows_secret_to(actor):
         raise Refusal(
-            f"Only {cutover.call.actor} has seen the secret, so only they can confirm that it is stored."
+            f"Only {cutover.call.actor} can see the secret, so only they can confirm that it is stored."
         )
+    if cutover.holds_secret and cutover.shown_at is None:
+        raise Refusal("The secret had not been shown yet, so it was not wiped. Store it first.")
     cutover.secret, cutover.stored_at = None, clock.now()
     note(cutover, actor, "secret.confirm_stored", "Hookwatch’s copy was wiped.")
     db.session.commit()
@@ -81,5 +88,5 @@ def _make_current(cutover: Cutover, call: Operation) -> bool:
         if other.closed_at is None:
             other.end(HOOKWATCH, Ending.ABANDONED)
     db.session.flush()
-    cutover.closed_at = cutover.closed_by = cutover.ending = None
+    cutover.closed_at = cutover.closed_by = cutover.ending = cutover.cleared_at = cutover.cleared_by = None
     return True

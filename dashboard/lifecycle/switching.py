@@ -7,8 +7,10 @@ from dashboard.connections.models import Connection
 from dashboard.core import clock
 from dashboard.core.database import db, lock
 from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.seen import UNSEEN, Seen
 from dashboard.endpoints import suspensions
 from dashboard.endpoints.models import Endpoint
+from dashboard.lifecycle import closing
 from dashboard.operations import actions as ledger
 from dashboard.operations import queries as operations
 from dashboard.operations.models import Kind, Operation, State
@@ -27,14 +29,20 @@ def deactivate(endpoint: Endpoint, typed_host: str, actor: str, *, overriding: i
         raise BadInput(f"Type the host name, {endpoint.host}, to confirm.")
     with provider_for(connection) as provider:
         _switch(endpoint, Kind.DEACTIVATE, EndpointStatus.INACTIVE, provider.deactivate, actor, overriding)
+    closing.close_if_deactivated(endpoint, actor)
 
 
-def reactivate(endpoint: Endpoint, actor: str, *, overriding: int | None = None) -> None:
+def reactivate(endpoint: Endpoint, actor: str, *, overriding: int | None = None, seen: Seen = UNSEEN) -> None:
+    """End the suspension that the page showed, and never a later one."""
     connection = endpoint.connection
     require_writable(connection)
     if not connection.can(Capability.REACTIVATE):
         raise Refusal(f"{connection.profile.label} has no way to reactivate an endpoint.")
     with provider_for(connection) as provider:
+        lock(Connection, connection.id)
+        if not endpoint.active:
+            suspension = suspensions.ongoing(endpoint)
+            seen.require("The endpoint’s suspension", suspension=suspension.id if suspension else None)
         _switch(endpoint, Kind.REACTIVATE, EndpointStatus.ACTIVE, provider.reactivate, actor, overriding)
 
 

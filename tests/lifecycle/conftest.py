@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.visitor import Visitor
+
 
 @pytest.fixture
 def checklist(mirror, shop, operator):
@@ -12,3 +14,8 @@ def checklist(mirror, shop, operator):
 @pytest.fixture
 def rotate(checklist):
     return lambda: checklist.press("Rotate now", check=["store", "deploy"])
+
+
+@pytest.fixture
+def colleague(app):
+    return Visitor.signed_in(app, "operator", "colleague@example.com")

@@ -36,7 +36,9 @@ def test_it_is_never_all_clear_and_offers_nothing_that_ari_lacks(mirror, hook, o
     assert "no known way to deactivate" in page.text
     for path in ("/deliveries", "/dead-letters"):
         assert "ARi keeps no delivery history" in operator.get(f"{path}?connection=ARi").text
-    assert "no way to deactivate" in operator.post(f"/endpoints/{hook.id}/deactivate", host=hook.url).text
+    form = operator.get(f"/endpoints/{hook.id}/deactivate")
+    assert form.buttons == []
+    assert "no way to deactivate" in operator.post(form.url, host=hook.url, seen='{"last_active":true}').text
 
 
 def test_an_admin_connects_with_a_key_and_is_told_what_is_wrong(sim, admin):
@@ -53,14 +55,14 @@ def test_an_admin_connects_with_a_key_and_is_told_what_is_wrong(sim, admin):
 
 
 def test_it_registers_ticked_and_typed_event_types(sim, operator):
-    def send(**typed):
-        return operator.get("/endpoints/new").press(
-            "Register on ARi", url="https://a.example.com/ari", **typed
-        )
+    def check(**typed):
+        return operator.get("/endpoints/new").press("Continue", url="https://a.example.com/ari", **typed)
 
-    assert "Choose at least one event type" in send().text
-    assert "Unknown event type: made.up" in send(other_events="made.up").text
-    page = send(event=["transfer.failed"], other_events=" FX.rate_changed, transfer.failed")
+    assert "Choose at least one event type" in check().text
+    assert "Unknown event type: made.up" in check(other_events="made.up").press("Register on ARi").text
+    question = check(event=["transfer.failed"], other_events=" FX.rate_changed, transfer.failed")
+    assert "transfer.failed, fx.rate_changed" in question.texts("#confirm")[0]
+    page = question.press("Register on ARi")
 
     [webhook] = sim.ari.webhooks()
     assert webhook.events == ["transfer.failed", "fx.rate_changed"]
@@ -75,7 +77,7 @@ def test_a_rotation_accepts_both_secrets_first_and_ends_on_the_operators_word(mi
     assert hook.secret in page.text
     page = page.press("I have stored it")
     assert "Confirm that your logs show" in page.press("Finish", gone="on").text
-    page = page.press("Finish", gone="on", seen="on")
+    page = page.press("Finish", gone="on", in_logs="on")
 
     assert page.texts("h1") == ["Rotate secret On the operator’s word"]
     assert mirror.audit("rotation.close")[0].detail.startswith("On the operator’s word")
@@ -88,6 +90,53 @@ def test_a_leaked_secret_gets_no_overlap(hook, operator):
 
     assert hook.secret in page.text
     assert "Do not keep both" in page.text
+
+
+def test_a_url_is_registered_again_only_for_other_event_types(sim, mirror, operator):
+    def check(event):
+        return operator.get("/endpoints/new").press("Continue", url="https://a.example.com/ari", event=event)
+
+    check("transfer.failed").press("Register on ARi")
+
+    assert "already registered" in check(["transfer.failed", "transfer.completed"]).refusal
+    assert "Register on ARi" in check("transfer.completed").buttons
+
+
+@pytest.fixture
+def in_doubt(sim, hook, operator):
+    sim.faults.add(Fault.LOST, path="rotate-secret")
+    checklist = operator.get(f"/endpoints/{hook.id}").press("Rotate secret")
+    return checklist.press("Rotate now", check=["both", "store", "deploy"])
+
+
+def test_after_a_lost_reply_it_says_that_ari_can_show_the_secret_again(in_doubt):
+    assert "ARi can show the current secret again" in in_doubt.text
+
+
+def test_a_rotation_closed_after_a_lost_reply_warns_until_an_operator_has_read_the_logs(
+    sim, mirror, hook, in_doubt, operator
+):
+    assert "secret may be dead" in in_doubt.press("Close the checklist").texts("#doubted")[0]
+    assert mirror.topics() == ["doubted_secret"]
+    sim.ari.suspend(hook)
+    mirror.sync()
+    assert "doubted_secret" in mirror.topics()
+
+    record = operator.get(in_doubt.url).press("My logs show that deliveries work")
+
+    assert mirror.topics() == ["suspended"]
+    assert "operator@example.com confirmed from the receiver’s logs" in record.text
+    assert len(mirror.audit("rotation.clear_doubt")) == 1
+
+
+def test_a_new_rotation_takes_over_that_warning(sim, mirror, in_doubt, operator):
+    checklist = in_doubt.press("Close the checklist").press("Rotate secret")
+    old_tab = operator.get(in_doubt.url)
+    sim.faults.add(Fault.LOST, path="rotate-secret")
+    checklist.press("Rotate now", check=["both", "store", "deploy"]).press("Close the checklist")
+
+    assert "already ended" in old_tab.press("My logs show that deliveries work").refusal
+    assert mirror.topics() == ["doubted_secret"]
 
 
 def test_a_suspension_leads_the_overview_and_a_double_click_reactivates_once(
@@ -103,7 +152,9 @@ def test_a_suspension_leads_the_overview_and_a_double_click_reactivates_once(
     assert mirror.topics() == []
 
 
-def test_a_second_suspension_can_be_reactivated_after_a_lost_reply(sim, mirror, hook, suspended):
+def test_a_second_suspension_is_reactivated_after_a_lost_reply_but_not_from_an_old_tab(
+    sim, mirror, hook, suspended
+):
     sim.faults.add(Fault.LOST, path="reactivate")
     assert "may have been carried out" in suspended.press("Reactivate").text
     mirror.sync()
@@ -111,7 +162,10 @@ def test_a_second_suspension_can_be_reactivated_after_a_lost_reply(sim, mirror, 
 
     sim.ari.suspend(hook)
     mirror.sync()
-    page = suspended.press("Reactivate")
+    refused = suspended.press("Reactivate")
+    assert "suspension has changed" in refused.refusal
+    assert not hook.active
+    page = refused.press("Reactivate")
 
     assert hook.active
     assert len(page.texts("[id^=suspension-]")) == 2

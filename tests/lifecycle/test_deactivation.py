@@ -2,7 +2,10 @@
 
 import pytest
 
+from dashboard.lifecycle import upkeep
+from dashboard.lifecycle.models import Cutover
 from dashboard.simulator import Fault
+from tests.support.holding import reply_held
 from tests.support.mirror import calls
 from tests.support.waiting import at_once
 
@@ -60,3 +63,47 @@ def test_a_gateways_page_is_no_success_and_only_a_person_repeats_the_call(sim, m
     send(informed)
     assert not shop.active
     assert len(calls(sim, "deactivate")) == 2
+
+
+def test_a_rotation_or_a_job_that_the_page_did_not_show_is_named_first(mirror, shop, form, colleague):
+    colleague.get(f"/endpoints/{shop.id}").press("Rotate secret")
+    warned_once = send(form)
+    job = mirror.start_job()
+    warned_twice = send(warned_once)
+
+    assert shop.active
+    assert "colleague@example.com has an unfinished rotation" in warned_once.text
+    assert f"Job {job.id}, by operator@example.com, redelivers to this endpoint" in warned_twice.text
+    send(warned_twice)
+    assert not shop.active
+
+
+def test_it_ends_the_checklist_and_keeps_a_secret_that_nobody_has_stored(
+    mirror, shop, rotate, operator, colleague
+):
+    url = rotate().url
+
+    send(colleague.get(f"/endpoints/{shop.id}/deactivate"))
+
+    assert "cutover" not in mirror.topics()
+    assert shop.secret not in colleague.get(url).html
+    record = operator.get(url)
+    assert record.texts("h1") == ["Rotate secret Endpoint deactivated"]
+    assert shop.secret in record.text
+    assert "gone from every receiver" not in record.press("I have stored it").text
+    assert mirror.all(Cutover)[0].secret is None
+
+
+def test_a_deactivation_elsewhere_ends_the_checklist_once_its_call_is_answered(
+    app, sim, ish, mirror, shop, rotate, checklist, operator
+):
+    with reply_held(app, sim, "rotate-secret", rotate):
+        ish.deactivate(shop)
+        mirror.sync()
+        upkeep.settle()
+        assert "Waiting for the reply" in operator.get(checklist.url).text
+    assert "cutover" in mirror.topics()
+    upkeep.settle()
+
+    assert "cutover" not in mirror.topics()
+    assert shop.secret in operator.get(checklist.url).text

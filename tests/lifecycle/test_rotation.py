@@ -7,6 +7,7 @@ import pytest
 
 from dashboard.audit.models import Entry
 from dashboard.core.database import db
+from dashboard.core.seen import encode
 from dashboard.lifecycle import secrets
 from dashboard.lifecycle.models import Cutover
 from dashboard.redelivery import upkeep
@@ -43,7 +44,7 @@ def test_the_secret_is_for_its_operator_alone(app, mirror, shop, rotate, operato
     assert shop.secret not in operator.refresh(page.url).html
     assert shop.secret not in admin.get(page.url).html
     [cutover] = mirror.all(Cutover)
-    refused = admin.post(f"{page.url}/stored", call=cutover.secret_call_id)
+    refused = admin.post(f"{page.url}/stored", seen=encode({"call": cutover.secret_call_id}))
     assert "only they can confirm" in refused.text
     assert [entry.actor for entry in mirror.audit("secret.view")] == ["operator@example.com"]
     assert shop.secret not in cutover.secret
@@ -148,7 +149,10 @@ def test_only_a_success_under_the_new_secret_verifies(sim, ish, mirror, shop, re
     waiting = operator.get(page.url)
     assert "Waiting" in waiting.text
     assert "1 retrying" in waiting.text
-    assert "No delivery has proved" in operator.post(f"{page.url}/close", gone="on").text
+    assert (
+        "No delivery has proved"
+        in waiting.press("Close without evidence", gone="on", without_evidence=None).text
+    )
 
     receiver.secret = shop.secret
     sim.advance(40)
@@ -175,14 +179,13 @@ def test_evidence_goes_by_the_providers_clock(monkeypatch, sim, ish, mirror, rot
 def test_a_watch_only_connection_and_a_viewer_change_nothing(
     sim, mirror, shop, checklist, rotate, operator, viewer
 ):
-    assert viewer.post(f"{checklist.url}/rotate", tries=0, check=["store", "deploy"]).status == 403
+    assert viewer.post(f"{checklist.url}/rotate", check=["store", "deploy"]).status == 403
+    deactivation = operator.get(f"/endpoints/{shop.id}/deactivate")
+    registration = operator.get("/endpoints/new").press("Continue", url="https://a.example.com")
     mirror.connection.watch_only = True
     db.session.commit()
 
-    assert "is watch-only" in rotate().text
-    assert "is watch-only" in operator.post(f"/endpoints/{shop.id}/deactivate", host="shop.example.com").text
-    assert (
-        "is watch-only"
-        in operator.get("/endpoints/new").press("Register on Ishtaran", url="https://a.example.com").text
-    )
+    assert "is watch-only" in rotate().refusal
+    assert "is watch-only" in deactivation.press("Deactivate", host="shop.example.com").refusal
+    assert "is watch-only" in registration.press("Register on Ishtaran").refusal
     assert calls(sim, "webhook-endpoints") == []

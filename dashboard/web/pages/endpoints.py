@@ -15,10 +15,11 @@ from dashboard.lifecycle import registering, rotating, switching
 from dashboard.operations.models import Kind
 from dashboard.sync import freshness
 from dashboard.triage.situation import Situation
-from dashboard.web import htmx, scope
+from dashboard.triage.stakes import Stakes
+from dashboard.web import forms, htmx, scope
 from dashboard.web.access import actor, requires
 from dashboard.web.charts import Chart
-from dashboard.web.links import page_of
+from dashboard.web.links import link, page_of
 from dashboard.web.replies import go_to
 
 blueprint = Blueprint("endpoints", __name__, url_prefix="/endpoints")
@@ -47,8 +48,10 @@ def show(id: str) -> ResponseReturnValue:
         problems=problems.of([endpoint]),
         chart=Chart([endpoint]),
         cutover=cutovers.open_cutover(endpoint),
-        rotations=cutovers.history(endpoint),
+        doubted=[each for each in cutovers.left_in_doubt(endpoint.connection) if each.endpoint is endpoint],
+        rotations={each: cutovers.calls(each) for each in cutovers.history(endpoint)},
         suspensions=suspensions.of(endpoint),
+        ongoing=suspensions.ongoing(endpoint),
         unconfirmed=switching.unconfirmed_call(endpoint, Kind.REACTIVATE),
     )
 
@@ -56,19 +59,23 @@ def show(id: str) -> ResponseReturnValue:
 @blueprint.route("/new", methods=["GET", "POST"])
 @requires(Role.OPERATOR)
 def register() -> ResponseReturnValue:
+    """The form comes twice. The first time it is only checked, and comes back with a nonce to be confirmed."""
     shown = scope.shown_connections()
     if len(shown) != 1:
         return redirect(url_for(".index"))  # It has a button for each connection.
     connection = shown[0]
-    active = [each for each in queries.of_app(connection) if each.active]
-    context = {"connection": connection, "active": active, "nonce": secrets.token_hex(16)}
     if request.method != "POST":
-        return render_template("endpoints/register.html", **context)
-    url, nonce = request.form["url"], request.form["nonce"]
+        active = [each for each in queries.of_app(connection) if each.active]
+        return render_template("endpoints/register.html", connection=connection, active=active)
+    forms.seen().require("The connection", connection=connection.id)
+    url, nonce = request.form["url"], request.form.get("nonce")
+    if nonce is None:
+        url, event_types = registering.review(connection, url, scope.event_types())
+        to_confirm = {"url": url, "events": ", ".join(event_types), "nonce": secrets.token_hex(16)}
+        return go_to(link("endpoints.register", connection), show=to_confirm)
     if not re.fullmatch(r"[0-9a-f]{32}", nonce):
         raise BadInput("The form was damaged. Send it again.")
-    cutover = registering.register(connection, url, nonce, actor(), scope.event_types())
-    return go_to(page_of(cutover))
+    return go_to(page_of(registering.register(connection, url, nonce, actor(), scope.event_types())))
 
 
 @blueprint.post("/<id>/rotate")
@@ -83,20 +90,17 @@ def deactivate(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
     if endpoint.is_capture:
         raise Refusal("This endpoint is Hookwatch’s own. An admin turns it off from the Capture page.")
-
-    def context() -> dict[str, object]:
-        return {
-            "endpoint": endpoint,
-            "connection": endpoint.connection,
-            "health": health.of([endpoint])[0],
-            "last_active": queries.is_last_active(endpoint),
-            "unconfirmed": switching.unconfirmed_call(endpoint, Kind.DEACTIVATE),
-        }
-
+    stakes = Stakes(endpoint)
     if request.method != "POST":
-        return render_template("endpoints/deactivate.html", **context())
-    overriding = scope.overriding()
-    switching.deactivate(endpoint, request.form["host"], actor(), overriding=overriding)
+        return render_template(
+            "endpoints/deactivate.html",
+            endpoint=endpoint,
+            connection=endpoint.connection,
+            stakes=stakes,
+            unconfirmed=switching.unconfirmed_call(endpoint, Kind.DEACTIVATE),
+        )
+    forms.seen().require("What deactivating would affect", **stakes.warnings)
+    switching.deactivate(endpoint, request.form["host"], actor(), overriding=scope.overriding())
     return go_to(page_of(endpoint), f"{endpoint.label} is deactivated on {endpoint.connection.name}.")
 
 
@@ -104,5 +108,5 @@ def deactivate(id: str) -> ResponseReturnValue:
 @requires(Role.OPERATOR)
 def reactivate(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
-    switching.reactivate(endpoint, actor(), overriding=scope.overriding())
+    switching.reactivate(endpoint, actor(), overriding=scope.overriding(), seen=forms.seen())
     return go_to(page_of(endpoint), f"{endpoint.label} is active again on {endpoint.connection.name}.")
