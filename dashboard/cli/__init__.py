@@ -5,7 +5,7 @@ import sys
 import click
 import sqlalchemy as sa
 
-from dashboard.cli import accounts, demo, doctor, listing, maintenance, redeliver, running
+from dashboard.cli import accounts, check, demo, doctor, listing, maintenance, redeliver, running
 from dashboard.core import outages
 from dashboard.core.errors import Refusal
 from dashboard.core.leases import LeaseLost
@@ -19,6 +19,7 @@ from dashboard.simulator.command import simulate
         running.serve,
         running.worker,
         running.sync,
+        check.check,
         accounts.user,
         accounts.token,
         listing.deliveries,

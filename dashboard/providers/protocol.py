@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 import requests
 
@@ -19,6 +19,7 @@ from dashboard.providers.values import (
     IssuedSecret,
     Label,
     ListedDelivery,
+    RawEndpoints,
     RemoteDelivery,
     RemoteEndpoint,
     Resource,
@@ -67,11 +68,23 @@ class Profile:
     """The provider can show an endpoint's current secret again, so a lost reply need not mean another rotation."""
 
 
+@dataclass(frozen=True)
+class Schema:
+    """The fields that a provider documents in its rows."""
+
+    endpoint_fields: frozenset[str]
+    delivery_fields: frozenset[str] = frozenset()
+    status_field: str = "status"
+    sequence_field: str | None = None
+    """Numbers an endpoint's deliveries."""
+
+
 class Provider:
     """One account at a provider. A call that its profile does not declare is refused."""
 
     profile: ClassVar[Profile]
     scheme: ClassVar[Scheme]
+    schema: ClassVar[Schema]
 
     def __init__(self, credentials: Credentials, gate: Gate, tokens: TokenKeeper) -> None:
         self.credentials = credentials
@@ -103,6 +116,12 @@ class Provider:
         raise NotImplementedError
 
     def list_endpoints(self) -> Iterator[RemoteEndpoint | Unreadable]:
+        return map(self.read_endpoint, self.raw_endpoints().rows)
+
+    def raw_endpoints(self) -> RawEndpoints:
+        raise NotImplementedError
+
+    def read_endpoint(self, raw: Any) -> RemoteEndpoint | Unreadable:
         raise NotImplementedError
 
     def register(self, url: str, event_types: Sequence[str], idempotency_key: str) -> IssuedSecret:
@@ -120,7 +139,7 @@ class Provider:
     def list_deliveries(
         self, endpoint_id: str, *, event_type: str | None = None, status: DeliveryStatus | None = None
     ) -> Iterator[ListedDelivery]:
-        """Streams the list, and raises if it is cut off. `status` must be an unfinished one."""
+        """Streams the list, and raises if it is cut off. Only a one-word `status` is known to filter."""
         raise self._cannot("list deliveries")
 
     def read_delivery(self, listed: ListedDelivery) -> RemoteDelivery | Unreadable:

@@ -1,9 +1,10 @@
 """What a provider tells us, as typed values."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 MAX_ERROR = 4000
 MAX_EVENT_TYPE = 200
@@ -38,6 +39,14 @@ class RemoteEndpoint:
     created_at: datetime
     event_types: list[str] | None = None
     """None where an endpoint gets every event."""
+
+
+class RawEndpoints(NamedTuple):
+    """A list of endpoints, not yet read."""
+
+    rows: Iterable[Any]
+    beside: Sequence[str] | None = None
+    """The other fields of an object that wraps the list. None where the list's shape is documented."""
 
 
 class RemoteDelivery(NamedTuple):

@@ -1,17 +1,18 @@
 """ARi's routes."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import requests
 
 from dashboard.providers.ari import shapes
 from dashboard.providers.errors import NotDone, Rejected, SignInRefused, Unanswered
 from dashboard.providers.failures import Fields, provider_time, with_code
-from dashboard.providers.protocol import Capability, Profile, Provider
+from dashboard.providers.protocol import Capability, Profile, Provider, Schema
 from dashboard.providers.signatures import OneHeader
 from dashboard.providers.transport import Headers
-from dashboard.providers.values import IssuedSecret, Label, RemoteEndpoint, Unreadable
+from dashboard.providers.values import IssuedSecret, Label, RawEndpoints, RemoteEndpoint, Unreadable
 from dashboard.providers.wire import ANYTHING, read_row
 
 WEBHOOKS = "/api/v1/webhooks"
@@ -38,6 +39,7 @@ class Ari(Provider):
         shows_secret_again=True,
     )
     scheme = OneHeader(oldest=300, newest=60)
+    schema = Schema(endpoint_fields=frozenset(shapes.Webhook.__annotations__))
 
     @staticmethod
     def is_own_error(status: int, fields: Fields) -> bool:
@@ -57,14 +59,18 @@ class Ari(Provider):
             problem = f"There is no ARi API at {self.credentials.base_url} ({error.status})."
             raise NotDone(f"{problem} Check the address.") from None
 
-    def list_endpoints(self) -> Iterator[RemoteEndpoint | Unreadable]:
+    def raw_endpoints(self) -> RawEndpoints:
         response = self._with_key(lambda headers: self.http.get(WEBHOOKS, headers))
         reply = (
             [] if response.status_code == requests.codes.no_content else self.http.parse(response, ANYTHING)
         )
         if (rows := shapes.rows_in(reply)) is None:
             raise Unanswered(f"ARi listed its webhooks as {shapes.shape_of(reply)}, and not as one array.")
-        return (read_row(shapes.webhook, row) for row in rows)
+        fields = reply if isinstance(reply, dict) else {}
+        return RawEndpoints(rows, beside=[name for name, value in fields.items() if value is not rows])
+
+    def read_endpoint(self, raw: Any) -> RemoteEndpoint | Unreadable:
+        return read_row(shapes.webhook, raw)
 
     def register(self, url: str, event_types: Sequence[str], idempotency_key: str) -> IssuedSecret:
         body, once = {"url": url, "events": list(event_types)}, {"Idempotency-Key": idempotency_key}

@@ -20,7 +20,7 @@ from dashboard.providers.errors import (
 from dashboard.providers.failures import Fields, error_code, provider_time, with_code
 from dashboard.providers.ishtaran import resources, shapes
 from dashboard.providers.payloads import Field
-from dashboard.providers.protocol import Capability, Profile, Provider
+from dashboard.providers.protocol import Capability, Profile, Provider, Schema
 from dashboard.providers.signatures import TwoHeaders, Unverified
 from dashboard.providers.transport import Headers
 from dashboard.providers.values import (
@@ -28,6 +28,7 @@ from dashboard.providers.values import (
     IssuedSecret,
     Label,
     ListedDelivery,
+    RawEndpoints,
     RemoteDelivery,
     RemoteEndpoint,
     Resource,
@@ -60,6 +61,11 @@ class Ishtaran(Provider):
         ),
     )
     scheme = TwoHeaders(oldest=300, newest=300)
+    schema = Schema(
+        endpoint_fields=frozenset({*shapes.Endpoint.__annotations__, "organizationId"}),
+        delivery_fields=frozenset({*shapes.Delivery.__annotations__, "sequenceNumber"}),
+        sequence_field="sequenceNumber",
+    )
 
     @staticmethod
     def is_own_error(status: int, fields: Fields) -> bool:
@@ -102,9 +108,11 @@ class Ishtaran(Provider):
                 " Check the organization id."
             ) from None
 
-    def list_endpoints(self) -> Iterator[RemoteEndpoint | Unreadable]:
-        rows = self._signed_in(lambda headers: self.http.rows(self._endpoints_path, headers))
-        return (read_row(shapes.endpoint, row) for row in rows)
+    def raw_endpoints(self) -> RawEndpoints:
+        return RawEndpoints(self._signed_in(lambda headers: self.http.rows(self._endpoints_path, headers)))
+
+    def read_endpoint(self, raw: Any) -> RemoteEndpoint | Unreadable:
+        return read_row(shapes.endpoint, raw)
 
     def register(self, url: str, event_types: Sequence[str], idempotency_key: str) -> IssuedSecret:
         return self._issued(self._post(self._endpoints_path, {"url": url}))

@@ -33,7 +33,9 @@ class AriApi:
 
     def _list(self, request: Request) -> Reply:
         rows = [_describe(webhook) for webhook in self._ari.webhooks()]
-        return json_reply({self._ari.list_under: rows}) if self._ari.list_under else array_reply(rows)
+        if self._ari.list_under:
+            return json_reply({self._ari.list_under: rows, **self._ari.beside_list})
+        return array_reply(rows)
 
     def _create_once(self, request: Request) -> Reply:
         form, key = request.json(), request.headers.get("Idempotency-Key")
@@ -78,6 +80,7 @@ def _describe(webhook: Webhook) -> dict[str, object]:
         "events": webhook.events,
         "status": webhook.status,
         "created_at": dotnet_time(webhook.created_at, "Z"),
+        **webhook.overrides,
     }
 
 

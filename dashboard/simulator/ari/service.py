@@ -31,6 +31,8 @@ class Webhook:
     receiver: Receiver | None
     status: str = ACTIVE
     consecutive_failures: int = 0
+    overrides: dict[str, object] = field(default_factory=dict)
+    """Merged over its JSON."""
 
     @property
     def active(self) -> bool:
@@ -52,6 +54,8 @@ class Ari:
         self.can_manage = True
         self.list_under: str | None = None
         """Wraps the list of webhooks in an object, under this name."""
+        self.beside_list: dict[str, object] = {}
+        """The other fields of that object."""
         self.suspend_after = 10
         self.event_types = list(EVENT_TYPES)
         self._webhooks: dict[str, Webhook] = {}

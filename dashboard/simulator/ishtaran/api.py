@@ -110,7 +110,11 @@ class IshtaranApi:
 
     def _list_deliveries(self, request: Request, endpoint_id: str) -> Reply:
         endpoint = self._ishtaran.endpoint(endpoint_id)
-        status, event_type = request.args.get("status"), request.args.get("eventType")
+        broken = self._ishtaran.broken_filters
+        if any(broken.get(name) == "empty" for name in request.args):
+            return array_reply([])
+        filters = {name: value for name, value in request.args.items() if name not in broken}
+        status, event_type = filters.get("status"), filters.get("eventType")
         rows = self._ishtaran.listed(endpoint, _parse_status(status) if status else None, event_type)
         return Reply(body=Rows(len(rows), endpoint.log.render(rows), self._ishtaran.gzip))
 

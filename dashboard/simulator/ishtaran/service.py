@@ -41,6 +41,8 @@ class Ishtaran(Member):
         self.gzip = False
         self.list_delay: float = 0
         """Seconds from a delivery's creation until lists hold it. It can be read by id at once."""
+        self.broken_filters: dict[str, Literal["ignored", "empty"]] = {}
+        """What becomes of the `status` or `eventType` parameter of a list."""
         self._cap = slice(None)
         self.fan_out_micros = (1000, 4000)
         """The least and the most time between one endpoint's delivery of an event and the next one's."""
