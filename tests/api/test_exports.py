@@ -4,6 +4,7 @@ import io
 
 import pytest
 
+from tests.support.dead_letters import dismiss
 from tests.support.visitor import Script
 
 
@@ -28,12 +29,12 @@ def test_it_streams_every_row_that_matches(app, mirror, viewer, ish, shop):
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", "  =HYPERLINK(1)"])
 def test_no_cell_runs_as_a_formula(mirror, operator, ish, shop, text):
-    dead = ish.add_delivery(shop, text, last_error=text)
+    ish.add_delivery(shop, text, last_error=text)
     mirror.sync()
     [row] = read(operator.send("GET", "/deliveries.csv"))
     assert (row["lastError"], row["eventType"]) == (f"'{text}", f"'{text}")
 
-    operator.post(f"/dead-letters/{dead.id}/dismiss", reason=text)
+    dismiss(operator.get("/dead-letters"), text)
     [entry] = read(operator.send("GET", "/audit.csv?action=dead_letter.dismiss"))
     assert entry["detail"] == f"'{text.strip()}"
 
