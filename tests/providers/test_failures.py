@@ -105,6 +105,7 @@ def test_a_gateways_refusal_is_not_the_providers(client_of, answering, name, sta
     [
         ("ishtaran", 200, {"success": False, "errorCode": "LOCKED-1"}, SignInRefused),
         ("ishtaran", 401, {"success": False, "errorCode": "LOCKED-1"}, SignInRefused),
+        ("ishtaran", 404, {"status": 404, "code": "LOCKED-1"}, Unreachable),
         ("ishtaran", 500, {"status": 500, "code": "LOCKED-1"}, Unreachable),
         ("ari", 401, {"error_code": "LOCKED-1", "detail": "No."}, SignInRefused),
         ("ari", 403, {"error_code": "LOCKED-1", "detail": "No."}, Rejected),

@@ -57,7 +57,7 @@ class Ari(Provider):
             if error.status == 403:
                 raise
             problem = f"There is no ARi API at {self.credentials.base_url} ({error.status})."
-            raise NotDone(f"{problem} Check the address.") from None
+            raise NotDone(with_code(f"{problem} Check the address.", error.code)) from None
 
     def raw_endpoints(self) -> RawEndpoints:
         response = self._with_key(lambda headers: self.http.get(WEBHOOKS, headers))

@@ -202,9 +202,9 @@ class Ishtaran(Provider):
         except Rejected as error:
             if error.status in (400, 401, 403, 423):
                 raise self._refused(error.status, error.code) from None
-            raise Unreachable(
-                f"There is no Ishtaran API at {self.credentials.base_url} ({error.status}). Check the address."
-            ) from None
+            problem = f"There is no Ishtaran API at {self.credentials.base_url} ({error.status})."
+            message = with_code(f"{problem} Check the address.", error.code)
+            raise Unreachable(message, error.status, code=error.code) from None
         reply = self.http.parse(response, shapes.SIGN_IN)
         if not reply["success"] or not (access := reply.get("accessToken")):
             raise self._refused(response.status_code, error_code(reply))
