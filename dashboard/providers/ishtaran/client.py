@@ -56,7 +56,7 @@ class Ishtaran(Provider):
         advice=(
             "Create a dedicated Member for Hookwatch, with the role Admin."
             " For a watch-only connection, try the role Read-only first."
-            " Its password is stored here, encrypted, and nobody's departure will stop the sync."
+            " The password is stored here, encrypted, and nobody’s departure will stop the sync."
             " An API key does not work for these routes."
         ),
     )
