@@ -11,6 +11,7 @@ PARTS = {
     "pages": pages.at_a_million,
     "sync": syncing.against_baselines,
     "quick": syncing.quick_pass,
+    "download": syncing.download,
     "shapes": pages.in_harder_shapes,
     "postgresql": pages.on_postgresql,
 }

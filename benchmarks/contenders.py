@@ -65,8 +65,27 @@ def hookwatch() -> Work:
     return work
 
 
+def daily_download() -> Work:
+    """Runs each kind of pass, and returns the bytes a day that the intervals which follow would take."""
+    from dashboard.app import create_app
+    from dashboard.connections import queries
+    from dashboard.sync.actions import run_now
+    from dashboard.sync.models import PassKind
+
+    create_app().app_context().push()
+
+    def work() -> dict[str, float]:
+        passes = run_now(queries.live()[0], *PassKind)
+        assert not [done.error for done in passes if done.error]
+        a_day = sum(done.bytes * 86_400 / done.track.interval for done in passes)
+        return {"a_day": a_day, "list": passes[-1].bytes, "interval": passes[-1].track.interval}
+
+    return work
+
+
 if __name__ == "__main__":
-    contender = {"plain": plain_script, "sdk": sdk, "hookwatch": hookwatch}[sys.argv[1]]()
+    contenders = {"plain": plain_script, "sdk": sdk, "hookwatch": hookwatch, "download": daily_download}
+    contender = contenders[sys.argv[1]]()
     started = time.perf_counter()
     result = contender()
     seconds = time.perf_counter() - started

@@ -34,6 +34,15 @@ def against_baselines(folder: Path) -> None:
     report("Peak memory of a sync, 200,000 rows", f"{peak:.0f} MB", "150 MB", peak < 150)
 
 
+def download(folder: Path) -> None:
+    with provider_with(Shape(200_000, endpoints=1)) as provider:
+        cost = contend(install(folder / "download", provider), "download")["result"]
+    measured = (
+        f"{cost['a_day'] / 1e9:.1f} GB: {cost['list'] / 1e6:.0f} MB every {cost['interval'] / 60:.0f} min"
+    )
+    report("Download in a day, 200,000 rows", measured, "5 GB", cost["a_day"] <= 5e9)
+
+
 def quick_pass(folder: Path) -> None:
     """Nothing is unfinished in either, because the text of a row that is differs by a few bytes each time."""
     costs = []

@@ -8,6 +8,9 @@ tests:
       - {series: 'up{job="hookwatch"}', values: 1x10 0x30}
       - {series: 'hookwatch_sync_up{connection="Live"}', values: 1x10 0x30}
       - {series: 'hookwatch_sync_age_seconds{connection="Live"}', values: 45x10 2000x30}
+      - {series: 'hookwatch_sync_interval_seconds{connection="Live"}', values: 60x40}
+      - {series: 'hookwatch_sync_age_seconds{connection="Large"}', values: 7000x40}
+      - {series: 'hookwatch_sync_interval_seconds{connection="Large"}', values: 7200x40}
       - {series: 'hookwatch_alerts_check_age_seconds{connection="Live"}', values: 3x10 90x30}
       - {series: 'hookwatch_alerts_open{connection="Live",rule="failing",severity="critical"}', values: 0x10 1x30}
       - {series: 'hookwatch_alerts_open{connection="Live",rule="old_secret",severity="info"}', values: 1x40}

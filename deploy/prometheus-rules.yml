@@ -18,11 +18,11 @@ groups:
           summary: "{{ $labels.connection }} is not in sync, so its other metrics may be wrong"
 
       - alert: HookwatchSyncOld
-        expr: max by (connection) (hookwatch_sync_age_seconds) > 1800
+        expr: max by (connection) (hookwatch_sync_age_seconds - hookwatch_sync_interval_seconds) > 1800
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.connection }} has not been read in full for half an hour"
+          summary: "A full pass of {{ $labels.connection }} is half an hour late"
 
       - alert: HookwatchRulesNotChecked
         expr: max by (connection) (hookwatch_alerts_check_age_seconds) > 60

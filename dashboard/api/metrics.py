@@ -23,6 +23,7 @@ from dashboard.providers.protocol import Capability
 from dashboard.providers.transport import CallOutcome
 from dashboard.providers.values import DeliveryStatus
 from dashboard.sync import downloads, freshness
+from dashboard.sync import queries as sync
 from dashboard.web.access import Proof, requires
 
 blueprint = Blueprint("metrics", __name__)
@@ -68,14 +69,17 @@ def _deliveries(shown: list[Connection]) -> list[Metric]:
 def _sync(shown: list[Connection]) -> list[Metric]:
     up = _gauge("sync_up", "1 while the mirror is complete and current, and otherwise 0.")
     age = _gauge("sync_age_seconds", "The time since the last complete sync began; +Inf before the first.")
+    interval = _gauge("sync_interval_seconds", "The longest time that is planned between two full passes.")
     missing = _gauge("deliveries_missing", "Known deliveries that the provider's lists lack.")
     downloaded = _gauge("download_bytes", "What was downloaded from the provider in the last 24 hours.")
     for state in map(freshness.of, shown):
         up.add_metric([state.connection.name], state.fresh)
         age.add_metric([state.connection.name], _age(state.complete_at))
+        planned = max((track.interval for track in sync.tracks(state.connection)), default=0)
+        interval.add_metric([state.connection.name], planned)
         missing.add_metric([state.connection.name], state.missing)
         downloaded.add_metric([state.connection.name], downloads.usage(state.connection).total)
-    return [up, age, missing, downloaded]
+    return [up, age, interval, missing, downloaded]
 
 
 def _calls(shown: list[Connection]) -> Metric:

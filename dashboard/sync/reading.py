@@ -64,9 +64,6 @@ class Reader:
             unreadable = self._read(comparison, event_type)
             return Listing(unreadable, listing.lacking(comparison, event_type))
 
-    def of_type(self, event_type: str) -> list[Unreadable]:
-        return self.listing(event_type).unreadable
-
     def by_id(self, provider_ids: Collection[str]) -> None:
         """For a job, which follows its own redeliveries."""
         with self._counted_for_a_job():

@@ -7,6 +7,7 @@ from dashboard.operations.models import Operation
 from dashboard.redelivery import upkeep
 from dashboard.redelivery.models import Job
 from dashboard.simulator.ishtaran.deliveries import Status
+from dashboard.sync import freshness
 from tests.support import recount
 from tests.support.soak import EVENT_TYPES, Soak
 
@@ -29,6 +30,7 @@ def test_nothing_is_lost_or_doubled_under_faults(request, engine, mirror, instal
     upkeep.close_overdue_calls()
     assert not any(done.error for done in mirror.sync())
 
+    assert not freshness.warnings(None)
     recount.assert_mirror_equals_provider(mirror, ish)
     recount.assert_counts_equal_a_recount(mirror)
     recount.assert_chain_states_equal_a_recount(mirror, ish)
@@ -52,8 +54,10 @@ def assert_every_action_is_audited(mirror, ish, soak):
         each.detail.split()[1].rstrip(".")
         for each in mirror.all(Entry, action="delivery.redeliver", outcome="succeeded")
     )
-    assert made == Counter(row.id for row in ish.deliveries() if row.redelivered_from_id)
-    assert not mirror.all(Entry, actor=OUTSIDE)
+    redeliveries = {row.id for row in ish.deliveries() if row.redelivered_from_id}
+    assert made == Counter(redeliveries - soak.redelivered_by_a_script)
+    outside = Counter(each.detail for each in mirror.all(Entry, actor=OUTSIDE))
+    assert outside == Counter(f"Made {key}." for key in soak.redelivered_by_a_script)
 
     entries = Counter((each.action, each.target, each.outcome) for each in mirror.all(Entry))
     ledger = Counter(

@@ -1,19 +1,25 @@
 """Keeps a server and a worker busy while things break. The seed decides what happens, and the machine when."""
 
 from contextlib import suppress
+from itertools import cycle
 from random import Random
 
 import requests
 
 from dashboard.accounts import tokens
 from dashboard.accounts.models import Role
+from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.errors import Refusal
+from dashboard.core.leases import LeaseLost
 from dashboard.lifecycle import secrets
 from dashboard.redelivery import actions
 from dashboard.redelivery.models import Job
 from dashboard.simulator import Fault
-from dashboard.sync import schedule
+from dashboard.simulator.ishtaran.deliveries import Status
+from dashboard.sync import freshness, schedule
+from dashboard.sync.models import Track
+from tests.support.clocks import an_hour_fast
 from tests.support.mirror import ACTOR
 from tests.support.processes import http
 from tests.support.waiting import wait_until
@@ -27,7 +33,10 @@ TROUBLES = [
     {"kind": Fault.CUT},
     {"kind": Fault.LOST},
     {"kind": Fault.DROPPED},
+    {"kind": Fault.GATEWAY},
+    {"kind": Fault.TRICKLE, "seconds": 0.01, "piece": 500},
 ]
+CAPS = [(3, "newest"), (3, "oldest"), (0, "newest")]
 EVENT_TYPES = ["settlement.executed", "withdrawal.failed"]
 PATIENCE = 120
 
@@ -45,27 +54,37 @@ class Soak:
         self.token = tokens.create("soak", Role.OPERATOR, ACTOR)
         self.jobs_accepted = set()
         self.blows = []
+        self.caps = cycle(self.random.sample(CAPS, len(CAPS)))
+        self.redelivered_by_a_script = set()
         self.server, self.worker = self._start("serve", "--port", "0"), self._start("worker")
 
     def round(self):
         self.sim.faults.clear()
         for trouble in self.random.sample(TROUBLES, len(TROUBLES)):
             self.sim.faults.add(**trouble, path="/v1/", times=None, rate=0.025)
+        self.ish.list_delay = self.random.choice([0, 0.5])
         self._traffic()
         self._let_it_work(calls=8)
         self._start_jobs()
         self._let_it_work(calls=self.random.randint(3, 12))
+        self.ish.cap_list(*next(self.caps))
+        self._let_it_work(calls=8)
         self._strike()
+        self.ish.cap_list(None)
+        self._step_the_clock()
         self._rotate(self.random.choice(self.ish.endpoints()))
 
     def calm_down(self):
         """Ends with every job finished, nothing under way at the provider, and no process running."""
         self.sim.faults.clear()
+        self.ish.list_delay = 0
         for endpoint in self.ish.endpoints():
             endpoint.receiver.mend()
         self.mirror.sync()
         self._start_jobs()
         wait_until(self._jobs_are_over, PATIENCE)
+        for cap in CAPS:
+            self._redeliver_unseen(*cap)
         self.server.kill_with_children()
         self.worker.kill()
         self.sim.auto = False
@@ -74,12 +93,45 @@ class Soak:
     def _traffic(self):
         """An outage leaves dead letters, of new events and of any redelivery that meets it."""
         endpoint = self.random.choice(self.ish.endpoints())
-        endpoint.receiver.fail(self.random.choice([500, 503, "timeout"]))
+        only = self.random.choice([None, *EVENT_TYPES])
+        endpoint.receiver.fail(self.random.choice([500, 503, "timeout"]), only=only)
         for _ in range(self.random.randint(8, 16)):
             self.ish.emit(self.random.choice(EVENT_TYPES))
         self.sim.settle()
         self.ish.exhaust(endpoint)
         endpoint.receiver.mend()
+
+    def _redeliver_unseen(self, rows, keep):
+        """A script redelivers a dead letter while the lists hide that. Jobs then ask for it again."""
+        endpoint = self.random.choice(self.ish.endpoints())
+        dead = self.ish.add_delivery(endpoint, EVENT_TYPES[0])
+        self.mirror.sync()
+        with self.sim.world.lock:
+            self.ish.cap_list(rows, keep)
+            made = self.ish.add_delivery(endpoint, dead.event_type, Status.DELIVERED, redelivered_from=dead)
+            self.redelivered_by_a_script.add(made.id)
+            for _ in range(rows):
+                self.ish.emit(dead.event_type)
+        self.mirror.sync()
+        assert self.mirror.chain(dead).state == "open"
+        assert "missing" in self.mirror.topics()
+        assert freshness.warnings(None)
+        assert not self.mirror.situation().all_clear
+
+        self._start_jobs()
+        wait_until(self._jobs_are_over, PATIENCE)
+        self.ish.cap_list(None)
+        self.mirror.sync()
+
+    def _step_the_clock(self):
+        """This process syncs by a fast clock. The workers must take every pass back without being asked."""
+        with an_hour_fast(), suppress(LeaseLost):
+            self.mirror.sync()
+        state = freshness.of(self.mirror.connection)
+        assert not state.fresh or state.complete_at <= clock.now()
+        wait_until(
+            lambda: not any(clock.is_ahead(each.started_at) for each in self.mirror.all(Track)), PATIENCE
+        )
 
     def _start_jobs(self):
         """Two, which overlap."""

@@ -5,6 +5,7 @@ import sqlalchemy as sa
 
 from dashboard.core import clock
 from dashboard.core.database import db
+from dashboard.core.leases import LeaseRecord
 from dashboard.deliveries.models import Delivery
 from dashboard.providers import transport
 from dashboard.simulator import Fault
@@ -149,6 +150,22 @@ def test_a_reply_that_never_comes_is_a_time_out(mirror, sim, shop, monkeypatch):
     sim.faults.add(Fault.SLOW, "/deliveries", times=None, seconds=600)
 
     assert "did not answer" in mirror.sync()[-1].error
+
+
+def test_a_list_that_trickles_fails_visibly_and_frees_its_lease(mirror, viewer, sim, ish, shop, monkeypatch):
+    plant(ish, shop, 20)
+    mirror.sync()
+    sim.faults.add(Fault.TRICKLE, "/deliveries", seconds=0.1)
+    with monkeypatch.context() as patch:
+        patch.setattr(transport, "REPLY_SECONDS", 0.5)
+        mirror.sync()
+
+    assert "too slowly" in viewer.get("/").text
+    assert not mirror.situation().all_clear
+    assert not mirror.all(LeaseRecord)
+    sim.advance(61)
+    mirror.run_due_passes()
+    assert mirror.situation().all_clear
 
 
 def test_one_broken_endpoint_does_not_stop_another(mirror, sim, ish, shop):

@@ -53,7 +53,9 @@ def test_a_list_that_lacks_known_rows_is_told_of_everywhere(app, mirror, viewer,
     assert f"{500 - rows} known deliveries not listed" in status
     assert "In sync" not in status
     assert lacks in script.get("/api/v1/dead-letters").json["warnings"][0]
-    assert 'hookwatch_sync_up{connection="Ishtaran"} 0.0' in script.get("/metrics").text
+    metrics = script.get("/metrics").text
+    assert 'hookwatch_sync_up{connection="Ishtaran"} 0.0' in metrics
+    assert f'hookwatch_deliveries_missing{{connection="Ishtaran"}} {500 - rows}.0' in metrics
 
     ish.cap_list(None)
     mirror.sync()
