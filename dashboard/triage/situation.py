@@ -22,6 +22,7 @@ from dashboard.operations.models import Kind, Operation, State
 from dashboard.providers.protocol import Capability
 from dashboard.providers.values import DeliveryStatus, EndpointStatus
 from dashboard.redelivery import queries as jobs
+from dashboard.redelivery.fates import Progress
 from dashboard.redelivery.models import Job
 from dashboard.sync import freshness
 from dashboard.sync.freshness import SyncState
@@ -57,6 +58,10 @@ class Concern:
     situation: "Situation"
     subject: Health | Cutover | Job | Operation | Delivery | None = None
     count: int = 0
+
+    @property
+    def progress(self) -> Progress | None:
+        return Progress(self.subject) if isinstance(self.subject, Job) else None
 
 
 class Situation:

@@ -75,7 +75,7 @@ class Mirror:
     def rotate(self, remote):
         cutover = rotating.begin(self.endpoint(remote), ACTOR)
         rotating.prepare(cutover, leaked=False, checks=rotating.checks_for(cutover))
-        rotating.rotate(cutover, cutover.tries, ACTOR)
+        rotating.rotate_now(cutover, ACTOR)
         return cutover
 
     def take_lease(self, name):
