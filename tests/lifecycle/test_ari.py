@@ -62,10 +62,10 @@ def test_it_registers_ticked_and_typed_event_types(sim, operator):
     assert "Unknown event type: made.up" in check(other_events="made.up").press("Register on ARi").text
     question = check(event=["transfer.failed"], other_events=" FX.rate_changed, transfer.failed")
     assert "transfer.failed, fx.rate_changed" in question.texts("#confirm")[0]
-    page = question.press("Register on ARi")
+    page = question.press("Change it").press("Continue").press("Register on ARi")
 
     [webhook] = sim.ari.webhooks()
-    assert webhook.events == ["transfer.failed", "fx.rate_changed"]
+    assert webhook.events == ["fx.rate_changed", "transfer.failed"]
     assert webhook.secret in page.text
 
 

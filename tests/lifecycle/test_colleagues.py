@@ -122,7 +122,7 @@ def test_when_a_colleague_rotates_again_the_first_person_is_told_and_both_are_li
     [told] = operator.refresh(url).texts("[id^=replaced]")
     assert told.startswith("colleague@example.com rotated the secret again")
     assert f"Your secret {fate}" in told
-    assert f"The secret of operator@example.com {fate}" in theirs.text
+    assert f"The earlier secret, given to operator@example.com, {fate}" in theirs.text
     for page in (theirs, operator.get(f"/endpoints/{shop.id}")):
         listed = [line.split(",")[0] for line in page.texts("[id^=call-]")]
         assert listed == ["Rotation by operator@example.com", "Rotation by colleague@example.com"]

@@ -27,7 +27,9 @@ def test_nothing_is_called_until_the_url_is_confirmed_as_it_will_be_sent(ish, fo
     assert question.texts("#confirm code") == [URL]
     assert "new.example" not in question.url
     assert ish.endpoints() == []
-    question.press("Continue", url=f"{URL}/2").press(REGISTER)
+    again = question.press("Change it")
+    assert again.soup.select_one("[name=url]")["value"] == URL
+    send(again, f"{URL}/2")
     assert [endpoint.url for endpoint in ish.endpoints()] == [f"{URL}/2"]
 
 

@@ -69,10 +69,14 @@ def register() -> ResponseReturnValue:
         return render_template("endpoints/register.html", connection=connection, active=active)
     forms.seen().require("The connection", connection=connection.id)
     url, nonce = request.form["url"], request.form.get("nonce")
+    form_page = link("endpoints.register", connection)
+    if "change" in request.form:
+        return go_to(form_page, show={"url": url, "events": request.form["other_events"]})
     if nonce is None:
-        url, event_types = registering.review(connection, url, scope.event_types())
-        to_confirm = {"url": url, "events": ", ".join(event_types), "nonce": secrets.token_hex(16)}
-        return go_to(link("endpoints.register", connection), show=to_confirm)
+        url, events = registering.review(connection, url, scope.event_types())
+        return go_to(
+            form_page, show={"url": url, "events": ", ".join(events), "nonce": secrets.token_hex(16)}
+        )
     if not re.fullmatch(r"[0-9a-f]{32}", nonce):
         raise BadInput("The form was damaged. Send it again.")
     return go_to(page_of(registering.register(connection, url, nonce, actor(), scope.event_types())))
