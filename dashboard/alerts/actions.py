@@ -9,13 +9,15 @@ from dashboard.audit import actions as audit
 from dashboard.core import clock
 from dashboard.core.database import db, lock
 from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.seen import UNSEEN, Seen
 
 LONGEST_MUTE = timedelta(days=7)
 
 
-def acknowledge(alert: Alert, actor: str) -> None:
+def acknowledge(alert: Alert, actor: str, seen: Seen = UNSEEN) -> None:
     """Someone is on it, so it is not repeated. News still gets through."""
     _hold_open(alert)
+    seen.require("This alert", **alert.spell)
     if alert.acknowledged_by is None:
         alert.acknowledged_by = actor
         _record(alert, actor, "alert.acknowledge", "Acknowledged")
@@ -24,18 +26,21 @@ def acknowledge(alert: Alert, actor: str) -> None:
     db.session.commit()
 
 
-def mute(alert: Alert, minutes: int, actor: str) -> None:
+def mute(alert: Alert, minutes: int, actor: str, seen: Seen = UNSEEN) -> None:
     if not 1 <= minutes <= LONGEST_MUTE / timedelta(minutes=1):
         raise BadInput(f"Mute an alert for between a minute and {LONGEST_MUTE.days} days.")
     _hold_open(alert)
-    alert.muted_until = until = clock.now() + timedelta(minutes=minutes)
+    seen.require("This alert", **alert.spell, **alert.mute)
+    alert.muted_at = clock.now()
+    alert.muted_until = until = alert.muted_at + timedelta(minutes=minutes)
     _record(alert, actor, "alert.mute", f"Muted until {notices.moment(until)}")
     db.session.commit()
 
 
-def unmute(alert: Alert, actor: str) -> None:
+def unmute(alert: Alert, actor: str, seen: Seen = UNSEEN) -> None:
     _hold_open(alert)
     if alert.muted:
+        seen.require("The mute", **alert.mute)
         alert.muted_until = None
         _record(alert, actor, "alert.unmute", "Unmuted")
     db.session.commit()

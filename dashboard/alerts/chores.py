@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from dashboard.alerts import evaluation, heartbeat, outbox
+from dashboard.alerts import dispatch, evaluation, heartbeat, outbox
 
 CHORES: list[tuple[Callable[[], object], float]] = [
     (evaluation.evaluate, 5),
-    (outbox.send_due, 1),
+    (dispatch.send_due, 1),
     (heartbeat.ping_if_due, 5),
-    (outbox.drop_old_notices, 3600),
+    (outbox.delete_old_notices, 3600),
 ]

@@ -9,6 +9,7 @@ from flask import current_app
 
 from dashboard.alerts import queries
 from dashboard.alerts.channels import ONLY_LOOPBACK
+from dashboard.alerts.locking import lock_settings
 from dashboard.alerts.models import Heartbeat
 from dashboard.audit import actions as audit
 from dashboard.connections import queries as connections
@@ -17,6 +18,7 @@ from dashboard.core.addresses import is_loopback, web_address
 from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import seal, unseal
 from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.seen import UNSEEN, Seen
 from dashboard.sync import freshness
 
 INTERVAL = timedelta(seconds=60)
@@ -30,7 +32,7 @@ def current() -> Heartbeat | None:
     return db.session.get(Heartbeat, ONLY_ROW)
 
 
-def set_url(typed: str, actor: str) -> None:
+def set_url(typed: str, actor: str, seen: Seen = UNSEEN) -> None:
     try:
         address = web_address(typed)
     except ValueError as problem:
@@ -38,6 +40,7 @@ def set_url(typed: str, actor: str) -> None:
     url, host = str(address), address.host or ""
     if current_app.config["SIMULATOR_URL"] and not is_loopback(url):
         raise Refusal(f"{ONLY_LOOPBACK} Try a listener of your own, such as http://127.0.0.1:9000.")
+    _require_seen(seen)
     db.session.merge(
         Heartbeat(id=ONLY_ROW, url=seal(url), host=host, due_at=clock.now(), pinged_at=None, error=None)
     )
@@ -45,7 +48,8 @@ def set_url(typed: str, actor: str) -> None:
     db.session.commit()
 
 
-def remove(actor: str) -> None:
+def remove(actor: str, seen: Seen = UNSEEN) -> None:
+    _require_seen(seen)
     if heartbeat := current():
         audit.record(actor, "heartbeat.remove", heartbeat.host)
         db.session.delete(heartbeat)
@@ -77,6 +81,12 @@ def ping_if_due() -> None:
         log.warning("The heartbeat failed: %s", error)
     changed_rows(this.values(error=error) if error else this.values(error=None, pinged_at=now))
     db.session.commit()
+
+
+def _require_seen(seen: Seen) -> None:
+    lock_settings()
+    heartbeat = current()
+    seen.require("The heartbeat", version=heartbeat.version if heartbeat else None)
 
 
 def _ping(url: str) -> str | None:

@@ -92,14 +92,14 @@ def resolve(alert: Alert, verdict: Clear) -> None:
     alert.news = alert.muted_until = None
     alert.title = alert.memory.get("final_title") or alert.title
     note(alert, f"{alert.state.capitalize()}. {verdict.reason}")
-    outbox.post(alert, notices.ending)
+    outbox.post_ending(alert)
 
 
 def announce(alert: Alert, lead: str = "") -> None:
     alert.told_at = clock.now()
     if lead:
         note(alert, lead)
-    outbox.post(alert, lambda alert, site: notices.trouble(alert, site, lead))
+    outbox.post_trouble(alert, lead)
 
 
 def follow_up(alert: Alert) -> None:

@@ -11,7 +11,7 @@ from dashboard.alerts.rules import Rule, Severity
 from dashboard.connections.models import Connection
 from dashboard.core import clock
 from dashboard.core.database import Model, partial_index
-from dashboard.core.encryption import Sealed
+from dashboard.core.encryption import Sealed, WrongKey, fingerprint, unseal
 
 CHECK_OVERDUE = timedelta(seconds=60)
 FAILURES_SHOWN = 3
@@ -57,6 +57,7 @@ class Alert(Model):
     repeats: Mapped[bool]
     """Its one reminder is still to come."""
     acknowledged_by: Mapped[str | None]
+    muted_at: Mapped[datetime | None]
     muted_until: Mapped[datetime | None]
     cleared_at: Mapped[datetime | None]
     """Since when it has looked well."""
@@ -80,6 +81,16 @@ class Alert(Model):
         if self.muted:
             return "muted"
         return "acknowledged" if self.acknowledged_by else "open"
+
+    @property
+    def spell(self) -> dict[str, object]:
+        """For a form's `seen`. A relapse or news is trouble that an earlier reader has not seen."""
+        return {"relapses": self.relapses, "news": self.news_told_at}
+
+    @property
+    def mute(self) -> dict[str, object]:
+        """For a form's `seen`."""
+        return {"muted_until": self.muted_until if self.muted else None}
 
 
 class Step(Model):
@@ -113,7 +124,7 @@ class Watch(Model):
 
     @property
     def current(self) -> bool:
-        return self.checked_at is not None and clock.now() - self.checked_at <= CHECK_OVERDUE
+        return self.checked_at is not None and abs(clock.now() - self.checked_at) <= CHECK_OVERDUE
 
 
 class RuleSetting(Model):
@@ -129,7 +140,10 @@ class RuleSetting(Model):
 
 class Channel(Model):
     __tablename__ = "alert_channels"
-    __table_args__ = ({"sqlite_autoincrement": True},)  # A stale form must never reach another channel.
+    __table_args__ = (
+        partial_index("uq_alert_channels_name", "name", where="removed_at IS NULL", unique=True),
+        {"sqlite_autoincrement": True},  # A stale form must never reach another channel.
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]
@@ -146,11 +160,40 @@ class Channel(Model):
     failing_since: Mapped[datetime | None]
     error: Mapped[str | None]
     retry_at: Mapped[datetime | None]
+    removed_at: Mapped[datetime | None]
+    """A removed channel has lost its URL, and stays for the sake of its notices."""
 
     connection: Mapped[Connection | None] = relationship()
 
+    @property
+    def readable_url(self) -> str:
+        """One that was sealed with another key stays sealed, and so matches no URL."""
+        try:
+            return unseal(self.url)
+        except WrongKey:
+            return self.url
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """For a form's `seen`. The URL's digest is of its encrypted form, and so gives nothing away."""
+        limits = {"severity": self.severity, "connection_id": self.connection_id}
+        return {"name": self.name, "url": fingerprint(self.url), **limits}
+
     def wants(self, alert: Alert) -> bool:
         return self.connection_id in (None, alert.connection_id) and alert.severity.rank <= self.severity.rank
+
+
+class Recipient(Model):
+    """A channel that has been told of an open alert, and so is owed its ending."""
+
+    __tablename__ = "alert_recipients"
+
+    alert_id: Mapped[int] = mapped_column(sa.ForeignKey("alerts.id"), primary_key=True)
+    channel_id: Mapped[int] = mapped_column(
+        sa.ForeignKey("alert_channels.id", ondelete="CASCADE"), primary_key=True
+    )
+    summary: Mapped[str] = mapped_column(primary_key=True)
+    """The summary that told it, or "" for a notice of the alert's own."""
 
 
 class Tone(StrEnum):
@@ -159,6 +202,10 @@ class Tone(StrEnum):
     INFO = "info"
     RESOLVED = "resolved"
     CLOSED = "closed"
+
+    @property
+    def is_ending(self) -> bool:
+        return self in (Tone.RESOLVED, Tone.CLOSED)
 
 
 class Notice(Model):
@@ -170,15 +217,23 @@ class Notice(Model):
     id: Mapped[int] = mapped_column(primary_key=True)
     channel_id: Mapped[int] = mapped_column(sa.ForeignKey("alert_channels.id", ondelete="CASCADE"))
     alert_id: Mapped[int | None] = mapped_column(sa.ForeignKey("alerts.id"), index=True)
-    """None for a summary."""
+    summary: Mapped[str | None]
+    """In place of an alert: what tells one summary from another."""
     tone: Mapped[Tone]
     title: Mapped[str]
     body: Mapped[str]
     created_at: Mapped[datetime]
     tries: Mapped[int] = mapped_column(default=0)
+    retry_at: Mapped[datetime | None]
+    """Set once the service has refused this message. After any other failure, the channel's own time holds."""
     sent_at: Mapped[datetime | None]
+    dropped_at: Mapped[datetime | None]
 
     channel: Mapped[Channel] = relationship()
+
+    @property
+    def incident_key(self) -> str:
+        return f"hookwatch-alert-{self.alert_id}" if self.alert_id else f"hookwatch-summary-{self.summary}"
 
 
 class Heartbeat(Model):
@@ -192,3 +247,8 @@ class Heartbeat(Model):
     due_at: Mapped[datetime]
     pinged_at: Mapped[datetime | None]
     error: Mapped[str | None]
+
+    @property
+    def version(self) -> str:
+        """For a form's `seen`. It changes whenever a URL is saved."""
+        return fingerprint(self.url)

@@ -58,21 +58,34 @@ def ending(alert: Alert, site: str) -> Message:
 
 
 def summary(alerts: Sequence[Alert], site: str, lead: str) -> Message:
-    """Of one connection's alerts, the most urgent first."""
+    """Of one connection's alerts, the most urgent first. A muted one comes last, and does not set the tone."""
+    alerts = sorted(alerts, key=lambda alert: alert.muted)
     lines = [
-        f"{each.severity.capitalize()}: {each.title}, since {moment(each.since)}. {each.detail} {each.outlook}"
+        f"{each.severity.capitalize()}{_mark(each)}: {each.title}, since {moment(each.since)}."
+        f" {each.detail} {each.outlook}"
         for each in alerts[:MOST_IN_A_SUMMARY]
     ]
     if more := alerts[MOST_IN_A_SUMMARY:]:
         lines.append(f"And {len(more):,} more.")
-    link = f"What to do about each: {site}/alerts?{urlencode({'connection': alerts[0].connection.name})}"
-    title = f"{lead} {plural(len(alerts), 'alert')}"
-    return _message(Tone(alerts[0].severity), alerts[0], title, lines, [link])
+    first, title = alerts[0], f"{lead} {plural(len(alerts), 'alert')}"
+    link = f"What to do about each: {site}/alerts?{urlencode({'connection': first.connection.name})}"
+    return _message(Tone.INFO if first.muted else Tone(first.severity), first, title, lines, [link])
+
+
+def end_of_summary(last: Alert, site: str) -> Message:
+    link = f"See how each ended: {site}/alerts/past?{urlencode({'connection': last.connection.name})}"
+    return _message(Tone.CLOSED, last, "Every alert of the summary has ended", [], [link])
 
 
 def trial(name: str, site: str) -> Message:
     body = f"Alerts for the channel “{inert(name)}” will arrive here.\n{site}/alerts"
     return Message(Tone.INFO, "A test from Hookwatch", body)
+
+
+def _mark(alert: Alert) -> str:
+    if alert.muted and alert.muted_until:
+        return f" (muted until {moment(alert.muted_until)})"
+    return "" if alert.state == "open" else f" ({alert.state})"
 
 
 def _message(tone: Tone, alert: Alert, title: str, lines: list[str], links: list[str]) -> Message:

@@ -1,33 +1,21 @@
-"""Holds each notice until its channel has taken it. A crash after sending repeats a notice, and loses none."""
+"""Writes each notice for the channels that must get it, in the transaction that changes its alert."""
 
-import logging
-import threading
-from collections.abc import Callable, Collection
+import secrets
+from collections.abc import Collection
 from datetime import timedelta
-from typing import cast
 
 import sqlalchemy as sa
-from flask import Flask, current_app
-from werkzeug.local import LocalProxy
+from flask import current_app
 
 from dashboard import settings
-from dashboard.alerts import notices, queries, services
-from dashboard.alerts.models import Alert, Channel, Notice
+from dashboard.alerts import notices, pagers, queries
+from dashboard.alerts.models import Alert, Channel, Notice, Recipient
 from dashboard.alerts.notices import Message
-from dashboard.core import clock, outages
-from dashboard.core.database import changed_rows, db
-from dashboard.core.encryption import unseal
-from dashboard.core.errors import Refusal
-from dashboard.core.leases import try_lease
+from dashboard.core import clock
+from dashboard.core.database import changed_rows, db, upsert
 
 DEFAULT_SITE = "http://127.0.0.1:8000"
-FIRST_WAIT = timedelta(seconds=5)
-LONGEST_WAIT = timedelta(seconds=60)
-LATE = timedelta(minutes=2)
-TRIES_A_TURN = 10
 KEPT_FOR = timedelta(days=90)
-
-log = logging.getLogger(__name__)
 
 
 def site_of(channel: Channel) -> str:
@@ -35,85 +23,52 @@ def site_of(channel: Channel) -> str:
     return settings.current().public_url or channel.site or served_at or DEFAULT_SITE
 
 
-def post(alert: Alert, word: Callable[[Alert, str], Message]) -> None:
+def post_trouble(alert: Alert, lead: str) -> None:
     for channel in queries.channels():
         if channel.wants(alert):
-            _add(channel, word(alert, site_of(channel)), alert.id)
+            _add(channel, notices.trouble(alert, site_of(channel), lead), alert_id=alert.id)
+            _remember(channel, [alert])
 
 
 def post_summary(channel: Channel, alerts: Collection[Alert], lead: str) -> None:
     """Of alerts that share a connection."""
     if wanted := queries.most_urgent_first([alert for alert in alerts if channel.wants(alert)]):
-        _add(channel, notices.summary(wanted, site_of(channel), lead), None)
+        summary = secrets.token_hex(6)
+        _add(channel, notices.summary(wanted, site_of(channel), lead), summary=summary)
+        _remember(channel, wanted, summary)
 
 
-def send_due() -> list[threading.Thread]:
-    """Each channel gets a thread, so that one which hangs holds up no other."""
-    waiting = sa.select(Notice.channel_id).where(Notice.sent_at.is_(None))
-    due = db.session.scalars(sa.select(Channel.id).where(Channel.id.in_(waiting), _is_due()))
-    app = cast("LocalProxy[Flask]", current_app)._get_current_object()
-    # The scheduler's threads are daemons, and one that ended with the process would not record what it had sent.
-    threads = [threading.Thread(target=_drain, args=(app, channel_id), daemon=False) for channel_id in due]
-    for thread in threads:
-        thread.start()
-    return threads
+def post_ending(alert: Alert) -> None:
+    """To every channel that was told of it, whatever that channel takes now."""
+    forgotten = sa.delete(Recipient).filter_by(alert_id=alert.id)
+    told = db.session.execute(forgotten.returning(Recipient.channel_id, Recipient.summary)).all()
+    for channel in queries.channels():
+        site, summaries = site_of(channel), {summary for key, summary in told if key == channel.id}
+        pages = pagers.is_pager(channel.service)
+        if "" in summaries or (summaries and not pages):
+            _add(channel, notices.ending(alert, site), alert_id=alert.id)
+        for summary in summaries - {""} if pages else ():
+            if not db.session.scalar(sa.select(sa.exists().where(Recipient.summary == summary))):
+                _add(channel, notices.end_of_summary(alert, site), summary=summary)
 
 
-def attempt(channel: Channel, message: Message, key: str) -> str | None:
-    """Send one message, with no transaction open, and note how the channel did. Returns the error, if any."""
-    sealed, name, failures, now = channel.url, channel.name, channel.failures, clock.now()
-    this = sa.update(Channel).filter_by(id=channel.id, url=sealed)
-    db.session.commit()
-    try:
-        services.send(services.for_incident(unseal(sealed), message.tone, key), message)
-    except Refusal as refusal:
-        if not failures:
-            log.warning("The channel %s failed: %s", name, refusal)
-        wait = min(FIRST_WAIT * (1 << min(failures, 10)), LONGEST_WAIT)
-        since = {} if failures else {"failing_since": now}
-        changed_rows(this.values(failures=failures + 1, error=str(refusal), retry_at=now + wait, **since))
-        return str(refusal)
-    changed_rows(this.values(failures=0, error=None, failing_since=None, retry_at=None, sent_at=now))
-    return None
+def drop(*conditions: sa.ColumnElement[bool]) -> None:
+    """These notices will not be sent. They stay in their alerts' history."""
+    changed_rows(sa.update(Notice).where(queries.IS_WAITING, *conditions).values(dropped_at=clock.now()))
 
 
-def drop_old_notices() -> None:
-    changed_rows(sa.delete(Notice).where(Notice.sent_at < clock.now() - KEPT_FOR))
+def delete_old_notices() -> None:
+    done_at = sa.func.coalesce(Notice.sent_at, Notice.dropped_at)
+    changed_rows(sa.delete(Notice).where(done_at < clock.now() - KEPT_FOR))
     db.session.commit()
 
 
-def _add(channel: Channel, message: Message, alert_id: int | None) -> None:
-    db.session.add(Notice(channel=channel, alert_id=alert_id, created_at=clock.now(), **vars(message)))
+def _add(channel: Channel, message: Message, alert_id: int | None = None, summary: str | None = None) -> None:
+    db.session.add(
+        Notice(channel=channel, alert_id=alert_id, summary=summary, created_at=clock.now(), **vars(message))
+    )
 
 
-def _is_due() -> sa.ColumnElement[bool]:
-    return Channel.retry_at.is_(None) | (Channel.retry_at <= clock.now())
-
-
-def _drain(app: Flask, channel_id: int) -> None:
-    try:
-        with app.app_context(), try_lease(f"channel:{channel_id}") as lease:
-            while lease and (notice := _next(channel_id)):
-                lease.keep()
-                _send(notice)
-    except outages.FAILURES as failure:
-        log.error("Sending to channel %s failed. %s", channel_id, outages.explain(failure))
-    except Exception:
-        log.exception("Sending to channel %s failed", channel_id)
-
-
-def _next(channel_id: int) -> Notice | None:
-    """Each alert's notices go in order. One that a service keeps refusing lets other alerts' go past it."""
-    heads = sa.select(sa.func.min(Notice.id)).filter_by(channel_id=channel_id, sent_at=None)
-    query = sa.select(Notice).join(Channel).where(Notice.id.in_(heads.group_by(Notice.alert_id)), _is_due())
-    return db.session.scalar(query.order_by(Notice.tries // TRIES_A_TURN, Notice.id).limit(1))
-
-
-def _send(notice: Notice) -> None:
-    body, this = notice.body, sa.update(Notice).filter_by(id=notice.id)
-    if clock.now() - notice.created_at > LATE:
-        body = f"This notice is late. It was written at {notices.moment(notice.created_at)}.\n{body}"
-    key = f"hookwatch-alert-{notice.alert_id}" if notice.alert_id else f"hookwatch-summary-{notice.id}"
-    error = attempt(notice.channel, Message(notice.tone, notice.title, body), key)
-    changed_rows(this.values(tries=Notice.tries + 1, sent_at=None if error else clock.now()))
-    db.session.commit()
+def _remember(channel: Channel, alerts: Collection[Alert], summary: str = "") -> None:
+    rows = [{"alert_id": alert.id, "channel_id": channel.id, "summary": summary} for alert in alerts]
+    db.session.execute(upsert(Recipient).on_conflict_do_nothing(), rows)

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
+from dashboard.alerts.locking import lock_settings
 from dashboard.alerts.models import RuleSetting
 from dashboard.alerts.rules import Rule, Severity, Threshold
 from dashboard.audit import actions as audit
 from dashboard.core.database import db, upsert
 from dashboard.core.errors import BadInput
+from dashboard.core.seen import UNSEEN, Seen
 
 
 @dataclass(frozen=True)
@@ -52,15 +55,35 @@ def read(typed: Mapping[str, str]) -> Policy:
     }
 
 
-def save(policy: Policy, actor: str) -> None:
+def fields(policy: Policy) -> dict[str, Any]:
+    """Every value, by the name of its field in the form."""
+    return {
+        f"{rule}.{name}": value
+        for rule, setting in policy.items()
+        for name, value in {
+            "enabled": setting.enabled,
+            "severity": setting.severity,
+            **setting.thresholds,
+        }.items()
+    }
+
+
+def save(typed: Policy, actor: str, seen: Seen = UNSEEN) -> None:
+    """Writes only what this person changed."""
+    lock_settings()
     before = current()
-    for rule, setting in policy.items():
-        if setting != before[rule]:
-            values = asdict(setting)
-            insert = upsert(RuleSetting).values(rule=rule, **values)
-            db.session.execute(insert.on_conflict_do_update(index_elements=["rule"], set_=values))
-            audit.record(actor, "alert_rule.change", rule.spec.label, detail=_in_words(setting))
+    for rule, setting in typed.items():
+        stored = fields({rule: before[rule]})
+        if changes := seen.changes(f"The rule “{rule.spec.label}”", fields({rule: setting}), stored):
+            merged = {name.partition(".")[2]: value for name, value in (stored | changes).items()}
+            _write(rule, Setting(merged.pop("enabled"), merged.pop("severity"), merged), actor)
     db.session.commit()
+
+
+def reset(actor: str, seen: Seen = UNSEEN) -> None:
+    lock_settings()
+    seen.require("A rule", **fields(current()))
+    save(defaults(), actor)
 
 
 def severity(text: str) -> Severity:
@@ -68,6 +91,13 @@ def severity(text: str) -> Severity:
         return Severity(text.strip().lower())
     except ValueError:
         raise BadInput(f"Choose a severity: {', '.join(Severity)}.") from None
+
+
+def _write(rule: Rule, setting: Setting, actor: str) -> None:
+    values = asdict(setting)
+    insert = upsert(RuleSetting).values(rule=rule, **values)
+    db.session.execute(insert.on_conflict_do_update(index_elements=["rule"], set_=values))
+    audit.record(actor, "alert_rule.change", rule.spec.label, detail=_in_words(rule, setting))
 
 
 def _number(rule: Rule, threshold: Threshold, text: str) -> int:
@@ -81,6 +111,6 @@ def _number(rule: Rule, threshold: Threshold, text: str) -> int:
     )
 
 
-def _in_words(setting: Setting) -> str:
-    numbers = (f"{name} {value:,}" for name, value in setting.thresholds.items())
+def _in_words(rule: Rule, setting: Setting) -> str:
+    numbers = (f"{each.name} {setting.thresholds[each.name]:,}" for each in rule.spec.thresholds)
     return ", ".join(["On" if setting.enabled else "Off", setting.severity, *numbers]) + "."

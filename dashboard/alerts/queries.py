@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from dashboard.alerts.models import FAILURES_SHOWN, Alert, Channel, Notice, Step, Watch
+from dashboard.alerts.models import FAILURES_SHOWN, Alert, Channel, Notice, Recipient, Step, Watch
 from dashboard.alerts.rules import Rule
 from dashboard.connections.models import Connection
 from dashboard.core.database import EPOCH, among, db
@@ -14,6 +14,8 @@ from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.endpoints import suspensions
 from dashboard.endpoints.models import Endpoint
 from dashboard.providers.values import EndpointStatus
+
+IS_WAITING = Notice.sent_at.is_(None) & Notice.dropped_at.is_(None)
 
 
 def get(alert_id: int) -> Alert:
@@ -78,22 +80,41 @@ def unchecked(connections: Collection[Connection]) -> list[Connection]:
 
 
 def channel(channel_id: int) -> Channel:
-    if found := db.session.get(Channel, channel_id):
-        return found
-    raise NotFound("There is no such channel.")
+    if (found := db.session.get(Channel, channel_id)) is None:
+        raise NotFound("There is no such channel.")
+    if found.removed_at:
+        raise NotFound(f"The channel {found.name} was already removed.")
+    return found
 
 
-def channels() -> list[Channel]:
-    return list(db.session.scalars(sa.select(Channel).order_by(Channel.id)))
+def channels(*conditions: sa.ColumnElement[bool]) -> list[Channel]:
+    query = sa.select(Channel).where(Channel.removed_at.is_(None), *conditions)
+    return list(db.session.scalars(query.order_by(Channel.id)))
 
 
 def failing_channels() -> list[Channel]:
-    return list(
-        db.session.scalars(sa.select(Channel).where(Channel.failures >= FAILURES_SHOWN).order_by(Channel.id))
-    )
+    return channels(Channel.failures >= FAILURES_SHOWN)
 
 
-def waiting() -> Counter[int]:
-    """The notices that have not been sent, by channel."""
-    query = sa.select(Notice.channel_id, sa.func.count()).where(Notice.sent_at.is_(None))
+def told_of(channel: Channel) -> set[int]:
+    """The ids of the open alerts that it has been told of, or is about to be."""
+    return set(db.session.scalars(sa.select(Recipient.alert_id).filter_by(channel_id=channel.id)))
+
+
+def about_to_be_told_of(channel: Channel) -> set[int]:
+    """The ids of the open alerts that a waiting notice tells of."""
+    tells = (Notice.alert_id == Recipient.alert_id) | (Notice.summary == Recipient.summary)
+    query = sa.select(Recipient.alert_id).join(Notice, tells & (Notice.channel_id == Recipient.channel_id))
+    return set(db.session.scalars(query.where(Recipient.channel_id == channel.id, IS_WAITING)))
+
+
+def waiting(*conditions: sa.ColumnElement[bool]) -> Counter[int]:
+    """The notices that are still to be sent, by channel."""
+    query = sa.select(Notice.channel_id, sa.func.count()).join(Channel)
+    query = query.where(IS_WAITING, Channel.removed_at.is_(None), *conditions)
     return Counter({row[0]: row[1] for row in db.session.execute(query.group_by(Notice.channel_id))})
+
+
+def refused() -> Counter[int]:
+    """The waiting notices that their service has refused, by channel."""
+    return waiting(Notice.retry_at.is_not(None))

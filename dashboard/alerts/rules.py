@@ -21,6 +21,7 @@ class Rule(StrEnum):
 
     REFUSED = "refused"
     SYNC_DOWN = "sync_down"
+    INCOMPLETE = "incomplete"
     REGISTERED = "registered"
     DEACTIVATED = "deactivated"
     SUSPENDED = "suspended"
@@ -34,6 +35,7 @@ class Rule(StrEnum):
     UNCONFIRMED = "unconfirmed"
     JOB_PAUSED = "job_paused"
     CAPTURE_STOPPED = "capture_stopped"
+    CAPTURE_FAILING = "capture_failing"
     OLD_SECRET = "old_secret"
 
     @property
@@ -71,6 +73,12 @@ SPECS = {
         "Passes fail or are overdue, so a failing receiver would go unnoticed.",
         Severity.CRITICAL,
         (Threshold("seconds", "Seconds down", 120, 0, 86_400),),
+        flaps=True,
+    ),
+    Rule.INCOMPLETE: Spec(
+        "List incomplete",
+        "The provider’s list lacks deliveries that are known to exist, so it may hide failures too.",
+        Severity.CRITICAL,
         flaps=True,
     ),
     Rule.REGISTERED: Spec(
@@ -148,6 +156,13 @@ SPECS = {
         "Capture’s endpoint stopped being active at the provider, so payloads are not kept.",
         Severity.WARNING,
         ends_when_acknowledged=True,
+    ),
+    Rule.CAPTURE_FAILING: Spec(
+        "Capture failing",
+        "The provider cannot deliver to capture’s address, so payloads are not kept.",
+        Severity.WARNING,
+        (Threshold("events", "Events", 2, 1, 1000), Threshold("seconds", "Seconds failing", 60, 0, 7200)),
+        flaps=True,
     ),
     Rule.OLD_SECRET: Spec(
         "Old secret",

@@ -1,30 +1,20 @@
-"""All that alerts need of Apprise. A channel's URL is a secret, so no message here quotes any of it."""
+"""Reads a channel's URL with Apprise. The URL is a secret, so no message here quotes any of it."""
 
 import logging
 import re
 from typing import TYPE_CHECKING
-from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode
 
 import requests
 
-from dashboard.alerts.models import Tone
-from dashboard.alerts.notices import Message
 from dashboard.core.addresses import is_loopback
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput
 
 if TYPE_CHECKING:  # It is large, so only a process that has a channel loads it.
     import apprise
 
 MAX_URL = 4000
 PORTS = range(1, 65_536)
-SEND_SECONDS = 30
-TYPES = {
-    Tone.CRITICAL: "failure",
-    Tone.WARNING: "warning",
-    Tone.INFO: "info",
-    Tone.RESOLVED: "success",
-    Tone.CLOSED: "info",
-}
 DIRECT_SCHEMES = {"json", "jsons", "form", "forms", "xml", "xmls", "mailto", "mailtos"}
 DIRECT_OPTIONS = {"from", "to", "name", "mode", "format", "method"}
 """With only these, Apprise contacts the URL's own host and no other."""
@@ -33,12 +23,22 @@ UNREADABLE = (
     " mailtos://user:password@example.com or jsons://example.com/alerts."
 )
 
+NEVER_CLOSED = "Hookwatch cannot close an incident at {}, so the end of an alert would page someone again."
+UNFIT_SERVICES = ("Spike.sh", "xMatters", "Better Stack")
+NEEDS_ITS_OWN_URL = "Plain JSON cannot open and close an incident at {}. Use a URL like {}."
+UNFIT_FOR_PLAIN_JSON = {
+    "pagerduty.com": NEEDS_ITS_OWN_URL.format("PagerDuty", "pagerduty://integration-key@api-key"),
+    "opsgenie.com": NEEDS_ITS_OWN_URL.format("Opsgenie", "opsgenie://api-key"),
+    "victorops.com": NEEDS_ITS_OWN_URL.format("Splunk On-Call", "splunk://routing-key@api-key"),
+    "signl4.com": NEEDS_ITS_OWN_URL.format("SIGNL4", "signl4://team-secret"),
+    "spike.sh": NEVER_CLOSED.format("Spike.sh"),
+    "webhook.office.com": "Microsoft has retired this kind of Teams webhook."
+    " In Teams, add a webhook under Workflows, and paste its URL.",
+}
+"""By domain. Apprise does not know these web addresses, so they would be sent plain JSON."""
+
 # Its messages quote parts of URLs.
 logging.getLogger("apprise").propagate = False
-
-
-class NotSent(Refusal):
-    pass
 
 
 def read_url(text: str) -> str:
@@ -48,22 +48,35 @@ def read_url(text: str) -> str:
         raise BadInput("Give the channel’s URL.")
     if len(url) > MAX_URL or re.search(r"[\x00-\x1f]|\s\w+://", url):
         raise BadInput(f"Give one URL, of at most {MAX_URL:,} characters.")
-    if _service(url):
+    if load(url):
         return url
     if web := re.fullmatch(r"http(s?)://([^?#]+)(?:\?([^#]*))?", url, re.IGNORECASE):
         query = urlencode([(f"-{name}", value) for name, value in parse_qsl(web[3] or "")], quote_via=quote)
-        if _service(url := f"json{web[1].lower()}://{web[2]}?{query}".rstrip("?")):
+        if load(url := f"json{web[1].lower()}://{web[2]}?{query}".rstrip("?")):
             return url
     raise BadInput(UNREADABLE)
 
 
 def name_of(url: str) -> str:
-    service = _service(url)
+    service = load(url)
     return str(service.service_name) if service else "Unreadable URL"
 
 
+def objection(url: str) -> str | None:
+    """Why a URL that can be read is still unfit for alerts."""
+    if (service := load(url)) is None:
+        return None
+    name, host = str(service.service_name), f".{service.host}".lower()
+    if name == "JSON":
+        return next(
+            (why for domain, why in UNFIT_FOR_PLAIN_JSON.items() if host.endswith(f".{domain}")), None
+        )
+    only_logs = getattr(service, "mode", None) == "logs"
+    return NEVER_CLOSED.format(name) if name in UNFIT_SERVICES and not only_logs else None
+
+
 def stays_on_loopback(url: str) -> bool:
-    service = _service(url)
+    service = load(url)
     scheme, _, rest = url.partition("://")
     options = {option.partition("=")[0] for option in re.split("[&;]", rest.partition("?")[2]) if option}
     if not service or scheme.lower() not in DIRECT_SCHEMES or not options <= DIRECT_OPTIONS:
@@ -73,36 +86,7 @@ def stays_on_loopback(url: str) -> bool:
     return is_loopback(address) and not proxies.keys() & {"http", "https", "all"}
 
 
-def for_incident(url: str, tone: Tone, key: str) -> str:
-    """PagerDuty is told which incident a notice belongs to, or a recovery would page someone anew."""
-    if not url.lower().startswith("pagerduty://") or re.search("[?&](action|dedup)=", url):
-        return url
-    action = "resolve" if tone in (Tone.RESOLVED, Tone.CLOSED) else "trigger"
-    return f"{url}{'&' if urlsplit(url).query else '?'}{urlencode({'action': action, 'dedup': key})}"
-
-
-def send(url: str, message: Message) -> None:
-    import apprise
-
-    service = _service(url)
-    if service is None:
-        raise NotSent(UNREADABLE)
-    service.redirects = False  # A redirected POST becomes a GET, whose 200 would pass for a notice received.
-    complaints: list[str] = []
-    sent = apprise.Apprise(service).notify(
-        message.body,
-        message.title,
-        apprise.NotifyType(TYPES[message.tone]),
-        body_format=apprise.NotifyFormat.TEXT,
-        timeout=SEND_SECONDS,
-        log_callback=lambda entry, _service: complaints.append(entry.message),
-        log_level=logging.WARNING,
-    )
-    if not sent:
-        raise NotSent(_reason(" ".join(complaints)))
-
-
-def _service(url: str) -> "apprise.NotifyBase | None":
+def load(url: str) -> "apprise.NotifyBase | None":
     import apprise
 
     try:
@@ -111,13 +95,10 @@ def _service(url: str) -> "apprise.NotifyBase | None":
         )
     except Exception:  # Each service has a parser of its own, whose error may quote the URL.
         return None
-    port = service.port if service else None
-    return None if isinstance(port, int) and port not in PORTS else service
-
-
-def _reason(complaints: str) -> str:
-    if status := re.search(r"error=([1-5]\d\d)\b", complaints):
-        return f"The service answered HTTP {status[1]}."
-    if re.search("connection error|timed? ?out", complaints, re.IGNORECASE):
-        return "The service could not be reached, or refused the connection or the sign-in."
-    return "The service did not accept the notice. Check the URL."
+    if service is None or (isinstance(service.port, int) and service.port not in PORTS):
+        return None
+    if hasattr(service, "power_automate") and "powerplatform" in service.host.lower():
+        service.power_automate = True  # For workflows://, Apprise builds a path that Microsoft has retired.
+        if service.api_version == "2016-06-01":
+            service.api_version = "1"
+    return service

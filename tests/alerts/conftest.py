@@ -2,14 +2,11 @@
 
 import pytest
 
-from dashboard.alerts import channels, evaluation, heartbeat, outbox, policy
+from dashboard.alerts import channels, dispatch, evaluation, heartbeat, policy
 from dashboard.alerts.models import Alert
 from dashboard.alerts.rules import Rule
 from dashboard.core.database import db
 from tests.support.listeners import Listener
-
-PATIENT = "cto=30&rto=30"
-"""Apprise gives up after 4 s, which a listener that a test holds can outlast on a busy machine."""
 
 
 class Watcher:
@@ -25,7 +22,7 @@ class Watcher:
         self.send()
 
     def send(self):
-        for thread in outbox.send_due():
+        for thread in dispatch.send_due():
             thread.join()
         db.session.commit()
 
@@ -93,7 +90,7 @@ def listener():
 def fresh_watcher(sim, mirror, listener):
     """Before the first import. Attempts are made in one thread, so the seed alone decides each retry's jitter."""
     sim.auto = False
-    channels.add(channels.Details(f"{listener.url}?{PATIENT}", "On call"), "test")
+    channels.add(channels.Details(listener.url, "On call"), "test")
     return Watcher(sim, mirror, listener)
 
 

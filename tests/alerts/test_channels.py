@@ -5,8 +5,8 @@ import logging
 import pytest
 from pydantic import SecretStr
 
-from dashboard.alerts import channels, evaluation, heartbeat, notices, outbox, queries, services
-from dashboard.alerts.models import Channel, Notice, Tone
+from dashboard.alerts import channels, dispatch, evaluation, heartbeat, notices, queries
+from dashboard.alerts.models import Channel
 from dashboard.connections.models import Connection
 from dashboard.core.database import db
 from dashboard.core.errors import Refusal
@@ -83,7 +83,7 @@ def test_a_channel_that_hangs_holds_up_neither_sync_nor_another_channel(watcher,
         ish.add_delivery(shop)
         mirror.sync()
         evaluation.evaluate()
-        threads = outbox.send_due()
+        threads = dispatch.send_due()
         wait_until(lambda: other.notices and watcher.listener.paths)
         assert not any(done.error for done in mirror.sync())
         assert watcher.news() == []
@@ -125,7 +125,8 @@ def test_an_admin_adds_tests_and_removes_a_channel_whose_url_is_never_shown(
     assert all(TOKEN not in each.html for each in (page, tested, refused, edit, saved, admin.get("/audit")))
     assert all(TOKEN.encode() not in file.read_bytes() for file in settings.data_dir.iterdir())
     saved.follow("Edit").press("Remove Pager")
-    assert mirror.all(Channel) == mirror.all(Notice) == []
+    assert [channel.readable_url for channel in mirror.all(Channel)] == [""]
+    assert queries.channels() == []
 
 
 def test_a_bad_url_is_refused_without_being_quoted(admin, mirror):
@@ -155,16 +156,6 @@ def test_the_channels_of_the_settings_follow_them_across_restarts(start_app, set
     assert start(f"{listener.url},  slak://{TOKEN}") == [(1, "JSON", ""), unreadable]
     assert start(f"{listener.url} {listener.url}") == [(1, "JSON", "")]
     assert start("") == []
-
-
-def test_pagerduty_is_told_which_incident_a_recovery_resolves():
-    assert (
-        services.for_incident("pagerduty://a@b", Tone.CRITICAL, "k")
-        == "pagerduty://a@b?action=trigger&dedup=k"
-    )
-    assert services.for_incident("pagerduty://a@b?region=eu", Tone.CLOSED, "k").endswith(
-        "eu&action=resolve&dedup=k"
-    )
 
 
 def test_the_demo_takes_only_addresses_on_loopback(app, sim, listener):

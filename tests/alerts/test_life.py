@@ -2,7 +2,7 @@
 
 import pytest
 
-from dashboard.alerts import actions, channels, evaluation, outbox
+from dashboard.alerts import actions, channels, dispatch, evaluation
 from dashboard.alerts.models import Alert
 from dashboard.connections import actions as connections
 from dashboard.core import clock
@@ -98,7 +98,7 @@ def test_an_acknowledged_relapse_does_not_hide_the_next_outage(watcher, receiver
 def test_neither_a_second_worker_nor_a_restart_repeats_a_notice(watcher, app, start_app, settings, ish, shop):
     def chores():
         evaluation.evaluate()
-        return [thread.join() for thread in outbox.send_due()]
+        return [thread.join() for thread in dispatch.send_due()]
 
     ish.add_delivery(shop)
     watcher.mirror.sync()

@@ -5,6 +5,7 @@ import email
 import email.policy
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from aiosmtpd.smtp import SMTP
@@ -17,6 +18,9 @@ class Listener:
 
     def __init__(self):
         self.status = 200
+        self.reply = b""
+        self.delay = 0
+        self.refuses = lambda notice: False
         self.paths = []
         self.notices = []
         self.release = threading.Event()
@@ -38,18 +42,27 @@ class Listener:
     def titles(self):
         return [notice["title"] for notice in self.notices]
 
+    def take(self, request, body):
+        """Returns the status to answer with."""
+        if body and self.status == 200:
+            if self.refuses(notice := json.loads(body)):
+                return 400
+            self.notices.append(notice)
+        return self.status
+
     def _handler(listener):
         class Handler(BaseHTTPRequestHandler):
             def answer(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 listener.paths.append(self.path)
                 listener.release.wait()
-                if body and listener.status == 200:
-                    listener.notices.append(json.loads(body))
-                self.send_response(listener.status)
+                status = listener.take(self, body)
+                time.sleep(listener.delay)
+                self.send_response(status)
                 self.send_header("Location", "/moved")
-                self.send_header("Content-Length", "0")
+                self.send_header("Content-Length", str(len(listener.reply)))
                 self.end_headers()
+                self.wfile.write(listener.reply)
 
             do_GET = do_POST = answer
 

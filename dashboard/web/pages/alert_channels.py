@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from dashboard import settings
 from dashboard.accounts.models import Role
-from dashboard.alerts import channels, heartbeat, queries
+from dashboard.alerts import channels, heartbeat, pagers, queries, services
 from dashboard.web import forms, htmx
 from dashboard.web.access import actor, requires
 from dashboard.web.links import absolute
@@ -45,7 +45,7 @@ def edit(id: int) -> ResponseReturnValue:
         return render_template(
             FORM, channel=channel, details=_details(forms.typed()) if forms.typed() else details
         )
-    channels.update(channel, _details(request.form), actor())
+    channels.update(channel, _details(request.form), actor(), forms.seen())
     return go_to(url_for(".index"), f"{channel.name} is saved.")
 
 
@@ -53,9 +53,10 @@ def edit(id: int) -> ResponseReturnValue:
 @requires(Role.ADMIN)
 def test(id: int) -> ResponseReturnValue:
     channel = queries.channel(id)
-    name = channel.name
+    name, pages = channel.name, pagers.is_pager(channel.service)
     channels.send_test(channel, actor())
-    return go_back(f"{name} accepted the test. Check that it arrived.")
+    check = "Look for it among the resolved incidents." if pages else "Check that it arrived."
+    return go_back(f"{name} accepted the test. {check}")
 
 
 @blueprint.post("/<key:id>/remove")
@@ -63,29 +64,31 @@ def test(id: int) -> ResponseReturnValue:
 def remove(id: int) -> ResponseReturnValue:
     channel = queries.channel(id)
     name = channel.name
-    channels.remove(channel, actor())
+    channels.remove(channel, actor(), forms.seen())
     return go_to(url_for(".index"), f"{name} is removed.")
 
 
 @blueprint.post("/heartbeat")
 @requires(Role.ADMIN)
 def set_heartbeat() -> ResponseReturnValue:
-    heartbeat.set_url(request.form.get("url", ""), actor())
+    heartbeat.set_url(request.form.get("url", ""), actor(), forms.seen())
     return go_to(url_for(".index"), "The heartbeat is saved.")
 
 
 @blueprint.post("/heartbeat/remove")
 @requires(Role.ADMIN)
 def remove_heartbeat() -> ResponseReturnValue:
-    heartbeat.remove(actor())
+    heartbeat.remove(actor(), forms.seen())
     return go_to(url_for(".index"), "The heartbeat is removed.")
 
 
 def _overview() -> dict[str, Any]:
-    beat = heartbeat.current()
+    beat, listed = heartbeat.current(), queries.channels()
     return {
-        "channels": queries.channels(),
+        "channels": listed,
+        "objections": {each.id: services.objection(each.readable_url) for each in listed},
         "waiting": queries.waiting(),
+        "refused": queries.refused(),
         "public_url": settings.current().public_url,
         "heartbeat": beat,
         "held": beat and heartbeat.why_held(),

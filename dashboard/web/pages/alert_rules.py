@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.alerts import policy
+from dashboard.web import forms
 from dashboard.web.access import actor, requires
 from dashboard.web.replies import go_to
 
@@ -17,13 +18,14 @@ FORM = "alerts/rules.html"
 @requires(Role.ADMIN)
 def index() -> ResponseReturnValue:
     if request.method != "POST":
-        return render_template(FORM, policy=policy.current())
-    policy.save(policy.read(request.form), actor())
+        current = policy.current()
+        return render_template(FORM, policy=current, fields=policy.fields(current))
+    policy.save(policy.read(request.form), actor(), forms.seen())
     return go_to(url_for(".index"), "The rules are saved.")
 
 
 @blueprint.post("/reset")
 @requires(Role.ADMIN)
 def reset() -> ResponseReturnValue:
-    policy.save(policy.defaults(), actor())
+    policy.reset(actor(), forms.seen())
     return go_to(url_for(".index"), "Every rule is on, with its defaults.")

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.alerts import actions, queries
-from dashboard.web import htmx, scope
+from dashboard.web import forms, htmx, scope
 from dashboard.web.access import actor, requires
 from dashboard.web.replies import go_back
 
@@ -43,19 +43,19 @@ def show(id: int) -> str:
 @blueprint.post("/<key:id>/acknowledge")
 @requires(Role.OPERATOR)
 def acknowledge(id: int) -> ResponseReturnValue:
-    actions.acknowledge(alert := queries.get(id), actor())
+    actions.acknowledge(alert := queries.get(id), actor(), forms.seen())
     return go_back("The alert is closed." if alert.resolved_at else "The alert is acknowledged.")
 
 
 @blueprint.post("/<key:id>/mute")
 @requires(Role.OPERATOR)
 def mute(id: int) -> ResponseReturnValue:
-    actions.mute(queries.get(id), request.form.get("minutes", 0, type=int), actor())
+    actions.mute(queries.get(id), request.form.get("minutes", 0, type=int), actor(), forms.seen())
     return go_back("The alert is muted.")
 
 
 @blueprint.post("/<key:id>/unmute")
 @requires(Role.OPERATOR)
 def unmute(id: int) -> ResponseReturnValue:
-    actions.unmute(queries.get(id), actor())
+    actions.unmute(queries.get(id), actor(), forms.seen())
     return go_back("The alert is no longer muted.")
