@@ -100,8 +100,7 @@ def _needs_a_test() -> sa.ColumnElement[bool]:
 
 def _has_come(time: InstrumentedAttribute[datetime | None], longest: timedelta) -> sa.ColumnElement[bool]:
     """A time further off than the longest wait was stored before the clock stepped back."""
-    now = clock.now()
-    return time.is_(None) | (time <= now) | (time > now + longest + FIRST_WAIT)
+    return time.is_(None) | (time <= clock.now()) | (time > clock.horizon() + longest)
 
 
 def _give_up_on_refused() -> None:

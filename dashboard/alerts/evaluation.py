@@ -1,8 +1,10 @@
 """Checks every rule on every connection, and brings the alerts and the outbox up to date."""
 
 import logging
+from dataclasses import replace
 
 from dashboard.alerts import channels, checks, life, outbox, policy, queries
+from dashboard.alerts.checks.subjects import Check
 from dashboard.alerts.models import Alert, Watch
 from dashboard.alerts.rules import Rule
 from dashboard.alerts.scene import Scene
@@ -11,9 +13,13 @@ from dashboard.connections import queries as connections
 from dashboard.connections.models import Connection
 from dashboard.core.database import db
 from dashboard.core.leases import Lease, LeaseLost, try_lease
+from dashboard.sync import schedule
 
 ARCHIVED = Clear("The connection was archived.", recovered=False)
 TURNED_OFF = Clear("An admin turned the rule off.", recovered=False)
+RULE_CHANGED = Clear(
+    "An admin changed the rule’s thresholds. Nothing shows that it was put right.", recovered=False
+)
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +57,10 @@ def _evaluate(connection: Connection, lease: Lease) -> None:
     _look(scene)
     last_entry_id = max((each.id for each in scene.outside_changes if scene.ready), default=None)
     lease.fence()
+    for endpoint, since in scene.waits.items():
+        schedule.hurry(endpoint, since)
+    for alert in [*scene.alerts.values(), *queries.resolved_in_the_future(connection)]:
+        life.bring_back_to_now(alert)
     opened = [alert for key, verdict in scene.verdicts.items() if (alert := _apply(scene, *key, verdict))]
     _tell(scene, opened)
     for alert in queries.open_alerts([connection]):
@@ -65,9 +75,27 @@ def _evaluate(connection: Connection, lease: Lease) -> None:
 def _look(scene: Scene) -> None:
     for rule, check in (checks.OF_SYNC | (checks.OF_MIRROR if scene.ready else {})).items():
         if scene.policy[rule].enabled:
-            scene.verdicts |= {(rule, subject): verdict for subject, verdict in check(scene)}
+            scene.verdicts |= {
+                (rule, subject): _allow_for_changed_thresholds(scene, rule, check, subject, verdict)
+                for subject, verdict in check(scene)
+            }
         else:
             scene.verdicts |= {(rule, subject): TURNED_OFF for subject in scene.subjects(rule)}
+
+
+def _allow_for_changed_thresholds(
+    scene: Scene, rule: Rule, check: Check, subject: str, verdict: Verdict
+) -> Verdict:
+    """An alert has recovered only if it is well by the thresholds that last found it."""
+    thresholds, alert = scene.policy[rule].thresholds, scene.alert(rule, subject)
+    if isinstance(verdict, Finding):
+        return replace(verdict, memory=verdict.memory | {"thresholds": thresholds})
+    if not (alert and verdict and verdict.recovered):
+        return verdict
+    if (earlier := thresholds | alert.memory.get("thresholds", {})) == thresholds:
+        return verdict
+    as_before = dict(check(scene.with_thresholds(rule, earlier))).get(subject)
+    return as_before if isinstance(as_before, Clear) else RULE_CHANGED
 
 
 def _apply(scene: Scene, rule: Rule, subject: str, verdict: Verdict) -> Alert | None:

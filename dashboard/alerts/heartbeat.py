@@ -68,11 +68,11 @@ def why_held() -> str | None:
 
 def ping_if_due() -> None:
     heartbeat, now = current(), clock.now()
-    if heartbeat is None or heartbeat.due_at > now or why_held():
+    if heartbeat is None or now < heartbeat.due_at <= clock.horizon() + INTERVAL or why_held():
         return
     url, earlier_error = unseal(heartbeat.url), heartbeat.error
     this = sa.update(Heartbeat).filter_by(url=heartbeat.url)
-    claimed = changed_rows(this.where(Heartbeat.due_at <= now).values(due_at=now + INTERVAL))
+    claimed = changed_rows(this.filter_by(due_at=heartbeat.due_at).values(due_at=now + INTERVAL))
     db.session.commit()
     if not claimed:
         return

@@ -120,6 +120,16 @@ def follow_up(alert: Alert) -> None:
         announce(alert, "Reminder: nobody has acknowledged this.")
 
 
+def bring_back_to_now(alert: Alert) -> None:
+    """What a fast clock dated in the future would put off each reminder, recovery and end of a mute."""
+    now = clock.now()
+    if alert.muted_at and alert.muted_until and clock.is_ahead(alert.muted_at):
+        alert.muted_until -= alert.muted_at - now
+    for name in ("opened_at", "told_at", "news_told_at", "muted_at", "cleared_at", "resolved_at"):
+        if clock.is_ahead(getattr(alert, name)):
+            setattr(alert, name, now)
+
+
 def note(alert: Alert, text: str) -> None:
     db.session.add(Step(alert=alert, at=clock.now(), text=clip(text, 1000)))
     where = {"alert": alert.id, "rule": alert.rule, "connection": alert.connection.name}

@@ -124,7 +124,7 @@ class Watch(Model):
 
     @property
     def current(self) -> bool:
-        return self.checked_at is not None and abs(clock.now() - self.checked_at) <= CHECK_OVERDUE
+        return (at := clock.trusted(self.checked_at)) is not None and clock.now() - at <= CHECK_OVERDUE
 
 
 class RuleSetting(Model):

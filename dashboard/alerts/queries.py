@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from dashboard.alerts.models import FAILURES_SHOWN, Alert, Channel, Notice, Recipient, Step, Watch
 from dashboard.alerts.rules import Rule
 from dashboard.connections.models import Connection
+from dashboard.core import clock
 from dashboard.core.database import EPOCH, among, db
 from dashboard.core.errors import NotFound
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
@@ -43,6 +44,11 @@ def last_resolved(connection: Connection, rule: Rule, subject: str) -> Alert | N
     return db.session.scalar(
         query.where(Alert.resolved_at.is_not(None)).order_by(Alert.resolved_at.desc()).limit(1)
     )
+
+
+def resolved_in_the_future(connection: Connection) -> list[Alert]:
+    ahead = db.session.scalars(sa.select(Alert).where(Alert.resolved_at > clock.horizon()))
+    return [alert for alert in ahead if alert.connection_id == connection.id]
 
 
 def is_written_off(endpoint: Endpoint) -> bool:

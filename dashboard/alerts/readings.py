@@ -8,8 +8,9 @@ import sqlalchemy as sa
 from dashboard.alerts.judging import PERSISTENT_ATTEMPTS, RECENT, Backlog, Streak
 from dashboard.audit.models import OUTSIDE, Entry
 from dashboard.connections.models import Connection
+from dashboard.core import clock
 from dashboard.core.database import EPOCH, db, unindexed
-from dashboard.deliveries import causes, health, tallies
+from dashboard.deliveries import causes, health, problems, tallies
 from dashboard.deliveries.causes import Cause
 from dashboard.deliveries.models import OWED, Chain, ChainState, Delivery, ErrorText, Grain, Tally
 from dashboard.deliveries.problems import Problem
@@ -26,6 +27,11 @@ class Debt:
     count: int
     newest_id: int
     since: datetime
+
+
+def counted_until(endpoint: Endpoint) -> datetime:
+    """When its last full pass began, if that time can be trusted."""
+    return clock.trusted(endpoint.counted_until) or EPOCH
 
 
 def streak(endpoint: Endpoint) -> Streak | None:
@@ -47,7 +53,7 @@ def streak(endpoint: Endpoint) -> Streak | None:
 
 def backlog(endpoint: Endpoint, at_least: int) -> Backlog | None:
     """It stops at the last full pass, since quick passes see the failures and miss most successes."""
-    end = endpoint.counted_until or EPOCH
+    end = counted_until(endpoint)
     retrying, persistent, since = db.session.execute(
         sa.select(
             sa.func.count(),
@@ -62,12 +68,15 @@ def backlog(endpoint: Endpoint, at_least: int) -> Backlog | None:
     return Backlog(tallies.between([endpoint], end - RECENT, end).total(), retrying, persistent, since)
 
 
-def uncounted_retrying(endpoint: Endpoint) -> int:
+def uncounted_retrying(endpoint: Endpoint, least_attempts: int) -> int:
     """Those that came after the last full pass began."""
     retrying = sa.select(sa.func.count()).where(
-        Delivery.endpoint_id == endpoint.id, Delivery.status == DeliveryStatus.RETRYING
+        Delivery.endpoint_id == endpoint.id,
+        Delivery.status == DeliveryStatus.RETRYING,
+        Delivery.created_at >= counted_until(endpoint),
+        Delivery.attempt_count >= least_attempts,
     )
-    return db.session.scalar(retrying.where(Delivery.created_at >= (endpoint.counted_until or EPOCH))) or 0
+    return db.session.scalar(retrying) or 0
 
 
 def waiting(endpoint: Endpoint, *conditions: sa.ColumnElement[bool]) -> tuple[int, datetime] | None:
@@ -124,6 +133,10 @@ def owed_causes(endpoint: Endpoint, after_id: int) -> set[str]:
     return set(db.session.scalars(keys.where(Chain.id > after_id).distinct()))
 
 
+def latest_cause(endpoint: Endpoint) -> Cause:
+    return problems.latest_causes([endpoint]).get(endpoint) or causes.describe(causes.NO_ERROR)
+
+
 def cause_of_delivery(delivery: Delivery) -> Cause:
     return _cause(delivery.endpoint, delivery.error, delivery.created_at, delivery.failed_at)
 
@@ -151,6 +164,11 @@ def outside_changes(connection: Connection, after_id: int) -> list[Entry]:
     query = sa.select(Entry).filter_by(actor=OUTSIDE, connection_id=connection.id)
     query = query.where(unindexed(Entry.id) > after_id, Entry.action != Kind.REDELIVER)
     return sorted(db.session.scalars(query), key=lambda entry: entry.id)
+
+
+def loss_accepted_since(connection: Connection, since: datetime) -> bool:
+    accepted = sa.select(Entry.id).filter_by(action="sync.accept_missing", connection_id=connection.id)
+    return db.session.scalar(accepted.where(Entry.at >= since).limit(1)) is not None
 
 
 def _cause(endpoint: Endpoint, error: ErrorText | None, at: datetime, failed_at: datetime | None) -> Cause:

@@ -1,6 +1,8 @@
 """One connection at one moment, as the checks see it. Looking writes nothing."""
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from urllib.parse import quote, urlencode
@@ -15,9 +17,10 @@ from dashboard.core import clock
 from dashboard.core.database import from_micros, to_micros
 from dashboard.endpoints import queries as endpoints
 from dashboard.endpoints.models import Endpoint
-from dashboard.sync import freshness
+from dashboard.sync import freshness, schedule
 from dashboard.sync import queries as sync
 from dashboard.sync.freshness import SyncState
+from dashboard.sync.models import PassKind
 
 
 class Scene:
@@ -34,6 +37,10 @@ class Scene:
         self.suspicions: dict[str, int] = {}
         self.verdicts: dict[tuple[Rule, str], Verdict] = {}
         """Of the checks so far."""
+        self.full_pass = timedelta(seconds=schedule.usual_interval(PassKind.FULL))
+        """The time between full passes, unless they are stretched."""
+        self.waits: dict[Endpoint, datetime] = {}
+        """Since when a verdict on each has waited for a full pass."""
 
     @property
     def ready(self) -> bool:
@@ -42,6 +49,13 @@ class Scene:
             each.counted_until for each in self.endpoints
         )
         return bool(self.watch.imported or self.freshness.complete_at or held_up)
+
+    @property
+    def between_full_passes(self) -> bool:
+        """The last ones have been judged, and the next are not late."""
+        complete_at = self.freshness.complete_at
+        judged = complete_at == self.watch.complete_at
+        return judged and complete_at is not None and self.now - complete_at <= self.full_pass
 
     @cached_property
     def unwatched(self) -> set[int | None]:
@@ -67,9 +81,25 @@ class Scene:
 
     def suspect(self, rule: Rule, subject: str, spell: object = "") -> datetime:
         """When this trouble was first seen, without a break. Another `spell` starts it afresh."""
-        key = f"{rule} {subject} {spell}"
-        self.suspicions[key] = self.watch.suspicions.get(key, to_micros(self.now))
+        return self.first_seen(f"{rule} {subject} {spell}")
+
+    def first_seen(self, key: str) -> datetime:
+        """Since when every check has named this key. Never in the future, even if the clock has stepped back."""
+        now = to_micros(self.now)
+        self.suspicions[key] = min(self.watch.suspicions.get(key, now), now)
         return from_micros(self.suspicions[key])
+
+    def await_full_pass(self, endpoint: Endpoint, rule: Rule) -> None:
+        """A quick pass misses most successes, and the download budget can make full passes rare."""
+        since = self.first_seen(f"wait {endpoint.id} {rule}")
+        self.waits[endpoint] = max(since, self.waits.get(endpoint, since))
+
+    def with_thresholds(self, rule: Rule, thresholds: dict[str, int]) -> "Scene":
+        """The same moment under other thresholds. What a check notes in it is forgotten."""
+        other = copy(self)
+        other.policy = self.policy | {rule: replace(self.policy[rule], thresholds=thresholds)}
+        other.suspicions, other.waits = dict(self.suspicions), {}
+        return other
 
     def is_suspected(self, rule: Rule, subject: str) -> bool:
         return any(key.startswith(f"{rule} {subject} ") for key in self.suspicions)

@@ -1,11 +1,18 @@
 """A healthy endpoint under watch, with a channel that leads to a real listener."""
 
+from dataclasses import replace
+from datetime import timedelta
+
 import pytest
 
 from dashboard.alerts import channels, dispatch, evaluation, heartbeat, policy
 from dashboard.alerts.models import Alert
 from dashboard.alerts.rules import Rule
+from dashboard.core import clock
 from dashboard.core.database import db
+from dashboard.simulator.ishtaran.deliveries import Status
+from dashboard.sync import schedule
+from dashboard.sync.actions import run_if_due
 from tests.support.listeners import Listener
 
 
@@ -34,6 +41,23 @@ class Watcher:
             self.check()
             heartbeat.ping_if_due()
         return self.news()
+
+    def as_scheduled(self, seconds, step=10):
+        """Lets the time pass, running only the passes that the worker would. Returns `news()`."""
+        for _ in range(seconds // step):
+            self.sim.advance(step)
+            for track_id in schedule.due_tracks():
+                run_if_due(track_id)
+            self.check()
+        return self.news()
+
+    def plant_traffic(self, endpoint, hours, an_hour):
+        """For a range of hours that ends now."""
+        start = clock.now() - timedelta(hours=hours.stop)
+        for hour in hours:
+            for number in range(count := an_hour(hour)):
+                at = start + timedelta(hours=hour + (number + 1) / count)
+                self.sim.ishtaran.add_delivery(endpoint, status=Status.DELIVERED, created_at=at)
 
     def news(self):
         """The titles of the notices since the last call, less the connection's name."""
@@ -72,6 +96,10 @@ class Watcher:
     def alert(self, rule):
         [found] = self.mirror.all(Alert, rule=Rule(rule))
         return found
+
+    def set_thresholds(self, rule, **thresholds):
+        setting = policy.current()[rule]
+        policy.save({Rule(rule): replace(setting, thresholds=setting.thresholds | thresholds)}, "test")
 
     def turn_off(self, *rules):
         rules = {Rule(rule): policy.current()[rule] for rule in rules}

@@ -271,19 +271,10 @@ def test_errors_that_all_differ_do_not_flood(watcher, ish, shop):
     assert watcher.after(900) == [f"Critical: 5 dead letters owed at {SHOP}"]
 
 
-def plant_traffic(ish, shop, hours, an_hour):
-    """For a range of hours that ends now."""
-    start = clock.now() - timedelta(hours=hours.stop)
-    for hour in hours:
-        for number in range(count := an_hour(hour)):
-            at = start + timedelta(hours=hour + (number + 1) / count)
-            ish.add_delivery(shop, status=Status.DELIVERED, created_at=at)
-
-
 def test_silence_is_judged_by_the_same_time_last_week(fresh_watcher, sim, ish, shop):
     watcher = fresh_watcher
-    plant_traffic(
-        ish, shop, range(-192, 0), lambda hour: 30 if hour in (-165, -164) else int(hour < -168 or hour == -1)
+    watcher.plant_traffic(
+        shop, range(-192, 0), lambda hour: 30 if hour in (-165, -164) else int(hour < -168 or hour == -1)
     )
     assert watcher.after(0, HOUR, 2 * HOUR) == []
 
@@ -306,11 +297,11 @@ def test_a_healthy_week_with_blips_and_quiet_nights_raises_no_alert(
         busy = hour % 24 < 12 and hour // 24 % 7 < 5
         return math.ceil(luck.uniform(3, 12)) if busy else int(luck.random() < 0.05)
 
-    plant_traffic(ish, shop, range(-168, 0), an_hour)
+    watcher.plant_traffic(shop, range(-168, 0), an_hour)
     watcher.after(0)
     for hour in range(0, 168, 7):  # So that the checks fall at every hour of the day in turn.
         sim.advance(7 * HOUR)
-        plant_traffic(ish, shop, range(hour, hour + 7), an_hour)
+        watcher.plant_traffic(shop, range(hour, hour + 7), an_hour)
         watcher.after(0)
         if hour % 4 == 0:  # A deploy: the receiver is away for the first attempts, and some retries.
             sim.advance(1)

@@ -1,8 +1,10 @@
 """Alerts on the overview, in the title and on their own pages."""
 
+import re
+
 import pytest
 
-from dashboard.alerts import channels
+from dashboard.alerts import channels, queries
 from dashboard.web import alarm
 
 FAILING = "shop.example.com/hooks is failing"
@@ -49,6 +51,30 @@ def test_the_links_of_a_notice_lead_to_the_filtered_page_and_the_alert(watcher, 
     assert len(listed.main.select("tbody tr[data-row]")) == 2
     assert FAILING in alert.text
     assert alert.buttons == ["Investigate"]
+
+
+class TestUnderAPath:
+    SITE = "https://example.com/ops"
+
+    @pytest.fixture
+    def connection_settings(self, connection_settings):
+        return connection_settings | {"public_url": self.SITE}
+
+    def test_every_link_of_a_notice_has_the_path_once(self, watcher, receiver):
+        watcher.outage(receiver, error="Cannot digest apples")
+        watcher.recovery(receiver)
+        watcher.after(300)
+        channels.send_test(queries.channels()[0], "test")
+        text = " ".join(notice["message"] for notice in watcher.listener.notices)
+        pages = [link.removeprefix(self.SITE).partition("?")[0] for link in re.findall(r"http\S+", text)]
+        assert pages == ["/deliveries", "/alerts/1", "/alerts/1", "/alerts"]
+        assert "other-" not in text
+
+
+def test_an_alerts_own_link_keeps_the_path_that_hookwatch_is_served_under(watcher, receiver, viewer):
+    watcher.outage(receiver)
+    page = viewer.get("/alerts/1", environ_overrides={"SCRIPT_NAME": "/ops"})
+    assert page.main.select_one("a.button.primary")["href"].startswith("/ops/deliveries?")
 
 
 def test_a_past_alert_keeps_its_history(watcher, receiver, operator):

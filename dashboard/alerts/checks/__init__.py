@@ -1,6 +1,6 @@
 """The check behind each rule. It reads a scene, and gives a verdict on each subject."""
 
-from dashboard.alerts.checks import deliveries, endpoints, work
+from dashboard.alerts.checks import capture, deliveries, endpoints, traffic, work
 from dashboard.alerts.checks.subjects import Check
 from dashboard.alerts.rules import Rule
 
@@ -8,6 +8,7 @@ Checks = dict[Rule, Check]
 
 OF_SYNC: Checks = {Rule.REFUSED: work.refused, Rule.SYNC_DOWN: work.sync_down}
 OF_MIRROR: Checks = {
+    Rule.INCOMPLETE: work.incomplete,
     Rule.REGISTERED: endpoints.registered,
     Rule.DEACTIVATED: endpoints.deactivated,
     Rule.SUSPENDED: endpoints.suspended,
@@ -17,9 +18,10 @@ OF_MIRROR: Checks = {
     Rule.STUCK: deliveries.stuck,  # After `failing`, whose verdicts and suspicions it reads.
     Rule.STALLED: deliveries.stalled,
     Rule.OWED: deliveries.owed,
-    Rule.SILENT: deliveries.silent,
+    Rule.SILENT: traffic.silent,
     Rule.UNCONFIRMED: work.unconfirmed,
     Rule.JOB_PAUSED: work.job_paused,
-    Rule.CAPTURE_STOPPED: endpoints.capture_stopped,
+    Rule.CAPTURE_STOPPED: capture.stopped,
+    Rule.CAPTURE_FAILING: capture.failing,
     Rule.OLD_SECRET: endpoints.old_secret,
 }

@@ -1,18 +1,18 @@
-"""Checks each endpoint's deliveries: failing, stuck, stalled, owed and silent."""
+"""Checks each endpoint's deliveries: failing, stuck, stalled and owed."""
 
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from dashboard.alerts import judging, queries, readings
+from dashboard.alerts.checks import outages
 from dashboard.alerts.checks.subjects import at_each_counted_endpoint, until_deactivated
 from dashboard.alerts.rules import Rule
 from dashboard.alerts.scene import Scene
 from dashboard.alerts.verdicts import Clear, Finding, Verdict
 from dashboard.core.database import EPOCH, from_micros, to_micros
 from dashboard.core.text import between, duration, plural
-from dashboard.deliveries import causes, dead_letters, health, problems, tallies
-from dashboard.deliveries.causes import Cause
+from dashboard.deliveries import dead_letters, health, tallies
 from dashboard.deliveries.models import Delivery
 from dashboard.deliveries.retries import Countdown
 from dashboard.endpoints.models import Endpoint
@@ -26,28 +26,18 @@ NOTHING_OWED: dict[str, Any] = {"newest": 0, "causes": [], "arrived": 0}
 @at_each_counted_endpoint
 @until_deactivated
 def failing(scene: Scene, endpoint: Endpoint) -> Verdict:
-    alert = scene.alert(Rule.FAILING, endpoint.provider_id)
-    unbroken = alert is not None and alert.memory["success"] == _last_success(endpoint)
-    if finding := _all_failing(scene, endpoint, unbroken=unbroken) or _many_failing(scene, endpoint):
-        return finding
-    if alert is None or unbroken or endpoint.id in scene.unwatched:
-        return None
-    if scene.is_suspected(Rule.FAILING, endpoint.provider_id):
-        return None
-    if readings.uncounted_retrying(endpoint) >= judging.MANY:  # Only a full pass can tell their share.
-        return None
-    return Clear(f"Deliveries succeed again. {_still_missing(endpoint, alert.since)}".strip())
-
-
-def _all_failing(scene: Scene, endpoint: Endpoint, *, unbroken: bool) -> Finding | None:
-    streak = readings.streak(endpoint)
-    if not (streak and (unbroken or judging.looks_failing(streak, scene.threshold(Rule.FAILING, "events")))):
-        return None
-    suspected_at = scene.suspect(Rule.FAILING, endpoint.provider_id, _last_success(endpoint))
-    lasted, wait = scene.lasted(suspected_at), scene.span(Rule.FAILING, "seconds")
-    read_in_full = (endpoint.counted_until or EPOCH) >= suspected_at
-    sure = unbroken or judging.is_failing(streak, lasted, wait, read_in_full=read_in_full)
-    return _outage(scene, endpoint, streak.since) if sure else None
+    if streak := outages.lasting_streak(scene, Rule.FAILING, endpoint):
+        return _outage(scene, endpoint, streak.since)
+    alert, finding = scene.alert(Rule.FAILING, endpoint.provider_id), _many_failing(scene, endpoint)
+    # Only a full pass can tell what share of recent events these are.
+    unsure = (
+        readings.uncounted_retrying(endpoint, 0 if alert else judging.PERSISTENT_ATTEMPTS) >= judging.MANY
+    )
+    if alert and not (finding or unsure) and outages.may_be_over(scene, Rule.FAILING, endpoint):
+        return Clear(f"Deliveries succeed again. {_still_missing(endpoint, alert.since)}".strip())
+    if alert or unsure:
+        scene.await_full_pass(endpoint, Rule.FAILING)
+    return finding
 
 
 def _many_failing(scene: Scene, endpoint: Endpoint) -> Finding | None:
@@ -68,12 +58,8 @@ def _many_failing(scene: Scene, endpoint: Endpoint) -> Finding | None:
     )
 
 
-def _last_success(endpoint: Endpoint) -> int:
-    return to_micros(endpoint.last_success_at or EPOCH)
-
-
 def _outage(scene: Scene, endpoint: Endpoint, since: datetime) -> Finding:
-    cause = problems.latest_causes([endpoint]).get(endpoint) or causes.describe(causes.NO_ERROR)
+    cause = readings.latest_cause(endpoint)
     countdown = health.countdowns([endpoint]).get(endpoint.id)
     if countdown:
         statuses, outlook = [DeliveryStatus.RETRYING], _outlook(endpoint, countdown, scene.now)
@@ -83,7 +69,7 @@ def _outage(scene: Scene, endpoint: Endpoint, since: datetime) -> Finding:
         statuses, outlook = [DeliveryStatus.DEAD_LETTER], RUN_OUT
     return Finding(
         title=f"{endpoint.label} is failing",
-        detail=f"Cause: {_named(cause)}.",
+        detail=f"Cause: {outages.named(cause)}.",
         advice=cause.remedy,
         path=scene.path("/deliveries", endpoint=endpoint.provider_id, status=statuses),
         since=since,
@@ -91,7 +77,7 @@ def _outage(scene: Scene, endpoint: Endpoint, since: datetime) -> Finding:
         deadline=countdown.first_dead_letter.earliest if countdown else None,
         cause=cause.key,
         final_title=f"{endpoint.label} is failing",
-        memory={"success": _last_success(endpoint)},
+        memory={"success": outages.last_success(endpoint)},
     )
 
 
@@ -127,7 +113,7 @@ def _stuck_events(scene: Scene, oldest: Delivery, countdown: Countdown) -> Findi
     return Finding(
         title=f"{plural(countdown.size, 'event')} stuck at {endpoint.label}",
         detail=f"{'The oldest' if countdown.size > 1 else 'It'} has failed {oldest.attempt_count} times."
-        f" Cause: {_named(cause)}.",
+        f" Cause: {outages.named(cause)}.",
         advice=cause.remedy,
         path=scene.path("/deliveries", endpoint=endpoint.provider_id, status="retrying"),
         since=oldest.created_at,
@@ -166,6 +152,7 @@ def owed(scene: Scene, endpoint: Endpoint) -> Verdict:
     if alert is None and debt.count < scene.threshold(Rule.OWED, "events"):
         return None
     memory, news = alert.memory if alert else NOTHING_OWED, None
+    memory = memory | {"arrived": min(memory["arrived"], to_micros(scene.now))}  # The clock may step back.
     if debt.newest_id > memory["newest"]:
         new_causes = readings.owed_causes(endpoint, memory["newest"]) - set(memory["causes"])
         quiet_for = scene.now - from_micros(memory["arrived"])
@@ -175,8 +162,8 @@ def owed(scene: Scene, endpoint: Endpoint) -> Verdict:
     return Finding(
         title=f"{plural(debt.count, 'dead letter')} owed at {endpoint.label}",
         detail=f"{scene.connection.profile.label} has given up on {'them' if debt.count > 1 else 'it'}."
-        f" Latest cause: {_named(readings.cause_of_chain(debt.newest_id))}.",
-        advice="Mend the receiver, then redeliver. Dismiss what your app no longer needs."
+        f" Latest cause: {outages.named(readings.cause_of_chain(debt.newest_id))}.",
+        advice="Fix the receiver, then redeliver. Dismiss what your app no longer needs."
         if endpoint.active
         else "The endpoint is not active, so nothing can be redelivered. Reconcile by hand, then dismiss.",
         path=scene.path("/dead-letters", endpoint=endpoint.provider_id),
@@ -185,36 +172,6 @@ def owed(scene: Scene, endpoint: Endpoint) -> Verdict:
         final_title=f"Dead letters owed at {endpoint.label}",
         memory=memory,
     )
-
-
-@at_each_counted_endpoint
-@until_deactivated
-def silent(scene: Scene, endpoint: Endpoint) -> Verdict:
-    newly_read = scene.freshness.fresh and scene.freshness.complete_at != scene.watch.complete_at
-    if not (newly_read and endpoint.counted_until and (span := readings.traffic_span(endpoint))):
-        return None
-    first, last = span
-    if (alert := scene.alert(Rule.SILENT, endpoint.provider_id)) and last > alert.since:
-        return Clear("Events are arriving again.")
-    if endpoint.counted_until - last < scene.span(Rule.SILENT, "minutes"):
-        return None
-    weeks = judging.earlier_weeks(first, last, endpoint.counted_until)
-    usual = judging.usual([tallies.between([endpoint], *week).total() for week in weeks])
-    if usual < scene.threshold(Rule.SILENT, "events"):
-        return None
-    return Finding(
-        title=f"{endpoint.label} has gone silent",
-        detail=f"No event for {duration(endpoint.counted_until - last)}."
-        f" It usually gets at least {usual:,} in this stretch of the week.",
-        advice=f"Check that payments are being made, and {scene.connection.profile.label}’s own status.",
-        path=scene.page_of(endpoint),
-        since=last,
-    )
-
-
-def _named(cause: Cause) -> str:
-    """The text of an unrecognised error may hold the receiver's reply, so it stays behind the link."""
-    return "an unrecognised error" if cause.key.startswith(causes.UNRECOGNISED) else cause.label
 
 
 def _outlook(endpoint: Endpoint, countdown: Countdown, now: datetime) -> str:

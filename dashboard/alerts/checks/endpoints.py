@@ -6,8 +6,7 @@ from dashboard.alerts import queries, readings
 from dashboard.alerts.checks.subjects import at_each_counted_endpoint, at_each_endpoint, until_deactivated
 from dashboard.alerts.rules import Rule
 from dashboard.alerts.scene import Scene
-from dashboard.alerts.verdicts import DEACTIVATED, Clear, Finding, Verdict, Verdicts
-from dashboard.capture import queries as captures
+from dashboard.alerts.verdicts import DEACTIVATED, Clear, Finding, Verdict
 from dashboard.core.database import EPOCH
 from dashboard.core.text import duration, plural
 from dashboard.endpoints import suspensions
@@ -60,7 +59,7 @@ def suspended(scene: Scene, endpoint: Endpoint) -> Verdict:
     return Finding(
         title=f"{endpoint.label} is suspended",
         detail=f"{scene.connection.profile.label} is throwing its events away.",
-        advice="Mend the receiver, then reactivate the endpoint.",
+        advice="Fix the receiver, then reactivate the endpoint.",
         path=scene.page_of(endpoint),
         since=suspension.began_by if suspension else scene.now,
     )
@@ -85,28 +84,6 @@ def unknown_status(scene: Scene, endpoint: Endpoint) -> Verdict:
     )
 
 
-def capture_stopped(scene: Scene) -> Verdicts:
-    """It opens on the change and not on the state, so that acknowledging it closes it for good."""
-    capture = captures.latest(scene.connection)
-    if capture is None or (endpoint := capture.endpoint) is None:
-        return
-    seen = [entry.at for entry in scene.outside_changes if entry.target == endpoint.provider_id]
-    if capture.stopped_at and not captures.deactivated_outside_at(capture):
-        yield "", Clear("Capture was turned off.", recovered=False)
-    elif endpoint.active:
-        yield "", Clear("Capture’s endpoint is active. What came in between was not captured.")
-    elif seen:
-        finding = Finding(
-            title="Capture has stopped",
-            detail=f"Its endpoint’s status at {scene.connection.profile.label} is {endpoint.status},"
-            " so payloads are not being kept.",
-            advice=f"Reactivate it, or turn it on again, on the Capture page. {IF_MEANT}",
-            path=scene.path("/capture"),
-            since=seen[-1],
-        )
-        yield "", finding
-
-
 @at_each_counted_endpoint
 @until_deactivated
 def rotation(scene: Scene, endpoint: Endpoint) -> Verdict:
@@ -123,6 +100,7 @@ def rotation(scene: Scene, endpoint: Endpoint) -> Verdict:
     if (readings.last_failure(endpoint) or EPOCH) < max(rotated_at, success):
         return None
     suspected_at = scene.suspect(Rule.ROTATION, endpoint.provider_id)
+    scene.await_full_pass(endpoint, Rule.ROTATION)
     if scene.lasted(suspected_at) < scene.span(Rule.ROTATION, "minutes"):
         return None
     return Finding(

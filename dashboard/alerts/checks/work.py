@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from dashboard.alerts import readings
 from dashboard.alerts.rules import Rule
 from dashboard.alerts.scene import Scene
 from dashboard.alerts.verdicts import Clear, Finding, Verdict, Verdicts
@@ -48,7 +49,7 @@ def refused(scene: Scene) -> Verdicts:
 
 
 def sync_down(scene: Scene) -> Verdicts:
-    if scene.freshness.fresh:
+    if scene.freshness.state is not SyncState.DOWN and scene.freshness.checked_at:
         yield "", Clear("Sync is working again.")
     elif scene.freshness.state is SyncState.DOWN and not _said_to_be_refused(scene):
         since = scene.suspect(Rule.SYNC_DOWN, "")
@@ -67,12 +68,34 @@ def _said_to_be_refused(scene: Scene) -> bool:
     return bool(scene.connection.refusal) and scene.policy[Rule.REFUSED].enabled
 
 
+def incomplete(scene: Scene) -> Verdicts:
+    if lacking := scene.freshness.missing_by_endpoint:
+        for endpoint in lacking:
+            scene.await_full_pass(endpoint, Rule.INCOMPLETE)
+        provider = scene.connection.profile.label
+        where = next(iter(lacking)).label if len(lacking) == 1 else plural(len(lacking), "endpoint")
+        finding = Finding(
+            title=f"{provider}’s list of deliveries is incomplete",
+            detail=f"It lacks {plural(scene.freshness.missing, 'known delivery')} of {where}."
+            " It may hide failures and redeliveries too.",
+            advice=f"Ask {provider} why. Until the list is whole, a redelivery could be sent twice.",
+            path=scene.path("/sync"),
+            since=scene.now,
+        )
+        yield "", finding
+    elif scene.freshness.fresh and (alert := scene.alert(Rule.INCOMPLETE, "")):
+        if readings.loss_accepted_since(scene.connection, alert.opened_at):
+            yield "", Clear("An operator accepted that the list lacks those deliveries.", recovered=False)
+        else:
+            yield "", Clear("The list has every known delivery again.")
+
+
 def job_paused(scene: Scene) -> Verdicts:
     paused: dict[str, Verdict] = {
         str(job.id): Finding(
             title=f"Job {job.id} paused itself",
             detail=f"{HALTS[job.halt]} It covers {plural(job.total, 'dead letter')}.",
-            advice="Read why on the job’s page. Mend the cause, then resume it, or cancel it.",
+            advice="Read why on the job’s page. Fix the cause, then resume it, or cancel it.",
             path=f"/jobs/{job.id}",
             since=scene.now,
         )

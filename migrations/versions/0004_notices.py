@@ -5,8 +5,8 @@ from itertools import count
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0003"
-down_revision = "0002"
+revision = "0004"
+down_revision = "0003"
 
 MAX_NAME = 60
 TOLD_OF_OPEN_ALERTS = """
