@@ -4,7 +4,7 @@ import logging
 import threading
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any, cast
+from typing import cast
 
 import sqlalchemy as sa
 from flask import Flask, current_app
@@ -35,7 +35,9 @@ log = logging.getLogger(__name__)
 def send_due() -> list[threading.Thread]:
     """Each channel gets a thread, so that one which hangs holds up no other."""
     _give_up_on_refused()
-    due = sa.select(Channel.id).where(Channel.id.in_(_due(Notice.channel_id)) | _needs_a_test())
+    due = sa.select(Channel.id).where(
+        Channel.id.in_(_due().with_only_columns(Notice.channel_id)) | _needs_a_test()
+    )
     app = cast("LocalProxy[Flask]", current_app)._get_current_object()
     # The scheduler's threads are daemons, and one that ended with the process would not record what it had sent.
     threads = [
@@ -73,17 +75,17 @@ def _drain(app: Flask, channel_id: int) -> None:
 
 def _next(channel_id: int) -> Notice | None:
     """The least tried goes first, so one that keeps failing lets the others past."""
-    due = _due(Notice).where(Notice.channel_id == channel_id)
+    due = _due().where(Notice.channel_id == channel_id)
     return db.session.scalar(due.order_by(Notice.tries, Notice.tone != Tone.CRITICAL, Notice.id).limit(1))
 
 
-def _due(selected: type[Notice] | InstrumentedAttribute[int]) -> sa.Select[Any]:
+def _due() -> sa.Select[Notice]:
     """Each incident's notices go in order. A new one does not wait for the channel's next retry."""
     heads = sa.select(sa.func.min(Notice.id)).where(queries.IS_WAITING).group_by(*INCIDENT).correlate(None)
     channel_is_due = (Notice.tries == 0) | _has_come(Channel.retry_at, LONGEST_WAIT)
     refused = Notice.retry_at.is_not(None)
     return (
-        sa.select(selected)
+        sa.select(Notice)
         .join(Notice.channel)
         .where(Notice.id.in_(heads), Channel.removed_at.is_(None))
         .where(sa.case((refused, _has_come(Notice.retry_at, LONGEST_REST)), else_=channel_is_due))

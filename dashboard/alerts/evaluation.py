@@ -59,8 +59,8 @@ def _evaluate(connection: Connection, lease: Lease) -> None:
     lease.fence()
     for endpoint, since in scene.waits.items():
         schedule.hurry(endpoint, since)
-    for alert in [*scene.alerts.values(), *queries.resolved_in_the_future(connection)]:
-        life.bring_back_to_now(alert)
+    for each in [*scene.alerts.values(), *queries.resolved_in_the_future(connection)]:
+        life.bring_back_to_now(each)
     opened = [alert for key, verdict in scene.verdicts.items() if (alert := _apply(scene, *key, verdict))]
     _tell(scene, opened)
     for alert in queries.open_alerts([connection]):

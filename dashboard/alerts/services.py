@@ -2,7 +2,7 @@
 
 import logging
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, quote, urlencode
 
 import requests
@@ -98,7 +98,11 @@ def load(url: str) -> "apprise.NotifyBase | None":
     if service is None or (isinstance(service.port, int) and service.port not in PORTS):
         return None
     if hasattr(service, "power_automate") and "powerplatform" in service.host.lower():
-        service.power_automate = True  # For workflows://, Apprise builds a path that Microsoft has retired.
-        if service.api_version == "2016-06-01":
-            service.api_version = "1"
+        _use_current_teams_address(service)
     return service
+
+
+def _use_current_teams_address(service: Any) -> None:
+    """For a plain workflows:// URL, Apprise builds an address that Microsoft has retired."""
+    if not service.power_automate:
+        service.power_automate, service.api_version = True, "1"

@@ -71,6 +71,7 @@ class TestWithAFullPassADay:
         receiver.fail()
         watcher.emit(2)
         assert watcher.as_scheduled(120) == [f"Critical: {FAILING}"]
+        assert downloads(sim) == 1
         sim.calls.clear()
         for _ in range(5):
             watcher.emit()
@@ -118,5 +119,4 @@ class TestWithAFullPassADay:
 
 
 def downloads(sim):
-    lists = [call for call in sim.calls if call.path.partition("?")[0].endswith("/deliveries")]
-    return sum("status" not in f"{call.path}{call.query}" for call in lists)
+    return sum(call.path.endswith("/deliveries") and not call.query for call in sim.calls)

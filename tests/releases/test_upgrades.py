@@ -25,7 +25,7 @@ RELEASE = Path(__file__).parent / "0.1.0"
 KNOWN = json.loads((RELEASE / "known.json").read_text())
 KEY = (RELEASE / "secret.key").read_text().strip()
 
-CHANGED_ON_PURPOSE = {("alert_channels", (2,), "name"): "On call 2"}
+CHANGED_ON_PURPOSE = {}
 """What a migration rewrites, as `(table, primary key, column): new value`."""
 
 DISTRUSTED_IN_A_BACKUP = {
