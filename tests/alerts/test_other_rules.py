@@ -17,7 +17,7 @@ DAY = 86_400
 def rotate(endpoint):
     cutover = rotating.begin(endpoint, "test")
     rotating.prepare(cutover, leaked=False, checks=rotating.CHECKS)
-    rotating.rotate(cutover, 0, "test")
+    rotating.rotate_now(cutover, "test")
     return cutover
 
 

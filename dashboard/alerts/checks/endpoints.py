@@ -88,10 +88,10 @@ def unknown_status(scene: Scene, endpoint: Endpoint) -> Verdict:
 @until_deactivated
 def rotation(scene: Scene, endpoint: Endpoint) -> Verdict:
     """A checklist that was closed without evidence is as unverified as an open one."""
-    cutover = next((each for each in cutovers.history(endpoint) if each.call), None)
+    cutover = cutovers.latest_rotation(endpoint)
     if cutover is None or cutover.call is None:
         return None
-    answered = cutover.secret_call_id == cutover.call.id
+    answered = cutover.answered
     rotated_at = (cutover.provider_rotated_at if answered else None) or cutover.call.created_at
     success = endpoint.last_success_at or EPOCH
     long_after = success >= rotated_at + evidence.LONGEST_ATTEMPT  # Spares `proof` a long history.

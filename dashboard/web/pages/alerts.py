@@ -28,7 +28,8 @@ def index() -> str:
 @blueprint.get("/past")
 @requires(Role.VIEWER)
 def past() -> str:
-    return htmx.render("alerts/past.html", page=queries.past(scope.connection(), request.args.get("cursor")))
+    page = queries.past(scope.connection(), request.args.get("cursor"), htmx.page_size())
+    return htmx.render("alerts/past.html", page=page)
 
 
 @blueprint.get("/<key:id>")

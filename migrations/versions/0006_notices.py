@@ -5,8 +5,8 @@ from itertools import count
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0004"
-down_revision = "0003"
+revision = "0006"
+down_revision = "0005"
 
 MAX_NAME = 60
 TOLD_OF_OPEN_ALERTS = """
