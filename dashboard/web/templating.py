@@ -27,6 +27,7 @@ def init_app(app: Flask) -> None:
         tone=badges.tone,
         word=badges.word,
     )
+    jinja.tests["ahead"] = lambda moment: bool(moment) and clock.is_ahead(moment)
     jinja.globals.update(
         NO_TYPE=NO_TYPE,
         all_connections=scope.all_connections,

@@ -19,5 +19,3 @@ document.addEventListener("keydown", (event) => {
 on("invalid", ".picker", (picker) => (picker.open = true), { capture: true });
 
 on("click", ".menu", (button) => (button.ariaExpanded = button.ariaExpanded !== "true"));
-
-on("change", "[data-saves-to]", (form) => htmx.ajax("POST", form.dataset.savesTo, { values: new FormData(form) }));

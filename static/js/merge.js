@@ -15,8 +15,9 @@ function isUnsaved(field) {
   return field.value !== field.defaultValue;
 }
 
-function fieldsInUse(root) {
-  const unsaved = all(FIELDS, root).filter(isUnsaved);
+function fieldsInUse(target, next) {
+  const stays = (field) => !field.id || next.querySelector(`#${CSS.escape(field.id)}`);
+  const unsaved = all(FIELDS, target).filter(isUnsaved).filter(stays);
   const forms = new Set(unsaved.map((field) => field.form));
   return new Set([...unsaved, ...[...forms].flatMap((form) => [...(form?.elements ?? [])])]);
 }
@@ -45,7 +46,7 @@ function rememberSelection() {
 }
 
 export function merge(target, next) {
-  const inUse = fieldsInUse(target);
+  const inUse = fieldsInUse(target, next);
   const focusedRow = document.activeElement.closest("[data-row]");
   const restoreSelection = rememberSelection();
   Idiomorph.morph(target, [...next.childNodes], {
