@@ -4,6 +4,7 @@ import logging
 
 import sqlalchemy as sa
 
+from dashboard.accounts import holds
 from dashboard.accounts.models import PasswordLink, Session
 from dashboard.alerts.models import Notice, Tone
 from dashboard.audit import actions as audit
@@ -12,6 +13,7 @@ from dashboard.capture.models import Capture, Phase
 from dashboard.connections.models import Connection
 from dashboard.core import clock, installation
 from dashboard.core.database import changed_rows, db
+from dashboard.core.handovers import Handover
 from dashboard.core.leases import Lease, LeaseRecord
 from dashboard.lifecycle import secrets
 from dashboard.lifecycle.models import Cutover, Step
@@ -31,9 +33,13 @@ log = logging.getLogger(__name__)
 
 def hold_if_restored(start_up: Lease) -> None:
     """Every step can be repeated, and the mark of a copy goes last, so a crash skips nothing."""
-    if installation.current().place == installation.here():
+    place = installation.current().place
+    if place == installation.here():
         return
+    if place != installation.CAUGHT_UP:
+        holds.hold_everyone()
     _hold_connections()
+    changed_rows(sa.delete(Handover))
     changed_rows(sa.delete(LeaseRecord).where(LeaseRecord.name != start_up.name))
     changed_rows(sa.delete(Session))
     changed_rows(sa.delete(PasswordLink))
@@ -48,6 +54,8 @@ def hold_if_restored(start_up: Lease) -> None:
     audit.record(HOOKWATCH, "database.restore", detail=HELD)
     db.session.commit()
     log.warning(HELD)
+    if holds.waiting():
+        log.warning(holds.WAITING)
 
 
 def doubt_secrets(why: str) -> None:

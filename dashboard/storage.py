@@ -38,7 +38,7 @@ def open_storage(app: Flask, settings: Settings) -> None:
 def connect(app: Flask, settings: Settings, key: str) -> None:
     """With no lock taken, and no check of the key."""
     app.config["SECRET_KEY"] = key
-    app.config["SQLALCHEMY_DATABASE_URI"] = settings.database_url or _sqlite_url(settings.data_dir)
+    app.config["SQLALCHEMY_DATABASE_URI"] = settings.database_url or sqlite_url(settings.data_dir)
     app.config["SQLALCHEMY_ENGINE_OPTIONS"] = _engine_options(settings)
     db.init_app(app)
     with app.app_context():
@@ -82,6 +82,8 @@ def _check(app: Flask, settings: Settings) -> None:
             "This database has moved to PostgreSQL, so set HOOKWATCH_DATABASE_URL."
             f" To go back to it, run `hookwatch restore {settings.data_dir / DATABASE_FILE}`."
         )
+    if target := installation.current().moving_to:
+        raise Refusal(f"A move to {target} was cut short. Run `hookwatch move-to-postgresql` again.")
     if installation.fits(app.config["SECRET_KEY"]):
         return
     upcoming = None if settings.secret_key else key_files.read(settings.data_dir / key_files.NEXT)
@@ -93,7 +95,7 @@ def _check(app: Flask, settings: Settings) -> None:
     raise WrongKey(f"{source} is not the key of this database. Put the right one back. {IF_LOST}")
 
 
-def _sqlite_url(folder: Path) -> sa.URL:
+def sqlite_url(folder: Path) -> sa.URL:
     path = folder / DATABASE_FILE
     if not path.exists():
         path.touch(mode=0o600)

@@ -9,15 +9,19 @@ from dashboard.accounts import actions, links, queries, tokens
 from dashboard.accounts.models import Role
 from dashboard.audit.models import COMMAND_LINE
 from dashboard.cli.context import enter_app
+from dashboard.cli.review import review
 from dashboard.cli.running import DEFAULT_PORT
+from dashboard.core import installation
 from dashboard.core.errors import NotFound
+
+DEFAULT_ADDRESS = f"http://127.0.0.1:{DEFAULT_PORT}"
 
 role_option = click.option("--role", type=click.Choice(Role, case_sensitive=False), required=True)
 
 
-@click.group()
+@click.group(commands=[review])
 def user() -> None:
-    """Add users, and reset their passwords."""
+    """Add users, reset their passwords, and review them after a restore."""
 
 
 @user.command()
@@ -42,7 +46,7 @@ def reset(email: str) -> None:
     found = queries.user_by_email(email)
     if found is None:
         raise NotFound(f"There is no user {email}.")
-    address = settings.current().public_url or f"http://127.0.0.1:{DEFAULT_PORT}"
+    address = settings.current().public_url or installation.current().served_at or DEFAULT_ADDRESS
     click.echo(f"{address}/welcome/{links.reset_password(found, COMMAND_LINE)}")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from dashboard import logs, restoring, settings
+from dashboard.accounts import holds
 from dashboard.cli.context import enter_app
 from dashboard.core import key_files
 from dashboard.core.errors import BadInput, Refusal
@@ -14,9 +15,16 @@ from dashboard.maintenance import backups, keys, moving
 FILE = click.Path(dir_okay=False, path_type=Path)
 AFTER_RESTORE = (
     f"{restoring.HELD} Start Hookwatch, or run `hookwatch sync`.\n"
-    "Jobs are paused, and everyone is signed out. Users, passwords, API tokens and dismissals are as they were"
-    " at the backup: repeat any change made since."
+    "Jobs are paused, and everyone is signed out."
 )
+CARRIED_OVER = (
+    "Users, API tokens, connections, alert settings, dismissals, redeliveries and the audit log"
+    " were carried over from it."
+)
+AS_AT_THE_BACKUP = (
+    "Watch-only, alert settings and dismissals are as they were at the backup: repeat any change made since."
+)
+TO_REVIEW = "No user or API token works until you run `hookwatch user review`."
 AFTER_RESET = (
     "The stored secrets are forgotten. Enter each connection’s password, channel’s URL and the heartbeat again,"
     " unless they come from the settings, and rotate capture’s secret."
@@ -39,14 +47,18 @@ def backup(file: Path, overwrite: bool) -> None:
 @click.argument("file", type=FILE)
 @click.option("--key-file", type=FILE, help="The key that FILE was made with, if it is not the current one.")
 @click.option("--without-key", is_flag=True, help="If that key is lost: forget the backup's secrets.")
-def restore(file: Path, key_file: Path | None, without_key: bool) -> None:
+@click.option("--no-carry-over", is_flag=True, help="Take nothing from the database that is replaced.")
+def restore(file: Path, key_file: Path | None, without_key: bool, no_carry_over: bool) -> None:
     """Replace the SQLite database with the backup FILE. The one that it replaces is kept."""
     its_key = key_files.read(key_file.expanduser()) if key_file else None
     if key_file and not its_key:
         raise BadInput(f"There is no key in {key_file}.")
-    kept = backups.restore(settings.load(), file.expanduser(), its_key=its_key, without_key=without_key)
+    kept, caught_up = backups.restore(
+        settings.load(), file.expanduser(), its_key=its_key, without_key=without_key, carry=not no_carry_over
+    )
     if kept:
         click.echo(f"The database that was here is now {kept}.")
+    click.echo(CARRIED_OVER if caught_up else AS_AT_THE_BACKUP)
     _hold()
 
 
@@ -54,6 +66,7 @@ def restore(file: Path, key_file: Path | None, without_key: bool) -> None:
 def restored() -> None:
     """Run this after pg_restore or a snapshot, before Hookwatch starts."""
     backups.mark_restored(settings.load())
+    click.echo(AS_AT_THE_BACKUP)
     _hold()
 
 
@@ -103,6 +116,8 @@ def _hold() -> None:
     logs.silence_warnings()
     enter_app()
     click.echo(AFTER_RESTORE)
+    if holds.waiting():
+        click.echo(TO_REVIEW)
 
 
 def _new_key(from_stdin: bool) -> str:

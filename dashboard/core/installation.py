@@ -7,6 +7,8 @@ from dashboard.core.database import Model, db, upsert
 from dashboard.core.encryption import Sealed, opens, seal
 
 COPY = "copy"
+CAUGHT_UP = "caught up"
+"""A copy that has been given the users, tokens and redeliveries of the database that it replaced."""
 MOVED = "moved"
 
 
@@ -16,7 +18,11 @@ class Installation(Model):
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     key_check: Mapped[str] = mapped_column(Sealed)
     place: Mapped[str]
-    """What `here` said when it was last known to be current, or else `COPY` or `MOVED`."""
+    """What `here` said when it was last known to be current, or else `COPY`, `CAUGHT_UP` or `MOVED`."""
+    moving_to: Mapped[str | None]
+    """The PostgreSQL database that may hold a copy of this one, from the start of a move to its end."""
+    served_at: Mapped[str | None]
+    """Where a server last listened, for links when there is no public URL."""
 
 
 def current() -> Installation:

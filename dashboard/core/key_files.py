@@ -32,8 +32,6 @@ def promote(folder: Path) -> Path | None:
     """Make the next key the current one. Returns where the old one is kept, which old backups need."""
     current, kept = folder / CURRENT, None
     if current.exists():
-        with files.draft_of(current) as draft:
-            draft.write_bytes(current.read_bytes())
-            files.publish(draft, kept := files.name_when_replaced(current))
+        files.copy(current, kept := files.name_when_replaced(current))
     files.publish(folder / NEXT, current)
     return kept

@@ -1,18 +1,24 @@
 """Copies a SQLite database out, and back in. A copy is marked as one, so it is distrusted however it returns."""
 
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from dashboard import storage
 from dashboard.core import files, folder_locks, installation, key_files
 from dashboard.core.database import db
 from dashboard.core.encryption import WrongKey
 from dashboard.core.errors import BadInput, NotFound, Refusal
-from dashboard.maintenance import access, keys
+from dashboard.maintenance import access, carrying, keys
 from dashboard.settings import Settings
 
-SIDE_FILES = ("-wal", "-shm")
+
+class Restored(NamedTuple):
+    kept: Path | None
+    """Where the database that was replaced is now."""
+    caught_up: bool
+    """Whether what was decided since the backup has been carried over from it."""
 
 
 def back_up(settings: Settings, target: Path, *, overwrite: bool) -> None:
@@ -31,9 +37,14 @@ def back_up(settings: Settings, target: Path, *, overwrite: bool) -> None:
 
 
 def restore(
-    settings: Settings, backup: Path, *, its_key: str | None = None, without_key: bool = False
-) -> Path | None:
-    """Returns where the database that it replaced is kept. Nothing is replaced until the copy is known to open."""
+    settings: Settings,
+    backup: Path,
+    *,
+    its_key: str | None = None,
+    without_key: bool = False,
+    carry: bool = True,
+) -> Restored:
+    """Nothing is replaced until the copy is known to open."""
     if settings.database_url:
         raise Refusal("`restore` is for SQLite. Load a dump with pg_restore, then run `hookwatch restored`.")
     if not backup.is_file():
@@ -41,10 +52,23 @@ def restore(
     live = settings.data_dir / storage.DATABASE_FILE
     with folder_locks.exclusively(settings.data_dir), files.draft_of(live) as draft:
         _copy(backup, draft)
-        _rekey(settings, draft, its_key, without_key)
+        staging = settings.model_copy(update={"data_dir": draft.parent})
+        old_key = _key_of_backup(staging, [its_key, storage.known_key(settings)], without_key)
+        key = keys.key_for(settings)
+        with (
+            carrying.replaced_database(settings) if carry else nullcontext() as replaced,
+            access.opened(staging, key),
+        ):
+            installation.current().moving_to = None
+            caught_up = replaced is not None and carrying.carry_over(replaced)
+            if old_key:
+                keys.reseal(old_key, key)
+            else:
+                keys.forget_secrets()
+            db.session.commit()
         kept = _set_aside(live)
         files.publish(draft, live)
-    return kept
+    return Restored(kept, caught_up)
 
 
 def mark_restored(settings: Settings) -> None:
@@ -69,33 +93,28 @@ def _copy(source: Path, draft: Path) -> None:
         raise Refusal(f"Cannot copy {source} ({error}). Nothing was changed.") from None
 
 
-def _rekey(settings: Settings, draft: Path, its_key: str | None, without_key: bool) -> None:
-    """Leave the draft encrypted with this installation's key."""
-    staging = settings.model_copy(update={"data_dir": draft.parent})
+def _key_of_backup(staging: Settings, candidates: list[str | None], may_be_lost: bool) -> str | None:
     with access.opened(staging, "unused"):
-        old = next(
-            (key for key in (its_key, storage.known_key(settings)) if key and installation.fits(key)), None
-        )
-    if old is None and not without_key:
+        found = next((key for key in candidates if key and installation.fits(key)), None)
+    if found is None and not may_be_lost:
         raise WrongKey(
             "The backup needs the key that it was made with. Give that with --key-file,"
             " or add --without-key to restore it and forget its secrets."
         )
-    with access.opened(staging, new := keys.key_for(settings)):
-        if old:
-            keys.reseal(old, new)
-        else:
-            keys.forget_secrets()
-        db.session.commit()
+    return found
 
 
 def _set_aside(live: Path) -> Path | None:
-    """A log that was left beside the new file would be applied to it, so it goes with the old one."""
+    """It is copied and not moved, so that a kill never leaves the folder without a database.
+
+    A log that was left beside the new file would be applied to it, so it goes with the old one.
+    """
     kept = files.name_when_replaced(live)
     if live.exists():
         with suppress(sqlite3.Error), closing(sqlite3.connect(live)) as old:  # It may well be damaged.
             old.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    for suffix in (*SIDE_FILES, ""):
+        files.copy(live, kept)
+    for suffix in ("-wal", "-shm"):
         with suppress(FileNotFoundError):
             Path(f"{live}{suffix}").rename(f"{kept}{suffix}")
     return kept if kept.exists() else None

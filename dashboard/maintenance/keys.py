@@ -15,6 +15,7 @@ from dashboard.core import clock, installation, key_files
 from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import Sealed, WrongKey, cipher, opens, seal
 from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.handovers import Handover
 from dashboard.lifecycle.models import Cutover
 from dashboard.maintenance import access
 from dashboard.settings import SHORTEST_KEY, Settings
@@ -81,6 +82,7 @@ def forget_secrets() -> None:
     changed_rows(sa.update(Cutover).values(secret=None))
     changed_rows(sa.update(Capture).values(secret=None, old_secret=None))
     changed_rows(sa.delete(Heartbeat))
+    changed_rows(sa.delete(Handover))
     refusal = "The password was lost with Hookwatch’s key. Enter it again."
     live = sa.update(Connection).where(Connection.password.is_not(None))
     changed_rows(live.values(password=seal(""), access_token=None, refresh_token=None, refusal=refusal))

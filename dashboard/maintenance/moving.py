@@ -2,22 +2,25 @@
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
 from dashboard import storage
 from dashboard.audit import actions as audit
-from dashboard.audit.models import COMMAND_LINE
+from dashboard.audit.models import COMMAND_LINE, Entry
 from dashboard.core import installation, key_files
-from dashboard.core.database import db, table
+from dashboard.core.database import changed_rows, db, table
 from dashboard.core.encryption import WrongKey, seal
 from dashboard.core.errors import Refusal
+from dashboard.core.handovers import Handover
 from dashboard.core.leases import LeaseRecord
 from dashboard.maintenance import access, keys
 from dashboard.settings import Settings
 
-LEFT_BEHIND = (table(LeaseRecord), table(installation.Installation))
+LEFT_BEHIND = (table(LeaseRecord), table(Handover), table(installation.Installation))
+MOVE = "database.move"
 
 
 def move(settings: Settings) -> dict[str, int]:
@@ -31,14 +34,44 @@ def move(settings: Settings) -> dict[str, int]:
         if place == installation.MOVED:
             raise Refusal(f"{path} has already been moved.")
         is_copy = place != installation.here()
+        resumed = _resumes_a_move(target := _name_of(settings.database_url), path)
         with access.alone(settings, key), closing(sqlite3.connect(path)) as original:
-            _require_empty()
-            counts = {rows.name: _copy(original, rows) for rows in _tables()}
-            _finish(old_key, key, is_copy)
-        # Two ledgers of one account would each believe that they alone redeliver.
-        installation.current().place = installation.MOVED
+            if not (resumed and db.session.scalar(sa.select(Entry.id).filter_by(action=MOVE).limit(1))):
+                _note_move(original, None)
+                _require_empty()
+                for rows in _tables():
+                    _copy(original, rows)
+                _finish(old_key, key, is_copy)
+                # Two ledgers of one account would each believe that they alone redeliver.
+                _note_move(original, target)
+                db.session.commit()
+        changed_rows(sa.update(installation.Installation).values(place=installation.MOVED, moving_to=None))
         db.session.commit()
-    return counts
+        return {
+            rows.name: db.session.scalar(sa.select(sa.func.count()).select_from(rows)) or 0
+            for rows in _tables()
+        }
+
+
+def _name_of(database_url: str) -> str:
+    url = sa.make_url(database_url)
+    return f"{url.host or url.query.get('host', 'localhost')}:{url.port or 5432}/{url.database or ''}"
+
+
+def _resumes_a_move(target: str, path: Path) -> bool:
+    """Only the database that a move was going to can say whether it got there."""
+    earlier = installation.current().moving_to
+    if earlier and earlier != target:
+        raise Refusal(
+            f"A move to {earlier} was cut short, and may be complete. Run this again with that database."
+            f" If it is gone, run `hookwatch restore {path}` without HOOKWATCH_DATABASE_URL."
+        )
+    return earlier is not None
+
+
+def _note_move(original: sqlite3.Connection, target: str | None) -> None:
+    with original:
+        original.execute("UPDATE installation SET moving_to = ?", [target])
 
 
 def _tables() -> list[sa.Table]:
@@ -62,7 +95,7 @@ def _require_empty() -> None:
             raise Refusal(f"The PostgreSQL database is not empty: it has {rows.name}. Move into a new one.")
 
 
-def _copy(original: sqlite3.Connection, rows: sa.Table) -> int:
+def _copy(original: sqlite3.Connection, rows: sa.Table) -> None:
     """Values go as they are stored, since both engines spell them alike."""
     import psycopg
 
@@ -70,18 +103,19 @@ def _copy(original: sqlite3.Connection, rows: sa.Table) -> int:
     statement = f"COPY {rows.name} ({columns}) FROM STDIN"
     target: Any = db.session.connection().connection.driver_connection
     try:
-        with target.cursor() as cursor:
-            with cursor.copy(statement) as copy:
-                for row in original.execute(f"SELECT {columns} FROM {rows.name}"):
-                    copy.write_row([_storable(value) for value in row])
-            copied = int(cursor.rowcount)
+        with target.cursor() as cursor, cursor.copy(statement) as copy:
+            for row in original.execute(f"SELECT {columns} FROM {rows.name}"):
+                copy.write_row([_storable(value) for value in row])
     except (psycopg.Error, sqlite3.Error) as error:
         reason = str(error).partition("\n")[0]  # The later lines quote the row.
         raise Refusal(f"Nothing was moved: copying {rows.name} failed ({reason}).") from None
     if (key := rows.autoincrement_column) is not None:
         sequence = sa.func.pg_get_serial_sequence(rows.name, key.name)
-        db.session.execute(sa.select(sa.func.setval(sequence, sa.func.max(key))))
-    return copied
+        # The id of a deleted row is not used again either.
+        [used] = original.execute(
+            "SELECT nullif(max(seq), 0) FROM sqlite_sequence WHERE name = ?", [rows.name]
+        ).fetchone()
+        db.session.execute(sa.select(sa.func.setval(sequence, sa.func.greatest(sa.func.max(key), used))))
 
 
 def _storable(value: object) -> object:
@@ -92,7 +126,6 @@ def _finish(old_key: str, key: str, is_copy: bool) -> None:
     keys.reseal(old_key, key)
     ours = installation.current()
     ours.key_check, ours.place = seal("hookwatch"), installation.COPY if is_copy else installation.here()
-    audit.record(COMMAND_LINE, "database.move", detail="From SQLite to PostgreSQL")
+    audit.record(COMMAND_LINE, MOVE, detail="From SQLite to PostgreSQL")
     for rows in _tables():
         db.session.execute(sa.text(f"ANALYZE {rows.name}"))
-    db.session.commit()

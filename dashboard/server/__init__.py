@@ -14,7 +14,7 @@ from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
-from dashboard.core import outages
+from dashboard.core import installation, outages
 from dashboard.core.database import db
 from dashboard.core.errors import Refusal
 from dashboard.server.slow_clients import ImpatientWorker
@@ -48,9 +48,11 @@ def address_of(listener: socket.socket) -> str:
 def serve(
     app: Flask, listener: socket.socket, *, worker: bool, on_exit: Callable[[], None] = lambda: None
 ) -> None:
-    with app.app_context():
-        db.engine.dispose()  # A database connection must not cross a fork.
     app.config["SERVED_AT"] = address = address_of(listener)
+    with app.app_context():
+        installation.current().served_at = address
+        db.session.commit()
+        db.engine.dispose()  # A database connection must not cross a fork.
     log.info("Listening on %s", address)
     background = WorkerProcess(app.extensions["settings"], address) if worker else None
     options = {

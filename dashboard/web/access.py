@@ -12,8 +12,9 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
-from dashboard.accounts import sessions, tokens
+from dashboard.accounts import holds, sessions, tokens
 from dashboard.accounts.models import Role, User
+from dashboard.core.errors import Refusal
 from dashboard.web import htmx
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -87,9 +88,13 @@ def caller_is(role: Role) -> bool:
 
 
 def enter(token: str) -> None:
+    found = sessions.user_of(token)
+    if found and holds.is_held(found):
+        sessions.sign_out(found, token)
+        raise Refusal(holds.WAITING)
     session.clear()
     session.permanent = True
-    if found := sessions.user_of(token):
+    if found:
         flask_login.login_user(SignedIn(token, found))
 
 
@@ -136,6 +141,8 @@ def _by_token() -> tuple[str, Role]:
         raise Unauthorized(
             "Send a valid API token as “Authorization: Bearer …”.", None, WWWAuthenticate("bearer")
         )
+    if holds.is_held(token):
+        abort(403, holds.WAITING)
     return token.actor, token.role
 
 

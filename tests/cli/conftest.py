@@ -20,16 +20,21 @@ class Result:
     error: str
 
 
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
 @pytest.fixture
 def hookwatch(app, settings, monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
     for name, value in environment_of(settings).items():
         monkeypatch.setenv(name, value)
 
-    def run(*arguments, stdin=""):
+    def run(*arguments, stdin="", terminal=False):
         db.session.commit()
         monkeypatch.setattr(sys, "argv", ["hookwatch", *arguments])
-        monkeypatch.setattr(sys, "stdin", io.StringIO(stdin))
+        monkeypatch.setattr(sys, "stdin", (Terminal if terminal else io.StringIO)(stdin))
         with pytest.raises(SystemExit) as ended:
             Context().run(main)
         printed = capsys.readouterr()
@@ -47,6 +52,17 @@ def stop(app):
         storage.close(app)
 
     return let_go
+
+
+@pytest.fixture
+def go_back(hookwatch, stop):
+    """Restores the file `backup.db`."""
+
+    def restore(*options):
+        stop()
+        return hookwatch("restore", "backup.db", *options)
+
+    return restore
 
 
 @pytest.fixture

@@ -25,17 +25,6 @@ def connection_settings(connection_settings):
     return connection_settings | {"capture_url": "http://127.0.0.1:1"}
 
 
-@pytest.fixture
-def go_back(hookwatch, stop):
-    """Restores the file `backup.db`."""
-
-    def restore(*options):
-        stop()
-        return hookwatch("restore", "backup.db", *options)
-
-    return restore
-
-
 def test_a_backup_is_one_private_file_and_says_where_the_key_is(hookwatch, mirror, settings, ish, shop):
     ish.add_delivery(shop)
     mirror.sync()
@@ -61,7 +50,10 @@ def test_a_backup_overwrites_nothing_unasked_and_never_the_database(hookwatch, s
     assert "There is no database" in hookwatch("backup", "empty.db").error
 
 
-def test_what_was_sent_after_the_backup_is_not_sent_again(hookwatch, go_back, mirror, sim, ish, shop):
+@pytest.mark.parametrize("options", [[], ["--no-carry-over"]])
+def test_what_was_sent_after_the_backup_is_not_sent_again(
+    hookwatch, go_back, mirror, sim, ish, shop, options
+):
     dead = [ish.add_delivery(shop) for _ in range(4)]
     mirror.sync()
     job = mirror.start_job()
@@ -69,7 +61,7 @@ def test_what_was_sent_after_the_backup_is_not_sent_again(hookwatch, go_back, mi
     mirror.run_jobs()
     later = ish.add_endpoint("https://later.example.com/hooks")
 
-    assert "until a full pass" in go_back().out
+    assert "until a full pass" in go_back(*options).out
 
     assert (job.state, job.halt) == ("paused", "restored")
     assert not mirror.situation().freshness.fresh
@@ -101,7 +93,7 @@ def test_a_call_in_flight_at_the_backup_is_settled_by_looking(
     with reply_held(app, sim, "/redeliver", mirror.run_jobs):
         hookwatch("backup", "backup.db")
 
-    go_back()
+    go_back("--no-carry-over")
 
     assert mirror.chain(dead).state == "unconfirmed"
     mirror.sync()

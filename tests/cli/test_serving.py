@@ -36,6 +36,15 @@ def test_serve_prints_a_set_up_link_and_keeps_a_worker_that_ends_with_it(install
     wait_until(lambda: not any(map(is_running, family)))
 
 
+def test_a_reset_link_leads_to_the_port_that_is_served(installation, hookwatch, viewer):
+    server = installation.start("serve", "--port", "0", "--no-worker")
+    http().get(f"{server.url}/healthz")
+
+    link = hookwatch("user", "reset", "viewer@example.com").out.strip()
+
+    assert link.startswith(f"{server.url}/welcome/")
+
+
 def test_a_failure_is_one_line_and_no_traceback(tmp_path):
     with Installation(tmp_path) as fresh, socket.create_server(("127.0.0.1", 0)) as taken:
         for result, words in [
