@@ -43,7 +43,11 @@ def reset_password(user: User, actor: str, seen: Seen = UNSEEN) -> str:
 
 def find(token: str) -> PasswordLink:
     link = db.session.get(PasswordLink, fingerprint(token))
-    if link is None or link.expires_at <= clock.now() or (link.user is None and queries.users()):
+    if (
+        link is None
+        or not clock.now() < link.expires_at <= clock.horizon() + LIFETIME
+        or (link.user is None and queries.users())
+    ):
         raise NotFound(SPENT)
     return link
 

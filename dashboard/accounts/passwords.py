@@ -1,5 +1,6 @@
 """Hashes and checks passwords, and slows down guessing."""
 
+import threading
 from datetime import timedelta
 
 import sqlalchemy as sa
@@ -20,6 +21,8 @@ TRIES_PER_PAIR = 5
 TRIES_PER_EMAIL_OR_ADDRESS = 50
 
 hasher = PasswordHasher()
+_hashing = threading.BoundedSemaphore(4)
+"""Each hash takes 64 MB, and a server has many threads."""
 
 
 class Throttled(Refusal):
@@ -29,19 +32,15 @@ class Throttled(Refusal):
 def hash_password(password: str) -> str:
     if not MIN_LENGTH <= len(password) <= MAX_LENGTH:
         raise BadInput(f"A password has at least {MIN_LENGTH} characters, and at most {MAX_LENGTH:,}.")
-    return hasher.hash(password)
+    with _hashing:
+        return hasher.hash(password)
 
 
 def verify(user: User | None, password: str, *, email: str, address: str) -> bool:
     """The try is counted before it is checked, so that parallel guesses cannot slip under the limit."""
     email = fingerprint(email)
     _count_try(email, address)
-    if user is None or user.password_hash is None:
-        hasher.hash(password)  # Takes as long as a check, so the time does not say who has an account.
-        return False
-    try:
-        hasher.verify(user.password_hash, password)
-    except VerificationError:
+    if not _matches(user.password_hash if user else None, password):
         return False
     db.session.execute(sa.delete(PasswordTry).filter_by(email=email, address=address))
     return True
@@ -51,8 +50,21 @@ def forget_tries(email: str) -> None:
     db.session.execute(sa.delete(PasswordTry).filter_by(email=fingerprint(email)))
 
 
+def _matches(password_hash: str | None, password: str) -> bool:
+    with _hashing:
+        if password_hash is None:
+            hasher.hash(password)  # Takes as long as a check, so the time does not say who has an account.
+            return False
+        try:
+            return hasher.verify(password_hash, password)
+        except VerificationError:
+            return False
+
+
 def _count_try(email: str, address: str) -> None:
-    db.session.execute(sa.delete(PasswordTry).where(PasswordTry.at < clock.now() - WINDOW))
+    db.session.execute(
+        sa.delete(PasswordTry).where(~PasswordTry.at.between(clock.now() - WINDOW, clock.horizon()))
+    )
     db.session.add(this_try := PasswordTry(email=email, address=address, at=clock.now()))
     db.session.commit()
     if (

@@ -33,7 +33,7 @@ def sign_in(email: str, password: str, address: str) -> str:
 
 def start(user: User, address: str) -> str:
     token = secrets.token_urlsafe(32)
-    db.session.execute(sa.delete(Session).where(Session.expires_at < clock.now()))
+    db.session.execute(sa.delete(Session).where(~_is_current()))
     db.session.add(
         Session(fingerprint=fingerprint(token), user_id=user.id, expires_at=clock.now() + LIFETIME)
     )
@@ -44,9 +44,7 @@ def start(user: User, address: str) -> str:
 
 def user_of(token: str) -> User | None:
     return db.session.scalar(
-        sa.select(User)
-        .join(Session)
-        .where(Session.fingerprint == fingerprint(token), Session.expires_at > clock.now())
+        sa.select(User).join(Session).where(Session.fingerprint == fingerprint(token), _is_current())
     )
 
 
@@ -54,3 +52,8 @@ def sign_out(user: User, token: str) -> None:
     db.session.execute(sa.delete(Session).filter_by(fingerprint=fingerprint(token)))
     audit.record(user.email, "user.sign_out")
     db.session.commit()
+
+
+def _is_current() -> sa.ColumnElement[bool]:
+    """One that began in the future came from a fast clock, and would last too long."""
+    return (Session.expires_at > clock.now()) & (Session.expires_at <= clock.horizon() + LIFETIME)

@@ -54,7 +54,7 @@ def revoke(name: str, actor: str) -> None:
 
 def authenticate(token: str) -> ApiToken | None:
     found = db.session.scalar(sa.select(ApiToken).filter_by(fingerprint=fingerprint(token)))
-    if found and (found.used_at is None or clock.now() - found.used_at > USE_PRECISION):
+    if found and (found.used_at is None or abs(clock.now() - found.used_at) > USE_PRECISION):
         found.used_at = clock.now()
         db.session.commit()
     return found

@@ -43,5 +43,7 @@ def collect(ticket: str) -> dict[str, Any]:
 
 
 def drop_expired() -> None:
-    changed_rows(sa.delete(Handover).where(Handover.expires_at <= clock.now()))
+    changed_rows(
+        sa.delete(Handover).where(~Handover.expires_at.between(clock.now(), clock.horizon() + LIFETIME))
+    )
     db.session.commit()

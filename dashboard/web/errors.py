@@ -53,7 +53,7 @@ def _refused(refusal: Refusal) -> ResponseReturnValue:
 
 def _form_expired(_error: CSRFError) -> ResponseReturnValue:
     """Nothing that was typed is kept, since it may not be the reader's."""
-    if (page := _page_of_form()) and request.headers.get("Sec-Fetch-Site") != "cross-site":
+    if page := _page_of_form():
         forms.hand_over(refusal=f"{EXPIRED} Try again.")
         return redirect(page, 303)
     return _show(400, f"{EXPIRED} Reload the page, and try again.")

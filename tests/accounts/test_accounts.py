@@ -1,8 +1,10 @@
+from datetime import timedelta
 from urllib.parse import urlsplit
 
 from dashboard.accounts import links
 from dashboard.accounts.models import User
 from dashboard.audit.models import Entry
+from dashboard.core import clock
 from dashboard.core.database import db
 from tests.support.visitor import PASSWORD, Visitor
 
@@ -118,3 +120,18 @@ def test_the_audit_page_filters(admin, viewer):
     assert "viewer@example.com" in row
     assert "No entry matches" in admin.get("/audit?q=100%25").text
     assert admin.get("/audit?outcome=great").status == 400
+
+
+def test_nothing_from_a_fast_clock_outlasts_its_time(app, sim, admin, monkeypatch):
+    with monkeypatch.context() as fast:
+        fast.setattr(clock, "source", lambda: sim.clock.now() + timedelta(days=2))
+        link = handed_out(
+            admin.get("/users").press("Add and show their link", email="new@example.com", role="viewer")
+        )
+        (elsewhere := Visitor(app)).sign_in("admin@example.com")
+        for _ in range(5):
+            Visitor(app).sign_in("admin@example.com", "guess")
+
+    assert Visitor(app).get(link).status == 404
+    assert not is_signed_in(elsewhere)
+    assert elsewhere.sign_in("admin@example.com").refusal is None

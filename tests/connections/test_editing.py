@@ -161,3 +161,28 @@ def test_connecting_another_account_never_continues_an_archived_history(mirror, 
     mirror.sync()
 
     assert histories(mirror) == [(True, [old.id]), (False, [new.id])]
+
+
+def test_a_key_from_the_settings_for_another_account_stops_until_an_admin_decides(
+    mirror, admin, start_app, database, sim
+):
+    def restart():
+        start_app(Settings(**database, ari_base_url=sim.url, ari_subscription_key=sim.ari.subscription_key))
+        mirror.sync()
+
+    old = sim.ari.add_webhook()
+    restart()
+    sim.ari.subscription_key = "a-new-key-for-the-same-account"
+    restart()
+    assert mirror.connection.why_read_only is None
+
+    new = become_another_account(sim.ari)
+    restart()
+    assert histories(mirror) == [(False, [old.id])]
+    assert "may be another account’s" in admin.get("/").text
+    assert mirror.connection.why_read_only
+
+    admin.get(f"/connections/{mirror.connection.id}").press("Save", key_owner="another")
+    restart()
+    assert histories(mirror) == [(True, [old.id]), (False, [new.id])]
+    assert (mirror.connection.name, mirror.connection.why_read_only) == ("ARi", None)

@@ -1,11 +1,8 @@
 """Signing in and out, one-time links, and one's own password."""
 
-from urllib.parse import urlsplit
-
 from flask import Blueprint, current_app, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from dashboard import settings
 from dashboard.accounts import actions, links, queries, sessions
 from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput
@@ -33,7 +30,7 @@ def login() -> ResponseReturnValue:
 @requires(Role.VIEWER)
 def logout() -> ResponseReturnValue:
     """An old tab has the token of an earlier session, so the browser's word on where it came from is enough."""
-    if not _from_our_page():
+    if request.origin != f"{request.scheme}://{request.host}":
         _check_csrf_token()
     if visitor := access.signed_in():
         sessions.sign_out(visitor.user, visitor.id)
@@ -67,11 +64,6 @@ CHECK_THEIR_OWN_TOKEN = (login, logout)
 
 def _check_csrf_token() -> None:
     current_app.extensions["csrf"].protect()
-
-
-def _from_our_page() -> bool:
-    ours = (urlsplit(url) for url in (request.host_url, settings.current().public_url) if url)
-    return request.origin in {f"{url.scheme}://{url.netloc}" for url in ours}
 
 
 def _new_password() -> str:
