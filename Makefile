@@ -4,13 +4,13 @@ UV := .tools/bin/uv
 RUN := $(UV) run --locked
 PROMTOOL := $(or $(shell command -v promtool),.tools/bin/promtool)
 
-.PHONY: demo test test-scale test-postgresql soak bench screenshots lint rules browser postgresql
+.PHONY: demo test test-scale test-postgresql test-oldest soak bench screenshots lint rules browser postgresql proxies
 
 demo: $(UV)
 	$(RUN) --no-dev hookwatch demo
 
 # Four processes suit even two cores, since the browser and fault tests spend much of their time waiting.
-test: browser postgresql
+test: browser postgresql proxies
 	$(RUN) pytest -n 4 --dist loadgroup -m "not scale" $(ARGS)
 
 test-scale: $(UV)
@@ -18,6 +18,14 @@ test-scale: $(UV)
 
 test-postgresql: postgresql $(UV)
 	$(RUN) pytest -n 2 --dist worksteal --postgresql -k postgresql $(ARGS)
+
+# With the oldest version of each dependency that pyproject.toml allows.
+OLDEST := .tools/oldest
+test-oldest: postgresql proxies $(UV)
+	$(UV) venv --quiet --clear $(OLDEST)
+	$(UV) pip compile --quiet --resolution lowest-direct --python $(OLDEST) pyproject.toml > $(OLDEST)/pins.txt
+	$(UV) pip install --quiet --python $(OLDEST) --requirements $(OLDEST)/pins.txt --group dev --editable .
+	$(OLDEST)/bin/pytest -n 4 --dist loadgroup -m "not scale" --ignore tests/browser --ignore tests/faults $(ARGS)
 
 ROUNDS ?= 100
 soak: postgresql $(UV)
@@ -58,6 +66,13 @@ postgresql:
 	  || { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null \
 	       && apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql; } \
 	  || { echo "The tests need PostgreSQL. Install it, and put its initdb on PATH." >&2; exit 1; }
+
+# The tests start their own, on loopback.
+proxies:
+	@PATH="$$PATH:/usr/sbin"; { command -v nginx && command -v caddy; } >/dev/null \
+	  || { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null \
+	       && apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq nginx-light caddy; } \
+	  || { echo "The tests need nginx and Caddy. Install them, and put them on PATH." >&2; exit 1; }
 
 $(UV):
 	$(PYTHON) -m venv .tools

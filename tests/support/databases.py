@@ -15,10 +15,12 @@ KEY = "a key for the tests alone"
 
 ON_BOTH = (
     "accounts/test_accounts.py",
+    "accounts/test_old_tabs.py::test_a_re",
     "alerts/test_life.py::test_neither_a_second_worker",
     "alerts/test_life.py::test_a_relapse",
     "alerts/test_channels.py::test_a_channel_that_was_down",
     "api/test_metrics.py",
+    "audit/",
     "capture/test_events.py",
     "capture/test_receiver.py::test_simultaneous",
     "capture/test_receiver.py::test_a_replay_under_a_borrowed",
@@ -38,6 +40,7 @@ ON_BOTH = (
     "web/test_filters.py::test_by_endpoint",
     "web/test_filters.py::test_each_count",
     "web/test_filters.py::test_paging",
+    "web/test_search.py::test_it_finds",
 )
 """The starts of the tests' names, where the engine matters most. `--postgresql` runs the rest there too."""
 ON_SQLITE_ALONE = ("redelivery/test_ten_thousand.py",)
