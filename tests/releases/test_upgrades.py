@@ -13,6 +13,8 @@ import sqlalchemy as sa
 
 from dashboard import assets
 from dashboard.accounts import sessions
+from dashboard.alerts import queries as alerts
+from dashboard.connections import queries as connections
 from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.encryption import unseal
@@ -25,7 +27,7 @@ RELEASE = Path(__file__).parent / "0.1.0"
 KNOWN = json.loads((RELEASE / "known.json").read_text())
 KEY = (RELEASE / "secret.key").read_text().strip()
 
-CHANGED_ON_PURPOSE = {}
+CHANGED_ON_PURPOSE = {("alert_channels", (2,), "name"): "On call 2"}
 """What a migration rewrites, as `(table, primary key, column): new value`."""
 
 DISTRUSTED_IN_A_BACKUP = {
@@ -157,6 +159,15 @@ def test_after_an_upgrade_everyone_gets_in_and_every_page_is_drawn(released, kno
 
         assert {url: page.status for url in urls if (page := admin.get(url)).status != 200} == {}
         assert "Booked by hand: “nº 7”" in admin.get("/audit?action=dead_letter.dismiss").text
+
+
+def test_after_an_upgrade_each_channel_is_owed_the_endings_of_its_alerts(released, start_app):
+    with start_app(released).app_context():
+        open_alerts = alerts.open_alerts(connections.everything())
+        for channel in alerts.channels():
+            assert (
+                alerts.told_of(channel) == {each.id for each in open_alerts if channel.wants(each)} != set()
+            )
 
 
 @pytest.mark.engines("sqlite")
