@@ -64,6 +64,7 @@ def by_ids(words: Sequence[str], connection: Connection | None, purpose: Purpose
         raise BadInput(TOO_MANY)
     paste = pasting.read(words, connection)
     unusable = [LeftOut(clip(word, 80), reason) for word, reason in paste.unusable.items()]
+    unusable.sort(key=lambda each: each.subject.isdigit())  # Eight digits are more often an order's number.
     if not paste.chains:
         raise NotFound(_nothing_found(unusable or _other_words(paste.other_words)))
     scope = plural(len(paste.chains) + len(unusable), "chosen id")
@@ -92,7 +93,7 @@ def held_in(earlier: Job, actor: str, connection: Connection | None = None) -> J
     _freeze(job, [Chain.head_id.in_(held)])
     if changed := size - job.total:
         reason = f"Redelivered, dismissed or otherwise changed since job {earlier.id}."
-        _omit(job, [LeftOut(plural(changed, "dead letter"), reason, changed)])
+        _omit(job, [LeftOut(plural(changed, "dead letter"), reason, size=0)])
     return _seal(job)
 
 

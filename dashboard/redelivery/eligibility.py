@@ -13,7 +13,7 @@ BY_STATE = {
 }
 NO_HEAD = "The provider no longer lists it as a dead letter."
 OVERTAKEN = "It was redelivered meanwhile, and failed again."
-UNLISTED = "The provider’s list no longer has this dead letter, so an earlier redelivery could be hidden."
+UNLISTED = "No longer in the provider’s list, so an earlier redelivery could be hidden."
 NEWER_UNLISTED = "The provider’s list lacks newer deliveries, so an earlier redelivery could be hidden."
 
 

@@ -165,4 +165,4 @@ class Omission(Model):
     """An id as it was given, or a number of dead letters."""
     reason: Mapped[str]
     size: Mapped[int] = mapped_column(default=1, server_default="1")
-    """How many ids or dead letters it stands for. Words that are not ids count for none."""
+    """How many ids or dead letters were asked for and will be missed. It is 0 for words that are not ids."""

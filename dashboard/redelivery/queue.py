@@ -46,32 +46,34 @@ def enlist_batch(job: Job) -> bool:
 
 def release(job: Job) -> None:
     """Open the chains that a cancelled job will not send."""
-    for lane in job.lanes:
-        _withdraw(job, lane.endpoint, Stage.CANCELLED, job.note or "The job was cancelled.")
+    for stage in UNSENT:
+        while endpoint := _lock_next(job, stage):
+            _withdraw_batch(job, stage, endpoint, Stage.CANCELLED, job.note or "The job was cancelled.")
     job.finished_at = clock.now()
     db.session.commit()
 
 
 def close_lane(job: Job, lane: Lane, reason: str) -> None:
     """Skip what is left for an endpoint that takes no more, and stop waiting for its outcomes."""
-    _withdraw(job, lane.endpoint, Stage.SKIPPED, reason)
+    for stage in UNSENT:
+        while _withdraw_batch(job, stage, lane.endpoint, Stage.SKIPPED, reason):
+            pass
     watched = sa.update(Item).filter_by(job_id=job.id, endpoint_id=lane.endpoint_id, stage=Stage.WATCHED)
     changed_rows(watched.values(stage=Stage.CLOSED))
     lane.closed = True
     db.session.commit()
 
 
-def _withdraw(job: Job, endpoint: Endpoint, to: Stage, reason: str) -> None:
-    for stage in UNSENT:
-        lock(Endpoint, endpoint.id)
-        while entries := _batch(job, stage, endpoint):
-            ledger.cancel([entry.item.operation_id for entry in entries if entry.item.operation_id], reason)
-            for entry in entries:
-                entry.item.stage, entry.item.note = to, reason
-            chains.refresh(endpoint, {entry.chain_id for entry in entries if entry.item.operation_id})
-            db.session.commit()
-            lock(Endpoint, endpoint.id)
-        db.session.commit()
+def _withdraw_batch(job: Job, stage: Stage, endpoint: Endpoint, to: Stage, reason: str) -> bool:
+    """False once none is left."""
+    lock(Endpoint, endpoint.id)
+    entries = _batch(job, stage, endpoint)
+    ledger.cancel([entry.item.operation_id for entry in entries if entry.item.operation_id], reason)
+    for entry in entries:
+        entry.item.stage, entry.item.note = to, reason
+    chains.refresh(endpoint, {entry.chain_id for entry in entries if entry.item.operation_id})
+    db.session.commit()
+    return bool(entries)
 
 
 def _obstacle(entry: Entry, endpoint: Endpoint) -> str | None:

@@ -245,6 +245,9 @@ def test_an_override_from_an_old_tab_is_refused_if_the_set_has_changed(app, mirr
     assert "has changed" in again.refusal
     assert "Send 2 dead letters anyway" in again.buttons
     assert not sent(sim)
+    new_job = again.press("Send 2 dead letters anyway", accept="on")
+    mirror.run_jobs()
+    assert operator.get(new_job.url).texts("h1 .badge") == ["All delivered"]
 
 
 def test_an_override_still_skips_a_redelivery_that_can_be_seen(mirror, operator, sim, ish, held):

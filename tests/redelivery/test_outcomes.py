@@ -5,7 +5,8 @@ import csv
 import pytest
 
 from dashboard.core.database import db
-from dashboard.redelivery import actions, fates, queries
+from dashboard.core.leases import stopping
+from dashboard.redelivery import actions, fates, queries, runner
 from dashboard.redelivery.models import Purpose
 from dashboard.simulator import Fault
 from tests.support.dead_letters import sent
@@ -88,6 +89,20 @@ def test_a_job_that_waits_on_a_429_says_until_when(app, mirror, viewer, sim, out
     assert page.main.select_one("#waiting time")["datetime"] == until
     assert " left" not in page.text
     assert "which must wait until" in viewer.get("/dead-letters").text
+
+
+def test_the_command_says_that_it_waits_on_a_429(hookwatch, sim, outage, monkeypatch):
+    outage(1)
+    sim.faults.add(Fault.RATE_LIMIT, seconds=600)
+    run = runner.run
+
+    def run_and_interrupt(*arguments):
+        run(*arguments)
+        stopping.set()
+
+    monkeypatch.setattr(runner, "run", run_and_interrupt)
+
+    assert "Ishtaran asked Hookwatch to wait until" in hookwatch("redeliver", "--all", "--yes").error
 
 
 @pytest.mark.parametrize("status", [503, 403, 409])
