@@ -41,7 +41,7 @@ def test_a_tick_that_was_about_an_earlier_secret_goes_and_the_form_is_current(op
     page.goto(f"/rotations/{cutover.id}")
     gone = page.get_by_label("The old secret is gone")
     gone.check()
-    rotating.rotate(cutover, cutover.tries, ACTOR)
+    rotating.rotate_now(cutover, ACTOR)
     store(cutover)
 
     refresh(page)
