@@ -5,15 +5,17 @@ from itertools import cycle
 from random import Random
 
 import requests
+import sqlalchemy as sa
 
 from dashboard.accounts import tokens
 from dashboard.accounts.models import Role
 from dashboard.core import clock
-from dashboard.core.database import db
+from dashboard.core.database import changed_rows, db
 from dashboard.core.errors import Refusal
 from dashboard.core.leases import LeaseLost
 from dashboard.lifecycle import secrets
-from dashboard.redelivery import actions
+from dashboard.operations.models import Operation
+from dashboard.redelivery import actions, preflight
 from dashboard.redelivery.models import Job
 from dashboard.simulator import Fault
 from dashboard.simulator.ishtaran.deliveries import Status
@@ -105,6 +107,8 @@ class Soak:
         """A script redelivers a dead letter while the lists hide that. Jobs then ask for it again."""
         endpoint = self.random.choice(self.ish.endpoints())
         dead = self.ish.add_delivery(endpoint, EVENT_TYPES[0])
+        # Or a job would wait this long for its own last redeliveries to come back into the list.
+        changed_rows(sa.update(Operation).values(finished_at=clock.now() - preflight.LONGEST_DELAY))
         self.mirror.sync()
         with self.sim.world.lock:
             self.ish.cap_list(rows, keep)
