@@ -54,8 +54,7 @@ class Reader:
         comparison = Comparison(self.endpoint)
         self._read(comparison)
         absences.record(self.endpoint, comparison, self.lease)
-        self._follow(absences.unfinished(self.endpoint))
-        self._follow(_some(absences.unsettled(self.endpoint)))
+        self._follow([*absences.unfinished(self.endpoint), *_some(absences.unsettled(self.endpoint))])
 
     def listing(self, event_type: str) -> Listing:
         """For a job, before it sends."""
