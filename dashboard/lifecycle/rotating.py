@@ -95,11 +95,6 @@ def rotate_now(cutover: Cutover, actor: str, seen: Seen = UNSEEN) -> None:
         )
 
 
-def rotate(cutover: Cutover, tries_seen: int, actor: str) -> None:
-    if cutover.tries == tries_seen:
-        rotate_now(cutover, actor)
-
-
 def _answers(leaked: bool, checks: Collection[str]) -> dict[str, bool]:
     return {"leaked": leaked} | {name: name in checks for name in BOTH_SECRETS | CHECKS}
 
