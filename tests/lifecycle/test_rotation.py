@@ -164,11 +164,13 @@ def test_only_a_success_under_the_new_secret_verifies(sim, ish, mirror, shop, re
     assert mirror.audit("rotation.close")[0].detail == f"Verified by delivery {delivery.id}."
 
 
-def test_evidence_goes_by_the_providers_clock(monkeypatch, sim, ish, mirror, rotate, operator):
+def test_evidence_goes_by_the_providers_clock(monkeypatch, app, sim, ish, mirror, checklist):
     ish.emit()
     sim.advance(5)
     monkeypatch.setattr("dashboard.core.clock.source", lambda: sim.clock.now() - timedelta(minutes=10))
-    page = rotate().press("I have stored it")
+    operator = Visitor.signed_in(app, "operator", "slow-clock@example.com")
+    page = operator.get(checklist.url).press("Rotate now", check=["store", "deploy"])
+    page.press("I have stored it")
     mirror.sync()
 
     page = operator.get(page.url)
