@@ -87,7 +87,7 @@ def forget_secrets() -> None:
     live = sa.update(Connection).where(Connection.password.is_not(None))
     changed_rows(live.values(password=seal(""), access_token=None, refresh_token=None, refusal=refusal))
     error = "The URL was lost with Hookwatch’s key. Enter it again."
-    failing = {"error": error, "failures": FAILURES_SHOWN, "failing_since": clock.now()}
+    failing = {"error": error, "failures": FAILURES_SHOWN, "failing_since": clock.now(), "retry_at": None}
     changed_rows(sa.delete(Channel).filter_by(from_settings=True))  # The worker adds them again.
     changed_rows(sa.update(Channel).values(url=seal(""), **failing))
     installation.current().key_check = seal("hookwatch")

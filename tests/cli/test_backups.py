@@ -187,7 +187,7 @@ def test_a_backup_that_is_copied_into_place_by_hand_is_held_too(hookwatch, stop,
 
 
 @pytest.mark.engines("postgresql")
-def test_a_loaded_dump_is_noticed_and_held(mirror, start_app, settings, database, ish, shop):
+def test_a_loaded_dump_is_noticed_and_held(mirror, viewer, start_app, settings, database, ish, shop):
     for _ in range(2):
         ish.add_delivery(shop)
     mirror.sync()
@@ -203,6 +203,7 @@ def test_a_loaded_dump_is_noticed_and_held(mirror, start_app, settings, database
 
     assert "waits for a full pass" in mirror.connection.why_read_only
     assert job.state == "paused"
+    assert "hookwatch user review" in viewer.sign_in("viewer@example.com").refusal
 
 
 @pytest.mark.engines("sqlite", "postgresql")
