@@ -64,6 +64,11 @@ class Spec:
     """It reports a change that may well have been meant, which only a person can say."""
 
 
+OF_AN_OUTAGE = (
+    Threshold("events", "Events", 2, 1, 1000),
+    Threshold("seconds", "Seconds failing", 60, 0, 7200),
+)
+
 SPECS = {
     Rule.REFUSED: Spec(
         "Password refused", "The provider refused a sign-in, so sync has stopped.", Severity.CRITICAL
@@ -112,7 +117,7 @@ SPECS = {
         "Endpoint failing",
         "Every event since the last success has failed, and so has a retry; or many recent events keep failing.",
         Severity.CRITICAL,
-        (Threshold("events", "Events", 2, 1, 1000), Threshold("seconds", "Seconds failing", 60, 0, 7200)),
+        OF_AN_OUTAGE,
         flaps=True,
     ),
     Rule.STALLED: Spec(
@@ -161,7 +166,7 @@ SPECS = {
         "Capture failing",
         "The provider cannot deliver to capture’s address, so payloads are not kept.",
         Severity.WARNING,
-        (Threshold("events", "Events", 2, 1, 1000), Threshold("seconds", "Seconds failing", 60, 0, 7200)),
+        OF_AN_OUTAGE,
         flaps=True,
     ),
     Rule.OLD_SECRET: Spec(
