@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from dashboard.alerts import evaluation
 from dashboard.connections.clients import provider_for
 from dashboard.core import clock
 from dashboard.core.leases import wait_for_lease
@@ -246,6 +247,14 @@ def test_an_operator_can_accept_the_loss_and_the_list_may_then_roll_on(mirror, o
     ish.cap_list(0)
     mirror.sync()
     assert missing(mirror) == 20
+
+
+def test_the_overview_tells_of_a_short_list_and_its_alert_as_one(viewer, capped):
+    evaluation.evaluate()
+    overview = viewer.get("/")
+
+    assert "1 open alert" in overview.texts("#status")[0]
+    assert len(overview.texts("#concerns li")) == 1
 
 
 def test_accepting_covers_only_what_the_page_showed(mirror, operator, viewer, ish, shop, capped):
