@@ -100,6 +100,14 @@ def open_tab(app, address, new_context, console_errors):
         context.close()
 
 
+@pytest.fixture
+def dead(mirror, ish, shop):
+    """Five dead letters, as the simulator has them."""
+    added = [ish.add_delivery(shop) for _ in range(5)]
+    mirror.sync()
+    return added
+
+
 def _watched_page(context, errors):
     context.set_default_timeout(45_000)
     context.on("console", lambda message: message.type == "error" and errors.append(message.text))

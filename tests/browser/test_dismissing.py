@@ -9,13 +9,6 @@ REASON = "Why is it no longer owed?"
 
 
 @pytest.fixture
-def dead(mirror, ish, shop):
-    added = [ish.add_delivery(shop) for _ in range(2)]
-    mirror.sync()
-    return added
-
-
-@pytest.fixture
 def queue(open_tab, dead):
     page = open_tab("operator")
     page.goto("/dead-letters")

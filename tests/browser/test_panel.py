@@ -7,13 +7,6 @@ from playwright.sync_api import expect
 
 
 @pytest.fixture
-def dead(mirror, ish, shop):
-    added = [ish.add_delivery(shop) for _ in range(5)]
-    mirror.sync()
-    return added
-
-
-@pytest.fixture
 def beside(open_tab, dead):
     """The third row is open. Another page came first, so that going back too far shows."""
     page = open_tab()
