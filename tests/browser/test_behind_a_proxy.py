@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from dashboard.accounts import actions
 from dashboard.accounts.models import Role
-from tests.support.browsing import next_refresh
+from tests.support.browsing import refresh
 from tests.support.proxies import Proxy
 from tests.support.visitor import PASSWORD
 
@@ -28,7 +28,7 @@ def test_the_pages_live_under_a_path_that_nginx_strips(
         page.get_by_role("button", name="Sign in").click()
         page.get_by_role("button", name="Redeliver", exact=True).click()
         expect(page.locator("#live tbody")).to_contain_text("Redelivering")
-        next_refresh(page)
+        refresh(page)
         page.close()
 
     assert failures == []
