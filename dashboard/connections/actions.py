@@ -9,7 +9,7 @@ from dashboard.connections import queries
 from dashboard.connections.models import Budget, Connection, FormerName
 from dashboard.core.database import db, lock
 from dashboard.core.encryption import WrongKey, seal
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import Refusal, Stale
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import Credentials
@@ -20,6 +20,9 @@ SETTINGS = "settings"
 
 def try_again(connection: Connection, actor: str) -> None:
     """Allow one more sign-in with a password that was refused."""
+    lock(Connection, connection.id)
+    if connection.refusal is None:
+        raise Stale(f"{connection.name} is no longer stopped, so nothing was done.")
     connection.refusal = None
     _audit(actor, "connection.try_again", connection)
     db.session.commit()

@@ -1,0 +1,191 @@
+"""Every form that changes something, and how to reach it. `test_forms.py` drives them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from dashboard.alerts import actions as alerts
+from dashboard.lifecycle import rotating
+from tests.browser.scenes import Scenes
+from tests.support.mirror import ACTOR
+from tests.support.visitor import PASSWORD
+
+NEW_PASSWORD = "another long password"
+
+
+@dataclass(frozen=True)
+class Form:
+    view: str
+    scene: str
+    """The method of `Scenes` that prepares it."""
+    button: str
+    audited: str | None
+    """The action that it adds to the audit log."""
+    steps: dict[str, str | None] = field(default_factory=dict)
+    """What to do first, by selector: text to type or choose, or None to click."""
+    repeatable: bool = False
+    """Each press is meant to act, and none can do harm."""
+    one_person: bool = False
+    """A colleague is not offered it."""
+    meanwhile: Callable[[Scenes], object] = lambda scenes: None
+    """Gives the old tabs something new that they could hit by mistake."""
+
+
+def in_row(label):
+    return f"tr:has-text('first@') >> role=button[name='{label}']"
+
+
+def second_user(scenes):
+    scenes.user("second@example.com")
+
+
+REASON = {"main [name=reason]": "Booked by hand"}
+ACCEPT = {"[name=accept]": None}
+
+FORMS = [
+    Form(
+        "auth.account",
+        "account",
+        "Change password",
+        "user.change_password",
+        {"[name=current]": PASSWORD, "[name=password]": NEW_PASSWORD, "[name=again]": NEW_PASSWORD},
+        one_person=True,
+    ),
+    Form("auth.logout", "overview", "Sign out", "user.sign_out", one_person=True),
+    Form("users.index", "user", "Add and show their link", "user.add", {"[name=email]": "new@example.com"}),
+    Form(
+        "users.change_role",
+        "user",
+        in_row("Change role"),
+        "user.change_role",
+        {"tr:has-text('first@') select": "admin"},
+        meanwhile=second_user,
+    ),
+    Form("users.reset", "user_with_password", in_row("Reset password"), "user.reset_password"),
+    Form("users.remove", "user", in_row("Remove"), "user.remove", meanwhile=second_user),
+    Form("users.api_tokens", "token", "Create token", "token.create", {"[name=name]": "reports"}),
+    Form("users.revoke", "token", "Revoke", "token.revoke", meanwhile=Scenes.token),
+    Form(
+        "connections.new",
+        "new_connection",
+        "Test and connect",
+        "connection.add",
+        {"[name=base_url]": "{sim.url}", "[name=password]": "{sim.ari.subscription_key}"},
+    ),
+    Form("connections.edit", "ari", "Save", "connection.change", {"[name=watch_only]": None}),
+    Form("connections.archive", "ari", "Archive ARi", "connection.archive"),
+    Form("sync.now", "overview", "Sync now", None, repeatable=True),
+    Form("sync.try_again", "refused_password", "Try again", "connection.try_again"),
+    Form("sync.accept_missing", "missing_rows", "Accept 2 missing deliveries", "sync.accept_missing", REASON),
+    Form("dismissals.dismiss", "unknown_status", "Dismiss this delivery", "delivery.dismiss", REASON),
+    Form("dismissals.undo_dismiss", "dismissed_delivery", "Undo the dismissal", "delivery.undo_dismiss"),
+    Form("dead_letters.redeliver", "dead_letter", "Redeliver", "delivery.redeliver"),
+    Form("dead_letters.redeliver", "unconfirmed", "Send it again", "call.override", ACCEPT),
+    Form(
+        "dead_letters.dismiss",
+        "dead_letter",
+        "dialog >> role=button[name='Dismiss']",
+        "dead_letter.dismiss",
+        {"[data-open=dismiss]": None, "dialog [name=reason]": "Booked by hand"},
+        meanwhile=Scenes.dismiss_afresh,
+    ),
+    Form(
+        "dead_letters.undo_dismiss", "dismissed", "Undo", "dead_letter.undo_dismiss", meanwhile=Scenes.dismiss
+    ),
+    Form("jobs.choose_matching", "dead_letters", "Redeliver 2 dead letters…", None, repeatable=True),
+    Form(
+        "jobs.choose_ticked",
+        "dead_letters",
+        "#ticked >> [value=redeliver]",
+        None,
+        {"[data-tick-all]": None},
+        repeatable=True,
+    ),
+    Form(
+        "jobs.paste", "paste", "Preview a redelivery", None, {"[name=ids]": "{dead[0].id}"}, repeatable=True
+    ),
+    Form("jobs.start", "preview", "Redeliver 2 dead letters", "job.start"),
+    Form("jobs.start", "dismissal_preview", "Dismiss 2 dead letters", "dead_letter.dismiss", REASON),
+    Form("jobs.steer", "running_job", "Pause", "job.pause"),
+    Form("jobs.steer", "paused_job", "Resume", "job.resume"),
+    Form("jobs.steer", "paused_job", "Cancel the rest", "job.cancel"),
+    Form("jobs.steer", "bulk_dismissal", "Undo 2 dismissals", "dead_letter.undo_dismiss"),
+    Form("jobs.retry_held", "held_job", "Send 2 dead letters anyway", "job.override", ACCEPT),
+    Form(
+        "endpoints.register",
+        "registration",
+        "Register on Ishtaran",
+        "endpoint.register",
+        {"[name=url]": "https://new.example.com/hooks", "text=Continue": None},
+    ),
+    Form(
+        "endpoints.deactivate",
+        "deactivation",
+        "Deactivate",
+        "endpoint.deactivate",
+        {"[name=host]": "shop.example.com"},
+    ),
+    Form("endpoints.reactivate", "suspension", "Reactivate", "endpoint.reactivate", meanwhile=Scenes.suspend),
+    Form("endpoints.begin_rotation", "endpoint", "Rotate secret", "rotation.begin"),
+    Form("cutovers.prepare", "checklist", "#reason-leaked", None, repeatable=True),
+    Form("cutovers.rotate", "ticked_checklist", "Rotate now", "secret.rotate"),
+    Form("cutovers.rotate", "lost_secret", "Rotate again", "secret.rotate"),
+    Form(
+        "cutovers.confirm_stored",
+        "new_secret",
+        "I have stored it",
+        "secret.confirm_stored",
+        one_person=True,
+        meanwhile=lambda scenes: rotating.rotate_now(scenes.cutover, ACTOR),
+    ),
+    Form(
+        "cutovers.close", "stored_secret", "Close without evidence", "rotation.close", {"[name=gone]": None}
+    ),
+    Form("cutovers.abandon", "checklist", "Not now", "rotation.close", meanwhile=Scenes.checklist),
+    Form(
+        "cutovers.clear_doubt", "closed_in_doubt", "My logs show that deliveries work", "rotation.clear_doubt"
+    ),
+    Form("captures.turn_on", "capture_off", "Turn capture on for Ishtaran", "capture.turn_on"),
+    Form("captures.rotate", "capture_on", "Rotate secret", "secret.rotate"),
+    Form("captures.turn_off", "capture_on", "Turn off", "capture.turn_off", meanwhile=Scenes.capture_on),
+    Form("alerts.acknowledge", "alert", "Acknowledge", "alert.acknowledge"),
+    Form("alerts.mute", "alert", "For 2 hours", "alert.mute", {"summary:text('Mute')": None}),
+    Form(
+        "alerts.unmute",
+        "muted_alert",
+        "Unmute",
+        "alert.unmute",
+        meanwhile=lambda scenes: alerts.mute(scenes.opened, 120, "test"),
+    ),
+    Form(
+        "alert_rules.index", "rules", "Save the rules", "alert_rule.change", {"[name='silent.enabled']": None}
+    ),
+    Form("alert_rules.reset", "rules", "Restore the defaults", "alert_rule.change"),
+    Form(
+        "alert_channels.new",
+        "new_channel",
+        "Add the channel",
+        "channel.add",
+        {"[name=url]": "{listener.url}"},
+    ),
+    Form("alert_channels.edit", "channel", "Save", "channel.change", {"[name=severity]": "critical"}),
+    Form("alert_channels.remove", "channel", "Remove On call", "channel.remove", meanwhile=Scenes.channel),
+    Form("alert_channels.test", "channels", "Send a test", "channel.test", repeatable=True),
+    Form(
+        "alert_channels.set_heartbeat",
+        "channels",
+        "Save the heartbeat",
+        "heartbeat.set",
+        {"[name=url]": "http://{listener.host}/new"},
+    ),
+    Form(
+        "alert_channels.remove_heartbeat",
+        "channels",
+        "Remove the heartbeat",
+        "heartbeat.remove",
+        meanwhile=Scenes.set_heartbeat,
+    ),
+]
+
+SIGNED_OUT = ("auth.login", "auth.welcome")
+"""They have tests of their own, since the table's tabs are signed in."""
+CHANGES_NOTHING = ("doctor.index",)

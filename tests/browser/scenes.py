@@ -1,0 +1,223 @@
+"""Brings the app to where each form is offered. A method that prepares a form returns its page."""
+
+from dashboard.accounts import links, tokens
+from dashboard.accounts.models import Role
+from dashboard.alerts import actions as alerts
+from dashboard.alerts import channels, evaluation, heartbeat, policy
+from dashboard.alerts.models import Alert
+from dashboard.alerts.rules import Rule
+from dashboard.capture import actions as captures
+from dashboard.connections.form import Details
+from dashboard.deliveries.models import Delivery
+from dashboard.lifecycle import closing, connecting, rotating, secrets
+from dashboard.redelivery import actions as jobs
+from dashboard.redelivery import dismissing
+from dashboard.redelivery.models import Purpose
+from dashboard.simulator import Fault
+from dashboard.sync.dismissing import dismiss as dismiss_delivery
+from tests.support.mirror import ACTOR
+from tests.support.visitor import PASSWORD
+
+
+class Scenes:
+    def __init__(self, sim, mirror, shop, listener):
+        self.sim, self.ish, self.mirror, self.shop, self.listener = sim, sim.ishtaran, mirror, shop, listener
+
+    def fill_in(self, text):
+        return text.format(**vars(self))
+
+    def overview(self):
+        return "/"
+
+    def account(self):
+        return "/account"
+
+    def user(self, email="first@example.com"):
+        links.invite(email, Role.VIEWER, "test")
+        return "/users"
+
+    def user_with_password(self):
+        links.redeem(links.invite("first@example.com", Role.VIEWER, "test"), "", PASSWORD)
+        return "/users"
+
+    def token(self):
+        tokens.create("deploy", Role.VIEWER, "test")
+        return "/tokens"
+
+    def new_connection(self):
+        return "/connections/new?provider=ari"
+
+    def ari(self):
+        self.hook = self.sim.ari.add_webhook()
+        details = Details("ari", base_url=self.sim.url, password=self.sim.ari.subscription_key)
+        connection = connecting.connect(details, "test")
+        self.mirror.sync()
+        return f"/connections/{connection.id}"
+
+    def suspension(self):
+        self.ari()
+        self.suspend()
+        return f"/endpoints/{self.hook.id}"
+
+    def suspend(self):
+        self.sim.ari.suspend(self.hook)
+        self.mirror.sync()
+
+    def refused_password(self):
+        self.ish.password = "changed"
+        self.mirror.connection.access_token = self.mirror.connection.refresh_token = None
+        self.mirror.sync()
+        return "/sync"
+
+    def missing_rows(self):
+        self.dead_letters()
+        self.ish.cap_list(0)
+        self.mirror.sync()
+        return f"/sync/missing/{self.shop.id}"
+
+    def unknown_status(self):
+        delivery = self.ish.add_delivery(self.shop, status=9)
+        self.mirror.sync()
+        return f"/deliveries/{delivery.id}"
+
+    def dismissed_delivery(self):
+        page = self.unknown_status()
+        dismiss_delivery(self.mirror.all(Delivery)[0], "Booked by hand", "test")
+        return page
+
+    def dead_letters(self):
+        self.dead = [self.ish.add_delivery(self.shop) for _ in range(2)]
+        self.mirror.sync()
+        return "/dead-letters"
+
+    def dead_letter(self):
+        self.dead_letters()
+        return f"/deliveries/{self.dead[0].id}"
+
+    def dismissed(self):
+        page = self.dead_letter()
+        self.dismiss()
+        return page
+
+    def dismiss(self):
+        self.sim.advance(1)
+        dismissing.dismiss(self.mirror.chain(self.dead[0]), "Booked by hand", "test")
+
+    def dismiss_afresh(self):
+        dismissing.undo(self.mirror.chain(self.dead[0]), "test")
+        self.dismiss()
+
+    def unconfirmed(self):
+        page = self.dead_letter()
+        self.sim.faults.add(Fault.ERROR, path="/redeliver", status=500)
+        self.mirror.click_redeliver(self.dead[0])
+        self.mirror.run_jobs()
+        return page
+
+    def paste(self):
+        self.dead_letters()
+        return "/jobs/paste"
+
+    def preview(self, purpose=Purpose.REDELIVER):
+        self.dead_letters()
+        self.job = self.mirror.preview(purpose)
+        return f"/jobs/{self.job.id}"
+
+    def dismissal_preview(self):
+        return self.preview(Purpose.DISMISS)
+
+    def bulk_dismissal(self):
+        page = self.dismissal_preview()
+        dismissing.dismiss_all(self.job, "Booked by hand", "test")
+        return page
+
+    def running_job(self):
+        page = self.preview()
+        jobs.start(self.job, "test")
+        return page
+
+    def paused_job(self):
+        page = self.running_job()
+        jobs.pause(self.job, "test")
+        return page
+
+    def held_job(self):
+        page = self.running_job()
+        self.ish.cap_list(0)
+        self.mirror.run_jobs()
+        return page
+
+    def endpoint(self):
+        return f"/endpoints/{self.shop.id}"
+
+    def deactivation(self):
+        return f"{self.endpoint()}/deactivate"
+
+    def registration(self):
+        return "/endpoints/new"
+
+    def checklist(self):
+        return f"/rotations/{rotating.begin(self.mirror.endpoint(self.shop), ACTOR).id}"
+
+    def ticked_checklist(self):
+        cutover = rotating.begin(self.mirror.endpoint(self.shop), ACTOR)
+        rotating.prepare(cutover, leaked=False, checks=rotating.checks_for(cutover))
+        return f"/rotations/{cutover.id}"
+
+    def new_secret(self, endpoint=None):
+        self.cutover = self.mirror.rotate(endpoint or self.shop)
+        return f"/rotations/{self.cutover.id}"
+
+    def stored_secret(self):
+        page = self.new_secret()
+        secrets.reveal(self.cutover, ACTOR)
+        secrets.confirm_stored(self.cutover, ACTOR)
+        return page
+
+    def lost_secret(self, endpoint=None):
+        self.sim.faults.add(Fault.LOST, path="rotate-secret")
+        return self.new_secret(endpoint)
+
+    def closed_in_doubt(self):
+        self.ari()
+        page = self.lost_secret(self.hook)
+        closing.abandon(self.cutover, ACTOR)
+        return page
+
+    def capture_off(self):
+        return f"/capture/on/{self.mirror.connection.id}"
+
+    def capture_on(self):
+        captures.turn_on(self.mirror.connection, [], "test")
+        return "/capture"
+
+    def alert(self):
+        self.dead_letters()
+        evaluation.evaluate()
+        [self.opened] = self.mirror.all(Alert, rule=Rule.OWED)
+        return f"/alerts/{self.opened.id}"
+
+    def muted_alert(self):
+        page = self.alert()
+        alerts.mute(self.opened, 30, "test")
+        return page
+
+    def rules(self):
+        policy.save(
+            {Rule.SILENT: policy.Setting(False, "info", policy.current()[Rule.SILENT].thresholds)}, "test"
+        )
+        return "/alerts/rules"
+
+    def new_channel(self):
+        return "/alerts/channels/new"
+
+    def channel(self):
+        return f"/alerts/channels/{channels.add(channels.Details(self.listener.url, 'On call'), 'test').id}"
+
+    def channels(self):
+        self.channel()
+        self.set_heartbeat()
+        return "/alerts/channels"
+
+    def set_heartbeat(self):
+        heartbeat.set_url(f"http://{self.listener.host}/ping", "test")
