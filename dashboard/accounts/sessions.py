@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from dashboard.accounts import passwords, queries
+from dashboard.accounts import holds, passwords, queries
 from dashboard.accounts.models import Session, User
 from dashboard.audit import actions as audit
 from dashboard.audit.models import Outcome
@@ -32,6 +32,12 @@ def sign_in(email: str, password: str, address: str) -> str:
 
 
 def start(user: User, address: str) -> str:
+    if holds.is_held(user):
+        audit.record(
+            user.email, "user.sign_in", outcome=Outcome.FAILED, detail=f"From {address}, before a review"
+        )
+        db.session.commit()
+        raise Refusal(holds.WAITING)
     token = secrets.token_urlsafe(32)
     db.session.execute(sa.delete(Session).where(~_is_current()))
     db.session.add(

@@ -14,7 +14,6 @@ from werkzeug.exceptions import Unauthorized
 
 from dashboard.accounts import holds, sessions, tokens
 from dashboard.accounts.models import Role, User
-from dashboard.core.errors import Refusal
 from dashboard.web import htmx
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -88,13 +87,9 @@ def caller_is(role: Role) -> bool:
 
 
 def enter(token: str) -> None:
-    found = sessions.user_of(token)
-    if found and holds.is_held(found):
-        sessions.sign_out(found, token)
-        raise Refusal(holds.WAITING)
     session.clear()
     session.permanent = True
-    if found:
+    if found := sessions.user_of(token):
         flask_login.login_user(SignedIn(token, found))
 
 
