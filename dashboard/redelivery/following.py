@@ -42,7 +42,7 @@ def follow(job: Job, sender: Sender) -> None:
 
 def _fetch(job: Job, sender: Sender) -> None:
     for item in [item for item, operation, _ in _watched(job) if operation.state in UNSETTLED]:
-        sender.preflight.read(item.target.endpoint, item.event_type)
+        sender.preflight.read(item.endpoint_id, item.event_type)
     awaited: defaultdict[Endpoint, list[str]] = defaultdict(list)
     for _, operation, delivery in _watched(job):
         if delivery and not delivery.gone and not _judge(operation, delivery):

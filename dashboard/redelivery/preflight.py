@@ -84,18 +84,18 @@ class Preflight:
     reads: dict[tuple[int, str], PreflightRead] = field(default_factory=dict)
     probes: dict[int, Probe] = field(default_factory=dict)
 
-    def read(self, endpoint: Endpoint, event_type: str) -> PreflightRead:
+    def read(self, endpoint_id: int, event_type: str) -> PreflightRead:
         """The last read if it is still good, or else a new one. Raises if that fails."""
-        last = self.reads.get((endpoint.id, event_type))
-        return last if last and last.is_within(last.good_for) else self._read_now(endpoint, event_type)
+        last = self.reads.get((endpoint_id, event_type))
+        return last if last and last.is_within(last.good_for) else self._read_now(endpoint_id, event_type)
 
-    def trust(self, endpoint: Endpoint, event_type: str) -> Trust:
+    def trust(self, endpoint_id: int, event_type: str) -> Trust:
         """Whether the list is keeping up with new rows."""
-        if endpoint.id not in self.probes and (read := self.read(endpoint, event_type)).late:
-            self.probes[endpoint.id] = Probe(read.late[0], read)
-        probe = self.probes.get(endpoint.id)
+        if endpoint_id not in self.probes and (read := self.read(endpoint_id, event_type)).late:
+            self.probes[endpoint_id] = Probe(read.late[0], read)
+        probe = self.probes.get(endpoint_id)
         if probe and probe.trust is Trust.WAIT:
-            self._look_for(probe, endpoint)
+            self._look_for(probe, endpoint_id)
         return probe.trust if probe else Trust.SEND
 
     def note_sent(self, endpoint_id: int, event_type: str, new_id: str) -> None:
@@ -110,28 +110,29 @@ class Preflight:
         self.reads.clear()
         self.probes.clear()
 
-    def _look_for(self, probe: Probe, endpoint: Endpoint) -> None:
+    def _look_for(self, probe: Probe, endpoint_id: int) -> None:
         last, (provider_id, event_type, sent_at) = probe.last_read, probe.redelivery
         if last and last.is_within(schedule.stretch(WAITING_SECONDS, last.took, failed=False)):
             return
-        read = probe.last_read = self._read_now(endpoint, event_type)
+        read = probe.last_read = self._read_now(endpoint_id, event_type)
         if provider_id not in {*read.listing.lacking, *(each.provider_id for each in read.late)}:
             probe.trust = Trust.SEND
             # The reads of other event types are older, and may lack rows that were late.
             self.reads = {
-                key: each for key, each in self.reads.items() if key[0] != endpoint.id or each is read
+                key: each for key, each in self.reads.items() if key[0] != endpoint_id or each is read
             }
         elif not _is_within(sent_at, LONGEST_DELAY):
             probe.trust = Trust.HOLD
 
-    def _read_now(self, endpoint: Endpoint, event_type: str) -> PreflightRead:
+    def _read_now(self, endpoint_id: int, event_type: str) -> PreflightRead:
         started_at, stopwatch = clock.now(), time.monotonic()
+        endpoint = db.session.get_one(Endpoint, endpoint_id)
         listing = Reader(self.provider, endpoint, self.lease).listing(event_type)
         took = time.monotonic() - stopwatch
         late = _late_rows(listing)
         excused = {each.provider_id for each in late}
         lacking = {key: created_at for key, created_at in listing.lacking.items() if key not in excused}
-        read = self.reads[endpoint.id, event_type] = PreflightRead(
+        read = self.reads[endpoint_id, event_type] = PreflightRead(
             listing=replace(listing, lacking=lacking),
             late=late,
             unreadable=" ".join(row.text for row in listing.unreadable).lower(),

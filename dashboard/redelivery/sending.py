@@ -52,16 +52,17 @@ class Sender:
 
     def prepare(self, item: Item) -> Trust:
         """Reads whatever must be read before the item is sent. Raises if a read fails."""
-        endpoint = item.target.endpoint
-        trust = Trust.SEND if self.job.overridden_by else self.preflight.trust(endpoint, item.event_type)
+        trust = (
+            Trust.SEND if self.job.overridden_by else self.preflight.trust(item.endpoint_id, item.event_type)
+        )
         if trust is not Trust.WAIT:
-            self.preflight.read(endpoint, item.event_type)
+            self.preflight.read(item.endpoint_id, item.event_type)
         return trust
 
     def send(self, item: Item, trust: Trust, *, canary: bool) -> bool:
         """Says whether a call was made."""
         place = Place(item.job_id, item.target_id, item.endpoint_id, item.event_type)
-        read = self.preflight.read(item.target.endpoint, item.event_type)
+        read = self.preflight.read(item.endpoint_id, item.event_type)
         operation = self._claim(place, read, trust, canary)
         if operation is None:
             db.session.commit()
