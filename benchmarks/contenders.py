@@ -49,9 +49,9 @@ def sdk() -> Work:
 def hookwatch() -> Work:
     """The kind of pass is the argument. Returns its calls, its bytes and the deliveries that it wrote."""
     from dashboard.app import create_app
-    from dashboard.connections import queries
-    from dashboard.sync.actions import run_now
-    from dashboard.sync.models import PassKind
+    from dashboard.mirror.connections import queries
+    from dashboard.mirror.sync.actions import run_now
+    from dashboard.mirror.sync.models import PassKind
 
     create_app().app_context().push()
 
@@ -68,9 +68,9 @@ def hookwatch() -> Work:
 def daily_download() -> Work:
     """Runs each kind of pass, and returns the bytes a day that the intervals which follow would take."""
     from dashboard.app import create_app
-    from dashboard.connections import queries
-    from dashboard.sync.actions import run_now
-    from dashboard.sync.models import PassKind
+    from dashboard.mirror.connections import queries
+    from dashboard.mirror.sync.actions import run_now
+    from dashboard.mirror.sync.models import PassKind
 
     create_app().app_context().push()
 

@@ -18,13 +18,14 @@ import click
 from werkzeug.serving import make_server
 
 from dashboard.app import create_app
-from dashboard.capture import actions, confirming, matching
-from dashboard.connections import queries as connections
 from dashboard.core import clock
-from dashboard.deliveries import queries as deliveries
+from dashboard.mirror.connections import queries as connections
+from dashboard.mirror.deliveries import queries as deliveries
+from dashboard.mirror.events import confirming, matching
+from dashboard.mirror.sync.actions import sync_everything
+from dashboard.operations.capture import actions
 from dashboard.settings import Settings
 from dashboard.simulator import Delivery, SimClock, Simulator
-from dashboard.sync.actions import sync_everything
 
 
 @dataclass(frozen=True)

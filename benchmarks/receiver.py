@@ -25,10 +25,10 @@ import click
 import sqlalchemy as sa
 
 from dashboard.app import create_app
-from dashboard.capture import actions
-from dashboard.capture.models import Event, Standing
-from dashboard.connections import queries as connections
 from dashboard.core.database import db
+from dashboard.mirror.connections import queries as connections
+from dashboard.mirror.events.models import Event, Standing
+from dashboard.operations.capture import actions
 from dashboard.settings import load
 from dashboard.simulator import Simulator
 from dashboard.simulator.signing import sign_ishtaran

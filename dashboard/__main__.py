@@ -1,5 +1,5 @@
 """`python -m dashboard` is the `hookwatch` command."""
 
-from dashboard.cli import main
+from dashboard.entrypoints.cli import main
 
 main()

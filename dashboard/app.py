@@ -4,12 +4,14 @@ import gc
 
 from flask import Flask
 
-from dashboard import api, assets, restoring, storage, web
 from dashboard import settings as configuration
-from dashboard.connections.actions import adopt_settings
+from dashboard.core import assets
 from dashboard.core.leases import wait_for_lease
+from dashboard.entrypoints import api, web
+from dashboard.maintenance import restoring, storage
+from dashboard.mirror.connections.actions import adopt_settings
+from dashboard.mirror.sync.schedule import lay_tracks
 from dashboard.settings import Settings
-from dashboard.sync.schedule import lay_tracks
 
 # A sync would have the collector walk its batch, and all that has been imported, over and over.
 gc.freeze()

@@ -4,10 +4,10 @@ import pytest
 from argon2 import PasswordHasher
 from jinja2 import FileSystemBytecodeCache
 
-from dashboard import storage
 from dashboard.accounts import passwords
 from dashboard.app import create_app
 from dashboard.core import clock, leases
+from dashboard.maintenance import storage
 from dashboard.providers import transport
 from dashboard.settings import Settings
 from dashboard.simulator import SimClock, Simulator

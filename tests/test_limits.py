@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from dashboard.deliveries.models import Delivery
+from dashboard.mirror.deliveries.models import Delivery
 from dashboard.providers import arrays
 from tests.support.visitor import Script
 

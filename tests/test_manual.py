@@ -7,8 +7,8 @@ import shlex
 import click
 import pytest
 
-from dashboard import storage
-from dashboard.cli import hookwatch
+from dashboard.entrypoints.cli import hookwatch
+from dashboard.maintenance import storage
 from dashboard.settings import VARIABLES
 from tests.support.databases import KEY
 from tests.support.manual import DOCS, ROOT, block_with, blocks, run_script, shell

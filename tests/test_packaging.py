@@ -33,6 +33,7 @@ def test_the_wheel_serves_pages_away_from_the_checkout(tmp_path):
 
 
 def test_a_command_loads_no_large_library_that_it_may_not_need():
-    code = "import sys, dashboard.cli; print(*{'apprise', 'psycopg', 'alembic'} & sys.modules.keys(), end='')"
+    loaded = "{'apprise', 'psycopg', 'alembic'} & sys.modules.keys()"
+    code = f"import sys, dashboard.entrypoints.cli; print(*{loaded}, end='')"
 
     assert subprocess.check_output([sys.executable, "-c", code]) == b""

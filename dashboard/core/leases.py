@@ -12,7 +12,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from dashboard.core import clock
 from dashboard.core.database import Model, changed_rows, db, upsert
-from dashboard.core.outages import FAILURES
+from dashboard.core.db_errors import FAILURES
 
 TERM = timedelta(seconds=45)
 

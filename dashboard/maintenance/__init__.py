@@ -1,1 +1,1 @@
-"""Backups, keys, and the move to PostgreSQL: what is done to a database as a whole."""
+"""Opens, migrates, backs up, restores and moves the database, and changes its key."""

@@ -8,10 +8,10 @@ import sqlalchemy as sa
 import tenacity
 from flask import Flask
 
-from dashboard import storage
 from dashboard.core import folder_locks
 from dashboard.core.database import db
 from dashboard.core.errors import NotFound, Refusal
+from dashboard.maintenance import storage
 from dashboard.settings import Settings
 
 LEAVING_SECONDS = 2

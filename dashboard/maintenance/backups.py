@@ -5,12 +5,11 @@ from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from dashboard import storage
 from dashboard.core import files, folder_locks, installation, key_files
 from dashboard.core.database import db
 from dashboard.core.encryption import WrongKey
 from dashboard.core.errors import BadInput, NotFound, Refusal
-from dashboard.maintenance import access, carrying, keys
+from dashboard.maintenance import access, carry_over, keys, storage
 from dashboard.settings import Settings
 
 
@@ -56,11 +55,11 @@ def restore(
         old_key = _key_of_backup(staging, [its_key, storage.known_key(settings)], without_key)
         key = keys.key_for(settings)
         with (
-            carrying.replaced_database(settings) if carry else nullcontext() as replaced,
+            carry_over.replaced_database(settings) if carry else nullcontext() as replaced,
             access.opened(staging, key),
         ):
             installation.current().moving_to = None
-            caught_up = replaced is not None and carrying.carry_over(replaced)
+            caught_up = replaced is not None and carry_over.carry_over(replaced)
             if old_key:
                 keys.reseal(old_key, key)
             else:

@@ -5,19 +5,18 @@ from pathlib import Path
 import sqlalchemy as sa
 from cryptography.fernet import MultiFernet
 
-from dashboard import restoring, storage
-from dashboard.alerts.models import FAILURES_SHOWN, Channel, Heartbeat
 from dashboard.audit import actions as audit
 from dashboard.audit.models import COMMAND_LINE
-from dashboard.capture.models import Capture
-from dashboard.connections.models import Connection
 from dashboard.core import clock, installation, key_files
 from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import Sealed, WrongKey, cipher, opens, seal
 from dashboard.core.errors import BadInput, Refusal
 from dashboard.core.handovers import Handover
-from dashboard.lifecycle.models import Cutover
-from dashboard.maintenance import access
+from dashboard.maintenance import access, restoring, storage
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.events.models import Capture
+from dashboard.monitoring.alerts.models import FAILURES_SHOWN, Channel, Heartbeat
+from dashboard.operations.rotation.models import Cutover
 from dashboard.settings import SHORTEST_KEY, Settings
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from dashboard import storage
 from dashboard.audit import actions as audit
 from dashboard.audit.models import COMMAND_LINE, Entry
 from dashboard.core import installation, key_files
@@ -16,7 +15,7 @@ from dashboard.core.encryption import WrongKey, seal
 from dashboard.core.errors import Refusal
 from dashboard.core.handovers import Handover
 from dashboard.core.leases import LeaseRecord
-from dashboard.maintenance import access, keys
+from dashboard.maintenance import access, keys, storage
 from dashboard.settings import Settings
 
 LEFT_BEHIND = (table(LeaseRecord), table(Handover), table(installation.Installation))

@@ -1,1 +1,1 @@
-"""The ledger of calls that change the provider."""
+"""What people do: recover dead letters, rotate secrets, and set up connections, endpoints and capture."""

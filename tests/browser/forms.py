@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from dashboard.alerts import actions as alerts
-from dashboard.lifecycle import rotating
+from dashboard.monitoring.alerts import actions as alerts
+from dashboard.operations.rotation import rotating
 from tests.browser.scenes import Scenes
 from tests.support.mirror import ACTOR
 from tests.support.visitor import PASSWORD

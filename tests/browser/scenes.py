@@ -2,19 +2,20 @@
 
 from dashboard.accounts import links, tokens
 from dashboard.accounts.models import Role
-from dashboard.alerts import actions as alerts
-from dashboard.alerts import channels, evaluation, heartbeat, policy
-from dashboard.alerts.models import Alert
-from dashboard.alerts.rules import Rule
-from dashboard.capture import actions as captures
-from dashboard.connections.form import Details
-from dashboard.deliveries.models import Delivery
-from dashboard.lifecycle import closing, connecting, rotating, secrets
-from dashboard.redelivery import actions as jobs
-from dashboard.redelivery import dismissing
-from dashboard.redelivery.models import Purpose
+from dashboard.mirror.connections.form import Details
+from dashboard.mirror.deliveries.models import Delivery
+from dashboard.monitoring.alerts import actions as alerts
+from dashboard.monitoring.alerts import channels, evaluation, heartbeat, policy
+from dashboard.monitoring.alerts.models import Alert
+from dashboard.monitoring.alerts.rules import Rule
+from dashboard.operations import connecting
+from dashboard.operations.capture import actions as captures
+from dashboard.operations.recovery import actions as jobs
+from dashboard.operations.recovery import dismissing
+from dashboard.operations.recovery.dismissing_deliveries import dismiss as dismiss_delivery
+from dashboard.operations.recovery.models import Purpose
+from dashboard.operations.rotation import closing, rotating, secrets
 from dashboard.simulator import Fault
-from dashboard.sync.dismissing import dismiss as dismiss_delivery
 from tests.support.mirror import ACTOR
 from tests.support.visitor import PASSWORD
 

@@ -3,9 +3,9 @@
 import pytest
 
 from dashboard.accounts import links
-from dashboard.connections.form import Details
 from dashboard.core.database import db
-from dashboard.lifecycle.connecting import connect
+from dashboard.mirror.connections.form import Details
+from dashboard.operations.connecting import connect
 from tests.support.browsing import check_accessible
 from tests.support.visitor import PASSWORD
 

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from dashboard.accounts import links
 from dashboard.accounts.models import Role
 from dashboard.audit.models import Entry
-from dashboard.web import access
-from dashboard.web.access import Proof
+from dashboard.entrypoints.web import access
+from dashboard.entrypoints.web.access import Proof
 from tests.browser.forms import CHANGES_NOTHING, FORMS, NEW_PASSWORD, SIGNED_OUT
 from tests.browser.scenes import Scenes
 from tests.support.listeners import Listener

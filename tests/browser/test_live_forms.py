@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from dashboard.lifecycle import rotating, secrets
+from dashboard.operations.rotation import rotating, secrets
 from tests.support.browsing import refresh, stop_clock
 from tests.support.mirror import ACTOR
 

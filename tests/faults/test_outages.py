@@ -3,11 +3,11 @@
 import pytest
 import sqlalchemy as sa
 
-from dashboard.core import outages
+from dashboard.core import db_errors
 from dashboard.core.database import db
-from dashboard.deliveries.models import Delivery
-from dashboard.lifecycle import secrets
-from dashboard.lifecycle.models import Cutover
+from dashboard.mirror.deliveries.models import Delivery
+from dashboard.operations.rotation import secrets
+from dashboard.operations.rotation.models import Cutover
 from tests.support import recount
 from tests.support.holding import reply_held
 from tests.support.mirror import ACTOR, calls
@@ -37,7 +37,7 @@ def test_a_full_disk_is_named_and_damages_nothing(mirror, operator, fill_disk, i
         ish.add_delivery(shop)
     free_space = fill_disk()
 
-    assert mirror.sync()[-1].error == outages.DISK_FULL
+    assert mirror.sync()[-1].error == db_errors.DISK_FULL
 
     assert "disk is full" in operator.get("/").text
     assert not mirror.situation().all_clear
@@ -58,7 +58,7 @@ def test_on_a_full_disk_an_action_is_refused_and_nothing_is_sent(mirror, operato
 
     refused = preview.press(f"Redeliver {len(dead)} dead letters")
 
-    assert (refused.status, refused.text) == (503, outages.DISK_FULL)
+    assert (refused.status, refused.text) == (503, db_errors.DISK_FULL)
     assert not calls(sim, "/redeliver")
 
 

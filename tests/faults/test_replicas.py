@@ -7,13 +7,13 @@ import pytest
 
 from dashboard.accounts import tokens
 from dashboard.accounts.models import Role
-from dashboard.alerts.models import Alert, Channel, Notice
 from dashboard.core import clock
 from dashboard.core.leases import LeaseRecord
-from dashboard.deliveries.models import Chain
-from dashboard.redelivery.models import Job
+from dashboard.mirror.deliveries.models import Chain
+from dashboard.mirror.sync.models import Pass, Track
+from dashboard.monitoring.alerts.models import Alert, Channel, Notice
+from dashboard.operations.recovery.models import Job
 from dashboard.simulator import Fault
-from dashboard.sync.models import Pass, Track
 from tests.support.databases import KEY
 from tests.support.listeners import Listener
 from tests.support.mirror import Mirror, calls

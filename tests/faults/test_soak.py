@@ -3,11 +3,11 @@ from collections import Counter
 import pytest
 
 from dashboard.audit.models import OUTSIDE, Entry
-from dashboard.operations.models import Operation
-from dashboard.redelivery import upkeep
-from dashboard.redelivery.models import Job
+from dashboard.ledger.models import Operation
+from dashboard.mirror.sync import freshness
+from dashboard.operations.recovery import upkeep
+from dashboard.operations.recovery.models import Job
 from dashboard.simulator.ishtaran.deliveries import Status
-from dashboard.sync import freshness
 from tests.support import recount
 from tests.support.soak import EVENT_TYPES, Soak
 

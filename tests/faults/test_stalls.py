@@ -3,13 +3,13 @@
 import pytest
 import sqlalchemy as sa
 
-from dashboard.connections.clients import provider_for
-from dashboard.core import database, outages
+from dashboard.core import database, db_errors
 from dashboard.core.database import db, lock
 from dashboard.core.leases import LeaseLost
-from dashboard.deliveries.models import Chain
-from dashboard.endpoints.models import Endpoint
-from dashboard.sync.models import Pass
+from dashboard.mirror.connections.clients import provider_for
+from dashboard.mirror.deliveries.models import Chain
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.sync.models import Pass
 from tests.support.holding import reply_held
 from tests.support.mirror import calls
 from tests.support.waiting import at_once
@@ -65,14 +65,14 @@ def test_a_stalled_sign_in_does_not_replace_newer_tokens(app, mirror, sim):
 def test_a_frozen_process_loses_its_locks(app, mirror, shop, monkeypatch):
     mirror.sync()
     key = mirror.endpoint(shop).id
-    monkeypatch.setattr(outages, "STALL_SECONDS", 0.2)
+    monkeypatch.setattr(db_errors, "STALL_SECONDS", 0.2)
     db.session.commit()
-    outages.limit_stalls()
+    db_errors.limit_stalls()
     db.session.execute(sa.update(Endpoint).values(url="stale"))
 
     assert at_once(app, lambda: lock(Endpoint, key)) == [None]
 
-    with pytest.raises(outages.FAILURES):
+    with pytest.raises(db_errors.FAILURES):
         db.session.commit()
     db.session.rollback()
     lock(Endpoint, key)

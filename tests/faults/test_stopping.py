@@ -5,9 +5,9 @@ import pytest
 
 from dashboard.accounts import tokens
 from dashboard.accounts.models import Role
-from dashboard.alerts.models import Notice
-from dashboard.capture.models import Capture
-from dashboard.operations.models import Operation
+from dashboard.ledger.models import Operation
+from dashboard.mirror.events.models import Capture
+from dashboard.monitoring.alerts.models import Notice
 from dashboard.simulator import Fault
 from tests.support.listeners import Listener
 from tests.support.mirror import calls

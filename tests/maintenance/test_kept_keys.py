@@ -3,9 +3,8 @@
 import pytest
 from pydantic import SecretStr
 
-from dashboard import storage
 from dashboard.core.encryption import WrongKey
-from dashboard.maintenance import keys
+from dashboard.maintenance import keys, storage
 
 pytestmark = pytest.mark.engines("sqlite")
 

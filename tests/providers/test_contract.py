@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from dashboard.connections.clients import check_credentials, provider_for
+from dashboard.mirror.connections.clients import check_credentials, provider_for
 from dashboard.providers.errors import NotDone, Rejected, SignInRefused, Unanswered
 from dashboard.providers.protocol import Capability
 from dashboard.providers.registry import PROVIDERS

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from dashboard.connections.clients import provider_for
-from dashboard.operations.queries import DEADLINE
+from dashboard.ledger.queries import DEADLINE
+from dashboard.mirror.connections.clients import provider_for
 from dashboard.providers import metering, transport
 from dashboard.providers.errors import Unanswered, Unreachable
 from dashboard.simulator import Fault

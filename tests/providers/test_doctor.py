@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from dashboard.audit.models import Entry
-from dashboard.cli import hookwatch
+from dashboard.entrypoints.cli import hookwatch
 from dashboard.providers.doctor import diagnose
 from dashboard.simulator.ishtaran.books import Books
 from dashboard.simulator.ishtaran.catalog import EVENT_FIELDS

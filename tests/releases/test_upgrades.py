@@ -11,14 +11,13 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
-from dashboard import assets
 from dashboard.accounts import sessions
-from dashboard.alerts import queries as alerts
-from dashboard.connections import queries as connections
-from dashboard.core import clock
+from dashboard.core import assets, clock
 from dashboard.core.database import db
 from dashboard.core.encryption import unseal
 from dashboard.maintenance import backups
+from dashboard.mirror.connections import queries as connections
+from dashboard.monitoring.alerts import queries as alerts
 from dashboard.settings import Settings
 from tests.support.postgres import program
 from tests.support.visitor import Visitor

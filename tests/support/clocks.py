@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from dashboard.connections import budget
 from dashboard.core import clock
+from dashboard.mirror.connections import budget
 
 HOUR = timedelta(hours=1)
 

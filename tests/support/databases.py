@@ -5,8 +5,8 @@ from itertools import count
 
 import pytest
 
-from dashboard import storage
 from dashboard.app import create_app
+from dashboard.maintenance import storage
 from dashboard.settings import Settings
 from tests.support.postgres import Postgres
 
@@ -16,34 +16,34 @@ KEY = "a key for the tests alone"
 ON_BOTH = (
     "accounts/test_accounts.py",
     "accounts/test_old_tabs.py::test_a_re",
-    "alerts/test_life.py::test_neither_a_second_worker",
-    "alerts/test_life.py::test_a_relapse",
-    "alerts/test_channels.py::test_a_channel_that_was_down",
-    "api/test_metrics.py",
+    "monitoring/alerts/test_transitions.py::test_neither_a_second_worker",
+    "monitoring/alerts/test_transitions.py::test_a_relapse",
+    "monitoring/alerts/test_channels.py::test_a_channel_that_was_down",
+    "entrypoints/api/test_metrics.py",
     "audit/",
-    "capture/test_events.py",
-    "capture/test_receiver.py::test_simultaneous",
-    "capture/test_receiver.py::test_a_replay_under_a_borrowed",
-    "connections/test_sign_in.py::test_many",
+    "mirror/events/test_events.py",
+    "mirror/events/test_receiver.py::test_simultaneous",
+    "mirror/events/test_receiver.py::test_a_replay_under_a_borrowed",
+    "mirror/connections/test_sign_in.py::test_many",
     "core/",
-    "deliveries/test_store.py",
-    "redelivery/test_choosing.py::test_dismissing",
-    "redelivery/test_choosing.py::test_pasted",
-    "redelivery/test_jobs.py::test_three_clicks",
-    "redelivery/test_jobs.py::test_overlapping",
-    "redelivery/test_jobs.py::test_pause",
-    "redelivery/test_one_click.py::test_operators_and_workers",
-    "redelivery/test_one_click.py::test_a_crash",
-    "redelivery/test_one_click.py::test_a_late_reply",
-    "sync/test_full_pass.py",
-    "web/test_filters.py::test_a_filter_shows",
-    "web/test_filters.py::test_by_endpoint",
-    "web/test_filters.py::test_each_count",
-    "web/test_filters.py::test_paging",
-    "web/test_search.py::test_it_finds",
+    "mirror/deliveries/test_store.py",
+    "operations/recovery/test_choosing.py::test_dismissing",
+    "operations/recovery/test_choosing.py::test_pasted",
+    "operations/recovery/test_jobs.py::test_three_clicks",
+    "operations/recovery/test_jobs.py::test_overlapping",
+    "operations/recovery/test_jobs.py::test_pause",
+    "operations/recovery/test_one_click.py::test_operators_and_workers",
+    "operations/recovery/test_one_click.py::test_a_crash",
+    "operations/recovery/test_one_click.py::test_a_late_reply",
+    "mirror/sync/test_full_pass.py",
+    "entrypoints/web/test_filters.py::test_a_filter_shows",
+    "entrypoints/web/test_filters.py::test_by_endpoint",
+    "entrypoints/web/test_filters.py::test_each_count",
+    "entrypoints/web/test_filters.py::test_paging",
+    "entrypoints/web/test_search.py::test_it_finds",
 )
 """The starts of the tests' names, where the engine matters most. `--postgresql` runs the rest there too."""
-ON_SQLITE_ALONE = ("redelivery/test_ten_thousand.py",)
+ON_SQLITE_ALONE = ("operations/recovery/test_ten_thousand.py",)
 
 numbers = count(1)
 

@@ -5,23 +5,23 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from dashboard.audit.models import Entry
-from dashboard.connections import queries as connections
 from dashboard.core.database import db
 from dashboard.core.leases import Lease, LeaseRecord
-from dashboard.deliveries import dead_letters
-from dashboard.deliveries.filters import FOR_DEAD_LETTERS, Filter
-from dashboard.deliveries.models import Delivery
-from dashboard.endpoints.models import Endpoint
-from dashboard.lifecycle import rotating
-from dashboard.operations import queries as operations
-from dashboard.operations.models import Operation
-from dashboard.redelivery import actions, choosing, runner
-from dashboard.redelivery import queries as jobs
-from dashboard.redelivery.models import Purpose
-from dashboard.sync import schedule
-from dashboard.sync.actions import run_if_due, run_now, sync_everything
-from dashboard.sync.models import PassKind
-from dashboard.triage.situation import Situation
+from dashboard.ledger import queries as operations
+from dashboard.ledger.models import Operation
+from dashboard.mirror.connections import queries as connections
+from dashboard.mirror.deliveries import dead_letters
+from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
+from dashboard.mirror.deliveries.models import Delivery
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.sync import schedule
+from dashboard.mirror.sync.actions import run_if_due, run_now, sync_everything
+from dashboard.mirror.sync.models import PassKind
+from dashboard.monitoring.health.situation import Situation
+from dashboard.operations.recovery import actions, choosing, runner
+from dashboard.operations.recovery import queries as jobs
+from dashboard.operations.recovery.models import Purpose
+from dashboard.operations.rotation import rotating
 
 ACTOR = "operator@example.com"
 

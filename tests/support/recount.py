@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 
-from dashboard.deliveries.models import Chain, ChainTally, Delivery, Tally
-from dashboard.operations.models import Operation
+from dashboard.ledger.models import Operation
+from dashboard.mirror.deliveries.models import Chain, ChainTally, Delivery, Tally
 
 STATUSES = ("pending", "delivering", "delivered", "retrying", "dead_letter", "cancelled")
 

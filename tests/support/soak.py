@@ -13,14 +13,14 @@ from dashboard.core import clock
 from dashboard.core.database import changed_rows, db
 from dashboard.core.errors import Refusal
 from dashboard.core.leases import LeaseLost
-from dashboard.lifecycle import secrets
-from dashboard.operations.models import Operation
-from dashboard.redelivery import actions, preflight
-from dashboard.redelivery.models import Job
+from dashboard.ledger.models import Operation
+from dashboard.mirror.sync import freshness, schedule
+from dashboard.mirror.sync.models import Track
+from dashboard.operations.recovery import actions, preflight
+from dashboard.operations.recovery.models import Job
+from dashboard.operations.rotation import secrets
 from dashboard.simulator import Fault
 from dashboard.simulator.ishtaran.deliveries import Status
-from dashboard.sync import freshness, schedule
-from dashboard.sync.models import Track
 from tests.support.clocks import an_hour_fast
 from tests.support.mirror import ACTOR
 from tests.support.processes import http

@@ -19,29 +19,29 @@ from pathlib import Path
 
 import sqlalchemy as sa
 from argon2 import PasswordHasher
+from dashboard.alerts import actions as alerts
+from dashboard.alerts import channels, evaluation, heartbeat, outbox, policy
+from dashboard.alerts.models import Alert
+from dashboard.alerts.rules import Rule, Severity
+from dashboard.capture import actions as captures
+from dashboard.capture import confirming
+from dashboard.connections import actions as connecting
+from dashboard.connections.form import Details
+from dashboard.lifecycle import registering, rotating, secrets, switching
+from dashboard.redelivery import actions as jobs
+from dashboard.redelivery import choosing, dismissing
+from dashboard.redelivery.models import Purpose
 from werkzeug.serving import make_server
 
 from dashboard import storage
 from dashboard.accounts import actions as users
 from dashboard.accounts import links, passwords, sessions, tokens
 from dashboard.accounts.models import Role
-from dashboard.alerts import actions as alerts
-from dashboard.alerts import channels, evaluation, heartbeat, outbox, policy
-from dashboard.alerts.models import Alert
-from dashboard.alerts.rules import Rule, Severity
 from dashboard.app import create_app
-from dashboard.capture import actions as captures
-from dashboard.capture import confirming
-from dashboard.connections import actions as connecting
-from dashboard.connections.form import Details
 from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.encryption import Sealed, unseal
-from dashboard.lifecycle import registering, rotating, secrets, switching
 from dashboard.maintenance import backups
-from dashboard.redelivery import actions as jobs
-from dashboard.redelivery import choosing, dismissing
-from dashboard.redelivery.models import Purpose
 from dashboard.settings import Settings
 from dashboard.simulator import Fault, SimClock, Simulator
 from tests.support.listeners import Listener

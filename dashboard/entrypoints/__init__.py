@@ -1,0 +1,1 @@
+"""The ways in: pages, API, commands, server and worker. Each parses, calls one function, and renders."""

@@ -1,0 +1,15 @@
+"""The JSON API and the CSV exports."""
+
+from flask import Flask
+
+from dashboard.entrypoints.api import captures, event_exports, exports, lists, metrics, openapi, redeliveries
+
+
+def init_app(app: Flask) -> None:
+    for module in (lists, captures, redeliveries, openapi):
+        app.extensions["csrf"].exempt(module.blueprint)  # They take a token, and never a cookie.
+        app.register_blueprint(module.blueprint, url_prefix="/api/v1")
+    app.register_blueprint(exports.blueprint)
+    app.register_blueprint(event_exports.blueprint)
+    app.register_blueprint(metrics.blueprint)
+    openapi.spec.app = app

@@ -1,0 +1,128 @@
+"""Turning capture on, and the events that it has received."""
+
+from datetime import datetime
+from typing import Any, Self
+
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
+from pydantic import Field
+
+from dashboard.accounts.models import Role
+from dashboard.core.errors import BadInput
+from dashboard.entrypoints.api.lists import Mirrored, Paging, paging
+from dashboard.entrypoints.api.openapi import operation
+from dashboard.entrypoints.api.shapes import Shape
+from dashboard.entrypoints.web import scope
+from dashboard.entrypoints.web.access import actor
+from dashboard.mirror.connections import queries as connections
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.events.models import Capture, Event, Phase, Standing
+from dashboard.mirror.events.searching import Search
+from dashboard.operations.capture import actions
+from dashboard.providers.errors import Unanswered
+from dashboard.providers.registry import PROVIDERS
+
+blueprint = Blueprint("captures_api", __name__)
+
+
+class NewCapture(Shape):
+    provider: str = Field(description="`ishtaran` or `ari`.")
+    events: list[str] = Field(default=[], description="The event types to subscribe to. For ARi only.")
+    connection: str | None = Field(default=None, description="Needed if the provider has several.")
+
+
+class CaptureRow(Shape):
+    id: int
+    connection: str
+    provider: str
+    endpoint_id: str | None
+    url: str
+    events: list[str] | None
+    started_at: datetime
+
+    @classmethod
+    def of(cls, capture: Capture) -> Self:
+        return cls(
+            id=capture.id,
+            connection=capture.connection.name,
+            provider=capture.connection.provider,
+            endpoint_id=capture.endpoint.provider_id if capture.endpoint else None,
+            url=capture.url,
+            events=capture.endpoint.event_types if capture.endpoint else None,
+            started_at=capture.started_at,
+        )
+
+
+class EventQuery(Paging):
+    q: str = Field(default="", description="Any id in a payload. The events then come oldest first.")
+    # spectree finds a list by the field's name, and not by its alias.
+    eventType: list[str] = Field(default=[], description="A type, or a family.")
+    start: str = Field(default="", alias="from", description="Occurred at or after this RFC 3339 time.")
+    to: str = Field(default="", description="Occurred before this RFC 3339 time.")
+
+
+class EventRow(Shape):
+    id: str = Field(description="Ishtaran's delivery id, or ARi's event id.")
+    connection: str
+    event_type: str | None = Field(description="Null until the provider has confirmed an unsigned id.")
+    standing: Standing
+    occurred_at: datetime
+    received_at: datetime
+    correlation_id: str | None
+    body: str = Field(description="The raw text, exactly as sent.")
+
+    @classmethod
+    def of(cls, event: Event, **more: Any) -> Self:
+        return cls(
+            id=event.provider_id,
+            connection=event.connection.name,
+            event_type=event.event_type or None,
+            standing=event.standing,
+            occurred_at=event.occurred_at,
+            received_at=event.received_at,
+            correlation_id=event.correlation_id,
+            body=event.text,
+            **more,
+        )
+
+
+class Events(Mirrored):
+    items: list[EventRow]
+    next: str | None
+
+
+@blueprint.post("/captures")
+@operation(Role.ADMIN, CaptureRow, status=201, body=NewCapture)
+def turn_on() -> ResponseReturnValue:
+    """Turn capture on: register an endpoint of Hookwatch's own at the provider."""
+    asked = NewCapture.model_validate(request.get_json())
+    capture = actions.turn_on(_connection(asked), asked.events, actor())
+    if capture.phase is not Phase.ON:
+        raise Unanswered(
+            "The reply was lost, so the endpoint may have been registered. See the Capture page."
+        )
+    return CaptureRow.of(capture).wire(), 201
+
+
+@blueprint.get("/events")
+@operation(Role.OPERATOR, Events, query=EventQuery)
+def list_events() -> dict[str, Any]:
+    """List captured events with their payloads, newest first."""
+    page = Search(scope.pairs("limit")).page(*paging())
+    return Events(items=[EventRow.of(each) for each in page.items], next=page.next).wire()
+
+
+def _connection(asked: NewCapture) -> Connection:
+    provider = asked.provider.strip().lower()
+    if provider not in PROVIDERS:
+        raise BadInput(f"Choose a provider: {', '.join(PROVIDERS)}.")
+    named = connections.chosen(asked.connection)
+    found = [each for each in ([named] if named else connections.live()) if each.provider == provider]
+    label = PROVIDERS[provider].profile.label
+    if not found:
+        raise BadInput(
+            f"{named.name} is not a connection to {label}." if named else f"{label} is not connected."
+        )
+    if len(found) > 1:
+        raise BadInput(f"Choose the connection: {', '.join(each.name for each in found)}.")
+    return found[0]

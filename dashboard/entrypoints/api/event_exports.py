@@ -1,0 +1,44 @@
+"""Captured events as CSV. They hold payloads, so viewers cannot have them."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from flask import Blueprint, Response
+
+from dashboard.accounts.models import Role
+from dashboard.core.paging import every_row
+from dashboard.entrypoints.api.captures import EventRow
+from dashboard.entrypoints.api.spreadsheet import download
+from dashboard.entrypoints.web import scope
+from dashboard.entrypoints.web.access import Proof, requires
+from dashboard.mirror.endpoints import suspensions
+from dashboard.mirror.events import missed
+from dashboard.mirror.events.searching import Search
+
+blueprint = Blueprint("event_exports", __name__)
+
+for_operators = requires(Role.OPERATOR, Proof.SESSION | Proof.TOKEN)
+
+
+class MissedRow(EventRow):
+    certainty: missed.Certainty
+
+
+@blueprint.get("/events.csv")
+@for_operators
+def events_csv() -> Response:
+    return download("events", EventRow, lambda: map(EventRow.of, every_row(Search(scope.pairs()).story)))
+
+
+@blueprint.get("/suspensions/<key:id>.csv")
+@for_operators
+def missed_csv(id: int) -> Response:
+    suspensions.get(id)
+
+    def rows() -> Iterator[MissedRow]:
+        suspension = suspensions.get(id)
+        for event in every_row(partial(missed.page, suspension)):
+            if certainty := missed.certainty(suspension, event):
+                yield MissedRow.of(event, certainty=certainty)
+
+    return download(f"suspension-{id}", MissedRow, rows)

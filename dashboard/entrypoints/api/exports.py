@@ -1,0 +1,106 @@
+"""Every filtered list as CSV."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+
+from flask import Blueprint, Response
+
+from dashboard.accounts.models import Role
+from dashboard.audit.models import Entry, Outcome
+from dashboard.core.paging import every_row
+from dashboard.core.parameters import Parameters
+from dashboard.entrypoints.api.lists import freshness_warnings
+from dashboard.entrypoints.api.shapes import DeadLetterRow, DeliveryRow, EndpointRow, Shape
+from dashboard.entrypoints.api.spreadsheet import download
+from dashboard.entrypoints.web import scope
+from dashboard.entrypoints.web.access import Proof, requires
+from dashboard.entrypoints.web.pages import audit
+from dashboard.mirror.deliveries import dead_letters, queries
+from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES
+from dashboard.mirror.endpoints import queries as endpoints
+from dashboard.operations.recovery import outcomes
+from dashboard.operations.recovery import queries as jobs
+
+blueprint = Blueprint("exports", __name__)
+
+for_viewers = requires(Role.VIEWER, Proof.SESSION | Proof.TOKEN)
+
+
+class AuditRow(Shape):
+    at: datetime
+    connection: str | None
+    actor: str
+    action: str
+    target: str
+    outcome: Outcome
+    detail: str
+
+
+class JobRow(Shape):
+    id: str
+    fate: str
+    reason: str | None
+
+
+@blueprint.get("/deliveries.csv")
+@for_viewers
+def deliveries_csv() -> Response:
+    def rows() -> Iterator[DeliveryRow]:
+        return map(DeliveryRow.of, every_row(partial(queries.page, scope.wanted(FOR_DELIVERIES))))
+
+    return download("deliveries", DeliveryRow, rows, freshness_warnings(scope.wanted(FOR_DELIVERIES)))
+
+
+@blueprint.get("/dead-letters.csv")
+@for_viewers
+def dead_letters_csv() -> Response:
+    def rows() -> Iterator[DeadLetterRow]:
+        return map(DeadLetterRow.of, every_row(partial(dead_letters.page, scope.wanted(FOR_DEAD_LETTERS))))
+
+    return download("dead-letters", DeadLetterRow, rows, freshness_warnings(scope.wanted(FOR_DEAD_LETTERS)))
+
+
+@blueprint.get("/endpoints.csv")
+@for_viewers
+def endpoints_csv() -> Response:
+    def rows() -> Iterator[EndpointRow]:
+        return (EndpointRow.of(each) for shown in scope.shown_connections() for each in endpoints.of(shown))
+
+    Parameters(scope.pairs(), ["connection"]).one("connection")  # It refuses any other filter.
+    return download("endpoints", EndpointRow, rows)
+
+
+@blueprint.get("/audit.csv")
+@for_viewers
+def audit_csv() -> Response:
+    names = audit.connection_names()
+
+    def row(entry: Entry) -> AuditRow:
+        return AuditRow(
+            at=entry.at,
+            connection=names.get(entry.connection_id),
+            actor=entry.actor,
+            action=entry.action,
+            target=entry.target,
+            outcome=entry.outcome,
+            detail=entry.detail,
+        )
+
+    return download("audit", AuditRow, lambda: map(row, every_row(audit.wanted().page)))
+
+
+@blueprint.get("/jobs/<key:id>.csv")
+@for_viewers
+def job_csv(id: int) -> Response:
+    """Every dead letter of a job or a preview, and everything that was left out of it."""
+    jobs.get(id)
+
+    def rows() -> Iterator[JobRow]:
+        job = jobs.get(id)
+        for item, fate in outcomes.items(job, list(outcomes.Fate)):
+            yield JobRow(id=item.target.provider_id, fate=fate, reason=item.reason)
+        for omission in jobs.omissions(job):
+            yield JobRow(id=omission.subject, fate="left_out", reason=omission.reason)
+
+    return download(f"job-{id}", JobRow, rows)

@@ -1,0 +1,150 @@
+"""Endpoints, deliveries and dead letters."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from flask import Blueprint, request
+from pydantic import BaseModel, Field
+
+from dashboard.accounts.models import Role
+from dashboard.core.database import among
+from dashboard.core.paging import PAGE_SIZE, newest_first
+from dashboard.core.parameters import Parameters
+from dashboard.entrypoints.api.openapi import operation
+from dashboard.entrypoints.api.shapes import (
+    DeadLetterRow,
+    DeliveryDetail,
+    DeliveryRow,
+    EndpointRow,
+    Shape,
+    TimelineStep,
+)
+from dashboard.entrypoints.web import scope
+from dashboard.mirror.deliveries import dead_letters, queries
+from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES, Filter
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.search_hints import SearchHints
+from dashboard.mirror.sync import freshness
+from dashboard.providers.values import EndpointStatus
+
+blueprint = Blueprint("api", __name__)
+
+MAX_LIMIT = 1000
+
+
+class InConnection(BaseModel):
+    connection: str = Field(
+        default="", description="A connection's name. An archived one is listed only if named."
+    )
+
+
+class Paging(InConnection):
+    cursor: str = Field(default="", description="The `next` of the page before.")
+    limit: int = Field(default=PAGE_SIZE, ge=1, le=MAX_LIMIT)
+
+
+class EndpointQuery(Paging):
+    status: list[str] = Field(default=[], description="Such as `active`.")
+
+
+class Filters(Paging):
+    endpoint: list[str] = Field(default=[], description="An endpoint's id.")
+    # spectree takes a parameter for a list only if the field has its very name.
+    eventType: list[str] = Field(default=[], description="A type, or a family: `withdrawal.*`.")
+    cause: list[str] = Field(default=[], description="Such as `http-503` or `timeout`.")
+    q: str = Field(default="", description="A delivery's id, or words of an error or its cause.")
+    start: str = Field(default="", alias="from", description="Created at or after this RFC 3339 time.")
+    to: str = Field(default="", description="Created before this RFC 3339 time.")
+    failed_since: str = Field(
+        default="", alias="failedSince", description="Last failed at or after this time."
+    )
+
+
+class DeliveryQuery(Filters):
+    status: list[str] = Field(default=[], description="Such as `retrying` or `dead_letter`.")
+
+
+class DeadLetterQuery(Filters):
+    state: list[str] = Field(default=[], description="By default, the three that are owed.")
+
+
+class Mirrored(Shape):
+    warnings: list[str] = Field(
+        default_factory=lambda: freshness.warnings(scope.connection()),
+        exclude_if=lambda warnings: not warnings,
+        description="Present only when rows may be missing or out of date, or a searched id is not listed.",
+    )
+
+
+class Endpoints(Mirrored):
+    items: list[EndpointRow]
+    next: str | None
+
+
+class Deliveries(Mirrored):
+    items: list[DeliveryRow]
+    next: str | None
+
+
+class DeadLetters(Mirrored):
+    items: list[DeadLetterRow]
+    next: str | None
+
+
+def paging() -> tuple[str, int]:
+    given = Paging.model_validate(request.args.to_dict())
+    return given.cursor, given.limit
+
+
+@blueprint.get("/endpoints")
+@operation(Role.VIEWER, Endpoints, query=EndpointQuery)
+def list_endpoints() -> dict[str, Any]:
+    """List endpoints, newest first."""
+    statuses = Parameters(scope.pairs("limit"), ("connection", "status")).choices("status", EndpointStatus)
+    conditions = [
+        among(Endpoint.connection_id, scope.shown_connections()),
+        Endpoint.status.in_(statuses or list(EndpointStatus)),
+    ]
+    page = newest_first(Endpoint.created_at, Endpoint.id, conditions, *paging())
+    return Endpoints(items=[EndpointRow.of(each) for each in page.items], next=page.next).wire()
+
+
+@blueprint.get("/deliveries")
+@operation(Role.VIEWER, Deliveries, query=DeliveryQuery)
+def list_deliveries() -> dict[str, Any]:
+    """List deliveries, newest first."""
+    wanted = scope.wanted(FOR_DELIVERIES, "limit")
+    page = queries.page(wanted, *paging())
+    items = [DeliveryRow.of(each) for each in page.items]
+    return Deliveries(items=items, next=page.next, warnings=_warnings(wanted, items)).wire()
+
+
+@blueprint.get("/deliveries/<id>")
+@operation(Role.VIEWER, DeliveryDetail, query=InConnection)
+def get_delivery(id: str) -> dict[str, Any]:
+    """Show a delivery, with its timeline."""
+    delivery = scope.delivery(id)
+    steps = [TimelineStep.of(step) for step in queries.timeline_of(delivery)]
+    connection = delivery.endpoint.connection
+    warnings = freshness.warnings(connection) if connection.archived else []
+    return DeliveryDetail(**dict(DeliveryRow.of(delivery)), timeline=steps, warnings=warnings).wire()
+
+
+@blueprint.get("/dead-letters")
+@operation(Role.VIEWER, DeadLetters, query=DeadLetterQuery)
+def list_dead_letters() -> dict[str, Any]:
+    """List the dead letters that are owed, one for each chain, newest first."""
+    wanted = scope.wanted(FOR_DEAD_LETTERS, "limit")
+    page = dead_letters.page(wanted, *paging())
+    items = [DeadLetterRow.of(each) for each in page.items]
+    return DeadLetters(items=items, next=page.next, warnings=_warnings(wanted, items)).wire()
+
+
+def freshness_warnings(wanted: Filter) -> list[str]:
+    """Naming an endpoint can bring in an archived connection too."""
+    shown = dict.fromkeys([wanted.connection, *wanted.archived])
+    return [warning for each in shown for warning in freshness.warnings(each)]
+
+
+def _warnings(wanted: Filter, items: Sequence[Shape]) -> list[str]:
+    return [*freshness_warnings(wanted), *SearchHints(wanted, has_rows=bool(items)).warnings]

@@ -1,0 +1,116 @@
+"""The rows that the API, the exports and `--json` share."""
+
+from datetime import datetime
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from dashboard.entrypoints.web.formats import shown_url
+from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery
+from dashboard.mirror.deliveries.timeline import Mark, Step
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.providers.values import DeliveryStatus, EndpointStatus
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, extra="forbid")
+
+    def wire(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True)
+
+
+class EndpointRow(Shape):
+    id: str
+    connection: str
+    url: str | None
+    status: EndpointStatus
+    created_at: datetime
+
+    @classmethod
+    def of(cls, endpoint: Endpoint) -> Self:
+        return cls(
+            id=endpoint.provider_id,
+            connection=endpoint.connection.name,
+            url=shown_url(endpoint) or None,
+            status=endpoint.status,
+            created_at=endpoint.created_at,
+        )
+
+
+class DeliveryRow(Shape):
+    id: str
+    connection: str
+    endpoint_id: str
+    event_type: str | None
+    status: DeliveryStatus
+    attempt_count: int
+    last_error: str | None
+    created_at: datetime
+    last_attempt_at: datetime | None
+    next_attempt_at: datetime | None
+    redelivered_from_id: str | None
+
+    @classmethod
+    def of(cls, delivery: Delivery) -> "DeliveryRow":
+        return DeliveryRow(
+            id=delivery.provider_id,
+            connection=delivery.endpoint.connection.name,
+            endpoint_id=delivery.endpoint.provider_id,
+            event_type=delivery.event_type or None,
+            status=delivery.status,
+            attempt_count=delivery.attempt_count,
+            last_error=delivery.error.text if delivery.error else None,
+            created_at=delivery.created_at,
+            last_attempt_at=delivery.last_attempt_at,
+            next_attempt_at=delivery.next_attempt_at,
+            redelivered_from_id=delivery.redelivered_from,
+        )
+
+
+class TimelineStep(Shape):
+    mark: Mark
+    first: int = Field(description="The number of the first attempt that the step covers.")
+    last: int
+    at: datetime | None
+    until: datetime | None = Field(description="The end of an estimate that starts at `at`.")
+    error: str | None
+
+    @classmethod
+    def of(cls, step: Step) -> Self:
+        return cls.model_validate(step, from_attributes=True)
+
+
+class DeliveryDetail(DeliveryRow):
+    timeline: list[TimelineStep]
+    warnings: list[str] = Field(
+        default=[],
+        exclude_if=lambda warnings: not warnings,
+        description="Present if its connection is archived.",
+    )
+
+
+class DeadLetterRow(Shape):
+    id: str = Field(description="The chain's first delivery.")
+    connection: str
+    endpoint_id: str
+    event_type: str | None
+    state: ChainState
+    last_error: str | None
+    cause: str | None
+    created_at: datetime
+    redeliveries: int
+
+    @classmethod
+    def of(cls, chain: Chain) -> Self:
+        return cls(
+            id=chain.provider_id,
+            connection=chain.endpoint.connection.name,
+            endpoint_id=chain.endpoint.provider_id,
+            event_type=chain.event_type or None,
+            state=chain.state,
+            last_error=chain.error.text if chain.error else None,
+            cause=chain.error.cause if chain.error else None,
+            created_at=chain.occurred_at,
+            redeliveries=chain.redeliveries,
+        )

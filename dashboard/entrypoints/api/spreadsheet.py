@@ -1,0 +1,49 @@
+"""Streams rows as a CSV file that is safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from flask import Response, request, stream_with_context
+
+from dashboard.core.database import batches
+from dashboard.entrypoints.api.shapes import Shape
+from dashboard.entrypoints.web import scope
+from dashboard.mirror.sync import freshness
+
+FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF001
+BYTE_ORDER_MARK = "\ufeff"
+
+
+def download(
+    name: str, shape: type[Shape], rows: Callable[[], Iterable[Shape]], warnings: Sequence[str] = ()
+) -> Response:
+    """`rows` is called twice: now, so that a bad filter is an error page, and in the stream's own session."""
+    rows()
+    columns = [field.alias or key for key, field in shape.model_fields.items()]
+    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    in_doubt = warnings or freshness.warnings(scope.connection())
+    headers["Hookwatch-Sync"] = "incomplete" if in_doubt else "current"
+    return Response(stream_with_context(_chunks(columns, rows)), mimetype="text/csv", headers=headers)
+
+
+def as_text(value: object) -> object:
+    """A leading apostrophe makes a spreadsheet show the cell, and not run it."""
+    risky = isinstance(value, str) and (
+        value.lstrip().startswith(FORMULA_STARTS) or value.startswith(("\t", "\r"))
+    )
+    return f"'{value}" if risky else value
+
+
+def _chunks(columns: list[str], rows: Callable[[], Iterable[Shape]]) -> Iterator[str]:
+    """Without the mark, Excel does not read UTF-8. With it, a script would misread the first column's name."""
+    scope.forget()
+    by_token = request.authorization and request.authorization.token
+    yield ("" if by_token else BYTE_ORDER_MARK) + ",".join(columns) + "\r\n"
+    for batch in batches(rows()):
+        chunk = io.StringIO()
+        # Text is always quoted, for the spreadsheets that split at semicolons too.
+        csv.writer(chunk, quoting=csv.QUOTE_NONNUMERIC).writerows(
+            map(as_text, row.wire().values()) for row in batch
+        )
+        yield chunk.getvalue()

@@ -1,0 +1,70 @@
+"""`demo`: the dashboard on the simulator. It reads no setting, and keeps its data in a folder of its own."""
+
+import json
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dashboard.accounts.actions import add_user
+from dashboard.accounts.models import Role
+from dashboard.app import create_app
+from dashboard.audit.models import HOOKWATCH
+from dashboard.core.database import db
+from dashboard.core.errors import Refusal
+from dashboard.entrypoints import logs, server
+from dashboard.entrypoints.cli.running import port_option
+from dashboard.mirror.connections import queries as connections
+from dashboard.mirror.sync.actions import sync_everything
+from dashboard.settings import Settings
+
+EMAIL = "demo@example.com"
+
+
+@click.command()
+@port_option
+def demo(port: int) -> None:
+    """Try the dashboard on simulated providers."""
+    listener = server.listen("127.0.0.1", port)
+    address = server.address_of(listener)
+    command = [sys.executable, "-P", "-m", "dashboard.simulator", "--demo"]
+    # It ends when its standard input closes, which is when this process does.
+    simulator = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+    )
+    if not (simulator.stdout and (greeting := simulator.stdout.readline())):
+        raise Refusal("The simulator did not start.")
+    world, folder = json.loads(greeting), Path(tempfile.mkdtemp(prefix="hookwatch-demo-"))
+    settings = _settings(world, folder, address)
+    logs.configure(settings)
+    app = create_app(settings, simulator_url=world["url"])
+    password = secrets.token_hex(8)
+    with app.app_context():
+        add_user(EMAIL, Role.ADMIN, password, HOOKWATCH)
+        for connection in connections.live():
+            connection.name += " demo"
+            db.session.commit()
+            sync_everything(connection)
+    click.echo(f"The Hookwatch demo is at {address}\n  Email:    {EMAIL}\n  Password: {password}")
+    click.echo("Its providers are simulated, and its data is deleted when you stop it with Ctrl-C.")
+    server.serve(app, listener, worker=True, on_exit=lambda: shutil.rmtree(folder))
+
+
+def _settings(world: dict[str, Any], folder: Path, address: str) -> Settings:
+    return Settings(
+        data_dir=folder,
+        public_url=address,
+        sync_seconds=2,
+        requests_per_second=100,
+        ishtaran_base_url=world["url"],
+        ishtaran_organization_id=world["ishtaran"]["organizationId"],
+        ishtaran_email=world["ishtaran"]["email"],
+        ishtaran_password=world["ishtaran"]["password"],
+        ari_base_url=world["url"],
+        ari_subscription_key=world["ari"]["subscriptionKey"],
+    )

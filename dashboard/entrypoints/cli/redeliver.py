@@ -1,0 +1,163 @@
+"""`redeliver`: runs a job in this process, so it needs no server."""
+
+import signal
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from dashboard.audit.models import COMMAND_LINE
+from dashboard.core import clock
+from dashboard.core.database import db
+from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.leases import stopping
+from dashboard.core.paging import PAGE_SIZE
+from dashboard.core.text import duration, one_line, plural
+from dashboard.entrypoints.cli.context import enter_app
+from dashboard.entrypoints.cli.filters import filter_options, read_filter
+from dashboard.mirror.deliveries.filters import SHARED, pasted_ids
+from dashboard.operations.recovery import actions, choosing, outcomes, queries, queue, runner, upkeep
+from dashboard.operations.recovery.models import DEFAULT_PACE, Job, JobState, Purpose
+from dashboard.operations.recovery.outcomes import SENT, Fate
+from dashboard.operations.recovery.statement import RISK, WORDING, statement, warnings, why_waiting
+
+REDRAW_SECONDS = 1.0
+
+
+@click.command()
+@click.argument("ids", nargs=-1)
+@filter_options(SHARED)
+@click.option("--all", "everything", is_flag=True, help="Every open dead letter.")
+@click.option(
+    "--held-in",
+    type=click.IntRange(1, 999_999_999),
+    metavar="JOB",
+    help="The dead letters that job held back.",
+)
+@click.option(
+    "--accept-duplicates",
+    is_flag=True,
+    help="With --held-in: send them although the provider's list may hide an earlier redelivery.",
+)
+@click.option("--per-second", type=float, default=DEFAULT_PACE, show_default=True)
+@click.option("--dry-run", is_flag=True, help="Show what would be sent, and send nothing.")
+@click.option("--yes", is_flag=True, help="Do not ask. It never sends what is unconfirmed or held back.")
+def redeliver(
+    ids: Sequence[str],
+    everything: bool,
+    held_in: int | None,
+    accept_duplicates: bool,
+    per_second: float,
+    dry_run: bool,
+    yes: bool,
+    **filters: Sequence[str],
+) -> None:
+    """Redeliver dead letters, chosen by IDS ("-" reads them from standard input) or by filter."""
+    enter_app()
+    upkeep.close_overdue_calls()
+    job = _choose(ids, everything, held_in, filters)
+    if job.total or dry_run:
+        _print_preview(job)
+    if accept_duplicates and job.held_in:
+        click.echo(RISK)
+    if dry_run:
+        choosing.discard(job)
+        return
+    if job.total and not yes:
+        if not sys.stdin.isatty():
+            raise Refusal("Nothing was sent. Add --yes to redeliver.")
+        click.confirm(f"Redeliver {plural(job.total, 'dead letter')}?", abort=True)
+    actions.start(job, COMMAND_LINE, per_second, accept_duplicates=accept_duplicates)
+    _see_through(job)
+    click.echo(statement(outcomes.progress(job)))
+    _fail_unless_all_sent(job)
+
+
+def _choose(
+    ids: Sequence[str], everything: bool, held_in: int | None, filters: dict[str, Sequence[str]]
+) -> Job:
+    wanted = read_filter(filters, SHARED)
+    if ids and (wanted.narrowed or everything):
+        raise BadInput("Give ids or a filter, not both.")
+    if held_in and (ids or wanted.narrowed or everything):
+        raise BadInput("--held-in takes no ids and no filter.")
+    if held_in:
+        return choosing.held_in(queries.get(held_in), COMMAND_LINE, wanted.connection)
+    if wanted.narrowed or everything:
+        return choosing.by_filter(wanted, Purpose.REDELIVER, COMMAND_LINE)
+    text = sys.stdin.read() if list(ids) == ["-"] else " ".join(ids)
+    return choosing.by_ids(pasted_ids(text), wanted.connection, Purpose.REDELIVER, COMMAND_LINE)
+
+
+def _print_preview(job: Job) -> None:
+    preview = queries.preview(job)
+    age = f", the oldest from {duration(clock.now() - preview.oldest)} ago" if preview.oldest else ""
+    lines = [f"{plural(job.total, 'dead letter')} on {job.connection.name}{age}."]
+    lines += [f"{count:,} to {endpoint.label}" for endpoint, count in preview.endpoints.most_common()]
+    lines += [f"{count:,} of type {name or '(none)'}" for name, count in preview.event_types.most_common()]
+    if job.total <= PAGE_SIZE:
+        lines += [
+            f"{item.target.provider_id} {item.event_type}" for item, _ in outcomes.items(job, [Fate.QUEUED])
+        ]
+    if preview.timed_out:
+        lines.append(f"{preview.timed_out:,} timed out: your app may already have processed them.")
+    lines += [f"Left out: {each.subject}. {each.reason}" for each in queries.omissions(job)]
+    click.echo("\n  ".join(map(one_line, lines)))
+
+
+def _see_through(job: Job) -> None:
+    """A worker may have taken the job first; then this only watches. A job that stops is not left holding chains."""
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task, drawn = bar.add_task("Redelivering", total=job.total), 0.0
+        waiting = None
+
+        def draw() -> None:
+            nonlocal drawn, waiting
+            before, waiting = waiting, why_waiting(outcomes.Progress(job))
+            if waiting and waiting != before:
+                console.print(waiting, markup=False, highlight=False, soft_wrap=True)
+            if console.is_terminal and time.monotonic() - drawn > REDRAW_SECONDS:
+                bar.update(task, completed=job.total - outcomes.progress(job).fates[Fate.QUEUED])
+                drawn = time.monotonic()
+
+        with _stopping_on_signals():
+            while job.state is JobState.RUNNING and not stopping.is_set():
+                runner.run(job.id, draw)
+                draw()
+                db.session.commit()
+                time.sleep(0.2 if job.state is JobState.RUNNING else 0)
+    if job.state in (JobState.RUNNING, JobState.PAUSED):
+        actions.cancel(job, COMMAND_LINE, job.note)
+        queue.release(job)
+
+
+@contextmanager
+def _stopping_on_signals() -> Iterator[None]:
+    """A call in flight finishes, or it would be left unconfirmed."""
+    before = {
+        number: signal.signal(number, lambda *_: stopping.set()) for number in (signal.SIGTERM, signal.SIGINT)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _fail_unless_all_sent(job: Job) -> None:
+    if job.state is JobState.CANCELLED:
+        raise Refusal(f"The job stopped, and what it had not sent is open again. {job.note}")
+    if (progress := outcomes.progress(job)).fates[Fate.HELD]:
+        again = f"hookwatch redeliver --held-in {job.id} --accept-duplicates"
+        raise Refusal(f"{warnings(progress)[0]} Check your app’s logs. To send them anyway, run: {again}")
+    if unsent := list(outcomes.items(job, set(Fate) - set(SENT), limit=1)):
+        item, fate = unsent[0]
+        raise Refusal(f"{item.target.provider_id} is {WORDING[fate]}. {item.reason or ''}")
+    if left_out := queries.count_omissions(job):
+        raise Refusal(f"{left_out:,} left out. {queries.first_omission(job)}")

@@ -1,0 +1,78 @@
+"""`serve`, `worker` and `sync`."""
+
+import click
+
+from dashboard import settings
+from dashboard.accounts import links
+from dashboard.core.errors import Refusal
+from dashboard.core.text import one_line, plural
+from dashboard.entrypoints import server
+from dashboard.entrypoints.cli.context import enter_app, load_app
+from dashboard.entrypoints.worker import work
+from dashboard.mirror.connections import queries as connections
+from dashboard.mirror.events import confirming
+from dashboard.mirror.sync.actions import sync_everything
+from dashboard.mirror.sync.models import Pass
+from dashboard.operations.capture import actions as captures
+from dashboard.operations.recovery import upkeep
+from dashboard.operations.rotation import upkeep as cutovers
+
+DEFAULT_PORT = 8000
+
+port_option = click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True)
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@port_option
+@click.option("--no-worker", is_flag=True, help="Serve pages only; run `hookwatch worker` elsewhere.")
+def serve(host: str, port: int, no_worker: bool) -> None:
+    """Run the dashboard and its worker."""
+    app = load_app()
+    listener = server.listen(host.strip(), port)
+    with app.app_context():
+        address = settings.current().public_url or server.address_of(listener)
+        click.echo(f"Hookwatch is at {address}")
+        if token := links.set_up_token():
+            click.echo(f"Create the first admin with this one-time link:\n  {address}/welcome/{token}")
+    server.serve(app, listener, worker=not no_worker)
+
+
+@click.command()
+def worker() -> None:
+    """Run the worker alone: sync, redelivery jobs and chores."""
+    work(load_app())
+
+
+@click.command()
+@click.option("--connection", metavar="NAME", help="Only this connection.")
+def sync(connection: str | None) -> None:
+    """Make one full pass of everything. Fails if any part did."""
+    enter_app()
+    chosen = connections.chosen(connection)
+    todo = [chosen] if chosen else connections.live()
+    if not todo:
+        raise Refusal("There is no connection. Set the ISHTARAN_… settings, or add one in the browser.")
+    upkeep.close_overdue_calls()
+    passes = [done for each in todo for done in sync_everything(each)]
+    cutovers.settle()
+    captures.settle()
+    confirming.confirm_all()
+    problems = [f"{_subject(done)}: {problem}" for done in passes if (problem := _problem(done))]
+    for done in passes:
+        if not done.error:
+            click.echo(f"{_subject(done)}: {plural(done.rows, 'row')} read, {done.written:,} changed")
+    if problems:
+        raise Refusal(problems[0] + (f" ({len(problems) - 1} more failed.)" if problems[1:] else ""))
+
+
+def _problem(done: Pass) -> str | None:
+    if not done.error and done.track.missing:
+        return f"The list lacks {plural(done.track.missing, 'known delivery')}. See the Sync page."
+    skipped = f"{plural(done.unreadable, 'unreadable row')} skipped; the rest were stored."
+    return done.error or (skipped if done.unreadable else None)
+
+
+def _subject(done: Pass) -> str:
+    track = done.track
+    return one_line(f"{track.connection.name}, {track.endpoint.label if track.endpoint else 'endpoints'}")

@@ -1,0 +1,148 @@
+"""Who may open what. A route that is not on the public list, and names no role, is closed to everyone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Flag, auto
+from typing import Any, TypeVar, cast
+from urllib.parse import urlsplit
+
+import flask_login
+from flask import Flask, abort, current_app, g, redirect, request, session, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Unauthorized
+
+from dashboard.accounts import holds, sessions, tokens
+from dashboard.accounts.models import Role, User
+from dashboard.entrypoints.web import htmx
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PUBLIC = frozenset(
+    {"static", "auth.login", "auth.welcome", "probes.healthz", "probes.readyz", "hooks.receive"}
+)
+
+
+class Proof(Flag):
+    SESSION = auto()
+    TOKEN = auto()
+
+
+@dataclass(frozen=True)
+class Rule:
+    role: Role
+    proof: Proof
+    max_bytes: int | None
+
+
+@dataclass
+class SignedIn(flask_login.UserMixin):  # type: ignore[misc]
+    id: str
+    """The session's token."""
+    user: User
+
+
+def requires(role: Role, proof: Proof = Proof.SESSION, *, max_bytes: int | None = None) -> Callable[[F], F]:
+    """`max_bytes` raises the limit on the request's size, for those who pass."""
+
+    def mark(view: F) -> F:
+        view.rule = Rule(role, proof, max_bytes)  # type: ignore[attr-defined]
+        return view
+
+    return mark
+
+
+def rule_of(endpoint: str | None) -> Rule | None:
+    return getattr(current_app.view_functions.get(endpoint or ""), "rule", None)
+
+
+def init_app(app: Flask) -> None:
+    manager = flask_login.LoginManager(app)
+    manager.session_protection = None
+    manager.user_loader(lambda token: SignedIn(token, user) if (user := sessions.user_of(token)) else None)
+    app.before_request(_guard)
+
+
+def signed_in() -> SignedIn | None:
+    return cast(SignedIn, flask_login.current_user) if flask_login.current_user.is_authenticated else None
+
+
+def user() -> User:
+    return (signed_in() or abort(401)).user
+
+
+def actor() -> str:
+    """The name that the audit log knows the caller by."""
+    return cast(str, g.actor)
+
+
+def may(role: Role | str) -> bool:
+    visitor = signed_in()
+    return visitor is not None and visitor.user.role.covers(Role(role))
+
+
+def caller_is(role: Role) -> bool:
+    """Whether by session or by token."""
+    return cast(Role, g.role).covers(role)
+
+
+def enter(token: str) -> None:
+    session.clear()
+    session.permanent = True
+    if found := sessions.user_of(token):
+        flask_login.login_user(SignedIn(token, found))
+
+
+def leave() -> None:
+    flask_login.logout_user()
+    session.clear()
+
+
+def local_path(url: str | None) -> str:
+    """The path and query of a URL, or else the overview's, so that no redirect can lead out of Hookwatch."""
+    home = f"{request.script_root}/"
+    try:
+        parts = urlsplit(url or "")
+    except ValueError:
+        return home
+    path = "/" + parts.path.lstrip("/\\")
+    return path + (f"?{parts.query}" if parts.query else "") if path.startswith(home) else home
+
+
+def _guard() -> ResponseReturnValue | None:
+    if request.endpoint in PUBLIC or request.routing_exception:
+        return None
+    rule = rule_of(request.endpoint) or abort(403)
+    if Proof.TOKEN in rule.proof and (request.authorization or Proof.SESSION not in rule.proof):
+        g.actor, role = _by_token()
+    elif visitor := signed_in():
+        g.actor, role = visitor.user.email, visitor.user.role
+    else:
+        return _to_sign_in()
+    g.role = role
+    if not role.covers(rule.role):
+        abort(403, f"That needs the {rule.role} role, and yours is {role}.")
+    if rule.max_bytes:
+        request.max_content_length = request.max_form_memory_size = rule.max_bytes
+    return None
+
+
+def _by_token() -> tuple[str, Role]:
+    given = request.authorization
+    token = (
+        tokens.authenticate(given.token.strip()) if given and given.type == "bearer" and given.token else None
+    )
+    if token is None:
+        raise Unauthorized(
+            "Send a valid API token as “Authorization: Bearer …”.", None, WWWAuthenticate("bearer")
+        )
+    if holds.is_held(token):
+        abort(403, holds.WAITING)
+    return token.actor, token.role
+
+
+def _to_sign_in() -> ResponseReturnValue:
+    if htmx.is_htmx():
+        return htmx.redirect(url_for("auth.login", next=local_path(htmx.current_url())), 401)
+    back = local_path(request.url if request.method == "GET" else request.referrer)
+    return redirect(url_for("auth.login", next=None if back == local_path(None) else back), 303)

@@ -1,0 +1,112 @@
+"""Builds the URLs of pages."""
+
+from datetime import datetime
+from functools import singledispatch
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from flask import g, request, url_for
+
+from dashboard.core.clock import rfc3339
+from dashboard.entrypoints.web import scope
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries.models import Chain, Delivery
+from dashboard.mirror.endpoints.models import Endpoint, Suspension
+from dashboard.mirror.events.models import Event
+from dashboard.monitoring.alerts.models import Alert
+from dashboard.operations.recovery.models import Job
+from dashboard.operations.rotation.models import Cutover
+
+PAGING = ("cursor", "rows")
+ANY_ID = "__id__"
+
+
+def link(view: str, connection: Connection | None = None, /, id: str | None = None, **values: Any) -> str:
+    """Names the connection where the reader has chosen it, or where another could be meant."""
+    path, name = _route(view, connection, id is not None)
+    if name:
+        values.setdefault("connection", name)
+    return (path.replace(ANY_ID, quote(id, safe="")) if id else path) + (_query(values) if values else "")
+
+
+def _route(view: str, connection: Connection | None, with_id: bool) -> tuple[str, str | None]:
+    """A list links to a few routes many times over, so each is worked out once for a request."""
+    routes: dict[object, tuple[str, str | None]] = g.setdefault("routes", {})
+    if (key := (view, connection, with_id)) not in routes:
+        chosen = scope.connection_if_known()
+        named = connection or chosen
+        twins = named and sum(each.provider == named.provider for each in scope.all_connections()) > 1
+        name = named.name if named and (twins or chosen is named or named.archived) else None
+        routes[key] = url_for(view, id=ANY_ID if with_id else None), name
+    return routes[key]
+
+
+def here(view: str | None = None, /, **changes: Any) -> str:
+    """This page, or another with the same filters, from its first row. None removes a parameter."""
+    kept = {
+        name: [value for value in values if value]
+        for name, values in request.args.lists()
+        if name not in PAGING
+    }
+    return (url_for(view) if view else quote(request.script_root + request.path)) + _query(kept | changes)
+
+
+def absolute(path: str) -> str:
+    """Of a path from `url_for`, or with an empty one, of Hookwatch itself."""
+    return request.host_url.rstrip("/") + (path or request.script_root)
+
+
+@singledispatch
+def page_of(subject: object) -> str:
+    raise TypeError(f"{type(subject).__name__} has no page")
+
+
+@page_of.register
+def _(endpoint: Endpoint) -> str:
+    if endpoint.is_capture:
+        return link("captures.index", endpoint.connection)
+    return link("endpoints.show", endpoint.connection, id=endpoint.provider_id)
+
+
+@page_of.register
+def _(delivery: Delivery) -> str:
+    return link("deliveries.show", delivery.endpoint.connection, id=delivery.provider_id)
+
+
+@page_of.register
+def _(chain: Chain) -> str:
+    return page_of(chain.head or chain.latest)
+
+
+@page_of.register
+def _(cutover: Cutover) -> str:
+    return url_for("cutovers.show", id=cutover.id)
+
+
+@page_of.register
+def _(job: Job) -> str:
+    return url_for("jobs.show", id=job.id)
+
+
+@page_of.register
+def _(event: Event) -> str:
+    return link("events.show", event.connection, id=event.provider_id)
+
+
+@page_of.register
+def _(suspension: Suspension) -> str:
+    return url_for("suspensions.show", id=suspension.id)
+
+
+@page_of.register
+def _(alert: Alert) -> str:
+    return url_for("alerts.show", id=alert.id)
+
+
+def _query(values: dict[str, Any]) -> str:
+    given = {name: value for name, value in values.items() if value is not None}
+    spelled = {
+        name: rfc3339(value) if isinstance(value, datetime) else value for name, value in given.items()
+    }
+    query = urlencode(spelled, doseq=True, safe=":*")
+    return f"?{query}" if query else ""

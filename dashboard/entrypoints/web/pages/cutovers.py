@@ -1,0 +1,104 @@
+"""The checklist that rotates a secret."""
+
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
+
+from dashboard.accounts.models import Role
+from dashboard.entrypoints.web import access, forms, htmx
+from dashboard.entrypoints.web.access import actor, requires
+from dashboard.entrypoints.web.links import page_of
+from dashboard.entrypoints.web.replies import go_back, go_to
+from dashboard.mirror.deliveries import health
+from dashboard.operations.rotation import closing, evidence, queries, rotating, secrets
+from dashboard.operations.rotation.models import Cutover
+
+blueprint = Blueprint("cutovers", __name__, url_prefix="/rotations/<key:id>")
+
+
+@blueprint.get("")
+@requires(Role.VIEWER)
+def show(id: int) -> str:
+    """A refresh never carries the secret: it is sent once for each load of the page, and that is audited."""
+    cutover = queries.get(id)
+    whole_page = request.method == "GET" and not htmx.is_htmx()
+    return htmx.render(
+        "cutovers/show.html",
+        secret=secrets.reveal(cutover, actor()) if whole_page and access.may(Role.OPERATOR) else None,
+        cutover=cutover,
+        connection=cutover.connection,
+        calls=queries.calls(cutover),
+        **(_for_record(cutover) if cutover.closed_at else _for_checklist(cutover)),
+    )
+
+
+@blueprint.post("/prepare")
+@requires(Role.OPERATOR)
+def prepare(id: int) -> ResponseReturnValue:
+    """One answer, as it is given. htmx sends the whole form, and names the answer that was changed."""
+    name, form = request.form["changed"], request.form
+    value = form.get("reason") == "leaked" if name == "leaked" else name in form.getlist("check")
+    rotating.answer(queries.get(id), name, value)
+    return go_back()
+
+
+@blueprint.post("/rotate")
+@requires(Role.OPERATOR)
+def rotate(id: int) -> ResponseReturnValue:
+    cutover, form, seen = queries.get(id), request.form, forms.seen()
+    rotating.prepare(cutover, leaked=form.get("reason") == "leaked", checks=form.getlist("check"), seen=seen)
+    rotating.rotate_now(cutover, actor(), seen)
+    return go_to(page_of(cutover))
+
+
+@blueprint.post("/stored")
+@requires(Role.OPERATOR)
+def confirm_stored(id: int) -> ResponseReturnValue:
+    secrets.confirm_stored(cutover := queries.get(id), actor(), forms.seen())
+    return go_to(page_of(cutover))
+
+
+@blueprint.post("/close")
+@requires(Role.OPERATOR)
+def close(id: int) -> ResponseReturnValue:
+    cutover, form = queries.get(id), request.form
+    closing.close(
+        cutover,
+        actor(),
+        old_secret_gone="gone" in form,
+        without_evidence="without_evidence" in form,
+        seen_in_logs="in_logs" in form,
+        seen=forms.seen(),
+    )
+    return go_to(page_of(cutover))
+
+
+@blueprint.post("/abandon")
+@requires(Role.OPERATOR)
+def abandon(id: int) -> ResponseReturnValue:
+    closing.abandon(cutover := queries.get(id), actor(), forms.seen())
+    return go_to(page_of(cutover.endpoint or cutover), "The checklist is closed.")
+
+
+@blueprint.post("/clear")
+@requires(Role.OPERATOR)
+def clear_doubt(id: int) -> ResponseReturnValue:
+    closing.clear_doubt(cutover := queries.get(id), actor())
+    return go_to(page_of(cutover), "The warning has ended, on your word.")
+
+
+def _for_checklist(cutover: Cutover) -> dict[str, object]:
+    return {
+        "checks": rotating.checks_for(cutover),
+        "answers": rotating.answers(cutover),
+        "health": health.of([cutover.endpoint])[0] if cutover.endpoint else None,
+        "proof": evidence.proof(cutover),
+        "aftermath": evidence.aftermath(cutover),
+    }
+
+
+def _for_record(cutover: Cutover) -> dict[str, object]:
+    latest = queries.latest_rotation(cutover.endpoint) if cutover.endpoint else None
+    return {
+        "later": latest if latest and latest.id > cutover.id else None,
+        "doubted": cutover in queries.left_in_doubt(cutover.connection),
+    }

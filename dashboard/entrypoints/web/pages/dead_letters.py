@@ -1,0 +1,102 @@
+"""The dead-letter queue, and what can be done to one row of it."""
+
+import re
+from collections import Counter
+
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
+
+from dashboard.accounts.models import Role
+from dashboard.core.errors import BadInput, NotFound
+from dashboard.core.paging import PAGE_SIZE
+from dashboard.entrypoints.web import forms, htmx, scope
+from dashboard.entrypoints.web.access import actor, requires
+from dashboard.entrypoints.web.replies import go_back
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries import dead_letters, problems
+from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
+from dashboard.mirror.deliveries.models import Chain, ChainState
+from dashboard.monitoring.health.situation import Situation
+from dashboard.operations.recovery import actions, dismissing, eligibility
+from dashboard.operations.recovery import queries as jobs
+from dashboard.providers.values import DeliveryStatus
+
+blueprint = Blueprint("dead_letters", __name__, url_prefix="/dead-letters")
+
+
+@blueprint.get("")
+@requires(Role.VIEWER)
+def index() -> str:
+    """A refresh names the rows on screen, so each stays in its place while its state moves on."""
+    wanted = scope.wanted_in_form(FOR_DEAD_LETTERS, "rows")
+    page = dead_letters.page(wanted, request.args.get("cursor"))
+    on_screen = [int(key) for key in re.findall(r"[0-9]{1,9}", request.args.get("rows", ""))[:PAGE_SIZE]]
+    chains = dead_letters.with_keys(on_screen) if on_screen else page.items
+    accepting = [each for each in wanted.endpoints if eligibility.accepts(each)]
+    facets = dead_letters.count(wanted)
+    connections = [each for each in scope.shown_connections() if each.can("history")]
+    return htmx.render(
+        "dead_letters/index.html",
+        wanted=wanted,
+        page=page,
+        chains=chains,
+        outdated=not set(page.items) <= set(chains),
+        facets=facets,
+        accepting=accepting,
+        sendable=sum(facets.open_by_endpoint[each.id] for each in accepting),
+        states=list(ChainState),
+        problems=_problems(wanted),
+        undelivered=_undelivered(wanted),
+        all_clear=not chains and bool(connections) and all(Situation(each).all_clear for each in connections),
+        inherited=dead_letters.any_inherited(wanted.endpoints),
+        last_tries=jobs.last_tries(chains),
+        why_not=eligibility.why_not_redeliver,
+    )
+
+
+@blueprint.post("/<id>/redeliver")
+@requires(Role.OPERATOR)
+def redeliver(id: str) -> ResponseReturnValue:
+    overriding, held = scope.overriding(), request.form.get("held", type=int)
+    if (overriding, held) != (None, None) and "accept" not in request.form:
+        raise BadInput("Tick the box to accept that the event may be processed twice.")
+    job = actions.redeliver(scope.delivery(id), actor(), overriding=overriding, held=held)
+    return go_back(f"The redelivery is queued on {job.connection.name}.")
+
+
+@blueprint.post("/<id>/dismiss")
+@requires(Role.OPERATOR)
+def dismiss(id: str) -> ResponseReturnValue:
+    chain = _chain(id)
+    dismissing.dismiss(chain, request.form["reason"], actor(), forms.seen())
+    return go_back(f"Dismissed on {chain.endpoint.connection.name}.")
+
+
+@blueprint.post("/<id>/undo-dismiss")
+@requires(Role.OPERATOR)
+def undo_dismiss(id: str) -> ResponseReturnValue:
+    chain = _chain(id)
+    dismissing.undo(chain, actor(), forms.seen())
+    return go_back(f"The dismissal is undone on {chain.endpoint.connection.name}.")
+
+
+def _chain(delivery_id: str) -> Chain:
+    if chain := dead_letters.containing(scope.delivery(delivery_id)):
+        return chain
+    raise NotFound("That delivery is not a dead letter.")
+
+
+def _problems(wanted: Filter) -> list[problems.Problem]:
+    """Causes cover whole endpoints, so beside a narrower filter their numbers would mislead."""
+    narrowed = any(name not in ("connection", "endpoint") for name, _ in wanted.given.pairs)
+    return [] if narrowed or "cursor" in request.args else problems.of(wanted.endpoints)
+
+
+def _undelivered(wanted: Filter) -> dict[Connection, Counter[DeliveryStatus]]:
+    """By connection: the counts of each status, for the deliveries that are not dead letters but have not arrived."""
+    connections = {each.id: each.connection for each in wanted.endpoints if each.connection.can("history")}
+    counts: dict[Connection, Counter[DeliveryStatus]] = {each: Counter() for each in connections.values()}
+    for cell, count in wanted.totals.items():
+        if cell.endpoint_id in connections:
+            counts[connections[cell.endpoint_id]][cell.status] += count
+    return counts

@@ -1,0 +1,71 @@
+"""Deliveries: the list, and one delivery with its timeline and chain."""
+
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
+
+from dashboard.accounts.models import Role
+from dashboard.entrypoints.web import htmx, scope
+from dashboard.entrypoints.web.access import requires
+from dashboard.entrypoints.web.links import link
+from dashboard.entrypoints.web.replies import go_to
+from dashboard.ledger import queries as operations
+from dashboard.ledger.models import Kind, Operation, State
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries import dead_letters, queries
+from dashboard.mirror.deliveries.filters import FOR_DELIVERIES
+from dashboard.mirror.deliveries.models import ChainState, Delivery
+from dashboard.mirror.events import matching
+from dashboard.operations.recovery import eligibility
+from dashboard.operations.recovery import queries as jobs
+from dashboard.providers.values import DeliveryStatus
+
+blueprint = Blueprint("deliveries", __name__, url_prefix="/deliveries")
+
+
+@blueprint.get("")
+@requires(Role.VIEWER)
+def index() -> str:
+    wanted = scope.wanted_in_form(FOR_DELIVERIES)
+    return htmx.render(
+        "deliveries/index.html",
+        wanted=wanted,
+        page=queries.page(wanted, request.args.get("cursor"), htmx.page_size()),
+        facets=queries.count(wanted),
+        statuses=list(DeliveryStatus),
+    )
+
+
+@blueprint.get("/<id>")
+@requires(Role.VIEWER)
+def show(id: str) -> ResponseReturnValue:
+    if archived := _left_behind(id):
+        return go_to(link("deliveries.show", id=id, connection=archived.name))
+    delivery = scope.delivery(id)
+    chain = dead_letters.containing(delivery)
+    members = queries.in_chain_with(delivery) if chain else []
+    return htmx.render(
+        "deliveries/show.html",
+        "detail",
+        delivery=delivery,
+        connection=delivery.endpoint.connection,
+        timeline=queries.timeline_of(delivery),
+        match=matching.payload_of(delivery),
+        chain=chain,
+        members=members,
+        unconfirmed=_unconfirmed_call(members) if chain and chain.state is ChainState.UNCONFIRMED else None,
+        last_tries=jobs.last_tries([chain] if chain else []),
+        why_not=eligibility.why_not_redeliver,
+    )
+
+
+def _left_behind(id: str) -> Connection | None:
+    """The archived connection that an old link meant, if a new one has taken the name in that link."""
+    holders = [each.endpoint.connection for each in queries.with_id(id, None)]
+    moved = len(holders) == 1 and holders[0].archived and scope.connection() not in (None, holders[0])
+    return holders[0] if moved else None
+
+
+def _unconfirmed_call(members: list[Delivery]) -> Operation | None:
+    ids = {each.provider_id for each in members}
+    calls = operations.unsettled(members[0].connection_id, Kind.REDELIVER)
+    return next((call for call in calls if call.target in ids and call.state is State.UNKNOWN), None)

@@ -1,0 +1,88 @@
+"""How sync is doing: its page, and the line at the top of every page."""
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+
+from dashboard.accounts.models import Role
+from dashboard.core.database import db
+from dashboard.core.errors import Refusal
+from dashboard.core.text import plural
+from dashboard.entrypoints.web import forms, htmx, scope
+from dashboard.entrypoints.web.access import actor, requires
+from dashboard.entrypoints.web.links import link
+from dashboard.entrypoints.web.replies import go_back, go_to
+from dashboard.mirror.connections import actions as connections
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.sync import absences, downloads, freshness, queries, schedule
+
+blueprint = Blueprint("sync", __name__, url_prefix="/sync")
+
+
+@blueprint.get("")
+@requires(Role.VIEWER)
+def index() -> str:
+    reports = [
+        {
+            "freshness": freshness.of(connection),
+            "tracks": queries.tracks(connection),
+            "latest": queries.latest_passes(connection),
+            "failed": queries.failed_passes(connection),
+            "usage": downloads.usage(connection),
+        }
+        for connection in scope.shown_connections()
+    ]
+    return htmx.render("sync.html", reports=reports, is_late=freshness.is_late)
+
+
+@blueprint.get("/status")
+@requires(Role.VIEWER)
+def status() -> str:
+    """`about` is the connection of the page's subject. Unlike one that the reader chose, it hides no alert."""
+    about = request.args.get("about", type=int)
+    subject = next((each for each in scope.all_connections() if each.id == about), None)
+    return render_template("layout/status.html", connection=subject or scope.connection())
+
+
+@blueprint.get("/missing/<id>")
+@requires(Role.VIEWER)
+def missing(id: str) -> str:
+    endpoint = scope.endpoint(id)
+    return render_template(
+        "sync/missing.html",
+        endpoint=endpoint,
+        connection=endpoint.connection,
+        count=absences.count_missing(endpoint),
+        deliveries=absences.newest_missing(endpoint),
+    )
+
+
+@blueprint.post("/missing/<id>")
+@requires(Role.OPERATOR)
+def accept_missing(id: str) -> ResponseReturnValue:
+    endpoint = scope.endpoint(id)
+    count = absences.accept(endpoint, request.form.get("reason", ""), actor(), forms.seen())
+    message = f"You accepted that the list of {endpoint.label} lacks {plural(count, 'delivery')}."
+    return go_to(link("sync.index", endpoint.connection), message)
+
+
+@blueprint.post("/now")
+@requires(Role.OPERATOR)
+def now() -> ResponseReturnValue:
+    shown = scope.shown_connections()
+    for connection in shown:
+        if connection.archived:
+            raise Refusal(f"{connection.name} is archived, so it cannot be synced.")
+        schedule.request_sync(connection)
+    if refused := ", ".join(each.name for each in shown if each.refusal):
+        others = "" if all(each.refusal for each in shown) else "A full pass has been asked for, but "
+        raise Refusal(f"{others}{refused} cannot be synced: the sign-in was refused. See the Sync page.")
+    return go_back("A full pass has been asked for.")
+
+
+@blueprint.post("/<key:id>/sign-in")
+@requires(Role.OPERATOR)
+def try_again(id: int) -> ResponseReturnValue:
+    connection = db.get_or_404(Connection, id)
+    connections.try_again(connection, actor())
+    schedule.request_sync(connection)
+    return go_back(f"Hookwatch will try to sign in to {connection.name} once more.")

@@ -1,0 +1,104 @@
+"""Reads from a request which connection, filter and object it is about."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import TypeVar, cast
+
+from flask import g, request
+
+from dashboard.core.errors import BadInput, NotFound
+from dashboard.mirror.connections import queries as connections
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries import queries as deliveries
+from dashboard.mirror.deliveries.filters import Filter
+from dashboard.mirror.deliveries.models import Delivery
+from dashboard.mirror.endpoints import queries as endpoints
+from dashboard.mirror.endpoints.models import Endpoint
+
+T = TypeVar("T")
+
+
+def all_connections() -> list[Connection]:
+    if "connections" not in g:
+        g.connections = connections.everything()
+    return cast(list[Connection], g.connections)
+
+
+def connection() -> Connection | None:
+    """The one that the URL names, if it names one."""
+    if "connection" not in g:
+        g.connection = connections.chosen(request.args.get("connection"))
+    return cast(Connection | None, g.connection)
+
+
+def connection_if_known() -> Connection | None:
+    """For the navigation, which an error page about an unknown connection has too."""
+    try:
+        return connection()
+    except BadInput:
+        return None
+
+
+def shown_connections() -> list[Connection]:
+    chosen = connection()
+    return [chosen] if chosen else [each for each in all_connections() if not each.archived]
+
+
+def forget() -> None:
+    """Drop what was loaded for this request, once its database session has ended."""
+    g.pop("connection", None)
+    g.pop("connections", None)
+
+
+def pairs(*besides: str) -> list[tuple[str, str]]:
+    """The query's parameters, less those that are not filters."""
+    return [
+        (name, value) for name, value in request.args.items(multi=True) if name not in ("cursor", *besides)
+    ]
+
+
+def wanted(known: Sequence[str], *besides: str) -> Filter:
+    return Filter(pairs(*besides), known)
+
+
+def wanted_in_form(known: Sequence[str], *besides: str) -> Filter:
+    """For a page that includes `search/about_filters.html`, which shows a mistake beside what was typed."""
+    return Filter(pairs(*besides), known, in_form=True)
+
+
+def overriding() -> int | None:
+    """The call of unknown outcome that the form's sender has decided to make again."""
+    text = request.form.get("overriding", "")
+    return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else None
+
+
+def event_types() -> list[str]:
+    """Those that the form has ticked, and those that were typed beside them."""
+    return [*request.form.getlist("event"), request.form.get("other_events", "")]
+
+
+def endpoint(provider_id: str) -> Endpoint:
+    return _only(endpoints.with_ids([provider_id], None), "endpoint", lambda each: each.connection)
+
+
+def delivery(provider_id: str) -> Delivery:
+    return _only(deliveries.with_id(provider_id, None), "delivery", lambda each: each.endpoint.connection)
+
+
+def nearest(found: list[T], connection_of: Callable[[T], Connection]) -> list[T]:
+    """Those in the chosen connection, or else those in a live one, or else all."""
+    chosen = [each for each in found if connection_of(each) == connection()]
+    return chosen or [each for each in found if not connection_of(each).archived] or found
+
+
+def _only(found: list[T], noun: str, connection_of: Callable[[T], Connection]) -> T:
+    if not found:
+        raise NotFound(f"No {noun} has that id. If it is new, it will be here after the next full pass.")
+    chosen = connection()
+    if chosen and chosen not in map(connection_of, found):
+        raise NotFound(f"That {noun} is on {connection_of(found[0]).name}, and not on {chosen.name}.")
+    if chosen or request.method == "GET":  # A form may have been drawn before its connection was archived.
+        found = nearest(found, connection_of)
+    if len(found) > 1:
+        raise BadInput(f"More than one connection has that {noun} id. Choose the connection.")
+    return found[0]

@@ -1,0 +1,57 @@
+"""What every template can use."""
+
+from flask import Flask, current_app
+
+from dashboard.core import clock, text
+from dashboard.entrypoints.web import access, alarm, badges, formats, htmx, links, scope, static_files
+from dashboard.mirror.deliveries.filters import NO_TYPE
+from dashboard.mirror.sync import freshness
+from dashboard.monitoring.alerts import queries as alerts
+
+
+def init_app(app: Flask) -> None:
+    jinja = app.jinja_env
+    jinja.trim_blocks = jinja.lstrip_blocks = True
+    jinja.filters.update(
+        age=formats.age,
+        at_most=text.at_most,
+        duration=text.duration,
+        from_now=formats.from_now,
+        number=formats.number,
+        percent=formats.percent,
+        plural=text.plural,
+        rfc3339=clock.rfc3339,
+        seconds=formats.seconds,
+        shown_url=formats.shown_url,
+        size=formats.size,
+        tone=badges.tone,
+        word=badges.word,
+    )
+    jinja.tests["ahead"] = lambda moment: bool(moment) and clock.is_ahead(moment)
+    jinja.globals.update(
+        NO_TYPE=NO_TYPE,
+        all_connections=scope.all_connections,
+        chosen_connection=scope.connection_if_known,
+        failing_channels=alerts.failing_channels,
+        freshness_of=freshness.of,
+        here=links.here,
+        is_plain_page=_is_plain_page,
+        is_refresh=htmx.is_htmx,
+        link=links.link,
+        may=access.may,
+        now=clock.now,
+        open_alerts=alarm.open_alerts,
+        page_of=links.page_of,
+        signed_in=access.signed_in,
+    )
+    # Not an import in each template, because a block rendered by itself skips its template's imports.
+    app.context_processor(lambda: {"ui": jinja.get_template("ui.html").module})
+    static_files.init_app(app)
+
+
+def _is_plain_page(view: str) -> bool:
+    """Whether a link can lead to it with no id, and so for any connection."""
+    rules = current_app.url_map.iter_rules()
+    return any(
+        rule.endpoint == view and not rule.arguments and "GET" in (rule.methods or ()) for rule in rules
+    )

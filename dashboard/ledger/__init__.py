@@ -1,0 +1,1 @@
+"""The ledger of calls that change the provider."""

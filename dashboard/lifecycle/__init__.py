@@ -1,1 +1,0 @@
-"""Registering an endpoint, rotating its secret, and switching it off or on."""

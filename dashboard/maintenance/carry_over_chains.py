@@ -1,0 +1,107 @@
+"""Carries over the redeliveries and dismissals made since a backup. Rows are matched by the provider's ids."""
+
+from collections import defaultdict
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from dashboard.core.database import Model, batches, db, table
+from dashboard.ledger import queries as operations
+from dashboard.ledger.models import UNSETTLED, Kind, Operation, State
+from dashboard.mirror.deliveries import chains, store
+from dashboard.mirror.deliveries.models import Chain, Delivery, Dismissal
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.providers.values import RemoteDelivery
+
+_MAY_HAVE_BEEN_SENT = (Operation.kind == Kind.REDELIVER) & Operation.state.in_([State.SUCCEEDED, *UNSETTLED])
+_ACTED_ON = (
+    sa.select(Chain.connection_id, Chain.provider_id, Chain.redeliveries, Dismissal.at, Dismissal.reason)
+    .outerjoin(Dismissal)
+    .where((Chain.redeliveries > 0) | Dismissal.id.is_not(None))
+)
+
+
+def carry_chains(replaced: Session) -> None:
+    """The calls go first, or their redeliveries would be taken for someone else's."""
+    differing = set(replaced.execute(_ACTED_ON)) ^ set(db.session.execute(_ACTED_ON))
+    changed = {(row.connection_id, row.provider_id) for row in differing} | _carry_calls(replaced)
+    roots: defaultdict[int, set[str]] = defaultdict(set)
+    for connection_id, provider_id in changed:
+        named = sa.select(Delivery).filter_by(connection_id=connection_id, provider_id=provider_id)
+        if delivery := replaced.scalar(named):
+            roots[delivery.endpoint_id].add(delivery.chain_id)
+    dismissals: dict[Dismissal, Dismissal] = {}
+    for endpoint_id, root_ids in roots.items():
+        endpoint = _our_endpoint(replaced.get_one(Endpoint, endpoint_id))
+        for batch in batches(root_ids):
+            _carry_deliveries(replaced, endpoint, batch)
+            _carry_dismissals(replaced, endpoint, batch, dismissals)
+
+
+def _carry_calls(replaced: Session) -> set[tuple[int, str]]:
+    """Each target's last call that may have been sent. Returns the targets for which that is news."""
+    marks = table(Operation).c["connection_id", "target", "created_at", "state"]
+    known = set(db.session.execute(sa.select(*marks).where(_MAY_HAVE_BEEN_SENT)))
+    last = sa.select(sa.func.max(Operation.id)).where(_MAY_HAVE_BEEN_SENT).group_by(marks[0], marks[1])
+    targets = set()
+    for call in replaced.scalars(sa.select(Operation).where(Operation.id.in_(last))):
+        if tuple(getattr(call, mark.name) for mark in marks) in known:
+            continue
+        # An override is for one call, and that one is not being carried over.
+        values = _values(call) | {"holds": call.holds or call.state in UNSETTLED}
+        if holder := operations.holder(call.connection_id, Kind.REDELIVER, call.slot):
+            db.session.execute(sa.update(Operation).filter_by(id=holder.id).values(values))
+        else:
+            db.session.execute(sa.insert(Operation).values(values))
+        targets.add((call.connection_id, call.target))
+    return targets
+
+
+def _our_endpoint(theirs: Endpoint) -> Endpoint:
+    same = sa.select(Endpoint).filter_by(connection_id=theirs.connection_id, provider_id=theirs.provider_id)
+    if (ours := db.session.scalar(same)) is None:
+        db.session.add(ours := Endpoint(**_values(theirs) | {"counted_until": None}))
+        db.session.flush()
+    return ours
+
+
+def _carry_deliveries(replaced: Session, endpoint: Endpoint, root_ids: list[str]) -> None:
+    members = sa.select(Delivery).where(Delivery.provider_id.in_(root_ids) | Delivery.root_id.in_(root_ids))
+    theirs = [each for each in replaced.scalars(members) if each.connection_id == endpoint.connection_id]
+    store.store(endpoint, map(_as_listed, theirs))
+
+
+def _carry_dismissals(
+    replaced: Session, endpoint: Endpoint, root_ids: list[str], copies: dict[Dismissal, Dismissal]
+) -> None:
+    these = sa.select(Chain).filter_by(connection_id=endpoint.connection_id)
+    these = these.where(Chain.provider_id.in_(root_ids))
+    theirs = {chain.provider_id: chain.dismissal for chain in replaced.scalars(these)}
+    for chain in db.session.scalars(these).all():
+        if (dismissal := theirs.get(chain.provider_id)) and dismissal not in copies:
+            copies[dismissal] = Dismissal(**_values(dismissal))
+        chain.dismissal = copies[dismissal] if dismissal else None
+    chains.refresh(endpoint, root_ids)
+
+
+def _as_listed(delivery: Delivery) -> RemoteDelivery:
+    return RemoteDelivery(
+        id=delivery.provider_id,
+        endpoint_id=delivery.endpoint.provider_id,
+        event_type=delivery.event_type,
+        status=delivery.status,
+        attempt_count=delivery.attempt_count,
+        max_attempts=delivery.max_attempts,
+        created_at=delivery.created_at,
+        last_attempt_at=delivery.last_attempt_at,
+        next_attempt_at=delivery.next_attempt_at,
+        last_error=delivery.error.text if delivery.error else None,
+        redelivered_from=delivery.redelivered_from,
+        digest=delivery.digest,
+    )
+
+
+def _values(row: Model) -> dict[str, Any]:
+    """All but its key, which may be another row's here."""
+    return {column.name: getattr(row, column.name) for column in row.__table__.c if column.name != "id"}

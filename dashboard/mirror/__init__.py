@@ -1,0 +1,1 @@
+"""What the provider did: Hookwatch's own copy of its endpoints, deliveries and events, and the sync that keeps it."""

@@ -1,0 +1,191 @@
+"""Stores, changes and archives connections, and adopts those of the settings."""
+
+from itertools import count
+from urllib.parse import urlsplit
+
+from dashboard import settings
+from dashboard.audit import actions as audit
+from dashboard.core.database import db, lock
+from dashboard.core.encryption import WrongKey, seal
+from dashboard.core.errors import Refusal, Stale
+from dashboard.core.seen import UNSEEN, Seen
+from dashboard.mirror.connections import queries
+from dashboard.mirror.connections.models import Budget, Connection, FormerName
+from dashboard.providers.registry import PROVIDERS
+from dashboard.providers.values import Credentials
+from dashboard.settings import Settings
+
+SETTINGS = "settings"
+
+
+def try_again(connection: Connection, actor: str) -> None:
+    """Allow one more sign-in with a password that was refused."""
+    lock(Connection, connection.id)
+    if connection.refusal is None:
+        raise Stale(f"{connection.name} is no longer stopped, so nothing was done.")
+    connection.refusal = None
+    _audit(actor, "connection.try_again", connection)
+    db.session.commit()
+
+
+def archive(connection: Connection, actor: str, seen: Seen = UNSEEN) -> None:
+    """Stop calling the provider, and forget the password. The history stays."""
+    lock(Connection, connection.id)
+    seen.require("This connection", name=connection.name, archived=connection.archived)
+    if connection.from_settings and _described_by(settings.current()).get(connection.provider):
+        raise Refusal(f"{connection.name} comes from the settings. Take it out of them first, and restart.")
+    _archive(connection, actor)
+    db.session.commit()
+
+
+def adopt_settings() -> None:
+    """Bring the connections that the settings describe into the database."""
+    for provider, credentials in _described_by(settings.current()).items():
+        connection = find(provider, credentials) or _likely_owner(provider, credentials)
+        for other in queries.live():
+            if other.from_settings and other.provider == provider and other is not connection:
+                _archive(other, SETTINGS)
+        if connection is None:
+            connection = store(None, provider, credentials, SETTINGS)
+        elif not _holds(connection, credentials):
+            store(connection, provider, credentials, SETTINGS)
+            connection.account_unconfirmed = not connection.profile.account_label
+        connection.from_settings = True
+    db.session.commit()
+
+
+def find(provider: str, credentials: Credentials) -> Connection | None:
+    """The connection with that account id or, where the provider has no such id, with that very key."""
+    neighbours = queries.at_address(provider, credentials.base_url)
+    if PROVIDERS[provider].profile.account_label:
+        return next((each for each in neighbours if each.account == credentials.account), None)
+    return next(
+        (each for each in neighbours if not each.account_unconfirmed and _holds(each, credentials)), None
+    )
+
+
+def store(
+    connection: Connection | None, provider: str, credentials: Credentials, actor: str, name: str = ""
+) -> Connection:
+    """Give a connection its credentials, or add one with them, in the caller's transaction."""
+    if connection is None:
+        connection = _add(provider, credentials, name)
+        action, details = "connection.add", [credentials.base_url]
+    else:
+        action, details = _describe_new_credentials(connection, credentials)
+    connection.username, connection.account_unconfirmed = credentials.username, False
+    _set_password(connection, seal(credentials.password))
+    _audit(actor, action, connection, " ".join(details))
+    return connection
+
+
+def replace(
+    old: Connection, new: Connection | None, credentials: Credentials, actor: str, name: str
+) -> Connection:
+    """Archive one account's connection, and put another account's in its place."""
+    from_settings = old.from_settings
+    if not old.archived:
+        _archive(old, actor)
+    change(old, _free_name(f"{old.name} (archived)"), old.watch_only, actor)
+    new = store(new, old.provider, credentials, actor, name)
+    new.from_settings = from_settings
+    return new
+
+
+def change(connection: Connection, name: str, watch_only: bool, actor: str) -> None:
+    """In the caller's transaction. A former name goes on leading to the connection."""
+    details = []
+    if name != connection.name:
+        details.append(f"Name: from “{connection.name}” to “{name}”.")
+        db.session.merge(FormerName(name=connection.name.casefold(), connection_id=connection.id))
+    if watch_only != connection.watch_only:
+        details.append("Watch-only: from off to on." if watch_only else "Watch-only: from on to off.")
+    connection.name, connection.watch_only = name, watch_only
+    if details:
+        _audit(actor, "connection.change", connection, " ".join(details))
+    db.session.flush()
+
+
+def _described_by(settings: Settings) -> dict[str, Credentials]:
+    described = {}
+    if settings.ishtaran_base_url and settings.ishtaran_email and settings.ishtaran_password:
+        described["ishtaran"] = Credentials(
+            settings.ishtaran_base_url,
+            str(settings.ishtaran_organization_id),
+            settings.ishtaran_email,
+            settings.ishtaran_password.get_secret_value(),
+        )
+    if settings.ari_base_url and settings.ari_subscription_key:
+        key = settings.ari_subscription_key.get_secret_value()
+        described["ari"] = Credentials(settings.ari_base_url, "", "", key)
+    return described
+
+
+def _likely_owner(provider: str, credentials: Credentials) -> Connection | None:
+    """A new key with no account id is taken for a live connection's, until its first list is seen."""
+    if PROVIDERS[provider].profile.account_label:
+        return None
+    neighbours = queries.at_address(provider, credentials.base_url)
+    return max(neighbours, key=lambda each: (each.from_settings, not each.archived, each.id), default=None)
+
+
+def _holds(connection: Connection, credentials: Credentials) -> bool:
+    try:
+        stored = None if connection.archived else connection.credentials()
+    except WrongKey:
+        return False
+    return bool(stored and (stored.username, stored.password) == (credentials.username, credentials.password))
+
+
+def _add(provider: str, credentials: Credentials, name: str) -> Connection:
+    """Accounts that have no id, and share an address, are numbered."""
+    neighbours = queries.at_address(provider, credentials.base_url)
+    connection = Connection(
+        name=name or _default_name(provider, credentials.base_url),
+        provider=provider,
+        base_url=credentials.base_url,
+        account=credentials.account or (str(len(neighbours) + 1) if neighbours else ""),
+        username=credentials.username,
+    )
+    db.session.add(connection)
+    db.session.flush()
+    db.session.add(Budget(connection_id=connection.id))
+    return connection
+
+
+def _describe_new_credentials(connection: Connection, credentials: Credentials) -> tuple[str, list[str]]:
+    """The audit log's action, and what changed."""
+    profile, new_user = connection.profile, credentials.username != connection.username
+    details = [f"{profile.username_label}: from {connection.username} to {credentials.username}."] * new_user
+    if connection.archived:
+        return "connection.reconnect", ["It was archived.", *details]
+    if new_user:
+        return "connection.change_user", details
+    if connection.account_unconfirmed and _holds(connection, credentials):
+        return "connection.confirm_account", ["The new key is for the same account."]
+    return "connection.change_password", [f"{profile.password_label}: replaced."]
+
+
+def _archive(connection: Connection, actor: str) -> None:
+    _set_password(connection, None)
+    connection.from_settings = connection.account_unconfirmed = False
+    _audit(actor, "connection.archive", connection)
+
+
+def _set_password(connection: Connection, sealed: str | None) -> None:
+    connection.password = sealed
+    connection.access_token = connection.refresh_token = connection.refusal = None
+
+
+def _default_name(provider: str, base_url: str) -> str:
+    label = PROVIDERS[provider].profile.label
+    return _free_name(f"{label} sandbox" if "sandbox" in urlsplit(base_url).netloc else label)
+
+
+def _free_name(wanted: str) -> str:
+    names = (wanted if number == 1 else f"{wanted} {number}" for number in count(1))
+    return next(name for name in names if not queries.ever_named(name))
+
+
+def _audit(actor: str, action: str, connection: Connection, detail: str = "") -> None:
+    audit.record(actor, action, connection.name, detail=detail, connection_id=connection.id)

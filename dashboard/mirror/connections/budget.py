@@ -1,0 +1,94 @@
+"""Spaces out a connection's requests, across every thread and process.
+
+It paces real traffic, so it goes by the wall clock and not by the one that tests set.
+"""
+
+import time
+
+import sqlalchemy as sa
+
+from dashboard import settings
+from dashboard.core.clock import SKEW
+from dashboard.core.database import db, table
+from dashboard.core.leases import Lease
+from dashboard.mirror.connections.counting import CallCounter
+from dashboard.mirror.connections.models import Budget
+from dashboard.providers.errors import RateLimited
+
+LONGEST_WAIT = 10.0
+LONGEST_QUEUE = 256
+"""No more callers than this wait for their slots at once."""
+
+_budgets = table(Budget)
+_now = sa.bindparam("now", type_=sa.Double)
+_mine = _budgets.c.connection_id == sa.bindparam("connection")
+_RESET = (
+    _budgets.update()
+    .where(_mine, _budgets.c.next_slot > sa.bindparam("horizon", type_=sa.Double))
+    .values(next_slot=0, paused_until=0)
+)
+"""A slot that is further off than any queue came from a fast clock, and so did any pause."""
+_TAKE_SLOT = (
+    _budgets.update()
+    .where(_mine, _budgets.c.paused_until <= _now)
+    .values(
+        next_slot=sa.case((_budgets.c.next_slot > _now, _budgets.c.next_slot), else_=_now)
+        + sa.bindparam("gap", type_=sa.Double)
+    )
+    .returning(_budgets.c.next_slot)
+)
+_PAUSED_UNTIL = sa.select(_budgets.c.paused_until).where(_mine)
+
+
+class SharedBudget:
+    """Each caller takes one slot at a time, so a long job and the sync take turns."""
+
+    def __init__(self, connection_id: int, lease: Lease | None) -> None:
+        self.connection_id = connection_id
+        self.lease = lease
+        self.calls = CallCounter(connection_id)
+
+    def wait(self) -> None:
+        """It commits, which is also why no transaction is ever open during a call."""
+        while (delay := self._take_slot()) is None or (delay > 0 and self._paused_after(delay)):
+            self._sit_out_pause()
+        if self.lease:
+            self.lease.keep()
+
+    def pause(self, seconds: float) -> None:
+        until = time.time() + seconds
+        db.session.execute(
+            _budgets.update().where(_mine, _budgets.c.paused_until < until).values(paused_until=until),
+            {"connection": self.connection_id},
+        )
+        db.session.commit()
+
+    def _take_slot(self) -> float | None:
+        """The seconds until our slot, or None during a pause."""
+        gap = 1 / settings.current().requests_per_second
+        mine = {"connection": self.connection_id}
+        after = db.session.scalar(_TAKE_SLOT, {**mine, "now": time.time(), "gap": gap})
+        horizon = time.time() + SKEW.total_seconds() + LONGEST_QUEUE * gap
+        held_up = after is None or after > horizon
+        if held_up and db.session.connection().execute(_RESET, {**mine, "horizon": horizon}).rowcount:
+            return self._take_slot()
+        self.calls.save()
+        db.session.commit()
+        return None if after is None else float(after - gap - time.time())
+
+    def _paused_after(self, delay: float) -> bool:
+        time.sleep(delay)
+        return self._pause_left() > 0
+
+    def _sit_out_pause(self) -> None:
+        left = self._pause_left()
+        if left > LONGEST_WAIT:
+            raise RateLimited(
+                f"The provider is limiting requests, and asked us to wait another {left:.0f} s.", seconds=left
+            )
+        time.sleep(max(left, 0))
+
+    def _pause_left(self) -> float:
+        until = db.session.execute(_PAUSED_UNTIL, {"connection": self.connection_id}).scalar_one()
+        db.session.commit()
+        return float(until - time.time())

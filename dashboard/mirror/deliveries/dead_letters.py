@@ -1,0 +1,120 @@
+"""Lists and counts dead letters, which are chains."""
+
+from collections import Counter
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from dashboard.core.database import among, batches, db
+from dashboard.core.paging import PAGE_SIZE, Page, newest_first
+from dashboard.mirror.deliveries.facets import Facets, facets
+from dashboard.mirror.deliveries.filters import Filter
+from dashboard.mirror.deliveries.models import OWED, Chain, ChainState, ChainTally, Delivery
+from dashboard.mirror.endpoints.models import Endpoint
+
+
+def conditions(wanted: Filter) -> list[sa.ColumnElement[bool]]:
+    """With no state given, the chains that are owed."""
+    # Naming every event type lets the index by type be read in time order.
+    by_type = [] if wanted.causes and not wanted.type_patterns else [Chain.event_type.in_(wanted.event_types)]
+    return [
+        among(Chain.endpoint_id, wanted.endpoints),
+        Chain.state.in_(wanted.states or OWED),
+        *by_type,
+        *_searched(wanted),
+    ]
+
+
+def page(wanted: Filter, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Chain]:
+    return newest_first(Chain.occurred_at, Chain.id, conditions(wanted), cursor, limit)
+
+
+def count(wanted: Filter) -> Facets:
+    """The tallies serve unless the filter asks for a time or a text, which they do not know."""
+    if wanted.text or wanted.start or wanted.end or wanted.failed_since:
+        cell = (Chain.endpoint_id, Chain.event_type, Chain.state)
+        query = sa.select(*cell, sa.func.count()).where(
+            among(Chain.endpoint_id, wanted.scope), *_searched(wanted)
+        )
+    else:
+        cell = (ChainTally.endpoint_id, ChainTally.event_type, ChainTally.state)
+        by_cause = [ChainTally.cause.in_(wanted.causes)] if wanted.causes else []
+        query = sa.select(*cell, sa.func.sum(ChainTally.count)).where(_tallied(wanted.scope), *by_cause)
+    rows = db.session.execute(query.group_by(*cell))
+    return facets({(row[0], row[1], row[2]): row[3] for row in rows}, wanted, wanted.states or OWED)
+
+
+def owed(endpoints: Collection[Endpoint]) -> Counter[tuple[int, ChainState]]:
+    """By endpoint and state."""
+    cell = (ChainTally.endpoint_id, ChainTally.state)
+    rows = db.session.execute(
+        sa.select(*cell, sa.func.sum(ChainTally.count))
+        .where(_tallied(endpoints), ChainTally.state.in_(OWED))
+        .group_by(*cell)
+    )
+    return Counter({(endpoint_id, state): count for endpoint_id, state, count in rows})
+
+
+def any_inherited(endpoints: Collection[Endpoint]) -> bool:
+    """Whether an open chain was dead before Hookwatch first saw its endpoint."""
+    old = sa.exists().where(tallied_in_row(), Chain.failed_at < Endpoint.first_seen_at)
+    query = (
+        sa.select(Endpoint.id)
+        .join(ChainTally)
+        .where(_tallied(endpoints), ChainTally.state == ChainState.OPEN, old)
+    )
+    return db.session.scalar(query.limit(1)) is not None
+
+
+def tallied_in_row() -> sa.ColumnElement[bool]:
+    """The chains with the endpoint, state and cause of the tally in the enclosing query."""
+    return sa.and_(
+        *(getattr(Chain, name) == getattr(ChainTally, name) for name in ("endpoint_id", "state", "cause"))
+    )
+
+
+def with_keys(keys: Collection[int]) -> list[Chain]:
+    query = sa.select(Chain).where(Chain.id.in_(keys)).order_by(Chain.occurred_at.desc(), Chain.id.desc())
+    return list(db.session.scalars(query))
+
+
+def containing(delivery: Delivery) -> Chain | None:
+    return db.session.scalar(
+        sa.select(Chain).filter_by(connection_id=delivery.connection_id, provider_id=delivery.chain_id)
+    )
+
+
+def keys_by_member(provider_ids: Collection[str]) -> list[tuple[str, int, int | None]]:
+    """For each delivery with one of these ids: that id, its connection, and its chain if it has one."""
+    query = sa.select(Delivery.provider_id, Delivery.connection_id, Chain.id).outerjoin(
+        Chain, contains(Delivery)
+    )
+    return [
+        (provider_id, connection_id, key)
+        for batch in batches(provider_ids)
+        for provider_id, connection_id, key in db.session.execute(
+            query.where(Delivery.provider_id.in_(batch))
+        )
+    ]
+
+
+def contains(delivery: type[Delivery]) -> sa.ColumnElement[bool]:
+    """Joins a delivery to its chain."""
+    root_id = sa.func.coalesce(delivery.root_id, delivery.provider_id)
+    return (Chain.provider_id == root_id) & (Chain.connection_id == delivery.connection_id)
+
+
+def _searched(wanted: Filter) -> list[sa.ColumnElement[bool]]:
+    roots = {delivery.chain_id for delivery in wanted.found_by_id}
+    by_id = [Chain.provider_id.in_(roots)] if roots else []
+    by_cause = [Chain.cause.in_(wanted.causes)] if wanted.causes else []
+    return [
+        *by_id,
+        *by_cause,
+        *wanted.failure_conditions(Chain),
+        *wanted.period_conditions(Chain.occurred_at),
+    ]
+
+
+def _tallied(endpoints: Collection[Endpoint]) -> sa.ColumnElement[bool]:
+    return among(ChainTally.endpoint_id, endpoints) & (ChainTally.count > 0)

@@ -1,0 +1,204 @@
+"""The filter that every list of deliveries or dead letters takes: page, API, export or command."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import cached_property
+
+import sqlalchemy as sa
+
+from dashboard.core.database import among, db
+from dashboard.core.errors import BadInput
+from dashboard.core.parameters import Parameters
+from dashboard.core.text_search import ID_START, contains_text, ids_within, may_hold_id
+from dashboard.mirror.connections import queries as connections
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries import causes, tallies
+from dashboard.mirror.deliveries.causes import NO_ERROR
+from dashboard.mirror.deliveries.models import Attempt, Chain, ChainState, Delivery, ErrorText
+from dashboard.mirror.deliveries.retries import RETRY_SPAN
+from dashboard.mirror.endpoints import queries as endpoints
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.providers.values import DeliveryStatus
+
+SHARED = ("connection", "endpoint", "eventType", "cause", "q", "from", "to", "failedSince")
+FOR_DELIVERIES = (*SHARED, "status")
+FOR_DEAD_LETTERS = (*SHARED, "state")
+NO_TYPE = "(none)"
+MOST_FOUND = 1000
+
+
+def pasted_ids(text: str) -> list[str]:
+    """The words of a paste, whatever separates them, in the provider's spelling."""
+    words = (word.strip("-") for word in re.findall(r"[\w-]+", text.lower()))
+    dashed = (
+        re.sub(r"^([0-9a-f]{8})(\w{4})(\w{4})(\w{4})(\w{12})$", r"\1-\2-\3-\4-\5", word) for word in words
+    )
+    return list(dict.fromkeys(filter(None, dashed)))
+
+
+def type_patterns(given: Parameters) -> list[str]:
+    patterns = given.words("eventType")
+    if odd := [word for word in patterns if not re.fullmatch(r"[^*]+(\.\*)?", word)]:
+        raise BadInput(f"“{odd[0]}” is neither an event type nor a family, such as withdrawal.*")
+    return patterns
+
+
+class Filter:
+    def __init__(
+        self,
+        pairs: Iterable[tuple[str, str]],
+        known: Sequence[str] = FOR_DELIVERIES,
+        *,
+        in_form: bool = False,
+    ) -> None:
+        self.given = given = Parameters(pairs, known, in_form=in_form)
+        self.connection = connections.chosen(given.one("connection"))
+        self.named_endpoints = self._find_endpoints(given.words("endpoint"))
+        self.type_patterns = type_patterns(given)
+        self.statuses = given.choices("status", DeliveryStatus)
+        self.states = given.choices("state", ChainState)
+        self.is_for_dead_letters = "state" in known
+        self.causes = given.words("cause")
+        self.text = given.one("q")
+        self.start, self.end = given.period()
+        self.failed_since = given.moment("failedSince")
+
+    @cached_property
+    def scope(self) -> list[Endpoint]:
+        """The endpoints that could be chosen. Capture's own, and an archived connection's, must be named."""
+        return [
+            each
+            for each in endpoints.of(self.connection)
+            if each in self.named_endpoints
+            or (not each.is_capture and (self.connection or not each.connection.archived))
+        ]
+
+    @property
+    def archived(self) -> list[Connection]:
+        """The archived connections whose rows were asked for."""
+        named = [self.connection, *(each.connection for each in self.named_endpoints)]
+        return [each for each in dict.fromkeys(named) if each and each.archived]
+
+    @property
+    def endpoints(self) -> list[Endpoint]:
+        return self.named_endpoints or self.scope
+
+    @cached_property
+    def totals(self) -> Counter[tallies.Cell]:
+        return tallies.totals(self.scope)
+
+    @cached_property
+    def event_types(self) -> list[str]:
+        """The stored event types that match."""
+        return sorted(filter(self.wants_type, {cell.event_type for cell in self.totals}))
+
+    @property
+    def narrowed(self) -> bool:
+        return self.given.narrowed
+
+    @property
+    def by_facet(self) -> bool:
+        return bool(self.named_endpoints or self.type_patterns or self.statuses)
+
+    @cached_property
+    def families(self) -> dict[str, list[str]]:
+        """The stored event types under their families' patterns. Those with no family are under ""."""
+        families: dict[str, list[str]] = {}
+        for name in sorted({cell.event_type for cell in self.totals}):
+            families.setdefault(name.partition(".")[0] + ".*" if "." in name else "", []).append(name)
+        return families
+
+    @property
+    def unoffered_patterns(self) -> list[str]:
+        """Those asked for that are not in `families`. A form must still carry them, or it would widen."""
+        offered = {(name or NO_TYPE).lower() for names in self.families.values() for name in names}
+        offered.update(family.lower() for family in self.families)
+        return [pattern for pattern in self.type_patterns if pattern not in offered]
+
+    def wants_type(self, event_type: str) -> bool:
+        name = event_type.lower() or NO_TYPE
+        return not self.type_patterns or any(
+            name.startswith(pattern[:-1]) if pattern.endswith("*") else name == pattern
+            for pattern in self.type_patterns
+        )
+
+    @cached_property
+    def cause_labels(self) -> list[str]:
+        return [_cause_label(key) for key in self.causes]
+
+    @property
+    def may_be_an_id(self) -> bool:
+        return bool(self.searched_ids) or may_hold_id(self.text or "")
+
+    @cached_property
+    def searched_ids(self) -> list[str]:
+        """The ids that the search names. Words that an error holds stay a search of errors, even with an id in them."""
+        text = self.text or ""
+        words = pasted_ids(text)
+        if all(re.fullmatch(ID_START, word) for word in words):
+            return words
+        ids = ids_within(text)
+        return ids if ids and not db.session.scalar(sa.select(sa.exists().where(self._in_wording))) else []
+
+    @cached_property
+    def found_by_id(self) -> list[Delivery]:
+        """The deliveries with those ids, in any connection. If there is none, the search is for an error."""
+        if not self.searched_ids:
+            return []
+        column = Delivery.provider_id
+        starts = (
+            column.between(word[:8], word[:8] + "g") & column.startswith(word) for word in self.searched_ids
+        )
+        return list(db.session.scalars(sa.select(Delivery).where(sa.or_(*starts)).limit(MOST_FOUND)))
+
+    def failure_conditions(self, model: type[Delivery] | type[Chain]) -> list[sa.ColumnElement[bool]]:
+        conditions = [self._failed_since(model, self.failed_since)] if self.failed_since else []
+        error_id, wordings = model.error_id, sa.select(ErrorText.id)
+        if self.causes and model is Delivery:  # A chain has its cause in a column.
+            matches: sa.ColumnElement[bool] = error_id.in_(wordings.where(ErrorText.cause.in_(self.causes)))
+            conditions.append(matches | error_id.is_(None) if NO_ERROR in self.causes else matches)
+        if self.text and not self.found_by_id:
+            named = causes.labelled(self.text)
+            matches = error_id.in_(wordings.where(ErrorText.cause.in_(named) | self._in_wording))
+            conditions.append(
+                matches | error_id.is_(None) if NO_ERROR in named and model is Chain else matches
+            )
+        return conditions
+
+    def period_conditions(self, time: sa.SQLColumnExpression[object]) -> list[sa.ColumnElement[bool]]:
+        return [*([time >= self.start] if self.start else []), *([time < self.end] if self.end else [])]
+
+    @property
+    def _in_wording(self) -> sa.ColumnElement[bool]:
+        return contains_text(ErrorText.folded, (self.text or "").casefold())
+
+    def _failed_since(self, model: type[Delivery] | type[Chain], since: datetime) -> sa.ColumnElement[bool]:
+        """A delivery counts even if it has been delivered since. Each arm names the start of its own index."""
+        failing = among(model.endpoint_id, self.scope) & (model.failed_at >= since)
+        if model is Chain:
+            return failing
+        seen_failing = sa.exists().where(Attempt.delivery_id == Delivery.id, Attempt.at >= since)
+        return failing | sa.and_(
+            Delivery.connection_id.in_({each.connection_id for each in self.scope}),
+            Delivery.created_at >= since - RETRY_SPAN,
+            Delivery.attempt_count > 1,
+            (Delivery.created_at >= since) | seen_failing,
+        )
+
+    def _find_endpoints(self, ids: list[str]) -> list[Endpoint]:
+        found = endpoints.with_ids(ids, self.connection) if ids else []
+        if missing := set(ids) - {endpoint.provider_id.lower() for endpoint in found}:
+            where = f" in {self.connection.name}" if self.connection else ""
+            raise BadInput(f"There is no endpoint “{min(missing)}”{where}.")
+        live = {each.provider_id for each in found if not each.connection.archived}
+        return [each for each in found if not (each.connection.archived and each.provider_id in live)]
+
+
+def _cause_label(key: str) -> str:
+    if key in causes.RECOGNISED:
+        return causes.describe(key).label
+    if example := db.session.scalar(sa.select(ErrorText.text).filter_by(cause=key).limit(1)):
+        return causes.describe(key, example).label
+    return "An error that has not been seen"

@@ -1,0 +1,216 @@
+"""Deliveries, their earlier attempts and errors, their chains, and their counts."""
+
+from datetime import datetime
+from enum import StrEnum
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from dashboard.core.database import Model, partial_index
+from dashboard.mirror.deliveries.causes import UNRECOGNISED, describe
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.providers.values import UNFINISHED, DeliveryStatus
+
+
+class ErrorText(Model):
+    """Each wording is stored once, so a search reads wordings and not deliveries."""
+
+    __tablename__ = "errors"
+
+    id: Mapped[int] = mapped_column(sa.BigInteger, primary_key=True, autoincrement=False)
+    """A hash of the text."""
+    text: Mapped[str]
+    folded: Mapped[str]
+    """The text without case, which SQLite can only take off ASCII."""
+    cause: Mapped[str] = mapped_column(index=True)
+
+    @property
+    def label(self) -> str:
+        return self.text[:200] if self.cause.startswith(UNRECOGNISED) else describe(self.cause).label
+
+
+class Absence(StrEnum):
+    """Why a known delivery is not in its endpoint's full list."""
+
+    NEW = "new"
+    """It has only just been made, and a list may lag."""
+    MISSING = "missing"
+    AGED = "aged"
+    """The provider has dropped it with the other old rows."""
+    ACCEPTED = "accepted"
+    """It was missing, and an operator accepted that."""
+
+
+class Delivery(Model):
+    __tablename__ = "deliveries"
+    __table_args__ = (
+        sa.UniqueConstraint("provider_id", "connection_id"),
+        sa.Index("ix_deliveries_by_time", "connection_id", "created_at"),
+        sa.Index("ix_deliveries_by_facets", "endpoint_id", "status", "event_type", "created_at"),
+        partial_index("ix_deliveries_by_error", "error_id", "created_at", where="error_id IS NOT NULL"),
+        partial_index("ix_deliveries_by_root", "root_id", where="root_id IS NOT NULL"),
+        partial_index("ix_deliveries_by_failure", "endpoint_id", "failed_at", where="failed_at IS NOT NULL"),
+        partial_index("ix_deliveries_by_absence", "endpoint_id", "absence", where="absence IS NOT NULL"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    connection_id: Mapped[int] = mapped_column(sa.ForeignKey("connections.id"))
+    endpoint_id: Mapped[int] = mapped_column(sa.ForeignKey("endpoints.id"))
+    provider_id: Mapped[str]
+    event_type: Mapped[str]
+    status: Mapped[DeliveryStatus]
+    attempt_count: Mapped[int]
+    max_attempts: Mapped[int]
+    created_at: Mapped[datetime]
+    last_attempt_at: Mapped[datetime | None]
+    next_attempt_at: Mapped[datetime | None]
+    failed_at: Mapped[datetime | None]
+    """The last attempt's time, while that attempt stands as a failure."""
+    error_id: Mapped[int | None] = mapped_column(sa.ForeignKey("errors.id"))
+    redelivered_from: Mapped[str | None]
+    """A provider id and not a key: a list may bring a redelivery before its original, or without it."""
+    root_id: Mapped[str | None]
+    """For a redelivery, the provider id of the first delivery in its chain."""
+    digest: Mapped[int] = mapped_column(sa.BigInteger)
+    gone: Mapped[bool] = mapped_column(default=False)
+    """Fetching it gave 404, so quick passes no longer ask for it."""
+    absence: Mapped[Absence | None]
+    absent_since: Mapped[datetime | None]
+
+    endpoint: Mapped[Endpoint] = relationship()
+    error: Mapped[ErrorText | None] = relationship(lazy="joined")
+    dismissal: Mapped["DeliveryDismissal | None"] = relationship(cascade="all, delete-orphan")
+
+    @property
+    def chain_id(self) -> str:
+        return self.root_id or self.provider_id
+
+    @property
+    def in_doubt(self) -> bool:
+        """Its status is one that we do not know, or the provider dropped it before it finished."""
+        return self.status is DeliveryStatus.UNKNOWN or (self.gone and self.status in UNFINISHED)
+
+
+class DeliveryDismissal(Model):
+    """A decision to stop waiting for a delivery that is in doubt. It lapses when the provider's row changes."""
+
+    __tablename__ = "delivery_dismissals"
+
+    delivery_id: Mapped[int] = mapped_column(sa.ForeignKey("deliveries.id"), primary_key=True)
+    status: Mapped[DeliveryStatus]
+    """The delivery's status before, which an undo brings back."""
+    actor: Mapped[str]
+    reason: Mapped[str]
+    at: Mapped[datetime]
+
+
+class Attempt(Model):
+    """A failed attempt that sync saw, kept here once a later one has taken its place on the delivery."""
+
+    __tablename__ = "attempts"
+
+    delivery_id: Mapped[int] = mapped_column(sa.ForeignKey("deliveries.id"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    at: Mapped[datetime]
+    error_id: Mapped[int | None] = mapped_column(sa.ForeignKey("errors.id"))
+
+    error: Mapped[ErrorText | None] = relationship(lazy="joined")
+
+
+class ChainState(StrEnum):
+    OPEN = "open"
+    REDELIVERING = "redelivering"
+    UNCONFIRMED = "unconfirmed"
+    RECOVERED = "recovered"
+    DISMISSED = "dismissed"
+
+
+OWED = (ChainState.OPEN, ChainState.REDELIVERING, ChainState.UNCONFIRMED)
+
+
+class Chain(Model):
+    """A dead letter and its redeliveries: one event that the app is, or was, owed."""
+
+    __tablename__ = "chains"
+    __table_args__ = (
+        sa.UniqueConstraint("provider_id", "connection_id"),
+        sa.Index("ix_chains_by_type", "endpoint_id", "state", "event_type", "occurred_at"),
+        sa.Index("ix_chains_by_cause", "endpoint_id", "state", "cause", "occurred_at"),
+        sa.Index("ix_chains_by_failure", "endpoint_id", "state", "cause", "failed_at"),
+        partial_index("ix_chains_without_root", "endpoint_id", where="root_missing"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    connection_id: Mapped[int] = mapped_column(sa.ForeignKey("connections.id"))
+    endpoint_id: Mapped[int] = mapped_column(sa.ForeignKey("endpoints.id"))
+    provider_id: Mapped[str]
+    """That of its first delivery."""
+    event_type: Mapped[str]
+    state: Mapped[ChainState]
+    occurred_at: Mapped[datetime]
+    head_id: Mapped[int | None] = mapped_column(sa.ForeignKey("deliveries.id"), index=True)
+    """Its newest dead letter, which is what a redelivery targets."""
+    latest_id: Mapped[int] = mapped_column(sa.ForeignKey("deliveries.id"))
+    error_id: Mapped[int | None] = mapped_column(sa.ForeignKey("errors.id"))
+    cause: Mapped[str]
+    failed_at: Mapped[datetime | None]
+    root_missing: Mapped[bool]
+    """Its first delivery has not been seen."""
+    redeliveries: Mapped[int]
+    timed_out: Mapped[bool]
+    """An attempt was seen to time out, so the app may have done the work all the same."""
+    dismissal_id: Mapped[int | None] = mapped_column(sa.ForeignKey("dismissals.id"))
+
+    endpoint: Mapped[Endpoint] = relationship()
+    head: Mapped[Delivery | None] = relationship(foreign_keys=head_id, lazy="selectin")
+    latest: Mapped[Delivery] = relationship(foreign_keys=latest_id, lazy="selectin")
+    error: Mapped[ErrorText | None] = relationship(lazy="joined")
+    dismissal: Mapped["Dismissal | None"] = relationship(lazy="joined")
+
+
+class Dismissal(Model):
+    """One decision to close chains. It lapses for a chain that gets a newer dead letter."""
+
+    __tablename__ = "dismissals"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    actor: Mapped[str]
+    reason: Mapped[str]
+    at: Mapped[datetime]
+
+
+class Grain(StrEnum):
+    TOTAL = "total"
+    """By event type, for all time: `hour` is 0."""
+    HOUR = "hour"
+    """By hour, for all event types: `event_type` is empty."""
+    DETAIL = "detail"
+    """By hour and event type."""
+
+
+class Tally(Model):
+    """How many deliveries of an endpoint have a status. Pages read these, and never scan the history."""
+
+    __tablename__ = "tallies"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    grain: Mapped[Grain] = mapped_column(primary_key=True)
+    endpoint_id: Mapped[int] = mapped_column(sa.ForeignKey("endpoints.id"), primary_key=True)
+    hour: Mapped[int] = mapped_column(primary_key=True)
+    """Hours since 1970, by the time of creation."""
+    event_type: Mapped[str] = mapped_column(primary_key=True)
+    status: Mapped[DeliveryStatus] = mapped_column(primary_key=True)
+    count: Mapped[int]
+
+
+class ChainTally(Model):
+    """How many chains of an endpoint are in a state."""
+
+    __tablename__ = "chain_tallies"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    endpoint_id: Mapped[int] = mapped_column(sa.ForeignKey("endpoints.id"), primary_key=True)
+    state: Mapped[ChainState] = mapped_column(primary_key=True)
+    cause: Mapped[str] = mapped_column(primary_key=True)
+    event_type: Mapped[str] = mapped_column(primary_key=True)
+    count: Mapped[int]

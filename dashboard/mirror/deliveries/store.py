@@ -1,0 +1,255 @@
+"""The one way in which deliveries are written, whoever fetched them."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from hashlib import blake2b
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from dashboard.core import clock
+from dashboard.core.bulk import insert_rows
+from dashboard.core.database import (
+    MICROSECOND,
+    changed_rows,
+    db,
+    from_micros,
+    lock,
+    table,
+    to_micros,
+    unindexed,
+    upsert,
+)
+from dashboard.mirror.deliveries import causes, chains, lineage, tallies
+from dashboard.mirror.deliveries.models import Absence, Attempt, Delivery, DeliveryDismissal, ErrorText
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.providers.values import UNFINISHED, DeliveryStatus, RemoteDelivery
+
+
+class Columns(NamedTuple):
+    """A delivery as it is stored, with its moments in microseconds. Rows go in by the million."""
+
+    connection_id: int
+    endpoint_id: int
+    provider_id: str
+    event_type: str
+    status: str
+    attempt_count: int
+    max_attempts: int
+    created_at: int
+    last_attempt_at: int | None
+    next_attempt_at: int | None
+    failed_at: int | None
+    error_id: int | None
+    redelivered_from: str | None
+    root_id: str | None
+    digest: int
+    gone: bool
+
+
+_untyped = sa.table(Delivery.__tablename__, *map(sa.column, ("id", *Columns._fields)))
+_UPDATE = _untyped.update().where(_untyped.c.id == sa.bindparam("key"))
+GONE = 1
+"""A digest that no answer has, so that the same row counts as changed if it comes back."""
+_HOUR = tallies.HOUR // MICROSECOND
+
+
+def look_up(connection_id: int, provider_ids: list[str]) -> Sequence[Any]:
+    """Each stored row's key, digest and absence. It takes no lock, so a pass with no news holds up nobody."""
+    query = sa.select(Delivery.id, Delivery.digest, sa.type_coerce(Delivery.absence, sa.Text))
+    return _look_up(query, connection_id, provider_ids).all()
+
+
+def digests(connection_id: int, provider_ids: Collection[str]) -> dict[str, int]:
+    found = _look_up(sa.select(Delivery.provider_id, Delivery.digest), connection_id, list(provider_ids))
+    return {row.provider_id: row.digest for row in found}
+
+
+def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery], before: Mapping[str, int] | None = None) -> int:
+    """Write deliveries with their attempts, counts and chains, in the caller's transaction.
+
+    Returns how many were written: an answer older than the one stored is dropped.
+    For reads by id, `before` holds the digests that were stored when they began. A row that still has that
+    digest is the older answer, whatever its attempt count says.
+    """
+    lock(Endpoint, endpoint.id)
+    newest = _newest(rows)
+    found = _look_up(sa.select(table(Delivery)), endpoint.connection_id, list(newest))
+    stored = {old.provider_id: old for old in found}
+    new = [row for row in newest.values() if row.id not in stored]
+    revised = [
+        (old, row) for key, old in stored.items() if _supersedes(row := newest[key], old, before or {})
+    ]
+    written = new + [row for _, row in revised]
+    if not written:
+        return 0
+
+    error_ids = _store_errors({row.last_error for row in written if row.last_error})
+    roots = lineage.link(endpoint, written)
+
+    keys = (endpoint.connection_id, endpoint.id)
+    columns = [_columns(keys, row, error_ids, roots) for row in written]
+    if new:
+        insert_rows(Delivery, Columns._fields, sorted(columns[: len(new)], key=attrgetter("status")))
+        _expect_in_lists(endpoint, [row.id for row in new if not row.digest])
+    if revised:
+        _keep_attempts(revised)
+        _end_dismissals([old for old, _ in revised])
+        db.session.execute(
+            _UPDATE, [dict(each._asdict(), key=stored[each.provider_id].id) for each in columns[len(new) :]]
+        )
+    _count(endpoint, columns, replaced=[old for old, _ in revised])
+    _note_success(endpoint, columns)
+    lineage.settle(endpoint, written, new=newest.keys() - stored.keys())
+    dead = {row.id for row in written if row.status is DeliveryStatus.DEAD_LETTER}
+    rooted = (
+        chains.rooted_at(endpoint, [row.id for _, row in revised])
+        | chains.missing_roots(endpoint) & newest.keys()
+    )
+    chains.refresh(endpoint, dead | set(roots.values()) | rooted)
+    return len(written)
+
+
+def mark_gone(endpoint: Endpoint, provider_id: str) -> None:
+    """The provider no longer answers for it. It keeps its last status, until a list brings it back."""
+    lock(Endpoint, endpoint.id)
+    delivery = db.session.scalars(
+        sa.select(Delivery).filter_by(connection_id=endpoint.connection_id, provider_id=provider_id)
+    ).one()
+    delivery.gone, delivery.digest = True, GONE
+    chains.refresh(endpoint, chains.rooted_at(endpoint, [delivery.chain_id]))
+
+
+def set_status(delivery: Delivery, status: DeliveryStatus) -> None:
+    """For a delivery that the provider no longer speaks for. The caller holds the endpoint's lock."""
+    cell = (tallies.hour_of(delivery.created_at), delivery.event_type)
+    changes: tallies.Changes = Counter({(*cell, status): 1})
+    changes[*cell, delivery.status] -= 1
+    tallies.apply(delivery.endpoint_id, changes)
+    delivery.status = status
+    chains.refresh(delivery.endpoint, chains.rooted_at(delivery.endpoint, [delivery.chain_id]))
+
+
+def _look_up(query: sa.Select[*tuple[Any, ...]], connection_id: int, ids: list[str]) -> sa.CursorResult[Any]:
+    """The ids travel as one value, which costs far less than thousands."""
+    connection = db.session.connection()
+    asked: sa.ColumnElement[bool]
+    if connection.dialect.name == "sqlite":
+        listed = sa.func.json_each(json.dumps(ids)).table_valued("value")
+        asked = Delivery.provider_id.in_(sa.select(listed.c.value))
+    else:
+        asked = Delivery.provider_id == sa.any_(sa.literal(ids, sa.ARRAY(sa.Text)))
+    return connection.execute(query.where(asked, unindexed(Delivery.connection_id) == connection_id))
+
+
+def _newest(rows: Iterable[RemoteDelivery]) -> dict[str, RemoteDelivery]:
+    """One answer for each id, in the order of the ids, which is the cheapest for their index."""
+    newest: dict[str, RemoteDelivery] = {}
+    for row in sorted(rows, key=attrgetter("id")):
+        if row.id not in newest or _progress(row) >= _progress(newest[row.id]):
+            newest[row.id] = row
+    return newest
+
+
+def _progress(row: RemoteDelivery | sa.Row[Any]) -> tuple[int, bool]:
+    return row.attempt_count, row.status not in UNFINISHED
+
+
+def _supersedes(row: RemoteDelivery, old: sa.Row[Any], before: Mapping[str, int]) -> bool:
+    """A row with no digest is Hookwatch's stand-in for a new redelivery, and replaces nothing."""
+    newer = _progress(row) >= _progress(old) or before.get(row.id) == old.digest
+    return newer and row.digest not in (0, old.digest)
+
+
+def _expect_in_lists(endpoint: Endpoint, stand_ins: list[str]) -> None:
+    for provider_id in stand_ins:
+        row = sa.update(Delivery).filter_by(connection_id=endpoint.connection_id, provider_id=provider_id)
+        changed_rows(row.values(absence=Absence.NEW, absent_since=clock.now()))
+
+
+def _end_dismissals(replaced: list[sa.Row[Any]]) -> None:
+    if keys := [old.id for old in replaced if old.status is DeliveryStatus.UNKNOWN]:
+        changed_rows(sa.delete(DeliveryDismissal).where(DeliveryDismissal.delivery_id.in_(keys)))
+
+
+def _columns(
+    keys: tuple[int, int], row: RemoteDelivery, error_ids: dict[str, int], roots: dict[str, str]
+) -> Columns:
+    created_at = to_micros(row.created_at)
+    last_attempt_at = to_micros(row.last_attempt_at) if row.last_attempt_at else None
+    return Columns(
+        *keys,
+        row.id,
+        row.event_type,
+        str(row.status),
+        row.attempt_count,
+        row.max_attempts,
+        created_at,
+        last_attempt_at,
+        to_micros(row.next_attempt_at) if row.next_attempt_at else None,
+        last_attempt_at or created_at if _has_failed(row) else None,
+        error_ids[row.last_error] if row.last_error else None,
+        row.redelivered_from,
+        roots.get(row.id),
+        row.digest,
+        False,
+    )
+
+
+def _has_failed(row: RemoteDelivery) -> bool:
+    """Whether its last attempt stands as a failure."""
+    if row.status in (DeliveryStatus.DELIVERED, DeliveryStatus.UNKNOWN):
+        return False
+    if row.status in (DeliveryStatus.RETRYING, DeliveryStatus.DEAD_LETTER):
+        return True
+    return bool(row.attempt_count and row.last_error)
+
+
+def _store_errors(texts: set[str]) -> dict[str, int]:
+    ids = {
+        text: int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True) for text in texts
+    }
+    if ids:
+        db.session.execute(
+            upsert(ErrorText).on_conflict_do_nothing(),
+            [  # In one order, so that two writers cannot deadlock.
+                {"id": ids[text], "text": text, "folded": text.casefold(), "cause": causes.classify(text)}
+                for text in sorted(ids)
+            ],
+        )
+    return ids
+
+
+def _keep_attempts(revised: list[tuple[sa.Row[Any], RemoteDelivery]]) -> None:
+    attempts = [
+        {
+            "delivery_id": old.id,
+            "number": old.attempt_count,
+            "at": old.last_attempt_at,
+            "error_id": old.error_id,
+        }
+        for old, row in revised
+        if old.failed_at and old.last_attempt_at and 0 < old.attempt_count < row.attempt_count
+    ]
+    if attempts:
+        db.session.execute(table(Attempt).insert(), attempts)
+    for old, row in revised:
+        if row.attempt_count < old.attempt_count:  # The provider has taken those attempts back.
+            changed_rows(
+                sa.delete(Attempt).filter_by(delivery_id=old.id).where(Attempt.number >= row.attempt_count)
+            )
+
+
+def _count(endpoint: Endpoint, written: list[Columns], replaced: list[sa.Row[Any]]) -> None:
+    changes = Counter([(row.created_at // _HOUR, row.event_type, row.status) for row in written])
+    changes.subtract((tallies.hour_of(old.created_at), old.event_type, old.status) for old in replaced)
+    tallies.apply(endpoint.id, changes)
+
+
+def _note_success(endpoint: Endpoint, written: list[Columns]) -> None:
+    delivered = (row for row in written if row.status == DeliveryStatus.DELIVERED)
+    if times := [row.last_attempt_at or row.created_at for row in delivered]:
+        latest = from_micros(max(times))
+        endpoint.last_success_at = max(latest, endpoint.last_success_at or latest)

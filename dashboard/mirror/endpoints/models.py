@@ -1,0 +1,85 @@
+"""An endpoint, as last seen at the provider."""
+
+from datetime import datetime
+from urllib.parse import urlsplit
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from dashboard.core.database import Model, partial_index
+from dashboard.mirror.connections.models import Connection
+from dashboard.providers.values import EndpointStatus
+
+LABEL_LENGTH = 60
+
+
+class Endpoint(Model):
+    __tablename__ = "endpoints"
+    __table_args__ = (sa.UniqueConstraint("provider_id", "connection_id"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    connection_id: Mapped[int] = mapped_column(sa.ForeignKey("connections.id"))
+    provider_id: Mapped[str]
+    url: Mapped[str]
+    status: Mapped[EndpointStatus]
+    event_types: Mapped[list[str] | None] = mapped_column(sa.JSON(none_as_null=True))
+    """None where it gets every event."""
+    created_at: Mapped[datetime]
+    first_seen_at: Mapped[datetime]
+    is_capture: Mapped[bool] = mapped_column(default=False)
+    """It is Hookwatch's own, so it stays out of the app's health and of what is owed."""
+    secret_set_at: Mapped[datetime | None]
+    """Known only for a secret that was issued through Hookwatch."""
+    last_success_at: Mapped[datetime | None]
+    counted_until: Mapped[datetime | None]
+    """When the last complete full pass began. Rates and silence count up to here."""
+    seen_active_at: Mapped[datetime | None]
+
+    connection: Mapped[Connection] = relationship()
+
+    @property
+    def active(self) -> bool:
+        return self.status is EndpointStatus.ACTIVE
+
+    @property
+    def host(self) -> str:
+        return host_and_path(self.url).partition("/")[0] or self.provider_id
+
+    @property
+    def label(self) -> str:
+        """Its name on pages and in notices: the URL less its credentials and query, which may be secrets."""
+        if self.is_capture:
+            return f"capture at {self.host}"
+        name = host_and_path(self.url) or self.provider_id
+        if len(name) > LABEL_LENGTH:
+            name = f"{name[: LABEL_LENGTH - 16]}…{name[-15:]}"
+        if "?" in self.url:  # The query may be all that differs.
+            return f"{name} ({self.provider_id[-4:]})"
+        return name
+
+
+class Suspension(Model):
+    """A time in which the provider threw an endpoint's events away. Every time is by Hookwatch's clock."""
+
+    __tablename__ = "suspensions"
+    __table_args__ = (
+        partial_index("uq_suspensions_ongoing", "endpoint_id", where="ended_by IS NULL", unique=True),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    endpoint_id: Mapped[int] = mapped_column(sa.ForeignKey("endpoints.id"))
+    began_after: Mapped[datetime | None]
+    """None if the endpoint was never seen active before it."""
+    began_by: Mapped[datetime]
+    last_seen_at: Mapped[datetime]
+    ended_by: Mapped[datetime | None]
+
+    endpoint: Mapped[Endpoint] = relationship()
+
+
+def host_and_path(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return ""
+    return parts.netloc.rpartition("@")[2] + parts.path.rstrip("/") if parts.netloc else ""

@@ -1,0 +1,47 @@
+"""Records when an endpoint was suspended. The provider gives no times, so each end lies between two looks."""
+
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from dashboard.core import clock
+from dashboard.core.database import db
+from dashboard.core.errors import NotFound
+from dashboard.mirror.endpoints.models import Endpoint, Suspension
+from dashboard.providers.values import EndpointStatus
+
+
+def see(endpoint: Endpoint, status: EndpointStatus, asked_at: datetime) -> None:
+    """The endpoint had this status at some moment from `asked_at` to now. The caller holds the connection's lock."""
+    current = ongoing(endpoint)
+    if status is EndpointStatus.SUSPENDED and current:
+        current.last_seen_at = asked_at
+    elif status is EndpointStatus.SUSPENDED:
+        db.session.add(
+            Suspension(
+                endpoint=endpoint,
+                began_after=clock.trusted(endpoint.seen_active_at),
+                began_by=clock.now(),
+                last_seen_at=asked_at,
+            )
+        )
+    elif status is EndpointStatus.ACTIVE:
+        endpoint.seen_active_at = asked_at
+        if current:
+            current.ended_by = clock.now()
+    endpoint.status = status
+
+
+def ongoing(endpoint: Endpoint) -> Suspension | None:
+    return db.session.scalar(sa.select(Suspension).filter_by(endpoint_id=endpoint.id, ended_by=None))
+
+
+def of(endpoint: Endpoint, limit: int = 20) -> list[Suspension]:
+    query = sa.select(Suspension).filter_by(endpoint_id=endpoint.id)
+    return list(db.session.scalars(query.order_by(Suspension.id.desc()).limit(limit)))
+
+
+def get(suspension_id: int) -> Suspension:
+    if suspension := db.session.get(Suspension, suspension_id):
+        return suspension
+    raise NotFound("There is no such suspension.")

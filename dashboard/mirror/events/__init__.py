@@ -1,0 +1,1 @@
+"""The events that capture receives, and how they relate to the app's deliveries."""

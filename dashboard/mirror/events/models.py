@@ -1,0 +1,131 @@
+"""A capture, the events that it received, and the ids that they can be found by."""
+
+from datetime import datetime
+from enum import StrEnum
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from dashboard.core.database import Model, partial_index
+from dashboard.core.encryption import Sealed
+from dashboard.ledger.models import UNDER_WAY, Operation
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.endpoints.models import Endpoint
+
+
+class Phase(StrEnum):
+    CALLING = "calling"
+    IN_DOUBT = "in_doubt"
+    """The last call may have been carried out, and no secret came back."""
+    ON = "on"
+    OFF = "off"
+
+
+class Capture(Model):
+    """One endpoint of Hookwatch's own, from being turned on to being turned off."""
+
+    __tablename__ = "captures"
+    __table_args__ = (
+        partial_index("uq_captures_on", "connection_id", where="stopped_at IS NULL", unique=True),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    connection_id: Mapped[int] = mapped_column(sa.ForeignKey("connections.id"))
+    endpoint_id: Mapped[int | None] = mapped_column(sa.ForeignKey("endpoints.id"))
+    """None while the registration has not given us its endpoint."""
+    token: Mapped[str] = mapped_column(unique=True)
+    """It only routes a request. The signature is what admits one."""
+    url: Mapped[str]
+    started_by: Mapped[str]
+    started_at: Mapped[datetime]
+    stopped_at: Mapped[datetime | None]
+
+    tries: Mapped[int] = mapped_column(default=0)
+    call_id: Mapped[int | None] = mapped_column(sa.ForeignKey("operations.id"))
+    """The latest call that did, or may have, set the secret."""
+    secret_call_id: Mapped[int | None] = mapped_column(sa.ForeignKey("operations.id"))
+    secret: Mapped[str | None] = mapped_column(Sealed)
+    old_secret: Mapped[str | None] = mapped_column(Sealed)
+    """For the requests that were on their way during a rotation."""
+    old_secret_until: Mapped[datetime | None]
+
+    refused: Mapped[int] = mapped_column(sa.BigInteger, default=0)
+    last_refused_at: Mapped[datetime | None]
+    last_refusal: Mapped[str | None]
+
+    connection: Mapped[Connection] = relationship()
+    endpoint: Mapped[Endpoint | None] = relationship()
+    call: Mapped[Operation | None] = relationship(foreign_keys=call_id)
+
+    @property
+    def phase(self) -> Phase:
+        if self.stopped_at:
+            return Phase.OFF
+        if self.secret and self.secret_call_id == self.call_id:
+            return Phase.ON
+        return Phase.CALLING if self.call and self.call.state in UNDER_WAY else Phase.IN_DOUBT
+
+    @property
+    def progress(self) -> dict[str, object]:
+        """What a page must have shown for its buttons to act."""
+        return {"phase": self.phase, "tries": self.tries, "endpoint": self.endpoint_id}
+
+
+class Standing(StrEnum):
+    """Of an event's id. Its body was verified in every case."""
+
+    CONFIRMED = "confirmed"
+    UNCHECKED = "unchecked"
+    DISOWNED = "disowned"
+    """The provider knows no such delivery to the capture endpoint."""
+
+
+class Event(Model):
+    __tablename__ = "events"
+    __table_args__ = (
+        sa.UniqueConstraint("provider_id", "connection_id", "digest"),
+        sa.Index("ix_events_by_time", "connection_id", "occurred_at"),
+        sa.Index("ix_events_by_type", "connection_id", "event_type", "occurred_at"),
+        sa.Index("ix_events_by_arrival", "capture_id", "received_at"),
+        sa.Index("ix_events_by_standing", "standing", "connection_id"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    connection_id: Mapped[int] = mapped_column(sa.ForeignKey("connections.id"))
+    capture_id: Mapped[int] = mapped_column(sa.ForeignKey("captures.id"))
+    provider_id: Mapped[str]
+    digest: Mapped[str]
+    """Of the body, where the id is not signed: a replay under a borrowed id must not shut the real event out."""
+    standing: Mapped[Standing]
+    origin_id: Mapped[str]
+    """Its provider id, or that of the first delivery if it came as a redelivery."""
+    event_type: Mapped[str]
+    """Empty until it is known."""
+    occurred_at: Mapped[datetime]
+    """By the provider's clock: when it was created, or until that is known, when it was signed."""
+    occurred_here_at: Mapped[datetime]
+    """By Hookwatch's clock: its arrival, less the time that the provider says it spent on retries."""
+    received_at: Mapped[datetime]
+    correlation_id: Mapped[str | None]
+    body: Mapped[bytes] = mapped_column(sa.LargeBinary, deferred=True)
+
+    connection: Mapped[Connection] = relationship()
+    capture: Mapped[Capture] = relationship()
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(errors="replace")
+
+
+class EventKey(Model):
+    """An id in an event, in lower case."""
+
+    __tablename__ = "event_keys"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    value: Mapped[str] = mapped_column(primary_key=True)
+    event_id: Mapped[int] = mapped_column(
+        sa.ForeignKey("events.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
+    links: Mapped[bool]
+    """It names a resource, such as a settlement, and not something that many payments share."""

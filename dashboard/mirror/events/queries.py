@@ -1,0 +1,78 @@
+"""Finds captures and events."""
+
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from dashboard import settings
+from dashboard.audit.models import OUTSIDE, Entry
+from dashboard.core import clock
+from dashboard.core.database import db
+from dashboard.core.errors import BadInput, NotFound
+from dashboard.ledger.models import Kind
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries.models import Delivery
+from dashboard.mirror.events.models import Capture, Event, EventKey
+
+
+def get(capture_id: int) -> Capture:
+    if capture := db.session.get(Capture, capture_id):
+        return capture
+    raise NotFound("There is no such capture.")
+
+
+def current(connection: Connection) -> Capture | None:
+    return db.session.scalar(sa.select(Capture).filter_by(connection_id=connection.id, stopped_at=None))
+
+
+def history(connection: Connection) -> list[Capture]:
+    """Those that got an endpoint, oldest first."""
+    query = sa.select(Capture).filter_by(connection_id=connection.id).where(Capture.endpoint_id.is_not(None))
+    return list(db.session.scalars(query.order_by(Capture.id)))
+
+
+def latest(connection: Connection) -> Capture | None:
+    """Of those that got an endpoint."""
+    return next(reversed(history(connection)), None)
+
+
+def deactivated_outside_at(capture: Capture) -> datetime | None:
+    """When sync saw that someone else had deactivated its endpoint."""
+    if capture.endpoint is None:
+        return None
+    seen = sa.select(Entry.at).filter_by(
+        action=Kind.DEACTIVATE,
+        actor=OUTSIDE,
+        connection_id=capture.connection_id,
+        target=capture.endpoint.provider_id,
+    )
+    return db.session.scalar(seen.limit(1))
+
+
+def count_events(*conditions: sa.ColumnElement[bool]) -> int:
+    return db.session.scalar(sa.select(sa.func.count(Event.id)).where(*conditions)) or 0
+
+
+def kept_since() -> datetime:
+    """Payloads that arrived earlier have expired."""
+    return clock.now() - timedelta(days=settings.current().payload_days)
+
+
+def events_with_id(provider_id: str, connection: Connection | None) -> list[Event]:
+    """There are several only if different payloads came under one unsigned id."""
+    spellings = {provider_id.strip(), provider_id.strip().lower()}
+    # A copy that came as a redelivery has been merged into the first to arrive, which has its id as a key.
+    keyed = sa.select(EventKey.event_id).where(EventKey.value.in_(spellings))
+    origins = sa.select(sa.func.coalesce(Delivery.root_id, Delivery.provider_id))
+    merged = Event.id.in_(keyed) & Event.origin_id.in_(origins.where(Delivery.provider_id.in_(spellings)))
+    found = _events(Event.provider_id.in_(spellings), connection) or _events(merged, connection)
+    if not found:
+        raise NotFound("No captured event has that id. It may be older than payloads are kept.")
+    if len({event.connection_id for event in found}) > 1:
+        raise BadInput("More than one connection has that event id. Choose the connection.")
+    return found
+
+
+def _events(condition: sa.ColumnElement[bool], connection: Connection | None) -> list[Event]:
+    query = sa.select(Event).where(condition).order_by(Event.id).limit(20)
+    return [each for each in db.session.scalars(query) if connection in (None, each.connection)]

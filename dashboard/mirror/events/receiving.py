@@ -1,0 +1,130 @@
+"""Verifies a request from a provider, and commits its event. It never calls the provider."""
+
+import time
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from hashlib import sha256
+from typing import Any
+
+import sqlalchemy as sa
+
+from dashboard.core import clock
+from dashboard.core.database import db, table
+from dashboard.core.encryption import unseal
+from dashboard.core.errors import NotFound, Refusal
+from dashboard.ledger.models import UNDER_WAY, Operation
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries.retries import LONGEST_ATTEMPT
+from dashboard.mirror.events import inbox
+from dashboard.mirror.events.models import Capture, Standing
+from dashboard.providers import payloads
+from dashboard.providers.protocol import Provider
+from dashboard.providers.registry import PROVIDERS
+from dashboard.providers.signatures import Unverified, WrongSignature
+from dashboard.providers.values import Label
+
+MAX_BODY = 1_000_000
+PATIENCE_SECONDS = 3.0
+"""How long a request waits for a secret that is on its way. ARi advises an answer within 5 s."""
+
+Door = sa.Row[Any]
+
+_captures = table(Capture)
+_DOOR = (
+    sa.select(_captures, table(Connection).c.provider, table(Operation).c.state.label("call_state"))
+    .join_from(_captures, table(Connection))
+    .outerjoin(table(Operation), table(Operation).c.id == _captures.c.call_id)
+    .where(_captures.c.token == sa.bindparam("token"))
+)
+
+
+class TurnedOff(Refusal):
+    pass
+
+
+class TooLarge(Refusal):
+    pass
+
+
+class NoSecretYet(Refusal):
+    """The request may be genuine, so the provider should send it again."""
+
+
+def receive(token: str, headers: Mapping[str, str], body: bytes | None) -> None:
+    """Returns only once the event is committed, now or earlier. `body` is None if it was over the limit."""
+    door = _door(token)
+    provider = PROVIDERS[door.provider]
+    try:
+        if body is None:
+            raise TooLarge(f"The body is over the limit of {MAX_BODY / 1e6:g} MB.")
+        signed_at = _verify(door, headers, body)
+        label = provider.read_label(headers, body)
+    except (TooLarge, Unverified, NoSecretYet) as refusal:
+        _count(door, refusal)
+        raise
+    inbox.commit(inbox.Arrival(_row(door, label, body, signed_at), _keys(provider, label, body)))
+
+
+def _door(token: str) -> Door:
+    door = db.session.execute(_DOOR, {"token": token}).first()
+    if door is None:
+        raise NotFound("There is no such capture endpoint.")
+    if door.stopped_at:
+        raise TurnedOff("Capture has been turned off.")
+    return door
+
+
+def _verify(door: Door, headers: Mapping[str, str], body: bytes) -> datetime:
+    """A request signed with a new secret can overtake the reply that brings that secret."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return PROVIDERS[door.provider].scheme.verify(_secrets(door), headers, body, clock.now())
+        except WrongSignature:
+            if door.secret_call_id == door.call_id:
+                raise
+            if door.call_state not in UNDER_WAY or time.monotonic() > deadline:
+                raise NoSecretYet("Hookwatch may not have the current secret. Send it again.") from None
+        db.session.rollback()
+        time.sleep(0.05)
+        door = _door(door.token)
+
+
+def _secrets(door: Door) -> list[str]:
+    until = door.old_secret_until
+    overlapping = until and clock.now() < until <= clock.horizon() + LONGEST_ATTEMPT
+    return [unseal(sealed) for sealed in (door.secret, door.old_secret if overlapping else None) if sealed]
+
+
+def _count(door: Door, refusal: Refusal) -> None:
+    db.session.execute(
+        _captures.update()
+        .filter_by(id=door.id)
+        .values(refused=_captures.c.refused + 1, last_refused_at=clock.now(), last_refusal=str(refusal))
+    )
+    db.session.commit()
+
+
+def _row(door: Door, label: Label, body: bytes, signed_at: datetime) -> dict[str, object]:
+    now, occurred_at = clock.now(), label.created_at or signed_at
+    return {
+        "connection_id": door.connection_id,
+        "capture_id": door.id,
+        "provider_id": label.id,
+        "digest": "" if label.signed else sha256(body).hexdigest()[:32],
+        "standing": Standing.CONFIRMED if label.signed else Standing.UNCHECKED,
+        "origin_id": label.id,
+        "event_type": label.event_type,
+        "occurred_at": occurred_at,
+        "occurred_here_at": now - max(signed_at - occurred_at, timedelta(0)),
+        "received_at": now,
+        "correlation_id": label.correlation_id,
+        "body": body,
+    }
+
+
+def _keys(provider: type[Provider], label: Label, body: bytes) -> dict[str, bool]:
+    fields = payloads.fields(body)
+    ids = [label.id, label.correlation_id, *(field.value for field in fields if field.is_id)]
+    linking = {resource.id.lower(): True for resource in provider.resources_in(fields)}
+    return {value.lower(): False for value in ids if value} | linking

@@ -1,0 +1,38 @@
+"""Fetches the present state of what an event is about, since a payload is only a snapshot."""
+
+from dataclasses import dataclass
+
+from dashboard.mirror.connections.clients import provider_for
+from dashboard.mirror.events.models import Event
+from dashboard.providers import payloads
+from dashboard.providers.errors import Rejected
+from dashboard.providers.protocol import Provider
+from dashboard.providers.registry import PROVIDERS
+from dashboard.providers.values import Resource, ResourceState
+
+MOST = 6
+
+
+@dataclass(frozen=True)
+class Lookup:
+    resource: Resource
+    state: ResourceState | None = None
+    problem: str | None = None
+
+
+def named_by(event: Event) -> list[Resource]:
+    return PROVIDERS[event.connection.provider].resources_in(payloads.fields(event.body))[:MOST]
+
+
+def current_state(event: Event) -> list[Lookup]:
+    """Nothing that is fetched is stored."""
+    resources = named_by(event)
+    with provider_for(event.connection) as provider:
+        return [_look_up(provider, resource) for resource in resources]
+
+
+def _look_up(provider: Provider, resource: Resource) -> Lookup:
+    try:
+        return Lookup(resource, provider.get_resource(resource))
+    except Rejected as error:
+        return Lookup(resource, problem=str(error))

@@ -1,0 +1,184 @@
+"""Reads deliveries from the provider into the mirror: a whole list, the unfinished ones, or a few by id."""
+
+import random
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from dashboard.core import clock
+from dashboard.core.database import db
+from dashboard.core.leases import Lease
+from dashboard.mirror.deliveries import queries, store
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.sync import absences, downloads, listing, schedule
+from dashboard.mirror.sync.comparison import Comparison
+from dashboard.mirror.sync.listing import Listing
+from dashboard.mirror.sync.models import Use
+from dashboard.providers.errors import ProviderError, Rejected
+from dashboard.providers.protocol import Provider
+from dashboard.providers.values import UNFINISHED, DeliveryStatus, ListedDelivery, RemoteDelivery, Unreadable
+
+T = TypeVar("T")
+
+ROWS_A_WRITE = 5000
+"""Ids are random, so a smaller batch rewrites about as much of their index, more often."""
+SECONDS_A_WRITE = 5
+"""A list that trickles is written this often, which also keeps its lease."""
+MOST_BY_ID = 50
+"""In one quick pass. The full pass settles the rest at once, and fetches every one that its list lacks."""
+
+
+@dataclass
+class Haul:
+    rows: int = 0
+    written: int = 0
+    unreadable: int = 0
+    example: str | None = None
+
+    def skip(self, row: Unreadable) -> None:
+        self.unreadable += 1
+        self.example = self.example or f"{row.problem}, in {row.text}"
+
+
+@dataclass
+class Reader:
+    provider: Provider
+    endpoint: Endpoint
+    lease: Lease
+    haul: Haul = field(default_factory=Haul)
+
+    def everything(self) -> None:
+        """Reads the full list, and then by id what it lacks or seems to have wrong."""
+        comparison = Comparison(self.endpoint)
+        self._read(comparison)
+        absences.record(self.endpoint, comparison, self.lease)
+        self._follow([*absences.unfinished(self.endpoint), *_some(absences.unsettled(self.endpoint))])
+
+    def listing(self, event_type: str) -> Listing:
+        """For a job, before it sends."""
+        with self._counted_for_a_job():
+            comparison = Comparison(self.endpoint)
+            unreadable = self._read(comparison, event_type)
+            return Listing(unreadable, listing.lacking(comparison, event_type))
+
+    def by_id(self, provider_ids: Collection[str]) -> None:
+        """For a job, which follows its own redeliveries."""
+        with self._counted_for_a_job():
+            self._follow(provider_ids)
+
+    def unfinished(self) -> None:
+        """Of many rows that have left the lists it takes a few, so that the next failure is not seen late."""
+        departed, disputed = queries.unfinished_ids(self.endpoint), set()
+        if not departed and not self.endpoint.active:
+            return
+        for status in UNFINISHED:
+            for batch in self._list(status=status):
+                ids = [row.id for row in batch]
+                stored = store.digests(self.endpoint.connection_id, ids)
+                rows = self._parse(batch, [row for row in batch if row.digest != stored.get(row.id)])
+                disputed |= self._write(rows)
+                departed.difference_update(ids)
+        self._follow(_some(departed | disputed))
+        if len(departed) > MOST_BY_ID * schedule.FULL_FACTOR:
+            schedule.hurry(self.endpoint, since=clock.now())
+            db.session.commit()
+
+    def _read(self, comparison: Comparison, event_type: str | None = None) -> list[Unreadable]:
+        """Returns the rows that could not be read."""
+        unreadable, disputed = [], set()
+        for batch in self._list(event_type=event_type):
+            rows = self._parse(batch, comparison.changed(batch))
+            if event_type is not None:  # Only a job needs them, and a full list may have a million.
+                unreadable += [row for row in rows if isinstance(row, Unreadable)]
+            disputed |= self._write(rows)
+        self._follow(disputed)
+        return unreadable
+
+    def _follow(self, provider_ids: Collection[str]) -> None:
+        if provider_ids:
+            before = store.digests(self.endpoint.connection_id, provider_ids)
+            for batch in _batches(filter(None, map(self._fetch, provider_ids))):
+                self._write(batch, before)
+
+    def _list(
+        self, event_type: str | None = None, status: DeliveryStatus | None = None
+    ) -> Iterator[list[ListedDelivery]]:
+        return _batches(
+            self.provider.list_deliveries(self.endpoint.provider_id, event_type=event_type, status=status)
+        )
+
+    def _fetch(self, provider_id: str) -> RemoteDelivery | Unreadable | None:
+        try:
+            return self.provider.get_delivery(provider_id)
+        except Rejected as error:
+            if error.status != 404:
+                raise
+        store.mark_gone(self.endpoint, provider_id)
+        db.session.commit()
+        return None
+
+    def _parse(
+        self, batch: list[ListedDelivery], changed: Sequence[ListedDelivery]
+    ) -> list[RemoteDelivery | Unreadable]:
+        self.haul.rows += len(batch) - len(changed)
+        return [self.provider.read_delivery(row) for row in changed]
+
+    def _write(
+        self, rows: list[RemoteDelivery | Unreadable], before: dict[str, int] | None = None
+    ) -> set[str]:
+        """Returns the ids of the rows that seemed older than the mirror's. A read by id settles those."""
+        self.lease.keep()
+        readable = [row for row in rows if isinstance(row, RemoteDelivery)]
+        for row in rows:
+            if isinstance(row, Unreadable):
+                self.haul.skip(row)
+        written = store.store(self.endpoint, readable, before) if readable else 0
+        db.session.commit()
+        self.haul.rows += len(readable)
+        self.haul.written += written
+        if written == len(readable):
+            return set()
+        stored = store.digests(self.endpoint.connection_id, [row.id for row in readable])
+        return {row.id for row in readable if row.digest != stored[row.id]}
+
+    @contextmanager
+    def _counted_for_a_job(self) -> Iterator[None]:
+        """A pass counts its own download."""
+        cost = self.provider.http.cost
+        before = cost.bytes
+
+        def count() -> None:
+            downloads.record(self.endpoint.connection_id, Use.JOBS, cost.bytes - before)
+            db.session.commit()
+
+        try:
+            yield
+        except ProviderError:
+            count()
+            raise
+        count()
+
+
+def _some(provider_ids: Collection[str]) -> list[str]:
+    """Chosen at random, so that rows which never change cannot keep the others waiting."""
+    return random.sample(list(provider_ids), min(len(provider_ids), MOST_BY_ID))
+
+
+def _batches(rows: Iterator[T]) -> Iterator[list[T]]:
+    """A list that is cut off yields what it brought, and then raises."""
+    batch: list[T] = []
+    due = time.monotonic() + SECONDS_A_WRITE
+    try:
+        for row in rows:
+            batch.append(row)
+            if len(batch) == ROWS_A_WRITE or time.monotonic() > due:
+                yield batch
+                batch.clear()  # Or the caller would hold it until the next one is full.
+                due = time.monotonic() + SECONDS_A_WRITE
+    except ProviderError:
+        yield batch
+        raise
+    if batch:
+        yield batch

@@ -1,0 +1,96 @@
+"""Decides which passes are due."""
+
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from dashboard import settings
+from dashboard.core import clock
+from dashboard.core.database import changed_rows, db, upsert
+from dashboard.mirror.connections import queries as connections
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.endpoints import queries as endpoints
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.sync.models import PassKind, Track
+from dashboard.providers.protocol import Capability
+
+FULL_FACTOR = 6
+IDLE_FACTOR = 10
+FAILURE_FACTOR = 6
+HURRY_FACTOR = 5
+LONGEST_HURRY = timedelta(days=1)
+
+
+def usual_interval(kind: PassKind) -> float:
+    return settings.current().sync_seconds * (FULL_FACTOR if kind is PassKind.FULL else 1)
+
+
+def stretch(usual: float, took: float, *, failed: bool) -> float:
+    """A pass fills at most a tenth of the time. Time spent failing is mostly waiting, so it counts less."""
+    stretched = max(usual, took * IDLE_FACTOR)
+    return min(stretched, took + usual * FAILURE_FACTOR) if failed else stretched
+
+
+def lay_tracks() -> None:
+    """Give every connection and endpoint the tracks that it lacks."""
+    wanted: set[tuple[int, int | None, PassKind]] = set()
+    for connection in connections.live():
+        wanted.add((connection.id, None, PassKind.ENDPOINTS))
+        if connection.can(Capability.HISTORY):
+            kinds = (PassKind.QUICK, PassKind.FULL)
+            wanted |= {(connection.id, each.id, kind) for each in endpoints.of(connection) for kind in kinds}
+    existing = {
+        tuple(row)
+        for row in db.session.execute(sa.select(Track.connection_id, Track.endpoint_id, Track.kind))
+    }
+    now = clock.now()
+    rows = [
+        {
+            "connection_id": connection_id,
+            "endpoint_id": endpoint_id,
+            "kind": kind,
+            "created_at": now,
+            "due_at": now,
+        }
+        for connection_id, endpoint_id, kind in sorted(wanted - existing, key=str)
+    ]
+    if rows:
+        db.session.execute(upsert(Track).on_conflict_do_nothing(), rows)
+    db.session.commit()
+
+
+def is_due() -> sa.ColumnElement[bool]:
+    planned_by_a_fast_clock = sa.func.coalesce(Track.started_at, Track.created_at) > clock.horizon()
+    return Track.requested | (Track.due_at <= clock.now()) | planned_by_a_fast_clock
+
+
+def hurry(endpoint: Endpoint, since: datetime) -> None:
+    """Set the download budget aside for someone who has waited since then for what only a full pass shows.
+
+    Call it for as long as the wait lasts. The passes thin out as it grows long. Joins the caller's transaction.
+    """
+    waited, usual = clock.now() - since, usual_interval(PassKind.FULL)
+    track = db.session.scalar(sa.select(Track).filter_by(endpoint_id=endpoint.id, kind=PassKind.FULL))
+    if track is None or track.started_at is None or track.error or waited > LONGEST_HURRY:
+        return
+    patience = min(waited.total_seconds() / IDLE_FACTOR, usual * HURRY_FACTOR)
+    due_at = track.started_at + timedelta(seconds=max(usual, track.least_interval, patience))
+    if due_at < track.due_at:
+        unchanged = sa.update(Track).filter_by(id=track.id, started_at=track.started_at)
+        changed_rows(unchanged.values(due_at=due_at))
+
+
+def due_tracks() -> list[int]:
+    """A connection whose sign-in was refused has none."""
+    lay_tracks()
+    working = (Connection.password.is_not(None), Connection.refusal.is_(None))
+    return list(
+        db.session.scalars(sa.select(Track.id).join(Connection).where(is_due(), *working).order_by(Track.id))
+    )
+
+
+def request_sync(connection: Connection) -> None:
+    """Have the worker run every pass of the connection now."""
+    lay_tracks()
+    changed_rows(sa.update(Track).filter_by(connection_id=connection.id).values(requested=True))
+    db.session.commit()

@@ -1,0 +1,26 @@
+"""What deactivating an endpoint would cut short."""
+
+from dashboard.mirror.deliveries import health
+from dashboard.mirror.endpoints import queries as endpoints
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.operations.recovery import queries as jobs
+from dashboard.operations.rotation import queries as cutovers
+
+
+class Stakes:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.health = health.of([endpoint])[0]
+        self.last_active = endpoints.is_last_active(endpoint)
+        self.cutover = cutovers.open_cutover(endpoint)
+        self.jobs = jobs.unfinished_at(endpoint)
+
+    @property
+    def warnings(self) -> dict[str, object]:
+        """Only those that stand now, and no counts: a form is refused for a new warning, and nothing less."""
+        possible = {
+            "last_active": self.last_active,
+            "dead_letters": self.health.owed > 0,
+            "rotation": self.cutover and self.cutover.id,
+            **{f"job_{job.id}": True for job, _ in self.jobs},
+        }
+        return {name: value for name, value in possible.items() if value}

@@ -1,0 +1,1 @@
+"""Turning capture on and off."""

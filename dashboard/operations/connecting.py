@@ -1,0 +1,102 @@
+"""Adds and edits a connection from its form. One account's history is never mixed with another's."""
+
+from dataclasses import replace
+
+from dashboard.core.database import db, lock
+from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.seen import UNSEEN, Seen
+from dashboard.mirror.connections import actions, queries
+from dashboard.mirror.connections.clients import check_credentials
+from dashboard.mirror.connections.form import Details, KeyOwner, read_credentials, read_name, shown_of
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.endpoints import accounts
+from dashboard.providers.values import Credentials
+
+SUBJECT = "This connection"
+ACCOUNT_FIELDS = ("base_url", "account", "username")
+
+
+def connect(details: Details, actor: str) -> Connection:
+    credentials = read_credentials(details)
+    _require_unconnected(actions.find(details.provider, credentials))
+    same = _history_of(details.provider, credentials, check_credentials(details.provider, credentials))
+    _require_unconnected(same)
+    name = read_name(details.name, owners=[same])
+    connection = actions.store(same, details.provider, credentials, actor, name)
+    actions.change(connection, name or connection.name, details.watch_only, actor)
+    db.session.commit()
+    return connection
+
+
+def update(connection: Connection, details: Details, actor: str, seen: Seen = UNSEEN) -> Connection:
+    """Another address or account is another history: it becomes another connection, and this one is archived."""
+    credentials = _new_credentials(connection, _merged(connection, details, seen))
+    listed = check_credentials(connection.provider, credentials) if credentials else set()
+
+    lock(Connection, connection.id)  # Only now, since the provider may have taken its time.
+    details = _merged(connection, details, seen)
+    name = read_name(details.name, owners=[connection]) or connection.name
+    if credentials:
+        same = _history_after_edit(connection, credentials, listed, details.key_owner)
+        if same is connection:
+            actions.store(connection, connection.provider, credentials, actor)
+        else:
+            _require_unconnected(same)
+            connection = actions.replace(connection, same, credentials, actor, name)
+    actions.change(connection, name, details.watch_only, actor)
+    db.session.commit()
+    return connection
+
+
+def _merged(connection: Connection, details: Details, seen: Seen) -> Details:
+    """The connection as it is now, with only what the person changed."""
+    current = shown_of(connection)
+    seen.require(SUBJECT, archived=current.pop("archived"))
+    if details.password:  # It goes only to the account that the page showed.
+        seen.require(SUBJECT, **{name: current[name] for name in ACCOUNT_FIELDS})
+    editable = current.keys() - (ACCOUNT_FIELDS if connection.from_settings else ())
+    changes = seen.changes(SUBJECT, {name: getattr(details, name) for name in editable}, current)
+    return replace(details, **current | changes)
+
+
+def _new_credentials(connection: Connection, details: Details) -> Credentials | None:
+    """None if the stored ones stay."""
+    if connection.from_settings:
+        deciding = connection.account_unconfirmed and details.key_owner
+        return connection.credentials() if deciding else None
+    if details.password or connection.archived:
+        return read_credentials(details)
+    typed = read_credentials(replace(details, password="kept"))
+    moved = connection.profile.account_label and typed.account != connection.account
+    if moved or (typed.base_url, typed.username) != (connection.base_url, connection.username):
+        raise BadInput("Enter the password again: a stored one is never sent to a new address or account.")
+    return None
+
+
+def _history_of(provider: str, credentials: Credentials, listed: set[str]) -> Connection | None:
+    """The connection that is known to be the same account."""
+    neighbours = queries.at_address(provider, credentials.base_url)
+    owners = (
+        each for each in neighbours if not each.profile.account_label and accounts.owns_any(each, listed)
+    )
+    return next(owners, None) or actions.find(provider, credentials)
+
+
+def _history_after_edit(
+    connection: Connection, credentials: Credentials, listed: set[str], answer: KeyOwner | None
+) -> Connection | None:
+    """Where neither an account id nor an endpoint says whose the new key is, a person must."""
+    known = _history_of(connection.provider, credentials, listed)
+    if known or connection.profile.account_label or credentials.base_url != connection.base_url:
+        return known
+    if answer is None and not accounts.could_be(connection, listed):
+        raise Refusal(
+            f"That key lists none of the known endpoints of {connection.name}. Is it another account’s?"
+            " Say whose it is below, and enter it again."
+        )
+    return None if answer is KeyOwner.ANOTHER else connection
+
+
+def _require_unconnected(same: Connection | None) -> None:
+    if same and not same.archived:
+        raise Refusal(f"That account is already connected, as {same.name}.")

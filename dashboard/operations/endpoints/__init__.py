@@ -1,0 +1,1 @@
+"""Registering, deactivating and reactivating an endpoint."""

@@ -1,0 +1,124 @@
+"""Closes dead letters with a reason, and undoes that. Nothing here reaches the provider."""
+
+import sqlalchemy as sa
+
+from dashboard.audit import actions as audit
+from dashboard.core import clock
+from dashboard.core.database import changed_rows, db, lock
+from dashboard.core.errors import BadInput, Refusal, Stale
+from dashboard.core.seen import UNSEEN, Seen
+from dashboard.core.text import one_line, plural
+from dashboard.mirror.deliveries import chains
+from dashboard.mirror.deliveries.models import Chain, ChainState, Dismissal
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.operations.recovery import eligibility, outcomes, queries
+from dashboard.operations.recovery.models import Item, Job, JobState, Purpose, Stage
+from dashboard.operations.recovery.outcomes import Fate
+
+MAX_REASON = 500
+
+
+def dismiss(chain: Chain, reason: str, actor: str, seen: Seen = UNSEEN) -> None:
+    lock(Endpoint, chain.endpoint_id)
+    if chain.state not in (ChainState.OPEN, ChainState.UNCONFIRMED):
+        raise Refusal(f"Not dismissed. {eligibility.BY_STATE[chain.state]}")
+    last = queries.last_tries([chain]).get(chain.head_id)
+    seen.require("This dead letter", state=chain.state, latest=chain.latest_id, call=last and last.call.id)
+    chain.dismissal = dismissal = _dismissal(reason, actor)
+    chains.refresh(chain.endpoint, [chain.provider_id])
+    audit.record(
+        actor,
+        "dead_letter.dismiss",
+        chain.provider_id,
+        detail=dismissal.reason,
+        connection_id=chain.connection_id,
+    )
+    db.session.commit()
+
+
+def undo(chain: Chain, actor: str, seen: Seen = UNSEEN) -> None:
+    lock(Endpoint, chain.endpoint_id)
+    seen.require("This dead letter’s dismissal", state=chain.state, dismissal=chain.dismissal_id)
+    if chain.dismissal:
+        in_bulk = sa.select(Job.id).filter_by(dismissal_id=chain.dismissal_id)
+        item = sa.update(Item).where(Item.job_id.in_(in_bulk), Item.target_id == chain.head_id)
+        changed_rows(item.values(stage=Stage.UNDONE))
+        chain.dismissal = None
+        chains.refresh(chain.endpoint, [chain.provider_id])
+        audit.record(actor, "dead_letter.undo_dismiss", chain.provider_id, connection_id=chain.connection_id)
+    db.session.commit()
+
+
+def dismiss_all(job: Job, reason: str, actor: str, seen: Seen = UNSEEN) -> None:
+    """Dismiss the chains of a preview that are still as they were. A double click does it once."""
+    _lock(job)
+    if earlier := job.dismissal:
+        if job.state is JobState.DONE and (earlier.actor, earlier.reason) == (actor, one_line(reason)):
+            return
+        raise Stale(
+            f"{earlier.actor} has already used this preview, with the reason “{earlier.reason}”."
+            " Your request changed nothing."
+        )
+    if not job.total:
+        raise Refusal(f"Nothing can be dismissed. {queries.first_omission(job)}")
+    seen.require("The preview", total=job.total)
+    job.dismissal = dismissal = _dismissal(reason, actor)
+    job.state, job.actor, job.started_at, job.finished_at = JobState.DONE, actor, dismissal.at, dismissal.at
+    still_open = [_chosen(job), Chain.state == ChainState.OPEN]
+    count = chains.move_all(still_open, ChainState.DISMISSED, dismissal_id=dismissal.id)
+    items = sa.update(Item).filter_by(job_id=job.id)
+    dismissed = sa.exists().where(Chain.head_id == Item.target_id, Chain.dismissal_id == dismissal.id)
+    changed_rows(items.where(dismissed).values(stage=Stage.CLOSED))
+    changed_rows(
+        items.filter_by(stage=Stage.CHOSEN).values(stage=Stage.SKIPPED, note="It changed after the preview.")
+    )
+    detail = f"{plural(count, 'dead letter')}: {dismissal.reason}"
+    audit.record(
+        actor, "dead_letter.dismiss", f"job {job.id}", detail=detail, connection_id=job.connection_id
+    )
+    db.session.commit()
+
+
+def undo_all(job: Job, actor: str, seen: Seen = UNSEEN) -> None:
+    """Reopen the chains that are still dismissed by this job."""
+    _lock(job)
+    seen.require(f"Job {job.id}", state=job.state, dismissed=outcomes.progress(job).fates[Fate.DISMISSED])
+    if job.state is not JobState.DONE:
+        return
+    its, dismissed = Chain.dismissal_id == job.dismissal_id, Chain.state == ChainState.DISMISSED
+    reopened = sa.exists().where(Chain.head_id == Item.target_id, its, dismissed)
+    changed_rows(sa.update(Item).where(Item.job_id == job.id, reopened).values(stage=Stage.UNDONE))
+    # A redelivery made elsewhere since may have left a chain in doubt, so those are worked out one by one.
+    redelivered = db.session.execute(
+        sa.select(Chain.endpoint_id, Chain.provider_id).where(_chosen(job), its, Chain.redeliveries > 0)
+    ).all()
+    count = chains.move_all([_chosen(job), its, dismissed], ChainState.OPEN)
+    changed_rows(sa.update(Chain).where(_chosen(job), its).values(dismissal_id=None))
+    for lane in job.lanes:
+        chains.refresh(lane.endpoint, [root_id for key, root_id in redelivered if key == lane.endpoint_id])
+    job.state, job.note = JobState.CANCELLED, f"Undone by {actor}."
+    detail = plural(count, "dead letter")
+    audit.record(
+        actor, "dead_letter.undo_dismiss", f"job {job.id}", detail=detail, connection_id=job.connection_id
+    )
+    db.session.commit()
+
+
+def _chosen(job: Job) -> sa.ColumnElement[bool]:
+    return Chain.head_id.in_(sa.select(Item.target_id).filter_by(job_id=job.id))
+
+
+def _lock(job: Job) -> None:
+    if job.purpose is not Purpose.DISMISS:
+        raise Refusal("That job is a redelivery.")
+    for endpoint_id in [lane.endpoint_id for lane in job.lanes]:
+        lock(Endpoint, endpoint_id)
+
+
+def _dismissal(reason: str, actor: str) -> Dismissal:
+    reason = one_line(reason)
+    if not 0 < len(reason) <= MAX_REASON:
+        raise BadInput(f"Give a reason, of at most {MAX_REASON} characters.")
+    db.session.add(dismissal := Dismissal(actor=actor, reason=reason, at=clock.now()))
+    db.session.flush()
+    return dismissal

@@ -1,0 +1,168 @@
+"""A job: a frozen set of dead letters, and what is being done with them."""
+
+from datetime import datetime
+from enum import StrEnum
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from dashboard.core.database import Model, table
+from dashboard.ledger.models import Operation
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries.models import Delivery, Dismissal
+from dashboard.mirror.endpoints.models import Endpoint
+
+DEFAULT_PACE = 5.0
+
+
+class Purpose(StrEnum):
+    REDELIVER = "redeliver"
+    DISMISS = "dismiss"
+
+
+class JobState(StrEnum):
+    PREVIEW = "preview"
+    RUNNING = "running"
+    PAUSED = "paused"
+    DONE = "done"
+    CANCELLED = "cancelled"
+
+
+class Halt(StrEnum):
+    """Why a job paused."""
+
+    OPERATOR = "operator"
+    CANARY = "canary"
+    BRAKE = "brake"
+    NO_OUTCOME = "no_outcome"
+    PROVIDER = "provider"
+    """The provider could not be read, or keeps failing the calls, or the connection may not be used."""
+    RESTORED = "restored"
+
+
+UNFINISHED = (JobState.RUNNING, JobState.PAUSED)
+
+
+class Job(Model):
+    __tablename__ = "jobs"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # A deleted preview's number is never another's.
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    connection_id: Mapped[int] = mapped_column(sa.ForeignKey("connections.id"))
+    purpose: Mapped[Purpose]
+    state: Mapped[JobState] = mapped_column(default=JobState.PREVIEW, index=True)
+    scope: Mapped[str]
+    """How the dead letters were chosen, in words."""
+    total: Mapped[int] = mapped_column(default=0)
+    actor: Mapped[str]
+    per_second: Mapped[float] = mapped_column(sa.Double, default=DEFAULT_PACE)
+    braking: Mapped[bool] = mapped_column(default=True)
+    halt: Mapped[Halt | None]
+    note: Mapped[str | None]
+    """Why it paused or was cancelled, in words."""
+    created_at: Mapped[datetime] = mapped_column(index=True)
+    started_at: Mapped[datetime | None]
+    resumes: Mapped[int] = mapped_column(default=0)
+    finished_at: Mapped[datetime | None]
+    """For a cancelled job, set once all its queued chains are open again."""
+    dismissal_id: Mapped[int | None] = mapped_column(sa.ForeignKey("dismissals.id"))
+    held_in: Mapped[int | None]
+    """The earlier job that held these dead letters back, if that is how they were chosen."""
+    overridden_by: Mapped[str | None]
+    """Who accepted sending what the provider's list does not vouch for. Resuming the job ends that."""
+    awaiting_list: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
+    """It sends nothing until the provider's list shows a recent redelivery."""
+
+    connection: Mapped[Connection] = relationship()
+    dismissal: Mapped[Dismissal | None] = relationship()
+    lanes: Mapped[list["Lane"]] = relationship(order_by="Lane.endpoint_id", passive_deletes=True)
+
+
+class Lane(Model):
+    """A job's dealings with one endpoint. Each has its own canary and its own brake."""
+
+    __tablename__ = "job_lanes"
+
+    job_id: Mapped[int] = mapped_column(sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    endpoint_id: Mapped[int] = mapped_column(sa.ForeignKey("endpoints.id"), primary_key=True)
+    cleared: Mapped[bool] = mapped_column(default=False)
+    """Its canary was delivered, or a person chose to go on without one."""
+    recent: Mapped[str] = mapped_column(default="")
+    """The latest first outcomes, as `brake` writes them."""
+    closed: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
+    """Its endpoint stopped being active, and what was left for it has been skipped."""
+
+    endpoint: Mapped[Endpoint] = relationship()
+
+
+class Stage(StrEnum):
+    CHOSEN = "chosen"
+    QUEUED = "queued"
+    """Its intent is in the ledger."""
+    WATCHED = "watched"
+    """It was claimed, and its first outcome has not been seen."""
+    CLOSED = "closed"
+    SKIPPED = "skipped"
+    HELD = "held"
+    """It was not sent, because the provider's list could be hiding a redelivery of it."""
+    CANCELLED = "cancelled"
+    UNDONE = "undone"
+    """It was dismissed, and a person has undone that."""
+
+
+UNSENT = (Stage.CHOSEN, Stage.QUEUED)
+
+
+def made_by_call(delivery: type[Delivery]) -> sa.ColumnElement[bool]:
+    """Joins an operation to the delivery that it made."""
+    return (delivery.provider_id == Operation.result) & (delivery.connection_id == Operation.connection_id)
+
+
+class Item(Model):
+    """One dead letter of a job. It names the delivery and not the chain, so a later failure never joins."""
+
+    __tablename__ = "job_items"
+    __table_args__ = (sa.Index(None, "job_id", "stage", "occurred_at", "target_id"),)
+
+    job_id: Mapped[int] = mapped_column(sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    target_id: Mapped[int] = mapped_column(sa.ForeignKey("deliveries.id"), primary_key=True)
+    endpoint_id: Mapped[int] = mapped_column(sa.ForeignKey("endpoints.id"))
+    event_type: Mapped[str]
+    occurred_at: Mapped[datetime]
+    tried_before: Mapped[bool]
+    timed_out: Mapped[bool]
+    stage: Mapped[Stage] = mapped_column(default=Stage.CHOSEN)
+    canary: Mapped[bool] = mapped_column(default=False)
+    note: Mapped[str | None]
+    operation_id: Mapped[int | None] = mapped_column(sa.ForeignKey("operations.id"), index=True)
+
+    target: Mapped[Delivery] = relationship()
+    operation: Mapped[Operation | None] = relationship()
+    made: Mapped[Delivery | None] = relationship(
+        secondary=table(Operation),
+        primaryjoin=operation_id == Operation.id,
+        secondaryjoin=made_by_call(Delivery),
+        viewonly=True,
+    )
+    """Its redelivery."""
+
+    @property
+    def reason(self) -> str | None:
+        """Why it was not delivered, or may not have been."""
+        if found := self.note or (self.operation and self.operation.error):
+            return found
+        return self.made.error.text if self.made and self.made.failed_at and self.made.error else None
+
+
+class Omission(Model):
+    """What was asked for and left out of a job, and why."""
+
+    __tablename__ = "job_omissions"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    job_id: Mapped[int] = mapped_column(sa.ForeignKey("jobs.id", ondelete="CASCADE"), index=True)
+    subject: Mapped[str]
+    """An id as it was given, or a number of dead letters."""
+    reason: Mapped[str]
+    size: Mapped[int] = mapped_column(default=1, server_default="1")
+    """How many ids or dead letters were asked for and will be missed. It is 0 for words that are not ids."""

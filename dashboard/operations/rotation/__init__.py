@@ -1,0 +1,1 @@
+"""Rotating a secret, with a checklist that takes it to every receiver."""

@@ -1,0 +1,114 @@
+"""What the deliveries say about a cutover. Every time compared here is by the provider's clock."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from dashboard.core.clock import rfc3339
+from dashboard.core.database import db
+from dashboard.mirror.deliveries import health, tallies
+from dashboard.mirror.deliveries import queries as deliveries
+from dashboard.mirror.deliveries.filters import Filter
+from dashboard.mirror.deliveries.models import OWED, Chain, ChainState, Delivery, ErrorText
+from dashboard.mirror.deliveries.retries import LONGEST_ATTEMPT, RETRY_SPAN, Countdown
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.operations.rotation import queries
+from dashboard.operations.rotation.models import Cutover
+from dashboard.providers.values import DeliveryStatus
+
+DATE_PRECISION = timedelta(seconds=1)
+"""The reply's `Date` is rounded down, so the rotation may have come up to this much later."""
+
+
+@dataclass(frozen=True)
+class Aftermath:
+    """The deliveries that have failed since the first call, and where they stand."""
+
+    since: datetime
+    retrying: int
+    countdown: Countdown | None
+    delivered_late: int
+    chains: Counter[ChainState]
+    latest_error: str | None
+    failing: bool
+    """A failure is newer than the latest success."""
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """These are stored with a closed rotation, so a name is never changed."""
+        return {
+            "retrying": self.retrying,
+            "delivered_late": self.delivered_late,
+            "dead": self.chains.total(),
+            "recovered": self.chains[ChainState.RECOVERED],
+            "dismissed": self.chains[ChainState.DISMISSED],
+            "unresolved": sum(self.chains[state] for state in OWED),
+        }
+
+
+def proof(cutover: Cutover) -> Delivery | None:
+    """A success that must have been signed with the new secret."""
+    if cutover.endpoint is None or cutover.provider_rotated_at is None or not cutover.answered:
+        return None
+    rotated_at = cutover.provider_rotated_at + DATE_PRECISION
+    delivered = sa.select(Delivery).where(*_with_status(cutover.endpoint, DeliveryStatus.DELIVERED)).limit(1)
+    if cutover.registering:  # It has never had another secret.
+        return db.session.scalar(delivered.order_by(Delivery.created_at))
+    created_after = delivered.where(Delivery.created_at >= rotated_at).order_by(Delivery.created_at)
+    attempted_after = delivered.where(
+        Delivery.created_at >= rotated_at - RETRY_SPAN,
+        Delivery.last_attempt_at >= rotated_at + LONGEST_ATTEMPT,
+    )
+    return db.session.scalar(created_after) or db.session.scalar(attempted_after)
+
+
+def aftermath(cutover: Cutover) -> Aftermath | None:
+    endpoint, since = cutover.endpoint, _first_call_at(cutover)
+    if endpoint is None or since is None:
+        return None
+    failed = (Delivery.endpoint_id == endpoint.id, Delivery.failed_at >= since)
+    latest = db.session.execute(
+        sa.select(Delivery.failed_at, ErrorText.text)
+        .outerjoin(ErrorText)
+        .where(*failed)
+        .order_by(Delivery.failed_at.desc())
+        .limit(1)
+    ).first()
+    countdown = health.countdowns([endpoint], Delivery.failed_at >= since).get(endpoint.id)
+    died = (Chain.endpoint_id == endpoint.id, Chain.state.in_(list(ChainState)), Chain.failed_at >= since)
+    since_then = [
+        ("connection", endpoint.connection.name),
+        ("endpoint", endpoint.provider_id),
+        ("failedSince", rfc3339(since)),
+    ]
+    return Aftermath(
+        since=since,
+        retrying=countdown.size if countdown else 0,
+        countdown=countdown,
+        delivered_late=deliveries.count(Filter(since_then)).statuses[DeliveryStatus.DELIVERED],
+        chains=Counter(db.session.scalars(sa.select(Chain.state).where(*died))),
+        latest_error=latest.text if latest else None,
+        failing=bool(latest and latest.failed_at > (endpoint.last_success_at or since - DATE_PRECISION)),
+    )
+
+
+def _first_call_at(cutover: Cutover) -> datetime | None:
+    """A lost reply brings no time, so it is counted back from a later reply. Until then, ours must do."""
+    calls = queries.calls(cutover)
+    if not calls:
+        return None
+    if cutover.provider_rotated_at and cutover.rotated_at:
+        return cutover.provider_rotated_at - (cutover.rotated_at - calls[0].created_at)
+    return calls[0].created_at
+
+
+def _with_status(endpoint: Endpoint, status: DeliveryStatus) -> list[sa.ColumnElement[bool]]:
+    """Naming the event types lets the index by facets go straight to a time."""
+    event_types = {cell.event_type for cell in tallies.totals([endpoint])}
+    return [
+        Delivery.endpoint_id == endpoint.id,
+        Delivery.status == status,
+        Delivery.event_type.in_(event_types),
+    ]

@@ -1,0 +1,65 @@
+"""Finds cutovers."""
+
+import sqlalchemy as sa
+
+from dashboard.core.database import db
+from dashboard.core.errors import NotFound
+from dashboard.ledger.models import Kind, Operation, State
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.operations.rotation.models import Cutover, Ending, Reason
+from dashboard.providers.values import EndpointStatus
+
+
+def get(cutover_id: int) -> Cutover:
+    if cutover := db.session.get(Cutover, cutover_id):
+        return cutover
+    raise NotFound("There is no such rotation.")
+
+
+def open_cutover(endpoint: Endpoint) -> Cutover | None:
+    return db.session.scalar(sa.select(Cutover).filter_by(endpoint_id=endpoint.id, closed_at=None))
+
+
+def unfinished(connection: Connection) -> list[Cutover]:
+    query = sa.select(Cutover).filter_by(connection_id=connection.id, closed_at=None)
+    return list(db.session.scalars(query.order_by(Cutover.id)))
+
+
+def history(endpoint: Endpoint, limit: int = 10) -> list[Cutover]:
+    query = sa.select(Cutover).filter_by(endpoint_id=endpoint.id).where(Cutover.tries > 0)
+    return list(db.session.scalars(query.order_by(Cutover.id.desc()).limit(limit)))
+
+
+def latest_rotation(endpoint: Endpoint) -> Cutover | None:
+    """The last one that did, or may have, set the endpoint's secret."""
+    query = sa.select(Cutover).filter_by(endpoint_id=endpoint.id).order_by(Cutover.id.desc())
+    return next((each for each in db.session.scalars(query).all() if each.call), None)
+
+
+def calls(cutover: Cutover) -> list[Operation]:
+    """Those that did, or may have, set the secret, oldest first."""
+    if cutover.endpoint is None:
+        return [cutover.call] if cutover.call else []
+    slots = [cutover.slot(number + 1) for number in range(cutover.tries)]
+    provider_id = cutover.endpoint.provider_id
+    ours = (Operation.target == provider_id) & Operation.slot.in_(slots)
+    if cutover.reason is Reason.NEW_ENDPOINT:
+        registered = (Operation.state == State.SUCCEEDED) & (Operation.kind == Kind.REGISTER)
+        ours |= registered & (Operation.result == provider_id)
+    query = sa.select(Operation).filter_by(connection_id=cutover.connection_id)
+    return list(db.session.scalars(query.where(ours, Operation.state != State.FAILED).order_by(Operation.id)))
+
+
+def left_in_doubt(connection: Connection) -> list[Cutover]:
+    """Closed after a lost reply, with no sign since that the endpoint's secret works, and no newer rotation."""
+    query = sa.select(Cutover).join(Cutover.endpoint).where(Cutover.connection_id == connection.id)
+    unproven = query.where(
+        Cutover.ending == Ending.UNVERIFIED,
+        Cutover.cleared_at.is_(None),
+        Endpoint.status.in_([EndpointStatus.ACTIVE, EndpointStatus.SUSPENDED]),
+        Endpoint.secret_set_at.is_(None),
+        sa.func.coalesce(Endpoint.last_success_at, 0) < Cutover.closed_at,
+    )
+    found = db.session.scalars(unproven).all()
+    return [each for each in found if each.endpoint and each is latest_rotation(each.endpoint)]

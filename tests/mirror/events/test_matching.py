@@ -1,0 +1,151 @@
+"""Which payload a dead letter carried, whether the app got an event, and how long payloads stay."""
+
+import pytest
+
+from dashboard.mirror.events import confirming, retention
+from dashboard.mirror.events.models import Event, EventKey
+
+DAY = 86_400
+
+
+@pytest.fixture
+def die(sim, ish, shop, receiver):
+    """Emits events together, and has them die at the shop."""
+
+    def emit(*event_types):
+        receiver.fail(503)
+        dead = [ish.emit(event_type)[0] for event_type in event_types or ["settlement.executed"]]
+        sim.settle()
+        ish.exhaust(shop)
+        receiver.mend()
+        return dead
+
+    return emit
+
+
+def match(visitor, delivery):
+    return visitor.get(f"/deliveries/{delivery.id}").texts("#match")[0]
+
+
+def reach(visitor, mirror, delivery):
+    event = next(each for each in mirror.all(Event) if each.body == delivery.event.body)
+    return visitor.get(f"/events/{event.provider_id}").texts("#reach li")
+
+
+def test_a_dead_letter_shows_its_probable_payload_to_operators(
+    mirror, capture, die, catch_up, operator, viewer
+):
+    dead, _ = die("settlement.executed", "refund.executed")
+    catch_up()
+
+    assert match(operator, dead).startswith("Probable payload Inferred")
+    assert dead.event.body.decode() in match(operator, dead)
+    assert dead.event.payload["SettlementId"] not in viewer.get(f"/deliveries/{dead.id}").html
+    assert reach(viewer, mirror, dead)[0].endswith("Probably missed it")
+
+
+def test_a_redelivery_has_its_originals_payload_and_changes_the_answer(
+    ish, mirror, capture, die, catch_up, operator
+):
+    [dead] = die()
+    catch_up()
+    redelivery = ish.redeliver(dead.id)
+    ish.emit()
+    ish.add_endpoint("https://later.example.com/hooks")
+    catch_up()
+
+    assert dead.event.body.decode() in match(operator, redelivery)
+    later, shop = reach(operator, mirror, dead)
+    assert later.endswith("It was registered after this event. Not sent")
+    assert shop.endswith("Probably got it")
+
+
+def test_a_burst_shows_the_candidates_and_picks_none(mirror, capture, die, catch_up, operator):
+    burst = die(*["settlement.executed"] * 3)
+    catch_up()
+
+    shown = match(operator, burst[1])
+    assert shown.startswith("Probable payload Not unique")
+    assert all(each.event.payload["SettlementId"] in shown for each in burst)
+    assert reach(operator, mirror, burst[1])[0].endswith("Cannot tell")
+
+
+def test_an_event_that_capture_missed_is_not_taken_for_its_neighbour(
+    sim, ish, mirror, capture, die, catch_up, operator
+):
+    die()
+    secret = capture.secret
+    ish.rotate(capture)
+    [uncaptured] = die()
+    ish.exhaust(capture)
+    catch_up()
+    assert match(operator, uncaptured).startswith("Probable payload Not unique")
+
+    capture.secret = secret
+    sim.advance(600)
+    ish.redeliver(ish.deliveries(capture)[-1].id)
+    sim.settle()
+    confirming.confirm_all()
+    assert uncaptured.event.payload["SettlementId"] in match(operator, uncaptured)
+
+
+def test_no_match_is_named_until_a_full_pass_has_ruled_out_a_rival(
+    sim, ish, mirror, capture, receiver, operator
+):
+    sim.advance(1)
+    receiver.fail(503)
+    failing, _ = ish.emit()
+    sim.settle()
+    mirror.quick()
+    confirming.confirm_all()
+    assert match(operator, failing).startswith("Probable payload Cannot tell")
+
+    mirror.sync()
+    assert match(operator, failing).startswith("Probable payload Inferred")
+    assert reach(operator, mirror, failing)[0].endswith("Probably not yet")
+
+
+def test_no_match_is_named_where_one_events_deliveries_are_seen_far_apart(
+    sim, ish, capture, die, catch_up, operator
+):
+    ish.fan_out_micros = (5_000_000, 5_000_000)
+    sim.advance(10)
+    die()
+    sim.advance(5)
+    [dead] = die()
+    catch_up()
+
+    assert "do not line up" in match(operator, dead)
+
+
+def test_outside_what_capture_covered_it_cannot_tell(sim, ish, shop, capture, die, catch_up, admin):
+    before = ish.add_delivery(shop)
+    ish.emit()
+    sim.advance(1)
+    admin.get("/capture").press("Turn off")
+    sim.advance(0.5)
+    [after] = die()
+    catch_up()
+
+    for dead in (before, after):
+        assert match(admin, dead).startswith("Probable payload Cannot tell")
+        assert "did not cover" in match(admin, dead)
+
+
+def test_a_payload_is_kept_for_thirty_days_or_while_its_dead_letter_is_owed(
+    sim, ish, mirror, capture, die, catch_up
+):
+    [dead] = die()
+    ish.emit("refund.executed")
+    catch_up(30 * DAY - 1)
+    retention.drop_expired()
+    assert len(mirror.all(Event)) == 2
+
+    sim.advance(2)
+    retention.drop_expired()
+    assert [event.body for event in mirror.all(Event)] == [dead.event.body]
+
+    ish.redeliver(dead.id)
+    catch_up()
+    retention.drop_expired()
+    assert mirror.all(Event) == mirror.all(EventKey) == []
