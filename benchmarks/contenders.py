@@ -77,8 +77,8 @@ def daily_download() -> Work:
     def work() -> dict[str, float]:
         passes = run_now(queries.live()[0], *PassKind)
         assert not [done.error for done in passes if done.error]
-        a_day = sum(done.bytes * 86_400 / done.track.interval for done in passes)
-        return {"a_day": a_day, "list": passes[-1].bytes, "interval": passes[-1].track.interval}
+        a_day = sum(done.bytes * 86_400 / done.task.interval for done in passes)
+        return {"a_day": a_day, "list": passes[-1].bytes, "interval": passes[-1].task.interval}
 
     return work
 

@@ -10,7 +10,7 @@ from dashboard.core.leases import wait_for_lease
 from dashboard.entrypoints import api, web
 from dashboard.maintenance import restoring, storage
 from dashboard.mirror.connections.actions import adopt_settings
-from dashboard.mirror.sync.schedule import lay_tracks
+from dashboard.mirror.sync.schedule import ensure_tasks
 from dashboard.settings import Settings
 
 # A sync would have the collector walk its batch, and all that has been imported, over and over.
@@ -29,5 +29,5 @@ def create_app(settings: Settings | None = None, *, simulator_url: str | None = 
     with app.app_context(), wait_for_lease("start-up") as lease:
         restoring.hold_if_restored(lease)
         adopt_settings()
-        lay_tracks()
+        ensure_tasks()
     return app

@@ -10,7 +10,7 @@ from dashboard.audit import actions as audit
 from dashboard.audit.models import Outcome
 from dashboard.core import clock
 from dashboard.core.database import db, lock
-from dashboard.core.errors import BadInput, NotFound, Refusal
+from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.core.seen import UNSEEN, Seen
 
 
@@ -20,7 +20,7 @@ def new_user(email: str, role: Role, password: str | None, actor: str) -> User:
     if len(email) > 254 or not email.isprintable() or not re.fullmatch(r"[^@\s<>,;]+@[^@\s<>,;]+", email):
         raise BadInput("That is not an email address.")
     if queries.user_by_email(email):
-        raise Refusal(f"{email} already has an account.")
+        raise UserError(f"{email} already has an account.")
     password_hash = None if password is None else passwords.hash_password(password)
     db.session.add(user := User(email=email, role=role, password_hash=password_hash, created_at=clock.now()))
     audit.record(actor, "user.add", email, detail=f"As {role}")
@@ -60,7 +60,7 @@ def change_password(user: User, current: str, new: str, address: str) -> None:
     if not passwords.verify(user, current, email=user.email, address=address):
         audit.record(user.email, "user.change_password", user.email, outcome=Outcome.FAILED)
         db.session.commit()
-        raise Refusal("The current password is wrong.")
+        raise UserError("The current password is wrong.")
     replace_password(user, new)
     audit.record(user.email, "user.change_password", user.email)
     db.session.commit()
@@ -89,4 +89,6 @@ def keep_an_admin(besides: User) -> None:
     if besides.role is Role.ADMIN and not any(
         each.role is Role.ADMIN and each.password_hash for each in others
     ):
-        raise Refusal(f"{besides.email} is the only admin who can sign in. Make someone else an admin first.")
+        raise UserError(
+            f"{besides.email} is the only admin who can sign in. Make someone else an admin first."
+        )

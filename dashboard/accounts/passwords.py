@@ -11,7 +11,7 @@ from dashboard.accounts.models import PasswordTry, User
 from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.encryption import fingerprint
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 
 MIN_LENGTH = 12
 MAX_LENGTH = 1024
@@ -25,7 +25,7 @@ _hashing = threading.BoundedSemaphore(4)
 """Each hash takes 64 MB, and a server has many threads."""
 
 
-class Throttled(Refusal):
+class Throttled(UserError):
     pass
 
 

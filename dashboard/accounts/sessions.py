@@ -12,7 +12,7 @@ from dashboard.audit.models import Outcome
 from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.encryption import fingerprint
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.core.text import clip
 
 LIFETIME = timedelta(days=7)
@@ -27,7 +27,7 @@ def sign_in(email: str, password: str, address: str) -> str:
         actor = user.email if user else "unknown user"
         audit.record(actor, "user.sign_in", outcome=Outcome.FAILED, detail=f"From {address}")
         db.session.commit()
-        raise Refusal("The email or the password is wrong.")
+        raise UserError("The email or the password is wrong.")
     return start(user, address)
 
 
@@ -37,7 +37,7 @@ def start(user: User, address: str) -> str:
             user.email, "user.sign_in", outcome=Outcome.FAILED, detail=f"From {address}, before a review"
         )
         db.session.commit()
-        raise Refusal(holds.WAITING)
+        raise UserError(holds.WAITING)
     token = secrets.token_urlsafe(32)
     db.session.execute(sa.delete(Session).where(~_is_current()))
     db.session.add(

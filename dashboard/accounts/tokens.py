@@ -11,7 +11,7 @@ from dashboard.audit import actions as audit
 from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.encryption import fingerprint
-from dashboard.core.errors import BadInput, NotFound, Refusal
+from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.text import one_line
 
@@ -23,7 +23,7 @@ def create(name: str, role: Role, actor: str) -> str:
     if not 0 < len(name) <= 60:
         raise BadInput("A token needs a name of at most 60 characters.")
     if _named(name):
-        raise Refusal(f"There is already a token named “{name}”.")
+        raise UserError(f"There is already a token named “{name}”.")
     token = f"hw_{secrets.token_urlsafe(32)}"
     db.session.add(
         ApiToken(

@@ -12,7 +12,7 @@ FAILURES = (sa.exc.OperationalError, sa.exc.InternalError, sa.exc.TimeoutError)
 """Those that are the database's trouble, and not a mistake in a statement."""
 DISK_FULL = "The database’s disk is full. What was stored is safe: free some space, and try again."
 DISK_FAILED = "The database cannot write to its disk, which may be full. Free some space, and try again."
-INSIST_SECONDS = 40
+RETRY_SECONDS = 40
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +31,11 @@ def explain(error: sa.exc.SQLAlchemyError) -> str:
     return disk_trouble(error) or f"The database failed: {one_line(first_line)}"
 
 
-def insisting() -> tenacity.Retrying:
+def retry_on_db_error() -> tenacity.Retrying:
     """Repeats a transaction through a restart of the database. It is for what cannot be had again."""
     return tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(FAILURES),
-        stop=tenacity.stop_after_delay(INSIST_SECONDS),
+        stop=tenacity.stop_after_delay(RETRY_SECONDS),
         wait=tenacity.wait_exponential(multiplier=0.05, max=1),
         before_sleep=_start_over,
         reraise=True,

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from flask import current_app
 
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 
 
 class Sealed(sa.TypeDecorator[str]):
@@ -19,7 +19,7 @@ class Sealed(sa.TypeDecorator[str]):
     cache_ok = True
 
 
-class WrongKey(Refusal):
+class WrongKey(UserError):
     pass
 
 

@@ -1,17 +1,17 @@
 """The errors that are meant for a person to read."""
 
 
-class Refusal(Exception):
+class UserError(Exception):
     """Hookwatch will not do this. The message says why, in one line."""
 
 
-class BadInput(Refusal):
+class BadInput(UserError):
     """What was typed cannot be read, or is past a limit."""
 
 
-class NotFound(Refusal):
+class NotFound(UserError):
     """What was named does not exist."""
 
 
-class Stale(Refusal):
+class Stale(UserError):
     """What a form was about has changed since its page was drawn."""

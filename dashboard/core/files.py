@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from dashboard.core import clock
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 
 DRAFTS = ".hookwatch-"
 IN_USE = "in-use.lock"
@@ -30,7 +30,7 @@ def draft_of(path: Path) -> Iterator[Path]:
             (draft := Path(folder, path.name)).touch(mode=0o600)
             yield draft
     except OSError as error:
-        raise Refusal(f"Cannot write {path} ({error.strerror}).") from None
+        raise UserError(f"Cannot write {path} ({error.strerror}).") from None
 
 
 def publish(draft: Path, path: Path) -> None:

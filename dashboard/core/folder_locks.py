@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 
 IN_USE = "Hookwatch is running on this database. Stop every server and worker first."
 
@@ -24,7 +24,7 @@ def exclusively(folder: Path) -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise Refusal(IN_USE) from None
+            raise UserError(IN_USE) from None
         yield
 
 
@@ -41,4 +41,4 @@ def _lock_file(folder: Path, name: str) -> IO[str]:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return (folder / name).open("a+")
     except OSError as error:
-        raise Refusal(f"HOOKWATCH_DATA_DIR: cannot write to {folder} ({error.strerror}).") from None
+        raise UserError(f"HOOKWATCH_DATA_DIR: cannot write to {folder} ({error.strerror}).") from None

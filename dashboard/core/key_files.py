@@ -4,7 +4,7 @@ import secrets
 from pathlib import Path
 
 from dashboard.core import files
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 
 CURRENT = "secret.key"
 NEXT = "secret.key.next"
@@ -17,7 +17,7 @@ def read(path: Path) -> str | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise Refusal(f"Cannot read the key {path} ({error.strerror}).") from None
+        raise UserError(f"Cannot read the key {path} ({error.strerror}).") from None
 
 
 def generate(path: Path) -> str:

@@ -34,7 +34,7 @@ THREADS = 256
 TICK_SECONDS = 0.5
 COMPLAINT_SECONDS = 10
 
-CHORES: list[tuple[Callable[[], object], float]] = [
+PERIODIC_TASKS: list[tuple[Callable[[], object], float]] = [
     (upkeep.close_overdue_calls, 5),
     (registering.settle, 2),
     (cutovers.settle, 2),
@@ -46,7 +46,7 @@ CHORES: list[tuple[Callable[[], object], float]] = [
     (retention.drop_expired, 3600),
     (handovers.drop_expired, 60),
     (downloads.drop_old, 3600),
-    *alerts.CHORES,
+    *alerts.PERIODIC_TASKS,
 ]
 """Each with the seconds between its runs."""
 
@@ -63,8 +63,8 @@ class Worker:
             job_defaults={"coalesce": True, "misfire_grace_time": None},
             timezone=UTC,
         )
-        for chore, seconds in [(self._dispatch, TICK_SECONDS), *CHORES]:
-            run = partial(self._run, chore.__qualname__, chore)
+        for task, seconds in [(self._dispatch, TICK_SECONDS), *PERIODIC_TASKS]:
+            run = partial(self._run, task.__qualname__, task)
             self.scheduler.add_job(run, "interval", seconds=seconds, next_run_time=datetime.now(UTC))
 
     def start(self) -> None:
@@ -86,7 +86,7 @@ class Worker:
                 job.modify(next_run_time=now)
 
     def _dispatch(self) -> None:
-        work = {f"sync track {key}": partial(sync.run_if_due, key) for key in schedule.due_tracks()}
+        work = {f"sync track {key}": partial(sync.run_if_due, key) for key in schedule.due_tasks()}
         work |= {f"job {key}": partial(runner.run, key) for key in jobs.needing_a_runner()}
         for name in work.keys() - self.busy:
             self.busy.add(name)

@@ -24,21 +24,24 @@ T = TypeVar("T")
 UNSENT = "Hookwatch was held up or stopped before it made the call."
 
 
-def intend(connection_id: int, kind: Kind, slots: dict[str, str], actor: str) -> dict[str, int]:
+def intend(connection_id: int, kind: Kind, dedupe_keys: dict[str, str], actor: str) -> dict[str, int]:
     """Record an intent for each slot and its target. Returns their ids, leaving out the slots already held."""
-    if not slots:
+    if not dedupe_keys:
         return {}
     shared = {"connection_id": connection_id, "kind": kind, "actor": actor, "created_at": clock.now()}
     made = db.session.execute(
-        upsert(Operation).on_conflict_do_nothing().returning(Operation.slot, Operation.id),
-        [{"slot": slot, "target": target, **shared} for slot, target in slots.items()],
+        upsert(Operation).on_conflict_do_nothing().returning(Operation.dedupe_key, Operation.id),
+        [
+            {"dedupe_key": dedupe_key, "target": target, **shared}
+            for dedupe_key, target in dedupe_keys.items()
+        ],
     )
-    return {row.slot: row.id for row in made}
+    return {row.dedupe_key: row.id for row in made}
 
 
-def intend_one(connection_id: int, kind: Kind, slot: str, target: str, actor: str) -> Operation | None:
-    made = intend(connection_id, kind, {slot: target}, actor)
-    return db.session.get(Operation, made[slot]) if made else None
+def intend_one(connection_id: int, kind: Kind, dedupe_key: str, target: str, actor: str) -> Operation | None:
+    made = intend(connection_id, kind, {dedupe_key: target}, actor)
+    return db.session.get(Operation, made[dedupe_key]) if made else None
 
 
 def claim(operation: Operation) -> bool:
@@ -62,7 +65,7 @@ def perform(
     unsent: tuple[type[Exception], ...] = (LeaseLost, *requeue_on)
 
     def record(outcome: Callable[[], object]) -> None:
-        for attempt in db_errors.insisting():  # The reply exists nowhere else, and may hold a secret.
+        for attempt in db_errors.retry_on_db_error():  # The reply exists nowhere else, and may hold a secret.
             with attempt:
                 with guard():
                     outcome()
@@ -76,7 +79,7 @@ def perform(
         raise
     except NotDone as error:
         why = str(error)
-        record(lambda: _finish(operation, UNSETTLED, State.FAILED, why, error=why, holds=False))
+        record(lambda: _finish(operation, UNSETTLED, State.FAILED, why, error=why, is_active=False))
     except Unanswered as error:
         why = str(error)
         record(lambda: _finish(operation, [State.IN_FLIGHT], State.UNKNOWN, why, error=why))
@@ -94,7 +97,7 @@ def abandon(operation: Operation) -> None:
     lost = "Hookwatch stopped while it was waiting for the reply."
     _finish(operation, [State.IN_FLIGHT], State.UNKNOWN, lost, error=lost)
     if operation.kind is not Kind.REDELIVER:
-        _finish(operation, [State.PENDING], State.FAILED, UNSENT, error=UNSENT, holds=False)
+        _finish(operation, [State.PENDING], State.FAILED, UNSENT, error=UNSENT, is_active=False)
 
 
 def cancel(operation_ids: Collection[int], reason: str) -> None:
@@ -103,7 +106,7 @@ def cancel(operation_ids: Collection[int], reason: str) -> None:
         table(Operation)
         .update()
         .where(Operation.id.in_(operation_ids), unindexed(Operation.state) == State.PENDING)
-        .values(state=State.CANCELLED, holds=False, error=reason, finished_at=clock.now())
+        .values(state=State.CANCELLED, is_active=False, error=reason, finished_at=clock.now())
         .returning(Operation.id)
     )
     _undo_overrides(withdrawn.all())
@@ -111,7 +114,7 @@ def cancel(operation_ids: Collection[int], reason: str) -> None:
 
 def override(operation: Operation, actor: str) -> bool:
     """A person has decided that an unknown call may be made again."""
-    freed = operation.holds and _move(operation, [State.UNKNOWN], holds=False)
+    freed = operation.is_active and _move(operation, [State.UNKNOWN], is_active=False)
     if freed:
         audit.record(
             actor,
@@ -125,7 +128,7 @@ def override(operation: Operation, actor: str) -> bool:
 
 def _put_back(operation: Operation) -> None:
     _move(operation, [State.IN_FLIGHT], state=State.PENDING, claimed_at=None)
-    _finish(operation, [State.UNKNOWN], State.FAILED, UNSENT, error=UNSENT, holds=False)
+    _finish(operation, [State.UNKNOWN], State.FAILED, UNSENT, error=UNSENT, is_active=False)
 
 
 def _finish(
@@ -147,19 +150,19 @@ def _finish(
 def _undo_overrides(operation_ids: Collection[int]) -> None:
     """An override was for one call. If that was never made, the doubt about the one before it stands again."""
     unmade, earlier, holder = (aliased(Operation) for _ in range(3))
-    names = ("target", "slot", "kind", "connection_id")
+    names = ("target", "dedupe_key", "kind", "connection_id")
     doubted = (
         sa.select(sa.func.max(earlier.id))
         .join(unmade, sa.and_(*(getattr(earlier, name) == getattr(unmade, name) for name in names)))
         .where(unmade.id.in_(operation_ids), unindexed(earlier.state) == State.UNKNOWN)
         .where(
             ~sa.exists().where(
-                holder.holds, *(getattr(holder, name) == getattr(unmade, name) for name in names)
+                holder.is_active, *(getattr(holder, name) == getattr(unmade, name) for name in names)
             )
         )
         .group_by(unmade.id)
     )
-    changed_rows(sa.update(Operation).where(Operation.id.in_(doubted)).values(holds=True))
+    changed_rows(sa.update(Operation).where(Operation.id.in_(doubted)).values(is_active=True))
 
 
 def _move(operation: Operation, before: Collection[State], **values: Any) -> bool:

@@ -35,7 +35,9 @@ UNSETTLED = (State.IN_FLIGHT, State.UNKNOWN)
 class Operation(Model):
     __tablename__ = "operations"
     __table_args__ = (
-        partial_index("uq_operations_held_slot", "slot", "kind", "connection_id", where="holds", unique=True),
+        partial_index(
+            "uq_operations_held_slot", "dedupe_key", "kind", "connection_id", where="is_active", unique=True
+        ),
         sa.Index(None, "target"),
         sa.Index(None, "state", "kind"),
     )
@@ -45,9 +47,9 @@ class Operation(Model):
     kind: Mapped[Kind]
     target: Mapped[str]
     """The provider's id of the delivery or endpoint; for a registration, the host and path."""
-    slot: Mapped[str]
+    dedupe_key: Mapped[str]
     """What makes two intents the same one. For a redelivery it is the target."""
-    holds: Mapped[bool] = mapped_column(default=True)
+    is_active: Mapped[bool] = mapped_column(default=True)
     """Whether it keeps others out of its slot. Failure, cancellation and a person's override end that."""
     state: Mapped[State] = mapped_column(default=State.PENDING)
     actor: Mapped[str]

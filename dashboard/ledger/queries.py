@@ -12,11 +12,11 @@ DEADLINE = timedelta(seconds=90)
 """Longer than a call can take, so an operation still in flight by then has lost its process."""
 
 
-def holder(connection_id: int, kind: Kind, slot: str) -> Operation | None:
+def holder(connection_id: int, kind: Kind, dedupe_key: str) -> Operation | None:
     return db.session.scalar(
         sa.select(Operation)
-        .filter_by(connection_id=connection_id, kind=kind, slot=slot)
-        .where(Operation.holds)
+        .filter_by(connection_id=connection_id, kind=kind, dedupe_key=dedupe_key)
+        .where(Operation.is_active)
     )
 
 
@@ -25,7 +25,7 @@ def unsettled(connection_id: int, *kinds: Kind) -> list[Operation]:
         db.session.scalars(
             sa.select(Operation)
             .filter_by(connection_id=connection_id)
-            .where(Operation.state.in_(UNSETTLED), Operation.kind.in_(kinds), Operation.holds)
+            .where(Operation.state.in_(UNSETTLED), Operation.kind.in_(kinds), Operation.is_active)
         )
     )
 

@@ -10,7 +10,7 @@ from flask import Flask
 
 from dashboard.core import folder_locks
 from dashboard.core.database import db
-from dashboard.core.errors import NotFound, Refusal
+from dashboard.core.errors import NotFound, UserError
 from dashboard.maintenance import storage
 from dashboard.settings import Settings
 
@@ -57,7 +57,7 @@ def existing_database(settings: Settings) -> Path:
 
 
 @tenacity.retry(
-    retry=tenacity.retry_if_exception_type(Refusal),
+    retry=tenacity.retry_if_exception_type(UserError),
     stop=tenacity.stop_after_delay(LEAVING_SECONDS),
     wait=tenacity.wait_fixed(0.05),
     reraise=True,
@@ -66,4 +66,4 @@ def _require_no_other_client() -> None:
     others = db.session.scalar(_OTHERS, {"ours": f"{storage.CLIENT_NAME} %"})
     db.session.rollback()
     if others:
-        raise Refusal(folder_locks.IN_USE)
+        raise UserError(folder_locks.IN_USE)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dashboard.core import files, folder_locks, installation, key_files
 from dashboard.core.database import db
 from dashboard.core.encryption import WrongKey
-from dashboard.core.errors import BadInput, NotFound, Refusal
+from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.maintenance import access, carry_over, keys, storage
 from dashboard.settings import Settings
 
@@ -23,13 +23,15 @@ class Restored(NamedTuple):
 def back_up(settings: Settings, target: Path, *, overwrite: bool) -> None:
     """It needs no key, and holds up no server."""
     if settings.database_url:
-        raise Refusal("`backup` is for SQLite. Back up PostgreSQL with pg_dump, and save the key separately.")
+        raise UserError(
+            "`backup` is for SQLite. Back up PostgreSQL with pg_dump, and save the key separately."
+        )
     source = access.existing_database(settings)
     own = target.resolve().parent == settings.data_dir.resolve()
     if own and target.resolve().name.startswith((storage.DATABASE_FILE, key_files.CURRENT)):
         raise BadInput(f"{target} is one of Hookwatch’s own files. Choose another name.")
     if target.exists() and not (overwrite and target.is_file()):
-        raise Refusal(f"{target} already exists. Choose another name, or add --overwrite.")
+        raise UserError(f"{target} already exists. Choose another name, or add --overwrite.")
     with folder_locks.share(settings.data_dir), files.draft_of(target) as draft:
         _copy(source, draft)
         files.publish(draft, target)
@@ -45,7 +47,9 @@ def restore(
 ) -> Restored:
     """Nothing is replaced until the copy is known to open."""
     if settings.database_url:
-        raise Refusal("`restore` is for SQLite. Load a dump with pg_restore, then run `hookwatch restored`.")
+        raise UserError(
+            "`restore` is for SQLite. Load a dump with pg_restore, then run `hookwatch restored`."
+        )
     if not backup.is_file():
         raise NotFound(f"There is no file {backup}.")
     live = settings.data_dir / storage.DATABASE_FILE
@@ -89,7 +93,7 @@ def _copy(source: Path, draft: Path) -> None:
                 raise BadInput(f"{source} is damaged.")
             copy.execute("UPDATE installation SET place = ?", [installation.COPY])
     except sqlite3.Error as error:
-        raise Refusal(f"Cannot copy {source} ({error}). Nothing was changed.") from None
+        raise UserError(f"Cannot copy {source} ({error}). Nothing was changed.") from None
 
 
 def _key_of_backup(staging: Settings, candidates: list[str | None], may_be_lost: bool) -> str | None:

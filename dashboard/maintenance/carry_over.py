@@ -12,7 +12,7 @@ from dashboard.audit.models import OUTSIDE, Entry
 from dashboard.core import installation
 from dashboard.core.database import Model, batches, changed_rows, db, table, upsert
 from dashboard.core.encryption import WrongKey, unseal
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.maintenance import access, storage
 from dashboard.maintenance.carry_over_chains import carry_chains
 from dashboard.mirror.connections.models import Budget, Connection, FormerName
@@ -58,7 +58,7 @@ def _is_current(settings: Settings) -> bool:
             sound = db.session.scalar(sa.text("PRAGMA quick_check")) == "ok"
             row = installation.current()
             return sound and not row.moving_to and row.place in (installation.here(), installation.CAUGHT_UP)
-    except (Refusal, sa.exc.DatabaseError):
+    except (UserError, sa.exc.DatabaseError):
         return False
 
 

@@ -49,8 +49,8 @@ def _carry_calls(replaced: Session) -> set[tuple[int, str]]:
         if tuple(getattr(call, mark.name) for mark in marks) in known:
             continue
         # An override is for one call, and that one is not being carried over.
-        values = _values(call) | {"holds": call.holds or call.state in UNSETTLED}
-        if holder := operations.holder(call.connection_id, Kind.REDELIVER, call.slot):
+        values = _values(call) | {"is_active": call.is_active or call.state in UNSETTLED}
+        if holder := operations.holder(call.connection_id, Kind.REDELIVER, call.dedupe_key):
             db.session.execute(sa.update(Operation).filter_by(id=holder.id).values(values))
         else:
             db.session.execute(sa.insert(Operation).values(values))

@@ -10,7 +10,7 @@ from dashboard.audit.models import COMMAND_LINE
 from dashboard.core import clock, installation, key_files
 from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import Sealed, WrongKey, cipher, opens, seal
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 from dashboard.core.handovers import Handover
 from dashboard.maintenance import access, restoring, storage
 from dashboard.mirror.connections.models import Connection
@@ -46,7 +46,9 @@ def reset(settings: Settings) -> None:
     key = key_for(settings)
     with access.alone(settings, key):
         if installation.fits(key):
-            raise Refusal("The key is the right one, so nothing was reset. To replace it, use `key change`.")
+            raise UserError(
+                "The key is the right one, so nothing was reset. To replace it, use `key change`."
+            )
         _require_lost(settings)
         forget_secrets()
         db.session.commit()

@@ -12,7 +12,7 @@ from dashboard.audit.models import COMMAND_LINE, Entry
 from dashboard.core import installation, key_files
 from dashboard.core.database import changed_rows, db, table
 from dashboard.core.encryption import WrongKey, seal
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.core.handovers import Handover
 from dashboard.core.leases import LeaseRecord
 from dashboard.maintenance import access, keys, storage
@@ -25,13 +25,15 @@ MOVE = "database.move"
 def move(settings: Settings) -> dict[str, int]:
     """From the data folder to the settings' database and key. Returns the number of rows in each table."""
     if not settings.database_url:
-        raise Refusal("Set HOOKWATCH_DATABASE_URL to an empty PostgreSQL database, and HOOKWATCH_SECRET_KEY.")
+        raise UserError(
+            "Set HOOKWATCH_DATABASE_URL to an empty PostgreSQL database, and HOOKWATCH_SECRET_KEY."
+        )
     source = settings.model_copy(update={"database_url": None})
     path, key = access.existing_database(source), storage.secret_key(settings)
     with access.alone(source, key):
         old_key, place = _key_of_source(settings, key), installation.current().place
         if place == installation.MOVED:
-            raise Refusal(f"{path} has already been moved.")
+            raise UserError(f"{path} has already been moved.")
         is_copy = place != installation.here()
         resumed = _resumes_a_move(target := _name_of(settings.database_url), path)
         with access.alone(settings, key), closing(sqlite3.connect(path)) as original:
@@ -61,7 +63,7 @@ def _resumes_a_move(target: str, path: Path) -> bool:
     """Only the database that a move was going to can say whether it got there."""
     earlier = installation.current().moving_to
     if earlier and earlier != target:
-        raise Refusal(
+        raise UserError(
             f"A move to {earlier} was cut short, and may be complete. Run this again with that database."
             f" If it is gone, run `hookwatch restore {path}` without HOOKWATCH_DATABASE_URL."
         )
@@ -91,7 +93,7 @@ def _require_empty() -> None:
     db.session.execute(sa.text(f"LOCK TABLE {names} IN EXCLUSIVE MODE"))
     for rows in _tables():
         if db.session.scalar(sa.select(sa.exists().select_from(rows))):
-            raise Refusal(f"The PostgreSQL database is not empty: it has {rows.name}. Move into a new one.")
+            raise UserError(f"The PostgreSQL database is not empty: it has {rows.name}. Move into a new one.")
 
 
 def _copy(original: sqlite3.Connection, rows: sa.Table) -> None:
@@ -107,7 +109,7 @@ def _copy(original: sqlite3.Connection, rows: sa.Table) -> None:
                 copy.write_row([_storable(value) for value in row])
     except (psycopg.Error, sqlite3.Error) as error:
         reason = str(error).partition("\n")[0]  # The later lines quote the row.
-        raise Refusal(f"Nothing was moved: copying {rows.name} failed ({reason}).") from None
+        raise UserError(f"Nothing was moved: copying {rows.name} failed ({reason}).") from None
     if (key := rows.autoincrement_column) is not None:
         sequence = sa.func.pg_get_serial_sequence(rows.name, key.name)
         # The id of a deleted row is not used again either.

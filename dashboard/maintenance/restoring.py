@@ -15,7 +15,7 @@ from dashboard.core.leases import Lease, LeaseRecord
 from dashboard.ledger import queries as operations
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.events.models import Capture, Phase
-from dashboard.mirror.sync.models import Track
+from dashboard.mirror.sync.models import SyncTask
 from dashboard.monitoring.alerts.models import Notice, Tone
 from dashboard.operations.recovery import actions as jobs
 from dashboard.operations.recovery import upkeep
@@ -79,4 +79,6 @@ def _hold_connections() -> None:
     """A refresh token works once, and has probably been spent. No earlier pass counts as complete."""
     changed_rows(sa.update(Connection).values(restored=True, access_token=None, refresh_token=None))
     now = clock.now()
-    changed_rows(sa.update(Track).values(completed_at=None, running_since=None, created_at=now, due_at=now))
+    changed_rows(
+        sa.update(SyncTask).values(completed_at=None, running_since=None, created_at=now, due_at=now)
+    )

@@ -12,7 +12,7 @@ from flask import Flask
 from dashboard.core import assets, folder_locks, installation, key_files
 from dashboard.core.database import db
 from dashboard.core.encryption import WrongKey
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.settings import Settings
 
 DATABASE_FILE = "hookwatch.db"
@@ -77,12 +77,12 @@ def has_database(folder: Path) -> bool:
 
 def _check(app: Flask, settings: Settings) -> None:
     if installation.current().place == installation.MOVED:
-        raise Refusal(
+        raise UserError(
             "This database has moved to PostgreSQL, so set HOOKWATCH_DATABASE_URL."
             f" To go back to it, run `hookwatch restore {settings.data_dir / DATABASE_FILE}`."
         )
     if target := installation.current().moving_to:
-        raise Refusal(f"A move to {target} was cut short. Run `hookwatch move-to-postgresql` again.")
+        raise UserError(f"A move to {target} was cut short. Run `hookwatch move-to-postgresql` again.")
     if installation.fits(app.config["SECRET_KEY"]):
         return
     upcoming = None if settings.secret_key else key_files.read(settings.data_dir / key_files.NEXT)
@@ -121,7 +121,7 @@ def _upgrade(app: Flask) -> None:
     known = sorted(path.name.partition("_")[0] for path in assets.MIGRATIONS.glob("versions/[0-9]*.py"))
     revision = _revision()
     if revision and revision not in known:
-        raise Refusal("The database was written by a newer Hookwatch. Upgrade Hookwatch to open it.")
+        raise UserError("The database was written by a newer Hookwatch. Upgrade Hookwatch to open it.")
     if revision != known[-1] or os.environ.get("FLASK_RUN_FROM_CLI"):  # The latter is for `flask db`.
         from alembic import command
         from flask_migrate import Migrate

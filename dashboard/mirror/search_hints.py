@@ -29,30 +29,30 @@ class Hidden:
 
 
 class SearchHints:
-    def __init__(self, wanted: Filter, *, has_rows: bool) -> None:
-        self.wanted = wanted
+    def __init__(self, filters: Filter, *, has_rows: bool) -> None:
+        self.filters = filters
         self.has_rows = has_rows
-        self.text = (wanted.text or "").lower()
+        self.text = (filters.text or "").lower()
 
     @cached_property
     def hidden(self) -> list[Hidden]:
         """The deliveries that the search names, and that the list leaves out."""
-        wanted = self.wanted
-        if not wanted.found_by_id:
+        filters = self.filters
+        if not filters.found_by_id:
             return []
-        if wanted.is_for_dead_letters:
-            listed = {chain.provider_id for chain in dead_letters.page(wanted, limit=MOST_FOUND).items}
-            left_out = [each for each in wanted.found_by_id if each.chain_id not in listed]
+        if filters.is_for_dead_letters:
+            listed = {chain.provider_id for chain in dead_letters.page(filters, limit=MOST_FOUND).items}
+            left_out = [each for each in filters.found_by_id if each.chain_id not in listed]
         else:
-            listed = {each.provider_id for each in queries.page(wanted, limit=MOST_FOUND).items}
-            left_out = [each for each in wanted.found_by_id if each.provider_id not in listed]
+            listed = {each.provider_id for each in queries.page(filters, limit=MOST_FOUND).items}
+            left_out = [each for each in filters.found_by_id if each.provider_id not in listed]
         return [Hidden(each, self._why_hidden(each)) for each in left_out]
 
     @cached_property
     def unknown_ids(self) -> list[str]:
         """Of several ids, those that no delivery has."""
-        found = [each.provider_id for each in self.wanted.found_by_id]
-        ids = self.wanted.searched_ids if found else []
+        found = [each.provider_id for each in self.filters.found_by_id]
+        ids = self.filters.searched_ids if found else []
         return [start for start in ids if not any(each.startswith(start) for each in found)]
 
     @property
@@ -66,15 +66,15 @@ class SearchHints:
 
     @property
     def not_captured(self) -> bool:
-        found = self.has_rows or self.wanted.found_by_id or self.events or self.endpoints or self.event_type
-        return self.wanted.may_be_an_id and not found
+        found = self.has_rows or self.filters.found_by_id or self.events or self.endpoints or self.event_type
+        return self.filters.may_be_an_id and not found
 
     @cached_property
     def event_type(self) -> str | None:
         """The type or the family that the search spells."""
         if not self.text or self.has_rows:
             return None
-        types = {cell.event_type.lower() for cell in self.wanted.totals}
+        types = {cell.event_type.lower() for cell in self.filters.totals}
         if self.text in types:
             return self.text
         family = self.text.removesuffix("*").removesuffix(".") + "."
@@ -91,7 +91,7 @@ class SearchHints:
         address = (host_and_path(self.text) if "://" in self.text else self.text).rstrip("/")
         return [
             each
-            for each in self.wanted.scope
+            for each in self.filters.scope
             if address and (address in host_and_path(each.url).lower() or address == each.label.lower())
         ]
 
@@ -109,24 +109,24 @@ class SearchHints:
     def _holders(self) -> list[Event]:
         if not self.text:
             return []
-        if self.wanted.found_by_id:
+        if self.filters.found_by_id:
             ids = set(self.unknown_ids)
         else:
             ids = {self.text, *filter(may_hold_id, searching.spellings(self.text))}
         return searching.first_holders(ids, MOST_EVENTS + 1)
 
     def _why_hidden(self, delivery: Delivery) -> str:
-        wanted, connection = self.wanted, delivery.endpoint.connection
-        if connection.archived and connection not in wanted.archived:
+        filters, connection = self.filters, delivery.endpoint.connection
+        if connection.archived and connection not in filters.archived:
             return f"It is on {connection.name}, which is archived."
-        if wanted.connection not in (None, connection):
+        if filters.connection not in (None, connection):
             return f"It is on another connection, {connection.name}."
-        if delivery.endpoint.is_capture and delivery.endpoint not in wanted.named_endpoints:
+        if delivery.endpoint.is_capture and delivery.endpoint not in filters.named_endpoints:
             return "It was sent to Hookwatch’s capture endpoint, and not to your app."
-        if wanted.is_for_dead_letters:
+        if filters.is_for_dead_letters:
             chain = dead_letters.containing(delivery)
             if chain is None:
                 return "It is not a dead letter."
-            if chain.state not in (wanted.states or OWED):
+            if chain.state not in (filters.states or OWED):
                 return f"Its dead letter is {chain.state}."
         return "The other filters hide it."

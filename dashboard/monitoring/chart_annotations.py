@@ -10,7 +10,7 @@ from dashboard.audit.models import Entry, Outcome
 from dashboard.core.database import among, db
 from dashboard.ledger.models import Kind
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.operations.recovery.models import Job, Lane, Purpose
+from dashboard.operations.recovery.models import Job, JobEndpoint, Purpose
 
 MOST = 50
 WORDS: dict[str, str] = {Kind.ROTATE: "Rotation", Kind.DEACTIVATE: "Deactivation"}
@@ -38,7 +38,7 @@ def since(start: datetime, endpoints: Collection[Endpoint]) -> list[Mark]:
     jobs = db.session.scalars(
         sa.select(Job)
         .where(Job.purpose == Purpose.REDELIVER, Job.total > 1, Job.started_at >= start)
-        .where(Job.lanes.any(among(Lane.endpoint_id, endpoints)))
+        .where(Job.job_endpoints.any(among(JobEndpoint.endpoint_id, endpoints)))
         .order_by(Job.id.desc())
         .limit(MOST)
     )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from dashboard.core.database import db, lock
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.mirror.connections import actions, queries
 from dashboard.mirror.connections.clients import check_credentials
@@ -90,7 +90,7 @@ def _history_after_edit(
     if known or connection.profile.account_label or credentials.base_url != connection.base_url:
         return known
     if answer is None and not accounts.could_be(connection, listed):
-        raise Refusal(
+        raise UserError(
             f"That key lists none of the known endpoints of {connection.name}. Is it another account’s?"
             " Say whose it is below, and enter it again."
         )
@@ -99,4 +99,4 @@ def _history_after_edit(
 
 def _require_unconnected(same: Connection | None) -> None:
     if same and not same.archived:
-        raise Refusal(f"That account is already connected, as {same.name}.")
+        raise UserError(f"That account is already connected, as {same.name}.")

@@ -1,9 +1,9 @@
 """How a call can go wrong, sorted by the one thing that matters: might it have been carried out?"""
 
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 
 
-class ProviderError(Refusal):
+class ProviderError(UserError):
     """The message is in plain words, and holds no secret."""
 
     def __init__(

@@ -12,7 +12,7 @@ from dashboard.providers.errors import NotDone
 from dashboard.providers.failures import Fields
 from dashboard.providers.payloads import Field
 from dashboard.providers.signatures import Scheme
-from dashboard.providers.transport import Gate, Headers, Transport
+from dashboard.providers.transport import Headers, RateLimiter, Transport
 from dashboard.providers.values import (
     Credentials,
     DeliveryStatus,
@@ -86,10 +86,10 @@ class Provider:
     scheme: ClassVar[Scheme]
     schema: ClassVar[Schema]
 
-    def __init__(self, credentials: Credentials, gate: Gate, tokens: TokenKeeper) -> None:
+    def __init__(self, credentials: Credentials, rate_limiter: RateLimiter, tokens: TokenKeeper) -> None:
         self.credentials = credentials
         self.tokens = tokens
-        self.http = Transport(self.profile.label, credentials.base_url, gate, self.is_own_error)
+        self.http = Transport(self.profile.label, credentials.base_url, rate_limiter, self.is_own_error)
 
     @staticmethod
     def read_account(text: str) -> str:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 
 SIGNATURE = "X-Webhook-Signature"
 TIMESTAMP = "X-Webhook-Timestamp"
 
 
-class Unverified(Refusal):
+class Unverified(UserError):
     """The message is one of a fixed few, and quotes nothing from the request."""
 
 

@@ -31,7 +31,7 @@ LONGEST_PAUSE_SECONDS = 10.0
 """A call that is asked to wait for longer fails, and its caller comes back later."""
 
 
-class Gate(Protocol):
+class RateLimiter(Protocol):
     """The connection's request budget."""
 
     def wait(self) -> None:
@@ -69,11 +69,15 @@ class Cost:
 
 class Transport:
     def __init__(
-        self, label: str, base_url: str, gate: Gate, is_own_error: Callable[[int, Fields], bool]
+        self,
+        label: str,
+        base_url: str,
+        rate_limiter: RateLimiter,
+        is_own_error: Callable[[int, Fields], bool],
     ) -> None:
         self.label = label
         self.base_url = base_url
-        self.gate = gate
+        self.rate_limiter = rate_limiter
         self.cost = Cost()
         self.on_outcome: Callable[[CallOutcome], None] = lambda outcome: None
         """Told once of each request. A list counts when it has been read to its end."""
@@ -128,7 +132,7 @@ class Transport:
     def _send(
         self, method: str, path: str, headers: Headers, changes: bool = False, **options: Any
     ) -> tuple[requests.Response, Meter]:
-        self.gate.wait()
+        self.rate_limiter.wait()
         if time.monotonic() > self._latest_start:
             raise Unreachable(f"{self.label} kept the call waiting for too long, so it was not sent.")
         self.cost.requests += 1
@@ -149,7 +153,7 @@ class Transport:
         except requests.RequestException as failure:
             error = self._classifier.network_error(failure, meter)
         if error.seconds:
-            self.gate.pause(error.seconds)
+            self.rate_limiter.pause(error.seconds)
         raise self._counted(error)
 
     def _counted(self, error: ProviderError) -> ProviderError:

@@ -9,7 +9,7 @@ from dashboard.accounts import links
 from dashboard.accounts.models import Role
 from dashboard.audit.models import Entry
 from dashboard.entrypoints.web import access
-from dashboard.entrypoints.web.access import Proof
+from dashboard.entrypoints.web.access import AuthMethod
 from tests.browser.forms import CHANGES_NOTHING, FORMS, NEW_PASSWORD, SIGNED_OUT
 from tests.browser.scenes import Scenes
 from tests.support.listeners import Listener
@@ -121,7 +121,7 @@ def test_the_table_has_every_form(app):
     views = {rule.endpoint for rule in app.url_map.iter_rules() if "POST" in rule.methods}
     with app.app_context():
         rules = {view: access.rule_of(view) for view in views}
-    for_people = {view for view, rule in rules.items() if rule and Proof.SESSION in rule.proof}
+    for_people = {view for view, rule in rules.items() if rule and AuthMethod.SESSION in rule.auth}
 
     assert {form.view for form in FORMS} == for_people - set(CHANGES_NOTHING)
     assert views & access.PUBLIC == {*SIGNED_OUT, "hooks.receive"}

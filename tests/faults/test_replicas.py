@@ -10,7 +10,7 @@ from dashboard.accounts.models import Role
 from dashboard.core import clock
 from dashboard.core.leases import LeaseRecord
 from dashboard.mirror.deliveries.models import Chain
-from dashboard.mirror.sync.models import Pass, Track
+from dashboard.mirror.sync.models import Pass, SyncTask
 from dashboard.monitoring.alerts.models import Alert, Channel, Notice
 from dashboard.operations.recovery.models import Job
 from dashboard.simulator import Fault
@@ -60,8 +60,8 @@ def test_two_servers_and_two_workers_do_everything_once(installation, start_app,
 
 
 def assert_passes_keep_their_interval(mirror):
-    for track in mirror.all(Track):
-        starts = [done.started_at for done in mirror.all(Pass, track_id=track.id)]
+    for task in mirror.all(SyncTask):
+        starts = [done.started_at for done in mirror.all(Pass, task_id=task.id)]
         assert starts
         assert all(later - earlier >= timedelta(seconds=1) for earlier, later in pairwise(starts))
 

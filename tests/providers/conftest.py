@@ -25,11 +25,13 @@ def client_of(pauses):
     with ExitStack() as stack:
 
         def build(name, url, token="token"):
-            gate = SimpleNamespace(wait=lambda: None, pause=pauses.append)
+            rate_limiter = SimpleNamespace(wait=lambda: None, pause=pauses.append)
             tokens = SimpleNamespace(
                 access_token=lambda renew, rejected: token or renew(None).access, trying_password=nullcontext
             )
-            provider = PROVIDERS[name](Credentials(url, "org", "a@example.com", "password"), gate, tokens)
+            provider = PROVIDERS[name](
+                Credentials(url, "org", "a@example.com", "password"), rate_limiter, tokens
+            )
             stack.enter_context(provider.http.session)
             return provider
 

@@ -29,6 +29,15 @@ KEY = (RELEASE / "secret.key").read_text().strip()
 CHANGED_ON_PURPOSE = {("alert_channels", (2,), "name"): "On call 2"}
 """What a migration rewrites, as `(table, primary key, column): new value`."""
 
+RENAMED = {
+    "operations.slot": "dedupe_key",
+    "operations.holds": "is_active",
+    "alerts.news": "pending_update",
+    "alerts.told_at": "notified_at",
+    "alerts.news_told_at": "update_notified_at",
+    "sync_passes.track_id": "task_id",
+}
+
 DISTRUSTED_IN_A_BACKUP = {
     "sessions",
     "password_links",
@@ -92,7 +101,7 @@ def differences(before, after, excused=()):
         (table, key, column): (value, found)
         for (table, key), row in before.items()
         for column, value in row.items()
-        if (found := after.get((table, key), {}).get(column, "<lost>"))
+        if (found := after.get((table, key), {}).get(RENAMED.get(f"{table}.{column}", column), "<lost>"))
         != CHANGED_ON_PURPOSE.get((table, key, column), value)
         and not {table, f"{table}.{column}"} & set(excused)
     }

@@ -53,8 +53,8 @@ class Mirror:
     def run_due_passes(self):
         """What the worker would do just now."""
         db.session.commit()
-        for track_id in schedule.due_tracks():
-            run_if_due(track_id)
+        for task_id in schedule.due_tasks():
+            run_if_due(task_id)
 
     def run_jobs(self):
         db.session.commit()

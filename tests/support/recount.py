@@ -45,7 +45,7 @@ def assert_counts_equal_a_recount(mirror):
 
 def assert_chain_states_equal_a_recount(mirror, ish):
     """For a mirror with no dismissal."""
-    calls = {call.target: call.state for call in mirror.all(Operation, holds=True)}
+    calls = {call.target: call.state for call in mirror.all(Operation, is_active=True)}
     expected = {
         root: _state({STATUSES[row.status] for row in rows}, {calls.get(row.id) for row in rows})
         for root, rows in families(ish).items()

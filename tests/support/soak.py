@@ -11,11 +11,11 @@ from dashboard.accounts import tokens
 from dashboard.accounts.models import Role
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.core.leases import LeaseLost
 from dashboard.ledger.models import Operation
 from dashboard.mirror.sync import freshness, schedule
-from dashboard.mirror.sync.models import Track
+from dashboard.mirror.sync.models import SyncTask
 from dashboard.operations.recovery import actions, preflight
 from dashboard.operations.recovery.models import Job
 from dashboard.operations.rotation import secrets
@@ -134,7 +134,7 @@ class Soak:
         state = freshness.of(self.mirror.connection)
         assert not state.fresh or state.complete_at <= clock.now()
         wait_until(
-            lambda: not any(clock.is_ahead(each.started_at) for each in self.mirror.all(Track)), PATIENCE
+            lambda: not any(clock.is_ahead(each.started_at) for each in self.mirror.all(SyncTask)), PATIENCE
         )
 
     def _start_jobs(self):
@@ -150,7 +150,7 @@ class Soak:
                 self.jobs_accepted |= {reply.json()["id"]} if reply.ok else set()
 
     def _rotate(self, endpoint):
-        with suppress(Refusal):
+        with suppress(UserError):
             cutover = self.mirror.rotate(endpoint)
             assert secrets.reveal(cutover, ACTOR) == (endpoint.secret if cutover.step == "store" else None)
         db.session.rollback()

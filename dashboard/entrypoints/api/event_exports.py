@@ -10,14 +10,14 @@ from dashboard.core.paging import every_row
 from dashboard.entrypoints.api.captures import EventRow
 from dashboard.entrypoints.api.spreadsheet import download
 from dashboard.entrypoints.web import scope
-from dashboard.entrypoints.web.access import Proof, requires
+from dashboard.entrypoints.web.access import AuthMethod, requires
 from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.events import missed
 from dashboard.mirror.events.searching import Search
 
 blueprint = Blueprint("event_exports", __name__)
 
-for_operators = requires(Role.OPERATOR, Proof.SESSION | Proof.TOKEN)
+for_operators = requires(Role.OPERATOR, AuthMethod.SESSION | AuthMethod.TOKEN)
 
 
 class MissedRow(EventRow):

@@ -14,7 +14,7 @@ from dashboard.entrypoints.api.lists import freshness_warnings
 from dashboard.entrypoints.api.shapes import DeadLetterRow, DeliveryRow, EndpointRow, Shape
 from dashboard.entrypoints.api.spreadsheet import download
 from dashboard.entrypoints.web import scope
-from dashboard.entrypoints.web.access import Proof, requires
+from dashboard.entrypoints.web.access import AuthMethod, requires
 from dashboard.entrypoints.web.pages import audit
 from dashboard.mirror.deliveries import dead_letters, queries
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES
@@ -24,7 +24,7 @@ from dashboard.operations.recovery import queries as jobs
 
 blueprint = Blueprint("exports", __name__)
 
-for_viewers = requires(Role.VIEWER, Proof.SESSION | Proof.TOKEN)
+for_viewers = requires(Role.VIEWER, AuthMethod.SESSION | AuthMethod.TOKEN)
 
 
 class AuditRow(Shape):
@@ -47,25 +47,29 @@ class JobRow(Shape):
 @for_viewers
 def deliveries_csv() -> Response:
     def rows() -> Iterator[DeliveryRow]:
-        return map(DeliveryRow.of, every_row(partial(queries.page, scope.wanted(FOR_DELIVERIES))))
+        return map(DeliveryRow.of, every_row(partial(queries.page, scope.filters(FOR_DELIVERIES))))
 
-    return download("deliveries", DeliveryRow, rows, freshness_warnings(scope.wanted(FOR_DELIVERIES)))
+    return download("deliveries", DeliveryRow, rows, freshness_warnings(scope.filters(FOR_DELIVERIES)))
 
 
 @blueprint.get("/dead-letters.csv")
 @for_viewers
 def dead_letters_csv() -> Response:
     def rows() -> Iterator[DeadLetterRow]:
-        return map(DeadLetterRow.of, every_row(partial(dead_letters.page, scope.wanted(FOR_DEAD_LETTERS))))
+        return map(DeadLetterRow.of, every_row(partial(dead_letters.page, scope.filters(FOR_DEAD_LETTERS))))
 
-    return download("dead-letters", DeadLetterRow, rows, freshness_warnings(scope.wanted(FOR_DEAD_LETTERS)))
+    return download("dead-letters", DeadLetterRow, rows, freshness_warnings(scope.filters(FOR_DEAD_LETTERS)))
 
 
 @blueprint.get("/endpoints.csv")
 @for_viewers
 def endpoints_csv() -> Response:
     def rows() -> Iterator[EndpointRow]:
-        return (EndpointRow.of(each) for shown in scope.shown_connections() for each in endpoints.of(shown))
+        return (
+            EndpointRow.of(each)
+            for shown in scope.shown_connections()
+            for each in endpoints.list_endpoints(shown)
+        )
 
     Parameters(scope.pairs(), ["connection"]).one("connection")  # It refuses any other filter.
     return download("endpoints", EndpointRow, rows)
@@ -87,7 +91,7 @@ def audit_csv() -> Response:
             detail=entry.detail,
         )
 
-    return download("audit", AuditRow, lambda: map(row, every_row(audit.wanted().page)))
+    return download("audit", AuditRow, lambda: map(row, every_row(audit.filters().page)))
 
 
 @blueprint.get("/jobs/<key:id>.csv")
@@ -98,7 +102,7 @@ def job_csv(id: int) -> Response:
 
     def rows() -> Iterator[JobRow]:
         job = jobs.get(id)
-        for item, fate in outcomes.items(job, list(outcomes.Fate)):
+        for item, fate in outcomes.items(job, list(outcomes.ItemOutcome)):
             yield JobRow(id=item.target.provider_id, fate=fate, reason=item.reason)
         for omission in jobs.omissions(job):
             yield JobRow(id=omission.subject, fate="left_out", reason=omission.reason)

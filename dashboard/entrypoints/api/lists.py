@@ -113,10 +113,10 @@ def list_endpoints() -> dict[str, Any]:
 @operation(Role.VIEWER, Deliveries, query=DeliveryQuery)
 def list_deliveries() -> dict[str, Any]:
     """List deliveries, newest first."""
-    wanted = scope.wanted(FOR_DELIVERIES, "limit")
-    page = queries.page(wanted, *paging())
+    filters = scope.filters(FOR_DELIVERIES, "limit")
+    page = queries.page(filters, *paging())
     items = [DeliveryRow.of(each) for each in page.items]
-    return Deliveries(items=items, next=page.next, warnings=_warnings(wanted, items)).wire()
+    return Deliveries(items=items, next=page.next, warnings=_warnings(filters, items)).wire()
 
 
 @blueprint.get("/deliveries/<id>")
@@ -134,17 +134,17 @@ def get_delivery(id: str) -> dict[str, Any]:
 @operation(Role.VIEWER, DeadLetters, query=DeadLetterQuery)
 def list_dead_letters() -> dict[str, Any]:
     """List the dead letters that are owed, one for each chain, newest first."""
-    wanted = scope.wanted(FOR_DEAD_LETTERS, "limit")
-    page = dead_letters.page(wanted, *paging())
+    filters = scope.filters(FOR_DEAD_LETTERS, "limit")
+    page = dead_letters.page(filters, *paging())
     items = [DeadLetterRow.of(each) for each in page.items]
-    return DeadLetters(items=items, next=page.next, warnings=_warnings(wanted, items)).wire()
+    return DeadLetters(items=items, next=page.next, warnings=_warnings(filters, items)).wire()
 
 
-def freshness_warnings(wanted: Filter) -> list[str]:
+def freshness_warnings(filters: Filter) -> list[str]:
     """Naming an endpoint can bring in an archived connection too."""
-    shown = dict.fromkeys([wanted.connection, *wanted.archived])
+    shown = dict.fromkeys([filters.connection, *filters.archived])
     return [warning for each in shown for warning in freshness.warnings(each)]
 
 
-def _warnings(wanted: Filter, items: Sequence[Shape]) -> list[str]:
-    return [*freshness_warnings(wanted), *SearchHints(wanted, has_rows=bool(items)).warnings]
+def _warnings(filters: Filter, items: Sequence[Shape]) -> list[str]:
+    return [*freshness_warnings(filters), *SearchHints(filters, has_rows=bool(items)).warnings]

@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 
 from dashboard.accounts.models import Role
 from dashboard.core import clock
-from dashboard.entrypoints.web.access import Proof, requires
+from dashboard.entrypoints.web.access import AuthMethod, requires
 from dashboard.mirror.connections import counting
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
@@ -32,7 +32,7 @@ CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
 @blueprint.get("/metrics")
-@requires(Role.VIEWER, Proof.TOKEN)
+@requires(Role.VIEWER, AuthMethod.TOKEN)
 def scrape() -> Response:
     registry = CollectorRegistry()
     registry.register(Snapshot())
@@ -56,7 +56,7 @@ def _deliveries(shown: list[Connection]) -> list[Metric]:
     retrying = _gauge("deliveries_retrying", "Deliveries that have failed, and await a retry.")
     left = _gauge("first_dead_letter_seconds", "The least time until a retrying delivery is a dead letter.")
     for connection in shown:
-        of_app, labels = endpoints.of_app(connection), [connection.name]
+        of_app, labels = endpoints.list_app_endpoints(connection), [connection.name]
         owed.add_metric(labels, dead_letters.owed(of_app).total())
         retrying.add_metric(labels, tallies.by_status(tallies.totals(of_app))[DeliveryStatus.RETRYING])
         if deadlines := [
@@ -75,7 +75,7 @@ def _sync(shown: list[Connection]) -> list[Metric]:
     for state in map(freshness.of, shown):
         up.add_metric([state.connection.name], state.fresh)
         age.add_metric([state.connection.name], _age(state.complete_at))
-        planned = max((track.interval for track in sync.tracks(state.connection)), default=0)
+        planned = max((task.interval for task in sync.tasks(state.connection)), default=0)
         interval.add_metric([state.connection.name], planned)
         missing.add_metric([state.connection.name], state.missing)
         downloaded.add_metric([state.connection.name], downloads.usage(state.connection).total)

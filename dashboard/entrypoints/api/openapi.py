@@ -12,7 +12,7 @@ from spectree import Response, SpecTree
 from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput
 from dashboard.core.text import clip
-from dashboard.entrypoints.web.access import Proof, requires
+from dashboard.entrypoints.web.access import AuthMethod, requires
 from dashboard.entrypoints.web.links import absolute
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -65,13 +65,13 @@ def operation(
     validate = spec.validate(query=query, json=body, resp=Response(**answers))
 
     def declare(view: F) -> F:
-        return requires(role, Proof.TOKEN, max_bytes=max_bytes)(cast(F, validate(view)))
+        return requires(role, AuthMethod.TOKEN, max_bytes=max_bytes)(cast(F, validate(view)))
 
     return declare
 
 
 @blueprint.get("/openapi.json")
-@requires(Role.VIEWER, Proof.TOKEN | Proof.SESSION)
+@requires(Role.VIEWER, AuthMethod.TOKEN | AuthMethod.SESSION)
 def document() -> dict[str, Any]:
     generated: dict[str, Any] = copy.deepcopy(spec.spec)
     generated["servers"] = [{"url": absolute("")}]

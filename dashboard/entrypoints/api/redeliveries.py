@@ -17,7 +17,7 @@ from dashboard.entrypoints.web.protection import MAX_CHOICE_BYTES
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter, pasted_ids
 from dashboard.operations.recovery import actions, choosing, outcomes, queries
 from dashboard.operations.recovery.models import DEFAULT_PACE, Halt, Job, JobState, Purpose
-from dashboard.operations.recovery.outcomes import OF_DISMISSALS, Fate, Outcome
+from dashboard.operations.recovery.outcomes import OF_DISMISSALS, ItemOutcome, JobOutcome
 from dashboard.operations.recovery.statement import warnings
 
 blueprint = Blueprint("redeliveries", __name__)
@@ -57,12 +57,12 @@ class Redelivery(Shape):
     id: int
     connection: str
     state: Literal["running", "paused", "done", "cancelled"]
-    outcome: Outcome = Field(description="Only `delivered` means that all that was asked for has arrived.")
+    outcome: JobOutcome = Field(description="Only `delivered` means that all that was asked for has arrived.")
     total: int
     sent: int = Field(description="How many the provider has accepted.")
     per_second: float
-    fates: dict[Fate, int] = Field(description="They add up to `total`.")
-    reasons: dict[Fate, str] = Field(description="For each fate that has reasons, one of them.")
+    fates: dict[ItemOutcome, int] = Field(description="They add up to `total`.")
+    reasons: dict[ItemOutcome, str] = Field(description="For each fate that has reasons, one of them.")
     warnings: list[str] = Field(description="Why it is waiting, or has held dead letters back.")
     waiting_until: datetime | None = Field(description="The end of a wait that the provider asked for.")
     overridden_by: str | None = Field(description="Who accepted duplicates.")
@@ -86,7 +86,7 @@ class Redelivery(Shape):
             total=job.total,
             sent=progress.sent,
             per_second=job.per_second,
-            fates={fate: progress.fates[fate] for fate in Fate if fate not in OF_DISMISSALS},
+            fates={fate: progress.fates[fate] for fate in ItemOutcome if fate not in OF_DISMISSALS},
             reasons=progress.reasons,
             warnings=warnings(progress),
             waiting_until=progress.rate_limited_until,
@@ -161,11 +161,11 @@ def _choose(asked: NewRedelivery) -> Job:
         raise BadInput("Filters go in the body, and not in the URL.")
     names = (asked.connection, request.args.get("connection"))
     pairs = [(name, value) for name, values in given.items() for value in values]
-    wanted = Filter([*pairs, *(("connection", name) for name in names if name)], FOR_DEAD_LETTERS)
+    filters = Filter([*pairs, *(("connection", name) for name in names if name)], FOR_DEAD_LETTERS)
     if asked.held_in:
-        return choosing.held_in(_job(asked.held_in), actor(), wanted.connection)
+        return choosing.held_in(_job(asked.held_in), actor(), filters.connection)
     if given.keys() - {"connection"}:
-        return choosing.by_filter(wanted, Purpose.REDELIVER, actor())
+        return choosing.by_filter(filters, Purpose.REDELIVER, actor())
     return choosing.by_ids(
-        pasted_ids(" ".join(asked.ids or [])), wanted.connection, Purpose.REDELIVER, actor()
+        pasted_ids(" ".join(asked.ids or [])), filters.connection, Purpose.REDELIVER, actor()
     )

@@ -6,7 +6,7 @@ import click
 import sqlalchemy as sa
 
 from dashboard.core import db_errors
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.core.leases import LeaseLost
 from dashboard.core.text import one_line
 from dashboard.entrypoints.cli import accounts, check, demo, doctor, listing, maintenance, redeliver, running
@@ -48,7 +48,7 @@ def main() -> None:
         problem = error.format_message()
     except click.Abort:
         problem = "Stopped."
-    except Refusal as refusal:
+    except UserError as refusal:
         problem = str(refusal)
     except LeaseLost:
         problem = "This command was held up for so long that another process took over its work."

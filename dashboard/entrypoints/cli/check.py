@@ -6,7 +6,7 @@ from collections import Counter
 
 import click
 
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 from dashboard.core.text import one_line, plural
 from dashboard.entrypoints.cli.context import enter_app
 from dashboard.mirror.connections import queries as connections
@@ -35,7 +35,7 @@ def check(connection: str | None, seconds: int) -> None:
     chosen = connections.chosen(connection)
     todo = [chosen] if chosen else connections.live()
     if not todo:
-        raise Refusal("There is no connection. Set the ISHTARAN_… settings, or add one in the browser.")
+        raise UserError("There is no connection. Set the ISHTARAN_… settings, or add one in the browser.")
     ends_at, reports = time.monotonic() + seconds, []
     # A provider with no history needs a moment, and leaves its time to the others.
     for done, each in enumerate(sorted(todo, key=lambda each: each.can("history"))):
@@ -69,7 +69,7 @@ def _conclude(reports: list[Report]) -> None:
     held, failed, unseen = counts[Verdict.HELD], counts[Verdict.FAILED], counts[Verdict.UNSEEN]
     summary = f"{plural(held, 'assumption')} held, {failed} did not, and {unseen} could not be seen."
     if unread := sum(bool(report.problems) for report in reports):
-        raise Refusal(f"{plural(unread, 'connection')} could not be read in full. {summary}")
+        raise UserError(f"{plural(unread, 'connection')} could not be read in full. {summary}")
     if failed:
-        raise Refusal(summary)
+        raise UserError(summary)
     click.echo(summary)

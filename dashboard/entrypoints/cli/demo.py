@@ -16,7 +16,7 @@ from dashboard.accounts.models import Role
 from dashboard.app import create_app
 from dashboard.audit.models import HOOKWATCH
 from dashboard.core.database import db
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.entrypoints import logs, server
 from dashboard.entrypoints.cli.running import port_option
 from dashboard.mirror.connections import queries as connections
@@ -38,7 +38,7 @@ def demo(port: int) -> None:
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
     )
     if not (simulator.stdout and (greeting := simulator.stdout.readline())):
-        raise Refusal("The simulator did not start.")
+        raise UserError("The simulator did not start.")
     world, folder = json.loads(greeting), Path(tempfile.mkdtemp(prefix="hookwatch-demo-"))
     settings = _settings(world, folder, address)
     logs.configure(settings)

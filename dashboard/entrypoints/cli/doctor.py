@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import click
 
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 from dashboard.providers.doctor import MAX_BODY, MAX_HEADERS, arrival_time, diagnose
 from dashboard.providers.registry import PROVIDERS
 
@@ -44,7 +44,7 @@ def doctor(
     for finding in diagnosis.findings:
         click.echo(f"{finding.title}\n  {finding.advice}")
     if not diagnosis.valid:
-        raise Refusal(f"A receiver for {diagnosis.provider} must refuse this request.")
+        raise UserError(f"A receiver for {diagnosis.provider} must refuse this request.")
     click.echo(f"Valid. A receiver for {diagnosis.provider} should accept this request.")
 
 

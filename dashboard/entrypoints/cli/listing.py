@@ -32,28 +32,30 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 @filter_options(FOR_DELIVERIES)
 @limit_option
 @json_option
-def deliveries(limit: int | None, as_json: bool, **filters: Sequence[str]) -> None:
+def deliveries(limit: int | None, as_json: bool, **options: Sequence[str]) -> None:
     """List deliveries, newest first."""
     enter_app()
-    wanted = read_filter(filters, FOR_DELIVERIES)
-    rows = map(DeliveryRow.of, every_row(partial(queries.page, wanted)))
-    _show(wanted, rows, limit, as_json, ["id", "createdAt", "eventType", "status", "connection", "lastError"])
+    filters = read_filter(options, FOR_DELIVERIES)
+    rows = map(DeliveryRow.of, every_row(partial(queries.page, filters)))
+    _show(
+        filters, rows, limit, as_json, ["id", "createdAt", "eventType", "status", "connection", "lastError"]
+    )
 
 
 @click.command()
 @filter_options(FOR_DEAD_LETTERS)
 @limit_option
 @json_option
-def dead_letters(limit: int | None, as_json: bool, **filters: Sequence[str]) -> None:
+def dead_letters(limit: int | None, as_json: bool, **options: Sequence[str]) -> None:
     """List the dead letters that are owed."""
     enter_app()
-    wanted = read_filter(filters, FOR_DEAD_LETTERS)
-    rows = map(DeadLetterRow.of, every_row(partial(chains.page, wanted)))
-    _show(wanted, rows, limit, as_json, ["id", "createdAt", "eventType", "state", "connection", "lastError"])
+    filters = read_filter(options, FOR_DEAD_LETTERS)
+    rows = map(DeadLetterRow.of, every_row(partial(chains.page, filters)))
+    _show(filters, rows, limit, as_json, ["id", "createdAt", "eventType", "state", "connection", "lastError"])
 
 
 def _show(
-    wanted: Filter, rows: Iterator[Shape], limit: int | None, as_json: bool, columns: list[str]
+    filters: Filter, rows: Iterator[Shape], limit: int | None, as_json: bool, columns: list[str]
 ) -> None:
     first = list(islice(rows, 1))
     rows = chain(first, rows)
@@ -64,10 +66,10 @@ def _show(
         _print_table([row.wire() for row in islice(rows, PAGE_SIZE if limit is None else limit)], columns)
         if next(rows, None):
             click.echo("There are more. Raise --limit, or use --json.", err=True)
-    advice = "" if wanted.archived or not connections.live() else " Run `hookwatch sync`."
-    for warning in freshness_warnings(wanted):
+    advice = "" if filters.archived or not connections.live() else " Run `hookwatch sync`."
+    for warning in freshness_warnings(filters):
         click.echo(warning + advice, err=True)
-    for hint in SearchHints(wanted, has_rows=bool(first)).warnings:
+    for hint in SearchHints(filters, has_rows=bool(first)).warnings:
         click.echo(hint, err=True)
 
 

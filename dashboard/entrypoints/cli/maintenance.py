@@ -8,7 +8,7 @@ import click
 from dashboard import settings
 from dashboard.accounts import holds
 from dashboard.core import key_files
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 from dashboard.entrypoints import logs
 from dashboard.entrypoints.cli.context import enter_app
 from dashboard.maintenance import backups, keys, moving, restoring
@@ -95,7 +95,7 @@ def reset(yes: bool) -> None:
     """When the key is lost: keep the history and the users, and forget every stored secret."""
     if not yes:
         if not sys.stdin.isatty():
-            raise Refusal("Nothing was reset. Add --yes to forget every stored secret for good.")
+            raise UserError("Nothing was reset. Add --yes to forget every stored secret for good.")
         click.confirm("Forget every stored secret for good?", abort=True)
     keys.reset(settings.load())
     click.echo(AFTER_RESET)

@@ -13,7 +13,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from dashboard.audit.models import COMMAND_LINE
 from dashboard.core import clock
 from dashboard.core.database import db
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 from dashboard.core.leases import stopping
 from dashboard.core.paging import PAGE_SIZE
 from dashboard.core.text import duration, one_line, plural
@@ -22,7 +22,7 @@ from dashboard.entrypoints.cli.filters import filter_options, read_filter
 from dashboard.mirror.deliveries.filters import SHARED, pasted_ids
 from dashboard.operations.recovery import actions, choosing, outcomes, queries, queue, runner, upkeep
 from dashboard.operations.recovery.models import DEFAULT_PACE, Job, JobState, Purpose
-from dashboard.operations.recovery.outcomes import SENT, Fate
+from dashboard.operations.recovery.outcomes import SENT, ItemOutcome
 from dashboard.operations.recovery.statement import RISK, WORDING, statement, warnings, why_waiting
 
 REDRAW_SECONDS = 1.0
@@ -54,12 +54,12 @@ def redeliver(
     per_second: float,
     dry_run: bool,
     yes: bool,
-    **filters: Sequence[str],
+    **options: Sequence[str],
 ) -> None:
     """Redeliver dead letters, chosen by IDS ("-" reads them from standard input) or by filter."""
     enter_app()
     upkeep.close_overdue_calls()
-    job = _choose(ids, everything, held_in, filters)
+    job = _choose(ids, everything, held_in, options)
     if job.total or dry_run:
         _print_preview(job)
     if accept_duplicates and job.held_in:
@@ -69,7 +69,7 @@ def redeliver(
         return
     if job.total and not yes:
         if not sys.stdin.isatty():
-            raise Refusal("Nothing was sent. Add --yes to redeliver.")
+            raise UserError("Nothing was sent. Add --yes to redeliver.")
         click.confirm(f"Redeliver {plural(job.total, 'dead letter')}?", abort=True)
     actions.start(job, COMMAND_LINE, per_second, accept_duplicates=accept_duplicates)
     _see_through(job)
@@ -78,19 +78,19 @@ def redeliver(
 
 
 def _choose(
-    ids: Sequence[str], everything: bool, held_in: int | None, filters: dict[str, Sequence[str]]
+    ids: Sequence[str], everything: bool, held_in: int | None, options: dict[str, Sequence[str]]
 ) -> Job:
-    wanted = read_filter(filters, SHARED)
-    if ids and (wanted.narrowed or everything):
+    filters = read_filter(options, SHARED)
+    if ids and (filters.narrowed or everything):
         raise BadInput("Give ids or a filter, not both.")
-    if held_in and (ids or wanted.narrowed or everything):
+    if held_in and (ids or filters.narrowed or everything):
         raise BadInput("--held-in takes no ids and no filter.")
     if held_in:
-        return choosing.held_in(queries.get(held_in), COMMAND_LINE, wanted.connection)
-    if wanted.narrowed or everything:
-        return choosing.by_filter(wanted, Purpose.REDELIVER, COMMAND_LINE)
+        return choosing.held_in(queries.get(held_in), COMMAND_LINE, filters.connection)
+    if filters.narrowed or everything:
+        return choosing.by_filter(filters, Purpose.REDELIVER, COMMAND_LINE)
     text = sys.stdin.read() if list(ids) == ["-"] else " ".join(ids)
-    return choosing.by_ids(pasted_ids(text), wanted.connection, Purpose.REDELIVER, COMMAND_LINE)
+    return choosing.by_ids(pasted_ids(text), filters.connection, Purpose.REDELIVER, COMMAND_LINE)
 
 
 def _print_preview(job: Job) -> None:
@@ -101,7 +101,8 @@ def _print_preview(job: Job) -> None:
     lines += [f"{count:,} of type {name or '(none)'}" for name, count in preview.event_types.most_common()]
     if job.total <= PAGE_SIZE:
         lines += [
-            f"{item.target.provider_id} {item.event_type}" for item, _ in outcomes.items(job, [Fate.QUEUED])
+            f"{item.target.provider_id} {item.event_type}"
+            for item, _ in outcomes.items(job, [ItemOutcome.QUEUED])
         ]
     if preview.timed_out:
         lines.append(f"{preview.timed_out:,} timed out: your app may already have processed them.")
@@ -123,7 +124,7 @@ def _see_through(job: Job) -> None:
             if waiting and waiting != before:
                 console.print(waiting, markup=False, highlight=False, soft_wrap=True)
             if console.is_terminal and time.monotonic() - drawn > REDRAW_SECONDS:
-                bar.update(task, completed=job.total - outcomes.progress(job).fates[Fate.QUEUED])
+                bar.update(task, completed=job.total - outcomes.progress(job).fates[ItemOutcome.QUEUED])
                 drawn = time.monotonic()
 
         with _stopping_on_signals():
@@ -152,12 +153,12 @@ def _stopping_on_signals() -> Iterator[None]:
 
 def _fail_unless_all_sent(job: Job) -> None:
     if job.state is JobState.CANCELLED:
-        raise Refusal(f"The job stopped, and what it had not sent is open again. {job.note}")
-    if (progress := outcomes.progress(job)).fates[Fate.HELD]:
+        raise UserError(f"The job stopped, and what it had not sent is open again. {job.note}")
+    if (progress := outcomes.progress(job)).fates[ItemOutcome.HELD]:
         again = f"hookwatch redeliver --held-in {job.id} --accept-duplicates"
-        raise Refusal(f"{warnings(progress)[0]} Check your app’s logs. To send them anyway, run: {again}")
-    if unsent := list(outcomes.items(job, set(Fate) - set(SENT), limit=1)):
+        raise UserError(f"{warnings(progress)[0]} Check your app’s logs. To send them anyway, run: {again}")
+    if unsent := list(outcomes.items(job, set(ItemOutcome) - set(SENT), limit=1)):
         item, fate = unsent[0]
-        raise Refusal(f"{item.target.provider_id} is {WORDING[fate]}. {item.reason or ''}")
+        raise UserError(f"{item.target.provider_id} is {WORDING[fate]}. {item.reason or ''}")
     if left_out := queries.count_omissions(job):
-        raise Refusal(f"{left_out:,} left out. {queries.first_omission(job)}")
+        raise UserError(f"{left_out:,} left out. {queries.first_omission(job)}")

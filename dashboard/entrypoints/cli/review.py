@@ -7,7 +7,7 @@ import click
 from dashboard.accounts import actions, holds, tokens
 from dashboard.accounts.models import ApiToken, User
 from dashboard.audit.models import COMMAND_LINE
-from dashboard.core.errors import NotFound, Refusal
+from dashboard.core.errors import NotFound, UserError
 from dashboard.core.text import one_line
 from dashboard.entrypoints.cli.context import enter_app
 
@@ -32,7 +32,7 @@ def review(names: tuple[str, ...], yes: bool) -> None:
         click.echo(_describe(who))
     if not yes:
         if not sys.stdin.isatty():
-            raise Refusal("Nothing was changed. Add --remove for each one that must go, and --yes.")
+            raise UserError("Nothing was changed. Add --remove for each one that must go, and --yes.")
         unwanted += [who for who in waiting if who not in unwanted and not _wanted(who)]
     kept = [who for who in waiting if who not in unwanted]
     for who in unwanted:

@@ -4,7 +4,7 @@ import click
 
 from dashboard import settings
 from dashboard.accounts import links
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.core.text import one_line, plural
 from dashboard.entrypoints import server
 from dashboard.entrypoints.cli.context import enter_app, load_app
@@ -52,7 +52,7 @@ def sync(connection: str | None) -> None:
     chosen = connections.chosen(connection)
     todo = [chosen] if chosen else connections.live()
     if not todo:
-        raise Refusal("There is no connection. Set the ISHTARAN_… settings, or add one in the browser.")
+        raise UserError("There is no connection. Set the ISHTARAN_… settings, or add one in the browser.")
     upkeep.close_overdue_calls()
     passes = [done for each in todo for done in sync_everything(each)]
     cutovers.settle()
@@ -63,16 +63,16 @@ def sync(connection: str | None) -> None:
         if not done.error:
             click.echo(f"{_subject(done)}: {plural(done.rows, 'row')} read, {done.written:,} changed")
     if problems:
-        raise Refusal(problems[0] + (f" ({len(problems) - 1} more failed.)" if problems[1:] else ""))
+        raise UserError(problems[0] + (f" ({len(problems) - 1} more failed.)" if problems[1:] else ""))
 
 
 def _problem(done: Pass) -> str | None:
-    if not done.error and done.track.missing:
-        return f"The list lacks {plural(done.track.missing, 'known delivery')}. See the Sync page."
+    if not done.error and done.task.missing:
+        return f"The list lacks {plural(done.task.missing, 'known delivery')}. See the Sync page."
     skipped = f"{plural(done.unreadable, 'unreadable row')} skipped; the rest were stored."
     return done.error or (skipped if done.unreadable else None)
 
 
 def _subject(done: Pass) -> str:
-    track = done.track
-    return one_line(f"{track.connection.name}, {track.endpoint.label if track.endpoint else 'endpoints'}")
+    task = done.task
+    return one_line(f"{task.connection.name}, {task.endpoint.label if task.endpoint else 'endpoints'}")

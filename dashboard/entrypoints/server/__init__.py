@@ -16,7 +16,7 @@ from gunicorn.arbiter import Arbiter
 
 from dashboard.core import db_errors, installation
 from dashboard.core.database import db
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.entrypoints.server.slow_clients import ImpatientWorker
 from dashboard.settings import Settings
 
@@ -33,7 +33,7 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
-        raise Refusal(f"Cannot listen on {host}:{port} ({reason}). Choose another --port.") from None
+        raise UserError(f"Cannot listen on {host}:{port} ({reason}). Choose another --port.") from None
     # For those who connect before gunicorn starts.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -23,7 +23,7 @@ PUBLIC = frozenset(
 )
 
 
-class Proof(Flag):
+class AuthMethod(Flag):
     SESSION = auto()
     TOKEN = auto()
 
@@ -31,7 +31,7 @@ class Proof(Flag):
 @dataclass(frozen=True)
 class Rule:
     role: Role
-    proof: Proof
+    auth: AuthMethod
     max_bytes: int | None
 
 
@@ -42,11 +42,13 @@ class SignedIn(flask_login.UserMixin):  # type: ignore[misc]
     user: User
 
 
-def requires(role: Role, proof: Proof = Proof.SESSION, *, max_bytes: int | None = None) -> Callable[[F], F]:
+def requires(
+    role: Role, auth: AuthMethod = AuthMethod.SESSION, *, max_bytes: int | None = None
+) -> Callable[[F], F]:
     """`max_bytes` raises the limit on the request's size, for those who pass."""
 
     def mark(view: F) -> F:
-        view.rule = Rule(role, proof, max_bytes)  # type: ignore[attr-defined]
+        view.rule = Rule(role, auth, max_bytes)  # type: ignore[attr-defined]
         return view
 
     return mark
@@ -113,7 +115,7 @@ def _guard() -> ResponseReturnValue | None:
     if request.endpoint in PUBLIC or request.routing_exception:
         return None
     rule = rule_of(request.endpoint) or abort(403)
-    if Proof.TOKEN in rule.proof and (request.authorization or Proof.SESSION not in rule.proof):
+    if AuthMethod.TOKEN in rule.auth and (request.authorization or AuthMethod.SESSION not in rule.auth):
         g.actor, role = _by_token()
     elif visitor := signed_in():
         g.actor, role = visitor.user.email, visitor.user.role

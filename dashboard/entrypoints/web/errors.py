@@ -12,12 +12,12 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from dashboard.accounts.passwords import Throttled
 from dashboard.core import db_errors
 from dashboard.core.database import db
-from dashboard.core.errors import BadInput, NotFound, Refusal
+from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.entrypoints.web import forms, htmx
 from dashboard.entrypoints.web.access import local_path
 from dashboard.providers.errors import ProviderError
 
-STATUSES = {BadInput: 400, NotFound: 404, Throttled: 429, ProviderError: 502, Refusal: 409}
+STATUSES = {BadInput: 400, NotFound: 404, Throttled: 429, ProviderError: 502, UserError: 409}
 HEADINGS = {
     400: "That could not be read",
     403: "You may not do that",
@@ -36,14 +36,14 @@ log = logging.getLogger(__name__)
 
 
 def init_app(app: Flask) -> None:
-    app.register_error_handler(Refusal, _refused)
+    app.register_error_handler(UserError, _refused)
     app.register_error_handler(CSRFError, _form_expired)
     app.register_error_handler(HTTPException, _http_error)
     for failure in db_errors.FAILURES:
         app.register_error_handler(failure, _database_failed)
 
 
-def _refused(refusal: Refusal) -> ResponseReturnValue:
+def _refused(refusal: UserError) -> ResponseReturnValue:
     db.session.rollback()
     if page := _page_of_form():
         forms.hand_back(refusal)
@@ -105,5 +105,5 @@ def _for_a_program() -> bool:
     )
 
 
-def _status_of(refusal: Refusal) -> int:
+def _status_of(refusal: UserError) -> int:
     return next(status for kind, status in STATUSES.items() if isinstance(refusal, kind))

@@ -13,7 +13,7 @@ from flask import Flask, g, request, session
 from werkzeug.datastructures import MultiDict
 
 from dashboard.core import handovers
-from dashboard.core.errors import Refusal, Stale
+from dashboard.core.errors import Stale, UserError
 from dashboard.core.seen import Seen, encode
 from dashboard.entrypoints.web import htmx
 
@@ -39,7 +39,7 @@ def hand_over(**content: object) -> None:
     session["handover"] = handovers.leave(content)
 
 
-def hand_back(refusal: Refusal) -> None:
+def hand_back(refusal: UserError) -> None:
     """A stale form is drawn afresh, so that its old values cannot pass for the reader's own changes."""
     fields = [] if isinstance(refusal, Stale) else request.form.items(multi=True)
     hand_over(refusal=str(refusal), typed=[field for field in fields if field[0] not in NEVER_KEPT])

@@ -57,11 +57,11 @@ def pairs(*besides: str) -> list[tuple[str, str]]:
     ]
 
 
-def wanted(known: Sequence[str], *besides: str) -> Filter:
+def filters(known: Sequence[str], *besides: str) -> Filter:
     return Filter(pairs(*besides), known)
 
 
-def wanted_in_form(known: Sequence[str], *besides: str) -> Filter:
+def filters_in_form(known: Sequence[str], *besides: str) -> Filter:
     """For a page that includes `search/about_filters.html`, which shows a mistake beside what was typed."""
     return Filter(pairs(*besides), known, in_form=True)
 

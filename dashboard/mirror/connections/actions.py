@@ -7,7 +7,7 @@ from dashboard import settings
 from dashboard.audit import actions as audit
 from dashboard.core.database import db, lock
 from dashboard.core.encryption import WrongKey, seal
-from dashboard.core.errors import Refusal, Stale
+from dashboard.core.errors import Stale, UserError
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.mirror.connections import queries
 from dashboard.mirror.connections.models import Budget, Connection, FormerName
@@ -33,7 +33,7 @@ def archive(connection: Connection, actor: str, seen: Seen = UNSEEN) -> None:
     lock(Connection, connection.id)
     seen.require("This connection", name=connection.name, archived=connection.archived)
     if connection.from_settings and _described_by(settings.current()).get(connection.provider):
-        raise Refusal(f"{connection.name} comes from the settings. Take it out of them first, and restart.")
+        raise UserError(f"{connection.name} comes from the settings. Take it out of them first, and restart.")
     _archive(connection, actor)
     db.session.commit()
 

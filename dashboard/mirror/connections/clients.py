@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from dashboard.core.encryption import unseal
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.core.leases import Lease
 from dashboard.mirror.connections.budget import SharedBudget
 from dashboard.mirror.connections.models import Connection
@@ -34,7 +34,7 @@ def provider_for(connection: Connection, lease: Lease | None = None) -> Iterator
 
 def require_writable(connection: Connection) -> None:
     if reason := connection.why_read_only:
-        raise Refusal(f"{reason} Hookwatch changes nothing there.")
+        raise UserError(f"{reason} Hookwatch changes nothing there.")
 
 
 def check_credentials(provider_name: str, credentials: Credentials) -> set[str]:

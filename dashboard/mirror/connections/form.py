@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from dashboard.core.addresses import provider_address
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 from dashboard.core.text import one_line
 from dashboard.mirror.connections import queries
 from dashboard.mirror.connections.models import Connection
@@ -73,9 +73,9 @@ def read_name(text: str, owners: list[Connection | None]) -> str:
     if len(name) > MAX_NAME:
         raise BadInput(f"A connection's name has at most {MAX_NAME} characters.")
     if (taken := queries.named(name)) and taken not in owners:
-        raise Refusal(f"There is already a connection named {taken.name}.")
+        raise UserError(f"There is already a connection named {taken.name}.")
     if (former := queries.ever_named(name)) and former not in owners and not former.archived:
-        raise Refusal(
+        raise UserError(
             f"{former.name} was once named {name}, and old links still use that. Choose another name."
         )
     return name

@@ -51,7 +51,7 @@ _MEMBERS = (
     .order_by(Delivery.root_id.is_not(None), Delivery.created_at, Delivery.id)
 )
 _CALLS = sa.select(*table(Operation).c["target", "kind", "state"]).where(
-    unindexed(Operation.connection_id) == _connection, Operation.target.in_(_ids), Operation.holds
+    unindexed(Operation.connection_id) == _connection, Operation.target.in_(_ids), Operation.is_active
 )
 _KNOWN = sa.select(*table(Chain).c["provider_id", "head_id", "dismissal_id", *ChainCell._fields]).where(
     unindexed(Chain.connection_id) == _connection, Chain.provider_id.in_(_ids)

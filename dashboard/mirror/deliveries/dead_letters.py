@@ -13,35 +13,37 @@ from dashboard.mirror.deliveries.models import OWED, Chain, ChainState, ChainTal
 from dashboard.mirror.endpoints.models import Endpoint
 
 
-def conditions(wanted: Filter) -> list[sa.ColumnElement[bool]]:
+def conditions(filters: Filter) -> list[sa.ColumnElement[bool]]:
     """With no state given, the chains that are owed."""
     # Naming every event type lets the index by type be read in time order.
-    by_type = [] if wanted.causes and not wanted.type_patterns else [Chain.event_type.in_(wanted.event_types)]
+    by_type = (
+        [] if filters.causes and not filters.type_patterns else [Chain.event_type.in_(filters.event_types)]
+    )
     return [
-        among(Chain.endpoint_id, wanted.endpoints),
-        Chain.state.in_(wanted.states or OWED),
+        among(Chain.endpoint_id, filters.endpoints),
+        Chain.state.in_(filters.states or OWED),
         *by_type,
-        *_searched(wanted),
+        *_searched(filters),
     ]
 
 
-def page(wanted: Filter, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Chain]:
-    return newest_first(Chain.occurred_at, Chain.id, conditions(wanted), cursor, limit)
+def page(filters: Filter, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Chain]:
+    return newest_first(Chain.occurred_at, Chain.id, conditions(filters), cursor, limit)
 
 
-def count(wanted: Filter) -> Facets:
+def count(filters: Filter) -> Facets:
     """The tallies serve unless the filter asks for a time or a text, which they do not know."""
-    if wanted.text or wanted.start or wanted.end or wanted.failed_since:
+    if filters.text or filters.start or filters.end or filters.failed_since:
         cell = (Chain.endpoint_id, Chain.event_type, Chain.state)
         query = sa.select(*cell, sa.func.count()).where(
-            among(Chain.endpoint_id, wanted.scope), *_searched(wanted)
+            among(Chain.endpoint_id, filters.scope), *_searched(filters)
         )
     else:
         cell = (ChainTally.endpoint_id, ChainTally.event_type, ChainTally.state)
-        by_cause = [ChainTally.cause.in_(wanted.causes)] if wanted.causes else []
-        query = sa.select(*cell, sa.func.sum(ChainTally.count)).where(_tallied(wanted.scope), *by_cause)
+        by_cause = [ChainTally.cause.in_(filters.causes)] if filters.causes else []
+        query = sa.select(*cell, sa.func.sum(ChainTally.count)).where(_tallied(filters.scope), *by_cause)
     rows = db.session.execute(query.group_by(*cell))
-    return facets({(row[0], row[1], row[2]): row[3] for row in rows}, wanted, wanted.states or OWED)
+    return facets({(row[0], row[1], row[2]): row[3] for row in rows}, filters, filters.states or OWED)
 
 
 def owed(endpoints: Collection[Endpoint]) -> Counter[tuple[int, ChainState]]:
@@ -104,15 +106,15 @@ def contains(delivery: type[Delivery]) -> sa.ColumnElement[bool]:
     return (Chain.provider_id == root_id) & (Chain.connection_id == delivery.connection_id)
 
 
-def _searched(wanted: Filter) -> list[sa.ColumnElement[bool]]:
-    roots = {delivery.chain_id for delivery in wanted.found_by_id}
+def _searched(filters: Filter) -> list[sa.ColumnElement[bool]]:
+    roots = {delivery.chain_id for delivery in filters.found_by_id}
     by_id = [Chain.provider_id.in_(roots)] if roots else []
-    by_cause = [Chain.cause.in_(wanted.causes)] if wanted.causes else []
+    by_cause = [Chain.cause.in_(filters.causes)] if filters.causes else []
     return [
         *by_id,
         *by_cause,
-        *wanted.failure_conditions(Chain),
-        *wanted.period_conditions(Chain.occurred_at),
+        *filters.failure_conditions(Chain),
+        *filters.period_conditions(Chain.occurred_at),
     ]
 
 

@@ -22,11 +22,11 @@ class Facets:
     """Counting stopped at `total`."""
 
 
-def facets(cells: Mapping[tuple[int, str, str], int], wanted: Filter, statuses: Collection[str]) -> Facets:
+def facets(cells: Mapping[tuple[int, str, str], int], filters: Filter, statuses: Collection[str]) -> Facets:
     """`cells` count by endpoint, event type and status or state, with every other filter applied."""
     result = Facets()
-    names = {endpoint.id: endpoint.connection.name for endpoint in wanted.endpoints}
-    types = set(wanted.event_types)
+    names = {endpoint.id: endpoint.connection.name for endpoint in filters.endpoints}
+    types = set(filters.event_types)
     for (endpoint_id, event_type, status), count in cells.items():
         by_endpoint, by_type, by_status = endpoint_id in names, event_type in types, status in statuses
         if by_endpoint and by_type:

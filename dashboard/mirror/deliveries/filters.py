@@ -70,7 +70,7 @@ class Filter:
         """The endpoints that could be chosen. Capture's own, and an archived connection's, must be named."""
         return [
             each
-            for each in endpoints.of(self.connection)
+            for each in endpoints.list_endpoints(self.connection)
             if each in self.named_endpoints
             or (not each.is_capture and (self.connection or not each.connection.archived))
         ]

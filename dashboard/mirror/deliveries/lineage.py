@@ -52,7 +52,7 @@ def settle(endpoint: Endpoint, rows: Sequence[RemoteDelivery], new: Collection[s
     found = db.session.scalars(
         sa.select(Operation)
         .where(Operation.target.in_({row.redelivered_from for row in redeliveries}))
-        .order_by(Operation.holds.desc(), Operation.id)
+        .order_by(Operation.is_active.desc(), Operation.id)
     )
     calls = [
         each for each in found if (each.connection_id, each.kind) == (endpoint.connection_id, Kind.REDELIVER)
@@ -63,7 +63,7 @@ def settle(endpoint: Endpoint, rows: Sequence[RemoteDelivery], new: Collection[s
         if call is None and row.id in new:
             call = _account_for(endpoint, row, calls)
         if call and row.status is DeliveryStatus.CANCELLED:
-            call.holds = False
+            call.is_active = False
 
 
 def _account_for(endpoint: Endpoint, row: RemoteDelivery, calls: list[Operation]) -> Operation | None:

@@ -22,21 +22,21 @@ SEARCH_COUNT_LIMIT = 1000
 _CELLS = sa.select(Delivery.endpoint_id, Delivery.event_type, Delivery.status)
 
 
-def page(wanted: Filter, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Delivery]:
-    return newest_first(Delivery.created_at, Delivery.id, _conditions(wanted), cursor, limit)
+def page(filters: Filter, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Delivery]:
+    return newest_first(Delivery.created_at, Delivery.id, _conditions(filters), cursor, limit)
 
 
-def count(wanted: Filter) -> Facets:
-    if not (wanted.text or wanted.causes or wanted.failed_since):
-        in_period = wanted.start or wanted.end
-        cells = tallies.between(wanted.scope, wanted.start, wanted.end) if in_period else wanted.totals
+def count(filters: Filter) -> Facets:
+    if not (filters.text or filters.causes or filters.failed_since):
+        in_period = filters.start or filters.end
+        cells = tallies.between(filters.scope, filters.start, filters.end) if in_period else filters.totals
     else:
-        rows = _CELLS.where(_among(wanted.scope), *_searched(wanted))
-        cells = tallies.count_rows(rows.limit(SEARCH_COUNT_LIMIT + 1 if wanted.text else None).subquery())
-        if wanted.text and cells.total() > SEARCH_COUNT_LIMIT:
-            return _capped_count(wanted, cells)
+        rows = _CELLS.where(_among(filters.scope), *_searched(filters))
+        cells = tallies.count_rows(rows.limit(SEARCH_COUNT_LIMIT + 1 if filters.text else None).subquery())
+        if filters.text and cells.total() > SEARCH_COUNT_LIMIT:
+            return _capped_count(filters, cells)
     return facets(
-        cast(Mapping[tuple[int, str, str], int], cells), wanted, wanted.statuses or list(DeliveryStatus)
+        cast(Mapping[tuple[int, str, str], int], cells), filters, filters.statuses or list(DeliveryStatus)
     )
 
 
@@ -75,42 +75,42 @@ def unfinished_ids(endpoint: Endpoint) -> set[str]:
     )
 
 
-def _capped_count(wanted: Filter, cells: Counter[tallies.Cell]) -> Facets:
-    if wanted.by_facet:
+def _capped_count(filters: Filter, cells: Counter[tallies.Cell]) -> Facets:
+    if filters.by_facet:
         cells = tallies.count_rows(
-            _CELLS.where(*_conditions(wanted)).limit(SEARCH_COUNT_LIMIT + 1).subquery()
+            _CELLS.where(*_conditions(filters)).limit(SEARCH_COUNT_LIMIT + 1).subquery()
         )
-    found = facets(cast(Mapping[tuple[int, str, str], int], cells), wanted, list(DeliveryStatus))
+    found = facets(cast(Mapping[tuple[int, str, str], int], cells), filters, list(DeliveryStatus))
     return Facets(total=found.total, connections=found.connections, mixed=found.mixed, capped=True)
 
 
-def _conditions(wanted: Filter) -> list[sa.ColumnElement[bool]]:
+def _conditions(filters: Filter) -> list[sa.ColumnElement[bool]]:
     """Shaped so that one index serves each kind of filter, however rare its rows are."""
-    connection_ids = {endpoint.connection_id for endpoint in wanted.endpoints}
-    if wanted.text or (wanted.causes and not wanted.statuses):
+    connection_ids = {endpoint.connection_id for endpoint in filters.endpoints}
+    if filters.text or (filters.causes and not filters.statuses):
         return [
-            _among(wanted.endpoints),
-            Delivery.status.in_(wanted.statuses or list(DeliveryStatus)),
-            Delivery.event_type.in_(wanted.event_types),
-            *_searched(wanted),
+            _among(filters.endpoints),
+            Delivery.status.in_(filters.statuses or list(DeliveryStatus)),
+            Delivery.event_type.in_(filters.event_types),
+            *_searched(filters),
         ]
-    if not wanted.by_facet:
-        return [Delivery.connection_id.in_(connection_ids), _among(wanted.endpoints), *_searched(wanted)]
+    if not filters.by_facet:
+        return [Delivery.connection_id.in_(connection_ids), _among(filters.endpoints), *_searched(filters)]
     # With a list for each of its first three columns, SQLite reads the index by facets in time order.
     # PostgreSQL would sort every match, so it is also offered the index by time, for filters that are common.
     by_time = [] if db.engine.dialect.name == "sqlite" else [Delivery.connection_id.in_(connection_ids)]
     return [
         *by_time,
-        among(Delivery.endpoint_id, wanted.endpoints),
-        Delivery.status.in_(wanted.statuses or {cell.status for cell in wanted.totals}),
-        Delivery.event_type.in_(wanted.event_types),
-        *_searched(wanted),
+        among(Delivery.endpoint_id, filters.endpoints),
+        Delivery.status.in_(filters.statuses or {cell.status for cell in filters.totals}),
+        Delivery.event_type.in_(filters.event_types),
+        *_searched(filters),
     ]
 
 
-def _searched(wanted: Filter) -> list[sa.ColumnElement[bool]]:
-    by_id = [among(Delivery.id, wanted.found_by_id)] if wanted.found_by_id else []
-    return [*by_id, *wanted.failure_conditions(Delivery), *wanted.period_conditions(Delivery.created_at)]
+def _searched(filters: Filter) -> list[sa.ColumnElement[bool]]:
+    by_id = [among(Delivery.id, filters.found_by_id)] if filters.found_by_id else []
+    return [*by_id, *filters.failure_conditions(Delivery), *filters.period_conditions(Delivery.created_at)]
 
 
 def _among(endpoints: list[Endpoint]) -> sa.ColumnElement[bool]:

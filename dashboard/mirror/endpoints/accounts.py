@@ -3,18 +3,18 @@
 from collections.abc import Collection
 
 from dashboard.core.database import db, lock
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import queries
 
 
 def owns_any(connection: Connection, endpoint_ids: Collection[str]) -> bool:
-    return any(each.provider_id in endpoint_ids for each in queries.of(connection))
+    return any(each.provider_id in endpoint_ids for each in queries.list_endpoints(connection))
 
 
 def could_be(connection: Connection, endpoint_ids: Collection[str]) -> bool:
     """Whether a list of endpoints can be this connection's. With none known, there is no history to mix."""
-    return owns_any(connection, endpoint_ids) or not queries.of(connection)
+    return owns_any(connection, endpoint_ids) or not queries.list_endpoints(connection)
 
 
 def question(connection: Connection) -> str:
@@ -34,4 +34,4 @@ def require_same_account(connection: Connection, endpoint_ids: Collection[str]) 
         return
     connection.refusal = question(connection)
     db.session.commit()
-    raise Refusal(connection.refusal)
+    raise UserError(connection.refusal)

@@ -34,7 +34,9 @@ class Snapshot(NamedTuple):
 
 
 def statuses(connection: Connection) -> Snapshot:
-    return Snapshot(clock.now(), {each.provider_id: each.status for each in queries.of(connection)})
+    return Snapshot(
+        clock.now(), {each.provider_id: each.status for each in queries.list_endpoints(connection)}
+    )
 
 
 def store(
@@ -46,7 +48,7 @@ def store(
     than the list, and stays.
     """
     lock(Connection, connection.id)
-    known = {endpoint.provider_id: endpoint for endpoint in queries.of(connection)}
+    known = {endpoint.provider_id: endpoint for endpoint in queries.list_endpoints(connection)}
     unsettled = operations.unsettled(connection.id, Kind.REGISTER, Kind.DEACTIVATE, Kind.REACTIVATE)
     changed = 0
     for remote in [*listed, *_unlisted(connection, known, listed)]:
@@ -114,7 +116,7 @@ def _settle(endpoint: Endpoint, action: str, unsettled: list[Operation]) -> bool
     ours = next((each for each in unsettled if (each.kind, each.target) == (action, target)), None)
     if ours:
         unsettled.remove(ours)
-        endpoint.is_capture |= registered and ours.slot.startswith(CAPTURE_SLOT)
+        endpoint.is_capture |= registered and ours.dedupe_key.startswith(CAPTURE_SLOT)
         ledger.succeed(ours, endpoint.provider_id if registered else None, by_looking=True)
     return ours is not None
 

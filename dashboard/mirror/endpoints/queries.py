@@ -9,27 +9,29 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.models import Endpoint
 
 
-def of(connection: Connection | None) -> list[Endpoint]:
+def list_endpoints(connection: Connection | None) -> list[Endpoint]:
     """Every endpoint of one connection, or of all. The active ones come first."""
     query = sa.select(Endpoint).filter_by(connection_id=connection.id) if connection else sa.select(Endpoint)
     found = db.session.scalars(query)
     return sorted(found, key=lambda each: (each.connection_id, not each.active, each.label, each.id))
 
 
-def of_app(connection: Connection | None) -> list[Endpoint]:
+def list_app_endpoints(connection: Connection | None) -> list[Endpoint]:
     """The endpoints that lead to the user's app, and not to Hookwatch."""
-    return [endpoint for endpoint in of(connection) if not endpoint.is_capture]
+    return [endpoint for endpoint in list_endpoints(connection) if not endpoint.is_capture]
 
 
 def with_ids(provider_ids: Collection[str], connection: Connection | None) -> list[Endpoint]:
     wanted = {provider_id.strip().lower() for provider_id in provider_ids}
-    return [endpoint for endpoint in of(connection) if endpoint.provider_id.lower() in wanted]
+    return [endpoint for endpoint in list_endpoints(connection) if endpoint.provider_id.lower() in wanted]
 
 
 def is_last_active(endpoint: Endpoint) -> bool:
-    return [each for each in of_app(endpoint.connection) if each.active] == [endpoint]
+    return [each for each in list_app_endpoints(endpoint.connection) if each.active] == [endpoint]
 
 
 def subscribed_types(connection: Connection) -> list[str]:
     """The event types that the app's endpoints name."""
-    return sorted({name for endpoint in of_app(connection) for name in endpoint.event_types or ()})
+    return sorted(
+        {name for endpoint in list_app_endpoints(connection) for name in endpoint.event_types or ()}
+    )

@@ -40,7 +40,7 @@ class Reach:
 
 def of(event: Event) -> list[Reach]:
     infer = _from_deliveries if event.connection.can(Capability.HISTORY) else _from_suspensions
-    return [infer(event, endpoint) for endpoint in endpoints.of_app(event.connection)]
+    return [infer(event, endpoint) for endpoint in endpoints.list_app_endpoints(event.connection)]
 
 
 def _from_deliveries(event: Event, endpoint: Endpoint) -> Reach:

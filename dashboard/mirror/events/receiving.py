@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import db, table
 from dashboard.core.encryption import unseal
-from dashboard.core.errors import NotFound, Refusal
+from dashboard.core.errors import NotFound, UserError
 from dashboard.ledger.models import UNDER_WAY, Operation
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.retries import LONGEST_ATTEMPT
@@ -27,10 +27,10 @@ MAX_BODY = 1_000_000
 PATIENCE_SECONDS = 3.0
 """How long a request waits for a secret that is on its way. ARi advises an answer within 5 s."""
 
-Door = sa.Row[Any]
+CaptureSnapshot = sa.Row[Any]
 
 _captures = table(Capture)
-_DOOR = (
+_BY_TOKEN = (
     sa.select(_captures, table(Connection).c.provider, table(Operation).c.state.label("call_state"))
     .join_from(_captures, table(Connection))
     .outerjoin(table(Operation), table(Operation).c.id == _captures.c.call_id)
@@ -38,78 +38,80 @@ _DOOR = (
 )
 
 
-class TurnedOff(Refusal):
+class TurnedOff(UserError):
     pass
 
 
-class TooLarge(Refusal):
+class TooLarge(UserError):
     pass
 
 
-class NoSecretYet(Refusal):
+class NoSecretYet(UserError):
     """The request may be genuine, so the provider should send it again."""
 
 
 def receive(token: str, headers: Mapping[str, str], body: bytes | None) -> None:
     """Returns only once the event is committed, now or earlier. `body` is None if it was over the limit."""
-    door = _door(token)
-    provider = PROVIDERS[door.provider]
+    capture = _find_capture(token)
+    provider = PROVIDERS[capture.provider]
     try:
         if body is None:
             raise TooLarge(f"The body is over the limit of {MAX_BODY / 1e6:g} MB.")
-        signed_at = _verify(door, headers, body)
+        signed_at = _verify(capture, headers, body)
         label = provider.read_label(headers, body)
     except (TooLarge, Unverified, NoSecretYet) as refusal:
-        _count(door, refusal)
+        _count(capture, refusal)
         raise
-    inbox.commit(inbox.Arrival(_row(door, label, body, signed_at), _keys(provider, label, body)))
+    inbox.commit(inbox.Arrival(_row(capture, label, body, signed_at), _keys(provider, label, body)))
 
 
-def _door(token: str) -> Door:
-    door = db.session.execute(_DOOR, {"token": token}).first()
-    if door is None:
+def _find_capture(token: str) -> CaptureSnapshot:
+    capture = db.session.execute(_BY_TOKEN, {"token": token}).first()
+    if capture is None:
         raise NotFound("There is no such capture endpoint.")
-    if door.stopped_at:
+    if capture.stopped_at:
         raise TurnedOff("Capture has been turned off.")
-    return door
+    return capture
 
 
-def _verify(door: Door, headers: Mapping[str, str], body: bytes) -> datetime:
+def _verify(capture: CaptureSnapshot, headers: Mapping[str, str], body: bytes) -> datetime:
     """A request signed with a new secret can overtake the reply that brings that secret."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
-            return PROVIDERS[door.provider].scheme.verify(_secrets(door), headers, body, clock.now())
+            return PROVIDERS[capture.provider].scheme.verify(_secrets(capture), headers, body, clock.now())
         except WrongSignature:
-            if door.secret_call_id == door.call_id:
+            if capture.secret_call_id == capture.call_id:
                 raise
-            if door.call_state not in UNDER_WAY or time.monotonic() > deadline:
+            if capture.call_state not in UNDER_WAY or time.monotonic() > deadline:
                 raise NoSecretYet("Hookwatch may not have the current secret. Send it again.") from None
         db.session.rollback()
         time.sleep(0.05)
-        door = _door(door.token)
+        capture = _find_capture(capture.token)
 
 
-def _secrets(door: Door) -> list[str]:
-    until = door.old_secret_until
+def _secrets(capture: CaptureSnapshot) -> list[str]:
+    until = capture.old_secret_until
     overlapping = until and clock.now() < until <= clock.horizon() + LONGEST_ATTEMPT
-    return [unseal(sealed) for sealed in (door.secret, door.old_secret if overlapping else None) if sealed]
+    return [
+        unseal(sealed) for sealed in (capture.secret, capture.old_secret if overlapping else None) if sealed
+    ]
 
 
-def _count(door: Door, refusal: Refusal) -> None:
+def _count(capture: CaptureSnapshot, refusal: UserError) -> None:
     db.session.execute(
         _captures.update()
-        .filter_by(id=door.id)
+        .filter_by(id=capture.id)
         .values(refused=_captures.c.refused + 1, last_refused_at=clock.now(), last_refusal=str(refusal))
     )
     db.session.commit()
 
 
-def _row(door: Door, label: Label, body: bytes, signed_at: datetime) -> dict[str, object]:
+def _row(capture: CaptureSnapshot, label: Label, body: bytes, signed_at: datetime) -> dict[str, object]:
     now, occurred_at = clock.now(), label.created_at or signed_at
     return {
-        "connection_id": door.connection_id,
-        "capture_id": door.id,
+        "connection_id": capture.connection_id,
+        "capture_id": capture.id,
         "provider_id": label.id,
         "digest": "" if label.signed else sha256(body).hexdigest()[:32],
         "standing": Standing.CONFIRMED if label.signed else Standing.UNCHECKED,

@@ -36,7 +36,7 @@ def _is_owed(capture: Capture) -> sa.ColumnElement[bool]:
         Chain.state.in_(OWED),
     )
     return own | sa.exists().where(
-        among(Chain.endpoint_id, endpoints.of_app(capture.connection)),
+        among(Chain.endpoint_id, endpoints.list_app_endpoints(capture.connection)),
         Chain.state.in_(OWED),
         Chain.occurred_at.between(at - window, at + window),
         Chain.event_type == Event.event_type,

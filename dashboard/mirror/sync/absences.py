@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from dashboard.audit import actions as audit
 from dashboard.core import clock
 from dashboard.core.database import batches, changed_rows, db, from_micros, lock
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.core.leases import Lease
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.text import plural
@@ -18,7 +18,7 @@ from dashboard.mirror.deliveries.models import Absence, Delivery, DeliveryDismis
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync import ageing
 from dashboard.mirror.sync.comparison import Comparison
-from dashboard.mirror.sync.models import PassKind, Track
+from dashboard.mirror.sync.models import PassKind, SyncTask
 from dashboard.providers.values import UNFINISHED, DeliveryStatus
 
 LONGEST_DELAY = timedelta(minutes=5)
@@ -51,7 +51,7 @@ def accept(endpoint: Endpoint, reason: str, actor: str, seen: Seen = UNSEEN) -> 
     lock(Endpoint, endpoint.id)
     count = count_missing(endpoint)
     if not count:
-        raise Refusal(f"No delivery of {endpoint.label} is missing now, so there is nothing to accept.")
+        raise UserError(f"No delivery of {endpoint.label} is missing now, so there is nothing to accept.")
     seen.require("The number of missing deliveries", missing=count)
     changed_rows(sa.update(Delivery).where(*missing(endpoint)).values(absence=Absence.ACCEPTED))
     recount(endpoint)
@@ -97,7 +97,7 @@ def newest_missing(endpoint: Endpoint, limit: int = 20) -> Sequence[Delivery]:
 
 
 def _full_track(endpoint: Endpoint) -> sa.Update:
-    return sa.update(Track).filter_by(endpoint_id=endpoint.id, kind=PassKind.FULL)
+    return sa.update(SyncTask).filter_by(endpoint_id=endpoint.id, kind=PassKind.FULL)
 
 
 def _newly_absent(endpoint: Endpoint, comparison: Comparison) -> tuple[Sequence[int], Absence]:

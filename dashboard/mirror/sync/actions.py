@@ -10,7 +10,7 @@ from dashboard.audit import actions as audit
 from dashboard.audit.models import HOOKWATCH
 from dashboard.core import clock, db_errors
 from dashboard.core.database import changed_rows, db
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.core.leases import Lease, LeaseLost, try_lease, wait_for_lease
 from dashboard.core.text import clip
 from dashboard.mirror.connections.clients import provider_for
@@ -18,8 +18,8 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import accounts
 from dashboard.mirror.endpoints import actions as endpoints
 from dashboard.mirror.sync import downloads, queries, schedule
-from dashboard.mirror.sync.models import Pass, PassKind, Track, Use
-from dashboard.mirror.sync.reading import Haul, Reader
+from dashboard.mirror.sync.models import Pass, PassKind, SyncTask, Use
+from dashboard.mirror.sync.reading import Reader, SyncStats
 from dashboard.providers.protocol import Provider
 from dashboard.providers.transport import Cost
 from dashboard.providers.values import Unreadable
@@ -29,21 +29,21 @@ KEPT_PASSES = 20
 log = logging.getLogger(__name__)
 
 
-def run_if_due(track_id: int) -> None:
-    with try_lease(f"sync:{track_id}") as lease:
-        due = sa.select(Track).filter_by(id=track_id).where(schedule.is_due())
-        if lease and (track := db.session.scalar(due)):
-            _run(track, lease)
+def run_if_due(task_id: int) -> None:
+    with try_lease(f"sync:{task_id}") as lease:
+        due = sa.select(SyncTask).filter_by(id=task_id).where(schedule.is_due())
+        if lease and (task := db.session.scalar(due)):
+            _run(task, lease)
 
 
 def run_now(connection: Connection, *kinds: PassKind) -> list[Pass]:
     """Run the connection's passes of these kinds, in this process. If its endpoints cannot be listed, stop."""
     passes = []
     for kind in kinds:
-        schedule.lay_tracks()
-        for track in queries.tracks(connection, kind):
-            with wait_for_lease(f"sync:{track.id}") as lease:
-                passes.append(_run(track, lease))
+        schedule.ensure_tasks()
+        for task in queries.tasks(connection, kind):
+            with wait_for_lease(f"sync:{task.id}") as lease:
+                passes.append(_run(task, lease))
             if kind is PassKind.ENDPOINTS and passes[-1].error:
                 return passes
     return passes
@@ -53,110 +53,113 @@ def sync_everything(connection: Connection) -> list[Pass]:
     return run_now(connection, PassKind.ENDPOINTS, PassKind.FULL)
 
 
-def _run(track: Track, lease: Lease) -> Pass:
+def _run(task: SyncTask, lease: Lease) -> Pass:
     started_at, stopwatch = clock.now(), time.monotonic()
-    track.requested, track.running_since = False, started_at
-    track.created_at = min(track.created_at, started_at)
+    task.requested, task.running_since = False, started_at
+    task.created_at = min(task.created_at, started_at)
     db.session.commit()
-    haul, cost, error = Haul(), Cost(), None
+    stats, cost, error = SyncStats(), Cost(), None
     try:
-        with provider_for(track.connection, lease) as provider:
+        with provider_for(task.connection, lease) as provider:
             cost = provider.http.cost
-            _read(track, provider, lease, haul)
+            _read(task, provider, lease, stats)
     except LeaseLost:
         raise
-    except Refusal as refusal:
+    except UserError as refusal:
         error = str(refusal)
     except db_errors.FAILURES as failure:
         log.error("%s", db_errors.explain(failure))
         error = db_errors.disk_trouble(failure) or "The database failed during the pass."
     except Exception as fault:  # It must show as a failed pass, and not only in the log.
-        log.exception("The %s pass of track %s failed", track.kind, track.id)
+        log.exception("The %s pass of track %s failed", task.kind, task.id)
         error = f"Hookwatch itself failed ({type(fault).__name__}). Its log has the details."
     db.session.rollback()
     lease.fence()
     done = Pass(
-        track=track,
+        task=task,
         started_at=started_at,
         seconds=time.monotonic() - stopwatch,
         requests=cost.requests,
         bytes=cost.bytes,
-        rows=haul.rows,
-        written=haul.written,
-        unreadable=haul.unreadable,
+        rows=stats.rows,
+        written=stats.written,
+        unreadable=stats.unreadable,
         error=error,
     )
-    _record(done, haul)
-    _end_hold(track.connection)
+    _record(done, stats)
+    _end_hold(task.connection)
     return done
 
 
-def _read(track: Track, provider: Provider, lease: Lease, haul: Haul) -> None:
-    if track.endpoint is None:
-        _read_endpoints(track, provider, lease, haul)
-    elif track.kind is PassKind.QUICK:
-        Reader(provider, track.endpoint, lease, haul).unfinished()
+def _read(task: SyncTask, provider: Provider, lease: Lease, stats: SyncStats) -> None:
+    if task.endpoint is None:
+        _read_endpoints(task, provider, lease, stats)
+    elif task.kind is PassKind.QUICK:
+        Reader(provider, task.endpoint, lease, stats).unfinished()
     else:
-        Reader(provider, track.endpoint, lease, haul).everything()
+        Reader(provider, task.endpoint, lease, stats).everything()
 
 
-def _read_endpoints(track: Track, provider: Provider, lease: Lease, haul: Haul) -> None:
-    before = endpoints.statuses(track.connection)
+def _read_endpoints(task: SyncTask, provider: Provider, lease: Lease, stats: SyncStats) -> None:
+    before = endpoints.statuses(task.connection)
     listed = []
     for row in provider.list_endpoints():
         if isinstance(row, Unreadable):
-            haul.skip(row)
+            stats.skip(row)
         else:
             listed.append(row)
     lease.fence()
-    accounts.require_same_account(track.connection, {row.id for row in listed})
-    haul.rows = len(listed)
-    haul.written = endpoints.store(
-        track.connection, listed, before=before, first_import=not track.completed_at
+    accounts.require_same_account(task.connection, {row.id for row in listed})
+    stats.rows = len(listed)
+    stats.written = endpoints.store(
+        task.connection, listed, before=before, first_import=not task.completed_at
     )
 
 
-def _record(done: Pass, haul: Haul) -> None:
-    track = done.track
-    if track.endpoint and track.kind is PassKind.FULL and not done.error:
-        track.endpoint.counted_until = done.started_at  # First: an endpoint is locked before its tracks.
-    downloads.record(track.connection_id, _use(done), done.bytes)
+def _record(done: Pass, stats: SyncStats) -> None:
+    task = done.task
+    if task.endpoint and task.kind is PassKind.FULL and not done.error:
+        task.endpoint.counted_until = done.started_at  # First: an endpoint is locked before its tracks.
+    downloads.record(task.connection_id, _use(done), done.bytes)
     least_interval, interval = _intervals(done)
     db.session.add(done)
-    if done.error and done.error != track.error:
-        log.warning("%s, %s pass: %s", track.connection.name, track.kind, done.error)
-    track.started_at, track.due_at = done.started_at, done.started_at + timedelta(seconds=interval)
-    track.running_since, track.error = None, done.error
+    if done.error and done.error != task.error:
+        log.warning("%s, %s pass: %s", task.connection.name, task.kind, done.error)
+    task.started_at, task.due_at = done.started_at, done.started_at + timedelta(seconds=interval)
+    task.running_since, task.error = None, done.error
     if not done.error:
-        track.completed_at, track.interval, track.least_interval = done.started_at, interval, least_interval
-        track.unreadable, track.unreadable_example = haul.unreadable, haul.example and clip(haul.example, 600)
+        task.completed_at, task.interval, task.least_interval = done.started_at, interval, least_interval
+        task.unreadable, task.unreadable_example = (
+            stats.unreadable,
+            stats.example and clip(stats.example, 600),
+        )
     db.session.flush()
-    kept = sa.select(Pass.id).filter_by(track_id=track.id).order_by(Pass.id.desc()).limit(KEPT_PASSES)
-    changed_rows(sa.delete(Pass).where(Pass.track_id == track.id, Pass.id.not_in(kept)))
+    kept = sa.select(Pass.id).filter_by(task_id=task.id).order_by(Pass.id.desc()).limit(KEPT_PASSES)
+    changed_rows(sa.delete(Pass).where(Pass.task_id == task.id, Pass.id.not_in(kept)))
     db.session.commit()
 
 
 def _use(done: Pass) -> Use:
-    track = done.track
-    if track.kind is not PassKind.FULL:
+    task = done.task
+    if task.kind is not PassKind.FULL:
         return Use.QUICK
-    planned_at = track.completed_at and track.completed_at + timedelta(seconds=track.interval)
+    planned_at = task.completed_at and task.completed_at + timedelta(seconds=task.interval)
     return Use.EXTRA if planned_at and done.started_at < planned_at else Use.FULL
 
 
 def _intervals(done: Pass) -> tuple[float, float]:
     """The seconds from this pass's start to the next one's: by the time that it took, and by its size too."""
-    track, failed = done.track, bool(done.error)
-    usual = schedule.usual_interval(track.kind)
+    task, failed = done.task, bool(done.error)
+    usual = schedule.usual_interval(task.kind)
     before = db.session.scalar(
-        sa.select(Pass.seconds).filter_by(track_id=track.id).order_by(Pass.id.desc()).limit(1)
+        sa.select(Pass.seconds).filter_by(task_id=task.id).order_by(Pass.id.desc()).limit(1)
     )
     # One slow reply must not leave an endpoint unwatched for minutes.
     least = schedule.stretch(usual, min(done.seconds, before or 0), failed=failed)
-    if track.kind is not PassKind.FULL:
+    if task.kind is not PassKind.FULL:
         return least, least
     least = max(least, (clock.now() - done.started_at).total_seconds())
-    affordable = downloads.affordable_interval(track, done.bytes, usual)
+    affordable = downloads.affordable_interval(task, done.bytes, usual)
     return least, max(least, min(affordable, usual * schedule.FAILURE_FACTOR) if failed else affordable)
 
 
@@ -164,8 +167,8 @@ def _end_hold(connection: Connection) -> None:
     """After a restore, calls are allowed again once everything has been read in full."""
     if not connection.restored:
         return
-    listed = queries.tracks(connection, PassKind.ENDPOINTS)[0].completed_at
-    if listed and all(each.completed_at for each in _full_tracks(connection)):
+    listed = queries.tasks(connection, PassKind.ENDPOINTS)[0].completed_at
+    if listed and all(each.completed_at for each in _full_tasks(connection)):
         ended = sa.update(Connection).filter_by(id=connection.id, restored=True).values(restored=False)
         if changed_rows(ended):
             detail = "A full pass has finished since the restore."
@@ -175,7 +178,7 @@ def _end_hold(connection: Connection) -> None:
     db.session.commit()
 
 
-def _full_tracks(connection: Connection) -> list[Track]:
+def _full_tasks(connection: Connection) -> list[SyncTask]:
     """Laid first, since the list of endpoints may just have brought a new one."""
-    schedule.lay_tracks()
-    return queries.tracks(connection, PassKind.FULL)
+    schedule.ensure_tasks()
+    return queries.tasks(connection, PassKind.FULL)

@@ -12,7 +12,7 @@ from dashboard.core.database import changed_rows, db, upsert
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.tallies import hour_of
 from dashboard.mirror.sync import queries
-from dashboard.mirror.sync.models import Download, PassKind, Track, Use
+from dashboard.mirror.sync.models import Download, PassKind, SyncTask, Use
 
 DAY_SECONDS = 86_400
 HOURS_KEPT = 24
@@ -58,15 +58,15 @@ def usage(connection: Connection) -> Usage:
     return Usage(budget, Counter({use: int(size) for use, size in rows}))
 
 
-def affordable_interval(track: Track, size: int, usual: float) -> float:
+def affordable_interval(task: SyncTask, size: int, usual: float) -> float:
     """The seconds between full passes of this size that keep the connection under its budget, at most a day."""
-    used, latest = usage(track.connection), queries.latest_passes(track.connection)
+    used, latest = usage(task.connection), queries.latest_passes(task.connection)
     others, quick_rate = [], 0.0
-    for each in queries.tracks(track.connection):
+    for each in queries.tasks(task.connection):
         last_size = latest[each.id].bytes if each.id in latest else None
         if each.kind is not PassKind.FULL:
             quick_rate += (last_size or 0) / max(each.interval, settings.current().sync_seconds)
-        elif each.id != track.id:
+        elif each.id != task.id:
             others.append((size if last_size is None else last_size) / usual)
     quick = max(used.by_use[Use.QUICK], quick_rate * DAY_SECONDS)
     taken = quick + used.by_use[Use.EXTRA] + used.by_use[Use.JOBS]

@@ -11,7 +11,7 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync import queries, schedule
-from dashboard.mirror.sync.models import PassKind, Track
+from dashboard.mirror.sync.models import PassKind, SyncTask
 from dashboard.providers.protocol import Capability
 
 GRACE = timedelta(seconds=20)
@@ -58,16 +58,16 @@ class Freshness:
 
 
 def of(connection: Connection) -> Freshness:
-    tracks = queries.tracks(connection)
-    complete_at = _oldest([track.completed_at for track in tracks if track.kind is not PassKind.QUICK])
-    with_history = endpoints.of(connection) if connection.can(Capability.HISTORY) else []
+    tasks = queries.tasks(connection)
+    complete_at = _oldest([task.completed_at for task in tasks if task.kind is not PassKind.QUICK])
+    with_history = endpoints.list_endpoints(connection) if connection.can(Capability.HISTORY) else []
     if not all(each.counted_until for each in with_history):
         complete_at = None
-    errors = (_error(track) for track in tracks if track.error)
-    late = any(is_late(track, tracks) for track in tracks)
-    why_late = CLOCK_WENT_BACK if any(clock.is_ahead(track.completed_at) for track in tracks) else STOPPED
+    errors = (_error(task) for task in tasks if task.error)
+    late = any(is_late(task, tasks) for task in tasks)
+    why_late = CLOCK_WENT_BACK if any(clock.is_ahead(task.completed_at) for task in tasks) else STOPPED
     problem = connection.refusal or next(errors, why_late if late else None)
-    missing = {track.endpoint: track.missing for track in tracks if track.endpoint and track.missing}
+    missing = {task.endpoint: task.missing for task in tasks if task.endpoint and task.missing}
     if connection.archived:
         state, problem = SyncState.OFF, None
     elif problem:
@@ -80,28 +80,28 @@ def of(connection: Connection) -> Freshness:
         connection,
         state,
         problem,
-        checked_at=_oldest([_checked_at(track, tracks) for track in tracks]),
+        checked_at=_oldest([_checked_at(task, tasks) for task in tasks]),
         complete_at=complete_at,
-        unreadable=_unreadable(tracks),
-        busy=not connection.refusal and any(map(_is_busy, tracks)),
+        unreadable=_unreadable(tasks),
+        busy=not connection.refusal and any(map(_is_busy, tasks)),
         missing_by_endpoint=missing,
-        delayed=sum(track.delayed for track in tracks),
+        delayed=sum(task.delayed for task in tasks),
     )
 
 
-def is_late(track: Track, tracks: list[Track]) -> bool:
+def is_late(task: SyncTask, tasks: list[SyncTask]) -> bool:
     """It is two of its usual turns behind, however far it was stretched. A full pass does a quick one's work too."""
-    usual = timedelta(seconds=schedule.usual_interval(track.kind))
-    interval = max(timedelta(seconds=track.interval), usual)
-    last = _checked_at(track, tracks) if track.kind is PassKind.QUICK else track.completed_at
-    since, running_since = last or track.created_at, clock.trusted(track.running_since)
+    usual = timedelta(seconds=schedule.usual_interval(task.kind))
+    interval = max(timedelta(seconds=task.interval), usual)
+    last = _checked_at(task, tasks) if task.kind is PassKind.QUICK else task.completed_at
+    since, running_since = last or task.created_at, clock.trusted(task.running_since)
     if clock.is_ahead(since):
         return True
     deadline = since + interval + 2 * usual + GRACE
-    if running_since and track.kind is PassKind.FULL and (last is None or running_since <= deadline):
+    if running_since and task.kind is PassKind.FULL and (last is None or running_since <= deadline):
         return clock.now() > running_since + max(LONGEST_PASS, interval)
     return clock.now() > deadline + (
-        interval if running_since and track.kind is not PassKind.FULL else timedelta()
+        interval if running_since and task.kind is not PassKind.FULL else timedelta()
     )
 
 
@@ -128,21 +128,21 @@ def warnings(connection: Connection | None) -> list[str]:
     return found
 
 
-def _is_busy(track: Track) -> bool:
-    return track.requested or (track.running_since is not None and track.kind is PassKind.FULL)
+def _is_busy(task: SyncTask) -> bool:
+    return task.requested or (task.running_since is not None and task.kind is PassKind.FULL)
 
 
-def _unreadable(tracks: list[Track]) -> int:
+def _unreadable(tasks: list[SyncTask]) -> int:
     """A quick pass and a full one meet the same rows."""
     most: dict[int | None, int] = {}
-    for track in tracks:
-        most[track.endpoint_id] = max(track.unreadable, most.get(track.endpoint_id, 0))
+    for task in tasks:
+        most[task.endpoint_id] = max(task.unreadable, most.get(task.endpoint_id, 0))
     return sum(most.values())
 
 
-def _checked_at(track: Track, tracks: list[Track]) -> datetime | None:
+def _checked_at(task: SyncTask, tasks: list[SyncTask]) -> datetime | None:
     times = [
-        each.completed_at for each in tracks if each.endpoint_id == track.endpoint_id and each.completed_at
+        each.completed_at for each in tasks if each.endpoint_id == task.endpoint_id and each.completed_at
     ]
     return max(times, default=None)
 
@@ -152,5 +152,5 @@ def _oldest(times: list[datetime | None]) -> datetime | None:
     return min(known) if known and len(known) == len(times) else None
 
 
-def _error(track: Track) -> str:
-    return f"{track.endpoint.label}: {track.error}" if track.endpoint else str(track.error)
+def _error(task: SyncTask) -> str:
+    return f"{task.endpoint.label}: {task.error}" if task.endpoint else str(task.error)

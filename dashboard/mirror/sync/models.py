@@ -17,7 +17,7 @@ class PassKind(StrEnum):
     FULL = "full"
 
 
-class Track(Model):
+class SyncTask(Model):
     """One kind of pass over one endpoint, or over a connection's list of them. Each runs by itself."""
 
     __tablename__ = "sync_tracks"
@@ -64,7 +64,7 @@ class Pass(Model):
     __tablename__ = "sync_passes"
 
     id: Mapped[int] = mapped_column(sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
-    track_id: Mapped[int] = mapped_column(sa.ForeignKey("sync_tracks.id"), index=True)
+    task_id: Mapped[int] = mapped_column(sa.ForeignKey("sync_tracks.id"), index=True)
     started_at: Mapped[datetime]
     seconds: Mapped[float] = mapped_column(sa.Double)
     requests: Mapped[int]
@@ -74,7 +74,7 @@ class Pass(Model):
     unreadable: Mapped[int]
     error: Mapped[str | None]
 
-    track: Mapped[Track] = relationship()
+    task: Mapped[SyncTask] = relationship()
 
 
 class Use(StrEnum):

@@ -4,23 +4,27 @@ import sqlalchemy as sa
 
 from dashboard.core.database import db
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.sync.models import Pass, PassKind, Track
+from dashboard.mirror.sync.models import Pass, PassKind, SyncTask
 
 
-def tracks(connection: Connection, *kinds: PassKind) -> list[Track]:
+def tasks(connection: Connection, *kinds: PassKind) -> list[SyncTask]:
     query = (
-        sa.select(Track).filter_by(connection_id=connection.id).where(Track.kind.in_(kinds or list(PassKind)))
+        sa.select(SyncTask)
+        .filter_by(connection_id=connection.id)
+        .where(SyncTask.kind.in_(kinds or list(PassKind)))
     )
-    return list(db.session.scalars(query.order_by(Track.endpoint_id.nulls_first(), Track.kind.desc())))
+    return list(db.session.scalars(query.order_by(SyncTask.endpoint_id.nulls_first(), SyncTask.kind.desc())))
 
 
 def latest_passes(connection: Connection) -> dict[int, Pass]:
     """By track."""
-    newest = sa.select(sa.func.max(Pass.id)).join(Track).where(Track.connection_id == connection.id)
-    found = db.session.scalars(sa.select(Pass).where(Pass.id.in_(newest.group_by(Pass.track_id))))
-    return {each.track_id: each for each in found}
+    newest = sa.select(sa.func.max(Pass.id)).join(SyncTask).where(SyncTask.connection_id == connection.id)
+    found = db.session.scalars(sa.select(Pass).where(Pass.id.in_(newest.group_by(Pass.task_id))))
+    return {each.task_id: each for each in found}
 
 
 def failed_passes(connection: Connection, limit: int = 10) -> list[Pass]:
-    query = sa.select(Pass).join(Track).where(Track.connection_id == connection.id, Pass.error.is_not(None))
+    query = (
+        sa.select(Pass).join(SyncTask).where(SyncTask.connection_id == connection.id, Pass.error.is_not(None))
+    )
     return list(db.session.scalars(query.order_by(Pass.id.desc()).limit(limit)))

@@ -31,7 +31,7 @@ MOST_BY_ID = 50
 
 
 @dataclass
-class Haul:
+class SyncStats:
     rows: int = 0
     written: int = 0
     unreadable: int = 0
@@ -47,7 +47,7 @@ class Reader:
     provider: Provider
     endpoint: Endpoint
     lease: Lease
-    haul: Haul = field(default_factory=Haul)
+    stats: SyncStats = field(default_factory=SyncStats)
 
     def everything(self) -> None:
         """Reads the full list, and then by id what it lacks or seems to have wrong."""
@@ -122,7 +122,7 @@ class Reader:
     def _parse(
         self, batch: list[ListedDelivery], changed: Sequence[ListedDelivery]
     ) -> list[RemoteDelivery | Unreadable]:
-        self.haul.rows += len(batch) - len(changed)
+        self.stats.rows += len(batch) - len(changed)
         return [self.provider.read_delivery(row) for row in changed]
 
     def _write(
@@ -133,11 +133,11 @@ class Reader:
         readable = [row for row in rows if isinstance(row, RemoteDelivery)]
         for row in rows:
             if isinstance(row, Unreadable):
-                self.haul.skip(row)
+                self.stats.skip(row)
         written = store.store(self.endpoint, readable, before) if readable else 0
         db.session.commit()
-        self.haul.rows += len(readable)
-        self.haul.written += written
+        self.stats.rows += len(readable)
+        self.stats.written += written
         if written == len(readable):
             return set()
         stored = store.digests(self.endpoint.connection_id, [row.id for row in readable])

@@ -11,7 +11,7 @@ from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.mirror.sync.models import PassKind, Track
+from dashboard.mirror.sync.models import PassKind, SyncTask
 from dashboard.providers.protocol import Capability
 
 FULL_FACTOR = 6
@@ -31,17 +31,21 @@ def stretch(usual: float, took: float, *, failed: bool) -> float:
     return min(stretched, took + usual * FAILURE_FACTOR) if failed else stretched
 
 
-def lay_tracks() -> None:
+def ensure_tasks() -> None:
     """Give every connection and endpoint the tracks that it lacks."""
     wanted: set[tuple[int, int | None, PassKind]] = set()
     for connection in connections.live():
         wanted.add((connection.id, None, PassKind.ENDPOINTS))
         if connection.can(Capability.HISTORY):
             kinds = (PassKind.QUICK, PassKind.FULL)
-            wanted |= {(connection.id, each.id, kind) for each in endpoints.of(connection) for kind in kinds}
+            wanted |= {
+                (connection.id, each.id, kind)
+                for each in endpoints.list_endpoints(connection)
+                for kind in kinds
+            }
     existing = {
         tuple(row)
-        for row in db.session.execute(sa.select(Track.connection_id, Track.endpoint_id, Track.kind))
+        for row in db.session.execute(sa.select(SyncTask.connection_id, SyncTask.endpoint_id, SyncTask.kind))
     }
     now = clock.now()
     rows = [
@@ -55,13 +59,13 @@ def lay_tracks() -> None:
         for connection_id, endpoint_id, kind in sorted(wanted - existing, key=str)
     ]
     if rows:
-        db.session.execute(upsert(Track).on_conflict_do_nothing(), rows)
+        db.session.execute(upsert(SyncTask).on_conflict_do_nothing(), rows)
     db.session.commit()
 
 
 def is_due() -> sa.ColumnElement[bool]:
-    planned_by_a_fast_clock = sa.func.coalesce(Track.started_at, Track.created_at) > clock.horizon()
-    return Track.requested | (Track.due_at <= clock.now()) | planned_by_a_fast_clock
+    planned_by_a_fast_clock = sa.func.coalesce(SyncTask.started_at, SyncTask.created_at) > clock.horizon()
+    return SyncTask.requested | (SyncTask.due_at <= clock.now()) | planned_by_a_fast_clock
 
 
 def hurry(endpoint: Endpoint, since: datetime) -> None:
@@ -70,27 +74,29 @@ def hurry(endpoint: Endpoint, since: datetime) -> None:
     Call it for as long as the wait lasts. The passes thin out as it grows long. Joins the caller's transaction.
     """
     waited, usual = clock.now() - since, usual_interval(PassKind.FULL)
-    track = db.session.scalar(sa.select(Track).filter_by(endpoint_id=endpoint.id, kind=PassKind.FULL))
-    if track is None or track.started_at is None or track.error or waited > LONGEST_HURRY:
+    task = db.session.scalar(sa.select(SyncTask).filter_by(endpoint_id=endpoint.id, kind=PassKind.FULL))
+    if task is None or task.started_at is None or task.error or waited > LONGEST_HURRY:
         return
     patience = min(waited.total_seconds() / IDLE_FACTOR, usual * HURRY_FACTOR)
-    due_at = track.started_at + timedelta(seconds=max(usual, track.least_interval, patience))
-    if due_at < track.due_at:
-        unchanged = sa.update(Track).filter_by(id=track.id, started_at=track.started_at)
+    due_at = task.started_at + timedelta(seconds=max(usual, task.least_interval, patience))
+    if due_at < task.due_at:
+        unchanged = sa.update(SyncTask).filter_by(id=task.id, started_at=task.started_at)
         changed_rows(unchanged.values(due_at=due_at))
 
 
-def due_tracks() -> list[int]:
+def due_tasks() -> list[int]:
     """A connection whose sign-in was refused has none."""
-    lay_tracks()
+    ensure_tasks()
     working = (Connection.password.is_not(None), Connection.refusal.is_(None))
     return list(
-        db.session.scalars(sa.select(Track.id).join(Connection).where(is_due(), *working).order_by(Track.id))
+        db.session.scalars(
+            sa.select(SyncTask.id).join(Connection).where(is_due(), *working).order_by(SyncTask.id)
+        )
     )
 
 
 def request_sync(connection: Connection) -> None:
     """Have the worker run every pass of the connection now."""
-    lay_tracks()
-    changed_rows(sa.update(Track).filter_by(connection_id=connection.id).values(requested=True))
+    ensure_tasks()
+    changed_rows(sa.update(SyncTask).filter_by(connection_id=connection.id).values(requested=True))
     db.session.commit()

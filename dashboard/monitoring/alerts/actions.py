@@ -5,7 +5,7 @@ from datetime import timedelta
 from dashboard.audit import actions as audit
 from dashboard.core import clock
 from dashboard.core.database import db, lock
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.monitoring.alerts import notices, transitions
 from dashboard.monitoring.alerts.models import Alert
@@ -51,7 +51,7 @@ def unmute(alert: Alert, actor: str, seen: Seen = UNSEEN) -> None:
 def _hold_open(alert: Alert) -> None:
     lock(Alert, alert.id)
     if alert.resolved_at:
-        raise Refusal("That alert is already over.")
+        raise UserError("That alert is already over.")
 
 
 def _record(alert: Alert, actor: str, action: str, done: str) -> None:

@@ -15,7 +15,7 @@ from dashboard.audit.models import HOOKWATCH, Outcome
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import seal
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.text import one_line
 from dashboard.mirror.connections import queries as connections
@@ -83,7 +83,7 @@ def send_test(channel: Channel, actor: str) -> None:
     audit.record(actor, "channel.test", name, outcome=outcome, detail=error)
     db.session.commit()
     if error:
-        raise Refusal(f"The test did not reach {name}. {error} Hookwatch will keep trying.")
+        raise UserError(f"The test did not reach {name}. {error} Hookwatch will keep trying.")
 
 
 def adopt_settings() -> None:
@@ -149,11 +149,11 @@ def _drop(channel: Channel, actor: str) -> None:
 def _set_url(channel: Channel, typed: str) -> None:
     url = services.read_url(typed)
     if current_app.config["SIMULATOR_URL"] and not services.stays_on_loopback(url):
-        raise Refusal(f"{ONLY_LOOPBACK} Try a listener of your own, such as json://127.0.0.1:9000.")
+        raise UserError(f"{ONLY_LOOPBACK} Try a listener of your own, such as json://127.0.0.1:9000.")
     if objection := services.objection(url):
-        raise Refusal(objection)
+        raise UserError(objection)
     if twin := next((each for each in _others(channel) if each.readable_url == url), None):
-        raise Refusal(f"The channel {twin.name} already has that URL.")
+        raise UserError(f"The channel {twin.name} already has that URL.")
     channel.url, channel.service = seal(url), services.name_of(url)
     channel.failures, channel.error, channel.failing_since = 0, None, None
     channel.retry_at = channel.sent_at = None
@@ -174,7 +174,7 @@ def _read(details: Details, default_name: str) -> dict[str, Any]:
 def _change(channel: Channel, values: dict[str, Any]) -> None:
     name = values.get("name", "")
     if twin := next((each for each in _others(channel) if each.name.casefold() == name.casefold()), None):
-        raise Refusal(f"Another channel is already named {twin.name}. Choose a different name.")
+        raise UserError(f"Another channel is already named {twin.name}. Choose a different name.")
     for attribute, value in values.items():
         setattr(channel, attribute, value)
 
@@ -196,7 +196,7 @@ def _hold(channel: Channel) -> None:
 
 def _require_own(channel: Channel) -> None:
     if channel.from_settings:
-        raise Refusal(f"{channel.name} comes from HOOKWATCH_ALERT_URLS. Change it there, and restart.")
+        raise UserError(f"{channel.name} comes from HOOKWATCH_ALERT_URLS. Change it there, and restart.")
 
 
 def _audit(channel: Channel, actor: str, action: str, remark: str = "") -> None:

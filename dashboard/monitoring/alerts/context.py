@@ -23,7 +23,7 @@ from dashboard.monitoring.alerts.rules import Rule
 from dashboard.monitoring.alerts.verdicts import Verdict
 
 
-class Scene:
+class EvaluationContext:
     def __init__(self, connection: Connection, watch: Watch, policy: Policy) -> None:
         self.connection = connection
         self.watch = watch
@@ -32,7 +32,7 @@ class Scene:
         # Before the endpoints, so that every change that is read has its endpoint among them.
         self.outside_changes = readings.outside_changes(connection, watch.last_entry_id)
         self.freshness = freshness.of(connection)
-        self.endpoints = endpoints.of_app(connection)
+        self.endpoints = endpoints.list_app_endpoints(connection)
         self.alerts = {(alert.rule, alert.subject): alert for alert in queries.open_alerts([connection])}
         self.suspicions: dict[str, int] = {}
         self.verdicts: dict[tuple[Rule, str], Verdict] = {}
@@ -60,11 +60,11 @@ class Scene:
     @cached_property
     def unwatched(self) -> set[int | None]:
         """The ids of the endpoints whose own passes fail or are overdue."""
-        tracks = sync.tracks(self.connection)
+        tasks = sync.tasks(self.connection)
         return {
-            track.endpoint_id
-            for track in tracks
-            if self.connection.refusal or track.error or freshness.is_late(track, tracks)
+            task.endpoint_id
+            for task in tasks
+            if self.connection.refusal or task.error or freshness.is_late(task, tasks)
         }
 
     def threshold(self, rule: Rule, name: str) -> int:
@@ -94,7 +94,7 @@ class Scene:
         since = self.first_seen(f"wait {endpoint.id} {rule}")
         self.waits[endpoint] = max(since, self.waits.get(endpoint, since))
 
-    def with_thresholds(self, rule: Rule, thresholds: dict[str, int]) -> "Scene":
+    def with_thresholds(self, rule: Rule, thresholds: dict[str, int]) -> "EvaluationContext":
         """The same moment under other thresholds. What a check notes in it is forgotten."""
         other = copy(self)
         other.policy = self.policy | {rule: replace(self.policy[rule], thresholds=thresholds)}

@@ -14,7 +14,7 @@ from werkzeug.local import LocalProxy
 from dashboard.core import clock, db_errors
 from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import unseal
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.core.leases import try_lease
 from dashboard.monitoring.alerts import fitting, notices, outbox, pagers, queries, sending, services
 from dashboard.monitoring.alerts.models import Channel, Notice, Tone
@@ -48,7 +48,7 @@ def send_due() -> list[threading.Thread]:
     return threads
 
 
-def test(channel: Channel) -> Refusal | None:
+def test(channel: Channel) -> UserError | None:
     """A paging service's incident is closed at once. Returns the failure, if any."""
     messages = [notices.trial(channel.name, outbox.site_of(channel))]
     if pagers.is_pager(channel.service):
@@ -134,7 +134,9 @@ def _message(notice: Notice) -> Message:
     return Message(notice.tone, notice.title, body)
 
 
-def _attempt(channel: Channel, messages: list[Message], key: str, longest_wait: timedelta) -> Refusal | None:
+def _attempt(
+    channel: Channel, messages: list[Message], key: str, longest_wait: timedelta
+) -> UserError | None:
     """Sends with no transaction open, and notes how the channel did."""
     sealed, name, failures, now = channel.url, channel.name, channel.failures, clock.now()
     this = sa.update(Channel).filter_by(id=channel.id, url=sealed)
@@ -142,7 +144,7 @@ def _attempt(channel: Channel, messages: list[Message], key: str, longest_wait: 
     try:
         for message in messages:
             sending.send(unseal(sealed), message, key)
-    except Refusal as refusal:
+    except UserError as refusal:
         if not failures:
             log.warning("The channel %s failed: %s", name, refusal)
         since = {} if failures else {"failing_since": now}

@@ -10,7 +10,7 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.sync import schedule
 from dashboard.monitoring.alerts import channels, checks, outbox, policy, queries, transitions
 from dashboard.monitoring.alerts.checks.subjects import Check
-from dashboard.monitoring.alerts.context import Scene
+from dashboard.monitoring.alerts.context import EvaluationContext
 from dashboard.monitoring.alerts.models import Alert, Watch
 from dashboard.monitoring.alerts.rules import Rule
 from dashboard.monitoring.alerts.verdicts import Clear, Finding, Verdict
@@ -53,66 +53,68 @@ def _evaluate(connection: Connection, lease: Lease) -> None:
     watch = db.session.get(Watch, connection.id) or Watch(
         connection_id=connection.id, imported=False, last_entry_id=0, suspicions={}
     )
-    scene = Scene(connection, watch, policy.current())
-    _look(scene)
-    last_entry_id = max((each.id for each in scene.outside_changes if scene.ready), default=None)
+    context = EvaluationContext(connection, watch, policy.current())
+    _look(context)
+    last_entry_id = max((each.id for each in context.outside_changes if context.ready), default=None)
     lease.fence()
-    for endpoint, since in scene.waits.items():
+    for endpoint, since in context.waits.items():
         schedule.hurry(endpoint, since)
-    for each in [*scene.alerts.values(), *queries.resolved_in_the_future(connection)]:
+    for each in [*context.alerts.values(), *queries.resolved_in_the_future(connection)]:
         transitions.bring_back_to_now(each)
-    opened = [alert for key, verdict in scene.verdicts.items() if (alert := _apply(scene, *key, verdict))]
-    _tell(scene, opened)
+    opened = [alert for key, verdict in context.verdicts.items() if (alert := _apply(context, *key, verdict))]
+    _tell(context, opened)
     for alert in queries.open_alerts([connection]):
         transitions.follow_up(alert)
-    watch.checked_at, watch.suspicions, watch.imported = scene.now, scene.suspicions, scene.ready
+    watch.checked_at, watch.suspicions, watch.imported = context.now, context.suspicions, context.ready
     watch.last_entry_id = last_entry_id or watch.last_entry_id
-    if scene.freshness.fresh:
-        watch.complete_at = scene.freshness.complete_at
+    if context.freshness.fresh:
+        watch.complete_at = context.freshness.complete_at
     db.session.add(watch)
 
 
-def _look(scene: Scene) -> None:
-    for rule, check in (checks.OF_SYNC | (checks.OF_MIRROR if scene.ready else {})).items():
-        if scene.policy[rule].enabled:
-            scene.verdicts |= {
-                (rule, subject): _allow_for_changed_thresholds(scene, rule, check, subject, verdict)
-                for subject, verdict in check(scene)
+def _look(context: EvaluationContext) -> None:
+    for rule, check in (checks.OF_SYNC | (checks.OF_MIRROR if context.ready else {})).items():
+        if context.policy[rule].enabled:
+            context.verdicts |= {
+                (rule, subject): _allow_for_changed_thresholds(context, rule, check, subject, verdict)
+                for subject, verdict in check(context)
             }
         else:
-            scene.verdicts |= {(rule, subject): TURNED_OFF for subject in scene.subjects(rule)}
+            context.verdicts |= {(rule, subject): TURNED_OFF for subject in context.subjects(rule)}
 
 
 def _allow_for_changed_thresholds(
-    scene: Scene, rule: Rule, check: Check, subject: str, verdict: Verdict
+    context: EvaluationContext, rule: Rule, check: Check, subject: str, verdict: Verdict
 ) -> Verdict:
     """An alert has recovered only if it is well by the thresholds that last found it."""
-    thresholds, alert = scene.policy[rule].thresholds, scene.alert(rule, subject)
+    thresholds, alert = context.policy[rule].thresholds, context.alert(rule, subject)
     if isinstance(verdict, Finding):
         return replace(verdict, memory=verdict.memory | {"thresholds": thresholds})
     if not (alert and verdict and verdict.recovered):
         return verdict
     if (earlier := thresholds | alert.memory.get("thresholds", {})) == thresholds:
         return verdict
-    as_before = dict(check(scene.with_thresholds(rule, earlier))).get(subject)
+    as_before = dict(check(context.with_thresholds(rule, earlier))).get(subject)
     return as_before if isinstance(as_before, Clear) else RULE_CHANGED
 
 
-def _apply(scene: Scene, rule: Rule, subject: str, verdict: Verdict) -> Alert | None:
+def _apply(context: EvaluationContext, rule: Rule, subject: str, verdict: Verdict) -> Alert | None:
     """Returns the alert, if it is a new one."""
-    alert = scene.alert(rule, subject)
+    alert = context.alert(rule, subject)
     if isinstance(verdict, Finding):
-        alert = alert or transitions.relapse(scene.connection, rule, subject)
+        alert = alert or transitions.relapse(context.connection, rule, subject)
         if alert is None:
-            return transitions.begin(scene.connection, rule, subject, scene.policy[rule].severity, verdict)
+            return transitions.begin(
+                context.connection, rule, subject, context.policy[rule].severity, verdict
+            )
         transitions.persist(alert, verdict)
     elif alert and verdict:
         transitions.clear(alert, verdict)
     return None
 
 
-def _tell(scene: Scene, opened: list[Alert]) -> None:
-    if scene.ready and not scene.watch.imported:
+def _tell(context: EvaluationContext, opened: list[Alert]) -> None:
+    if context.ready and not context.watch.imported:
         # Reminders of an old history would undo its summary, unless time is running out.
         for alert in opened:
             alert.repeats = alert.repeats and alert.deadline is not None

@@ -12,7 +12,7 @@ from dashboard.core import clock
 from dashboard.core.addresses import is_loopback, web_address
 from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import seal, unseal
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.sync import freshness
@@ -39,7 +39,7 @@ def set_url(typed: str, actor: str, seen: Seen = UNSEEN) -> None:
         raise BadInput(f"The heartbeat URL {problem}.") from None
     url, host = str(address), address.host or ""
     if current_app.config["SIMULATOR_URL"] and not is_loopback(url):
-        raise Refusal(f"{ONLY_LOOPBACK} Try a listener of your own, such as http://127.0.0.1:9000.")
+        raise UserError(f"{ONLY_LOOPBACK} Try a listener of your own, such as http://127.0.0.1:9000.")
     _require_seen(seen)
     db.session.merge(
         Heartbeat(id=ONLY_ROW, url=seal(url), host=host, due_at=clock.now(), pinged_at=None, error=None)

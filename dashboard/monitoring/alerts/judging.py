@@ -96,6 +96,6 @@ def calm_needed(full_pass: timedelta, relapses: int) -> timedelta:
     return RELAPSE_SPAN if relapses else min(CALM, CALM_PASSES * full_pass)
 
 
-def reminder_time(told_at: datetime, deadline: datetime | None) -> datetime:
-    wait = min(REMINDER_AFTER, (deadline - told_at) / 2) if deadline else REMINDER_AFTER
-    return told_at + max(wait, SOONEST_REMINDER)
+def reminder_time(notified_at: datetime, deadline: datetime | None) -> datetime:
+    wait = min(REMINDER_AFTER, (deadline - notified_at) / 2) if deadline else REMINDER_AFTER
+    return notified_at + max(wait, SOONEST_REMINDER)

@@ -50,10 +50,10 @@ class Alert(Model):
 
     opened_at: Mapped[datetime]
     relapses: Mapped[int] = mapped_column(default=0)
-    told_at: Mapped[datetime]
-    news: Mapped[str | None]
+    notified_at: Mapped[datetime]
+    pending_update: Mapped[str | None]
     """Something worth another notice, which has not been sent yet."""
-    news_told_at: Mapped[datetime | None]
+    update_notified_at: Mapped[datetime | None]
     repeats: Mapped[bool]
     """Its one reminder is still to come."""
     acknowledged_by: Mapped[str | None]
@@ -85,7 +85,7 @@ class Alert(Model):
     @property
     def spell(self) -> dict[str, object]:
         """For a form's `seen`. A relapse or news is trouble that an earlier reader has not seen."""
-        return {"relapses": self.relapses, "news": self.news_told_at}
+        return {"relapses": self.relapses, "news": self.update_notified_at}
 
     @property
     def mute(self) -> dict[str, object]:

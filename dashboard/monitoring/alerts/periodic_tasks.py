@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from dashboard.monitoring.alerts import dispatch, evaluation, heartbeat, outbox
 
-CHORES: list[tuple[Callable[[], object], float]] = [
+PERIODIC_TASKS: list[tuple[Callable[[], object], float]] = [
     (evaluation.evaluate, 5),
     (dispatch.send_due, 1),
     (heartbeat.ping_if_due, 5),

@@ -7,7 +7,7 @@ from typing import Any
 
 import requests
 
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.monitoring.alerts import fitting, pagers, services
 from dashboard.monitoring.alerts.models import Tone
 from dashboard.monitoring.alerts.notices import Message
@@ -26,7 +26,7 @@ BAD_MESSAGE = (400, 413, 414, 422)
 UNREACHABLE = "The service could not be reached, did not answer in time, or refused the sign-in."
 
 
-class NotSent(Refusal):
+class NotSent(UserError):
     pass
 
 

@@ -31,7 +31,7 @@ def begin(connection: Connection, rule: Rule, subject: str, severity: Severity, 
         severity=severity,
         since=finding.since,
         opened_at=now,
-        told_at=now,
+        notified_at=now,
         repeats=severity is Severity.CRITICAL,
     )
     _describe(alert, finding)
@@ -48,10 +48,10 @@ def relapse(connection: Connection, rule: Rule, subject: str) -> Alert | None:
         return None
     if clock.now() - alert.resolved_at >= judging.RELAPSE_SPAN:
         return None
-    alert.resolved_at = alert.cleared_at = alert.resolution = alert.news_told_at = None
+    alert.resolved_at = alert.cleared_at = alert.resolution = alert.update_notified_at = None
     alert.relapses += 1
     _rearm(alert)
-    alert.news = (
+    alert.pending_update = (
         f"It is back, and now stays open until it has been well for {duration(judging.RELAPSE_SPAN)}."
     )
     return alert
@@ -61,11 +61,11 @@ def persist(alert: Alert, finding: Finding) -> None:
     if alert.cleared_at:
         note(alert, "The recovery did not last.")
         new_cause = finding.cause != alert.memory.get("cause", finding.cause)
-        if news := judging.return_news(clock.now() - alert.cleared_at, new_cause=new_cause):
-            alert.news = news
+        if pending_update := judging.return_news(clock.now() - alert.cleared_at, new_cause=new_cause):
+            alert.pending_update = pending_update
             _rearm(alert)
     alert.cleared_at = alert.resolution = None
-    alert.news = finding.news or alert.news
+    alert.pending_update = finding.pending_update or alert.pending_update
     _describe(alert, finding)
 
 
@@ -89,14 +89,14 @@ def clear(alert: Alert, verdict: Clear) -> None:
 def resolve(alert: Alert, verdict: Clear) -> None:
     """The notice goes out even during a mute, so that no channel is left with an incident that is over."""
     alert.resolved_at, alert.resolution, alert.recovered = clock.now(), verdict.reason, verdict.recovered
-    alert.news = alert.muted_until = None
+    alert.pending_update = alert.muted_until = None
     alert.title = alert.memory.get("final_title") or alert.title
     note(alert, f"{alert.state.capitalize()}. {verdict.reason}")
     outbox.post_ending(alert)
 
 
 def announce(alert: Alert, lead: str = "") -> None:
-    alert.told_at = clock.now()
+    alert.notified_at = clock.now()
     if lead:
         note(alert, lead)
     outbox.post_trouble(alert, lead)
@@ -108,14 +108,16 @@ def follow_up(alert: Alert) -> None:
     if alert.muted or alert.cleared_at:
         return
     mute_ended, alert.muted_until = alert.muted_until is not None, None
-    if alert.news and (alert.news_told_at is None or now - alert.news_told_at >= NEWS_GAP):
-        announce(alert, alert.news)
-        alert.news, alert.news_told_at, alert.acknowledged_by = None, now, None
+    if alert.pending_update and (
+        alert.update_notified_at is None or now - alert.update_notified_at >= NEWS_GAP
+    ):
+        announce(alert, alert.pending_update)
+        alert.pending_update, alert.update_notified_at, alert.acknowledged_by = None, now, None
     elif alert.acknowledged_by:
         return
     elif mute_ended:
         announce(alert, "The mute has ended, and it is still open.")
-    elif alert.repeats and now >= judging.reminder_time(alert.told_at, alert.deadline):
+    elif alert.repeats and now >= judging.reminder_time(alert.notified_at, alert.deadline):
         alert.repeats = False
         announce(alert, "Reminder: nobody has acknowledged this.")
 
@@ -125,7 +127,7 @@ def bring_back_to_now(alert: Alert) -> None:
     now = clock.now()
     if alert.muted_at and alert.muted_until and clock.is_ahead(alert.muted_at):
         alert.muted_until -= alert.muted_at - now
-    for name in ("opened_at", "told_at", "news_told_at", "muted_at", "cleared_at", "resolved_at"):
+    for name in ("opened_at", "notified_at", "update_notified_at", "muted_at", "cleared_at", "resolved_at"):
         if clock.is_ahead(getattr(alert, name)):
             setattr(alert, name, now)
 
@@ -138,7 +140,7 @@ def note(alert: Alert, text: str) -> None:
 
 def _rearm(alert: Alert) -> None:
     """The reminder counts from the notice that is about to go out."""
-    alert.repeats, alert.told_at = alert.severity is Severity.CRITICAL, clock.now()
+    alert.repeats, alert.notified_at = alert.severity is Severity.CRITICAL, clock.now()
 
 
 def _shortened(title: str) -> str:

@@ -17,7 +17,7 @@ class Finding:
     since: datetime
     outlook: str = ""
     deadline: datetime | None = None
-    news: str | None = None
+    pending_update: str | None = None
     """Why people who know of the alert should be told again."""
     cause: str = ""
     """Trouble that returns with another one is news."""

@@ -30,7 +30,7 @@ class Report:
 
 def check(connection: Connection, seconds: float) -> Report:
     # Taken first, since whatever the mirror holds by now must be in every list that is read later.
-    known = {endpoint.provider_id: endpoint.id for endpoint in endpoints.of(connection)}
+    known = {endpoint.provider_id: endpoint.id for endpoint in endpoints.list_endpoints(connection)}
     try:
         with provider_for(connection) as provider:
             survey = Surveyor(provider, partial(_known_ids, connection.id, known), seconds).read()

@@ -55,7 +55,7 @@ class CaptureHealth:
             return Condition.SUSPENDED
         if not self.endpoint.active:
             return Condition.UNKNOWN
-        if (self.deliveries and self.deliveries.failures_since_success) or self.astray:
+        if (self.deliveries and self.deliveries.failures_since_success) or self.missing_count:
             return Condition.FAILING
         if capture.last_refused_at and (last is None or capture.last_refused_at > last):
             return Condition.REFUSING
@@ -93,7 +93,7 @@ class CaptureHealth:
         return delivery_health.of([self.endpoint])[0] if self.endpoint else None
 
     @cached_property
-    def astray(self) -> int:
+    def missing_count(self) -> int:
         return Gaps(self.capture).acknowledged_elsewhere if self.capture else 0
 
     @cached_property

@@ -68,7 +68,7 @@ class Situation:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.freshness = freshness.of(connection)
-        every = endpoints.of(connection)
+        every = endpoints.list_endpoints(connection)
         self.endpoints = [each for each in every if not each.is_capture]
         self.capturing = len(every) > len(self.endpoints)
         self.healths = health.of(self.endpoints)

@@ -13,7 +13,7 @@ from dashboard.core import clock
 from dashboard.core.addresses import receiver_address
 from dashboard.core.database import db, lock
 from dashboard.core.encryption import seal
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.ledger import actions as ledger
 from dashboard.ledger.models import Kind, Operation, State
@@ -71,7 +71,7 @@ def turn_on(connection: Connection, event_types: Sequence[str], actor: str, seen
         ledger.perform(call, lambda: provider.register(url, event_types, token), keep)
     settle()
     if call.state is State.FAILED:
-        raise Refusal(f"Capture is still off. {call.error}")
+        raise UserError(f"Capture is still off. {call.error}")
     return capture
 
 
@@ -81,9 +81,9 @@ def rotate(capture: Capture, actor: str, seen: Seen = UNSEEN) -> None:
     with provider_for(capture.connection) as provider:
         lock(Connection, capture.connection_id)
         if capture.phase is Phase.OFF or capture.endpoint is None:
-            raise Refusal("Capture has no endpoint whose secret could be rotated.")
+            raise UserError("Capture has no endpoint whose secret could be rotated.")
         if capture.phase is Phase.CALLING:
-            raise Refusal(CALLING)
+            raise UserError(CALLING)
         seen.require("Capture’s secret", **capture.progress)
         standing, endpoint_id = capture.call, capture.endpoint.provider_id
         call = _claim(capture, Kind.ROTATE, endpoint_id, actor)
@@ -96,19 +96,19 @@ def rotate(capture: Capture, actor: str, seen: Seen = UNSEEN) -> None:
     if call.state is State.FAILED and capture.call is call:
         capture.call = standing
     elif standing and standing.state is State.UNKNOWN:
-        standing.holds = False  # A new rotation supersedes an unknown one.
+        standing.is_active = False  # A new rotation supersedes an unknown one.
     db.session.commit()
     if call.state is State.FAILED:
-        raise Refusal(f"The secret is unchanged. {call.error}")
+        raise UserError(f"The secret is unchanged. {call.error}")
     if call.state is State.UNKNOWN:
-        raise Refusal(f"{call.error} The secret may have changed, so rotate it again.")
+        raise UserError(f"{call.error} The secret may have changed, so rotate it again.")
 
 
 def turn_off(capture: Capture, actor: str, seen: Seen = UNSEEN) -> None:
     """The endpoint is deactivated first, where it can be, so that nothing is sent to a closed door."""
     lock(Connection, capture.connection_id)
     if capture.phase is Phase.CALLING:
-        raise Refusal(CALLING)
+        raise UserError(CALLING)
     seen.require("Capture", **capture.progress)
     if Gaps(capture).fillable:
         seen.require("The list of capture’s gaps", fillable=True)
@@ -134,10 +134,10 @@ def settle() -> None:
 
 def _begin(connection: Connection, actor: str, seen: Seen) -> tuple[Capture, Operation]:
     if problem := address_problem():
-        raise Refusal(problem)
+        raise UserError(problem)
     lock(Connection, connection.id)
     if queries.current(connection):
-        raise Refusal(f"Capture is already on for {connection.name}.")
+        raise UserError(f"Capture is already on for {connection.name}.")
     seen.require("Capture", **before_turning_on(connection))
     token = secrets.token_hex(16)
     url = f"{address()}/hooks/{token}"
@@ -149,10 +149,10 @@ def _begin(connection: Connection, actor: str, seen: Seen) -> tuple[Capture, Ope
 
 def _claim(capture: Capture, kind: Kind, target: str, actor: str) -> Operation:
     capture.tries += 1
-    slot = f"{CAPTURE_SLOT}{capture.id}, try {capture.tries}"
-    call = ledger.intend_one(capture.connection_id, kind, slot, target, actor)
+    dedupe_key = f"{CAPTURE_SLOT}{capture.id}, try {capture.tries}"
+    call = ledger.intend_one(capture.connection_id, kind, dedupe_key, target, actor)
     if call is None or not ledger.claim(call):
-        raise Refusal("That call has already been made.")
+        raise UserError("That call has already been made.")
     capture.call = call
     return call
 

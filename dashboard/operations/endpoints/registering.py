@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.addresses import receiver_address, web_address
 from dashboard.core.database import db, lock
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 from dashboard.core.text import clip, one_line
 from dashboard.ledger import actions as ledger
 from dashboard.ledger import queries as operations
@@ -56,7 +56,7 @@ def register(
         ledger.perform(call, lambda: provider.register(url, event_types, nonce), keep)
     settle()
     if cutover.failed_try:
-        raise Refusal(f"Nothing was registered. {call.error}")
+        raise UserError(f"Nothing was registered. {call.error}")
     return cutover
 
 
@@ -106,18 +106,18 @@ def settle() -> None:
 
 def _require_new(connection: Connection, url: str, event_types: Sequence[str]) -> None:
     """A second endpoint at one URL would have the app get each event twice, for good."""
-    for endpoint in endpoint_queries.of(connection):
+    for endpoint in endpoint_queries.list_endpoints(connection):
         shares_events = endpoint.event_types is None or not set(endpoint.event_types).isdisjoint(event_types)
         in_use = endpoint.status in (EndpointStatus.ACTIVE, EndpointStatus.SUSPENDED)
         if in_use and shares_events and _one_spelling(endpoint.url) == _one_spelling(url):
-            raise Refusal(
+            raise UserError(
                 f"That URL is already registered, and its endpoint is {endpoint.status}."
                 " A second one would send your app each event twice."
                 " For a new secret, rotate the secret of that endpoint."
             )
     label = host_and_path(url)
     if any(call.target == label for call in operations.unsettled(connection.id, Kind.REGISTER)):
-        raise Refusal(
+        raise UserError(
             f"An earlier registration of {label} is unconfirmed. Settle it first, from the overview."
         )
 
@@ -140,7 +140,7 @@ def _claim(connection: Connection, url: str, nonce: str, actor: str) -> tuple[Cu
     )
     call = ledger.intend_one(connection.id, Kind.REGISTER, nonce, cutover.label, actor)
     if call is None or not ledger.claim(call):
-        raise Refusal("That form has already been sent.")
+        raise UserError("That form has already been sent.")
     cutover.last_try = call
     db.session.add(cutover)
     return cutover, call
@@ -150,7 +150,7 @@ def _cutover_of(call: Operation) -> Cutover:
     query = sa.select(Cutover).where((Cutover.last_try_id == call.id) | (Cutover.earlier_call_id == call.id))
     if cutover := db.session.scalar(query):
         return cutover
-    raise Refusal("That form has already been sent.")
+    raise UserError("That form has already been sent.")
 
 
 def _read_url(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from dashboard.core import clock
 from dashboard.core.database import db, lock
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.ledger import actions as ledger
 from dashboard.ledger import queries as operations
@@ -23,7 +23,7 @@ def deactivate(endpoint: Endpoint, typed_host: str, actor: str, *, overriding: i
     connection = endpoint.connection
     require_writable(connection)
     if not connection.can(Capability.DEACTIVATE):
-        raise Refusal(f"{connection.profile.label} has no way to deactivate an endpoint.")
+        raise UserError(f"{connection.profile.label} has no way to deactivate an endpoint.")
     host = endpoint.host.lower()
     if typed_host.strip().lower() not in (host, host.rpartition(":")[0] or host):
         raise BadInput(f"Type the host name, {endpoint.host}, to confirm.")
@@ -37,7 +37,7 @@ def reactivate(endpoint: Endpoint, actor: str, *, overriding: int | None = None,
     connection = endpoint.connection
     require_writable(connection)
     if not connection.can(Capability.REACTIVATE):
-        raise Refusal(f"{connection.profile.label} has no way to reactivate an endpoint.")
+        raise UserError(f"{connection.profile.label} has no way to reactivate an endpoint.")
     with provider_for(connection) as provider:
         lock(Connection, connection.id)
         if not endpoint.active:
@@ -66,13 +66,13 @@ def _switch(
         return
     if earlier := operations.holder(connection_id, kind, provider_id):
         if earlier.state is State.SUCCEEDED:  # The endpoint has changed back since.
-            earlier.holds = False
+            earlier.is_active = False
             db.session.flush()
         elif earlier.id == overriding:
             ledger.override(earlier, actor)
     call = ledger.intend_one(connection_id, kind, provider_id, provider_id, actor)
     if call is None or not ledger.claim(call):
-        raise Refusal(
+        raise UserError(
             "An earlier call is under way or unconfirmed. Sync will show whether it was carried out."
         )
 
@@ -84,6 +84,6 @@ def _switch(
 
     ledger.perform(call, lambda: send(provider_id), keep)
     if call.state is State.FAILED:
-        raise Refusal(f"Nothing was changed. {call.error}")
+        raise UserError(f"Nothing was changed. {call.error}")
     if call.state is State.UNKNOWN:
-        raise Refusal(f"{call.error} It may have been carried out: the next sync will show.")
+        raise UserError(f"{call.error} It may have been carried out: the next sync will show.")

@@ -9,7 +9,7 @@ from dashboard.audit import actions as audit
 from dashboard.audit.models import HOOKWATCH
 from dashboard.core import clock
 from dashboard.core.database import BATCH, changed_rows, db, lock
-from dashboard.core.errors import BadInput, NotFound, Refusal, Stale
+from dashboard.core.errors import BadInput, NotFound, Stale, UserError
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.text import plural
 from dashboard.ledger import actions as ledger
@@ -45,7 +45,7 @@ def redeliver(target: Delivery, actor: str, *, overriding: int | None = None, he
         _override_unknown(target, overriding, actor)
     chain = _current_chain(target)
     if reason := eligibility.why_not_redeliver(chain):
-        raise Refusal(f"Not sent. {reason}")
+        raise UserError(f"Not sent. {reason}")
     job = choosing.one(chain, actor)
     if held is not None:
         job.held_in = _job_that_held(chain, held).id
@@ -70,11 +70,11 @@ def start(
     """
     require_writable(job.connection)
     if job.purpose is not Purpose.REDELIVER:
-        raise Refusal("That preview is for a dismissal.")
+        raise UserError("That preview is for a dismissal.")
     if accept_duplicates and job.held_in is None:
         raise BadInput("Duplicates can be accepted only for the dead letters that a job has held back.")
     if not job.total:
-        raise Refusal(f"Nothing can be redelivered. {queries.first_omission(job)}")
+        raise UserError(f"Nothing can be redelivered. {queries.first_omission(job)}")
     seen.require("The preview", total=job.total)
     values = {"per_second": _pace(per_second), "actor": actor, "started_at": clock.now()}
     if _move(job, [JobState.PREVIEW], JobState.RUNNING, **values):
@@ -140,7 +140,11 @@ def cancel(job: Job, actor: str, note: str | None = None, *, seen: Seen = UNSEEN
 
 def finish(job: Job) -> None:
     """Ends a job that has nothing left to send, even if it was paused."""
-    inactive = " ".join(f"{lane.endpoint.label} is no longer active." for lane in job.lanes if lane.closed)
+    inactive = " ".join(
+        f"{job_endpoint.endpoint.label} is no longer active."
+        for job_endpoint in job.job_endpoints
+        if job_endpoint.closed
+    )
     values = {"finished_at": clock.now(), "halt": None, "note": inactive or None}
     if _move(job, UNFINISHED, JobState.DONE, **values) and job.total > 1:
         _audit(HOOKWATCH, "job.finish", job, f"{outcomes.progress(job).sent:,} of {job.total:,} sent")
@@ -161,7 +165,7 @@ def _current_chain(target: Delivery) -> Chain:
     if chain is None:
         raise NotFound("That delivery is not a dead letter.")
     if chain.head_id not in (None, target.id):
-        raise Refusal(f"Not sent. {eligibility.OVERTAKEN} Look at its latest error first.")
+        raise UserError(f"Not sent. {eligibility.OVERTAKEN} Look at its latest error first.")
     return chain
 
 
@@ -171,7 +175,7 @@ def _override_unknown(target: Delivery, operation_id: int, actor: str) -> None:
     ours = call is not None and call.connection_id == target.connection_id and call.target in members
     with chains.changing(target):
         if not (call and ours and call.state is State.UNKNOWN and ledger.override(call, actor)):
-            raise Refusal("Not sent. That redelivery has been settled, or decided on, since you looked.")
+            raise UserError("Not sent. That redelivery has been settled, or decided on, since you looked.")
     db.session.expire_all()
 
 
@@ -199,8 +203,8 @@ def _lock_as_seen(job: Job, seen: Seen) -> None:
 def _rearm(job: Job, cleared: bool) -> None:
     """What was out when the job paused has been answered for, and does not pause it again."""
     changed_rows(sa.update(Item).filter_by(job_id=job.id, stage=Stage.WATCHED).values(stage=Stage.CLOSED))
-    for lane in job.lanes:
-        lane.cleared, lane.recent = cleared, ""
+    for job_endpoint in job.job_endpoints:
+        job_endpoint.cleared, job_endpoint.recent = cleared, ""
 
 
 def _pace(per_second: float) -> float:
@@ -221,7 +225,7 @@ def _move(job: Job, before: Collection[JobState], state: JobState, **values: Any
 
 def _expect(job: Job, state: JobState) -> None:
     if job.state is not state:
-        raise Refusal(f"Job {job.id} is {job.state}.")
+        raise UserError(f"Job {job.id} is {job.state}.")
 
 
 def _audit(actor: str, action: str, job: Job, detail: str = "") -> None:

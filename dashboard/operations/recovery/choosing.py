@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from dashboard.core import clock
 from dashboard.core.database import batches, changed_rows, db, table, unindexed
-from dashboard.core.errors import BadInput, NotFound, Refusal
+from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.core.text import clip, plural
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import dead_letters
@@ -17,7 +17,7 @@ from dashboard.mirror.deliveries.models import Chain, ChainState
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.recovery import eligibility, pasting
-from dashboard.operations.recovery.models import UNFINISHED, Item, Job, Lane, Omission, Purpose, Stage
+from dashboard.operations.recovery.models import UNFINISHED, Item, Job, JobEndpoint, Omission, Purpose, Stage
 
 MOST = 1_000_000
 FEW_WORDS = 5
@@ -32,17 +32,17 @@ class LeftOut(NamedTuple):
     size: int = 1
 
 
-def by_filter(wanted: Filter, purpose: Purpose, actor: str) -> Job:
-    conditions = dead_letters.conditions(wanted)
+def by_filter(filters: Filter, purpose: Purpose, actor: str) -> Job:
+    conditions = dead_letters.conditions(filters)
     group = (Chain.endpoint_id, Chain.state, Chain.head_id.is_not(None))
     groups = db.session.execute(sa.select(*group, sa.func.count()).where(*conditions).group_by(*group)).all()
     if not groups:
         raise NotFound("No dead letter matches that filter.")
     if sum(row[3] for row in groups) > MOST:
         raise BadInput(TOO_MANY)
-    by_id = {endpoint.id: endpoint for endpoint in wanted.endpoints}
+    by_id = {endpoint.id: endpoint for endpoint in filters.endpoints}
     job = _new(
-        _one_connection({by_id[row[0]].connection_id for row in groups}), purpose, _describe(wanted), actor
+        _one_connection({by_id[row[0]].connection_id for row in groups}), purpose, _describe(filters), actor
     )
     _freeze(job, conditions)
     _omit(
@@ -83,7 +83,7 @@ def held_in(earlier: Job, actor: str, connection: Connection | None = None) -> J
     if connection not in (None, earlier.connection):
         raise BadInput(f"Job {earlier.id} belongs to {earlier.connection.name}.")
     if earlier.state in UNFINISHED:
-        raise Refusal(f"Job {earlier.id} is still {earlier.state}. Let it end, or cancel it, first.")
+        raise UserError(f"Job {earlier.id} is still {earlier.state}. Let it end, or cancel it, first.")
     held = sa.select(Item.target_id).filter_by(job_id=earlier.id, stage=Stage.HELD)
     size = db.session.scalar(sa.select(sa.func.count()).select_from(held.subquery()))
     if not size:
@@ -101,7 +101,7 @@ def one(chain: Chain, actor: str) -> Job:
     """A job of one, within the caller's transaction."""
     job = _new(chain.connection_id, Purpose.REDELIVER, f"Dead letter {chain.provider_id}", actor)
     _freeze(job, [Chain.id == chain.id])
-    _lay_lanes(job)
+    _add_endpoints(job)
     return job
 
 
@@ -141,7 +141,7 @@ def _new(connection_id: int, purpose: Purpose, scope: str, actor: str) -> Job:
 def _freeze(job: Job, conditions: list[sa.ColumnElement[bool]]) -> None:
     usable = [
         endpoint.id
-        for endpoint in endpoints.of(job.connection)
+        for endpoint in endpoints.list_endpoints(job.connection)
         if not eligibility.obstacle(job.purpose, ChainState.OPEN, True, endpoint)
     ]
     columns = {
@@ -181,17 +181,17 @@ def _omit(job: Job, omissions: list[LeftOut]) -> None:
         db.session.execute(table(Omission).insert(), rows)
 
 
-def _lay_lanes(job: Job) -> None:
+def _add_endpoints(job: Job) -> None:
     endpoint_ids = db.session.scalars(sa.select(Item.endpoint_id).filter_by(job_id=job.id).distinct())
-    job.lanes = [Lane(endpoint_id=endpoint_id) for endpoint_id in endpoint_ids.all()]
+    job.job_endpoints = [JobEndpoint(endpoint_id=endpoint_id) for endpoint_id in endpoint_ids.all()]
 
 
 def _seal(job: Job) -> Job:
-    _lay_lanes(job)
+    _add_endpoints(job)
     db.session.commit()
     return job
 
 
-def _describe(wanted: Filter) -> str:
-    words = describe_filter(wanted)
+def _describe(filters: Filter) -> str:
+    words = describe_filter(filters)
     return f"Dead letters {words}" if words else "All unresolved dead letters"

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from dashboard.audit import actions as audit
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db, lock
-from dashboard.core.errors import BadInput, Refusal, Stale
+from dashboard.core.errors import BadInput, Stale, UserError
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.text import one_line, plural
 from dashboard.mirror.deliveries import chains
@@ -13,7 +13,7 @@ from dashboard.mirror.deliveries.models import Chain, ChainState, Dismissal
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.recovery import eligibility, outcomes, queries
 from dashboard.operations.recovery.models import Item, Job, JobState, Purpose, Stage
-from dashboard.operations.recovery.outcomes import Fate
+from dashboard.operations.recovery.outcomes import ItemOutcome
 
 MAX_REASON = 500
 
@@ -21,7 +21,7 @@ MAX_REASON = 500
 def dismiss(chain: Chain, reason: str, actor: str, seen: Seen = UNSEEN) -> None:
     lock(Endpoint, chain.endpoint_id)
     if chain.state not in (ChainState.OPEN, ChainState.UNCONFIRMED):
-        raise Refusal(f"Not dismissed. {eligibility.BY_STATE[chain.state]}")
+        raise UserError(f"Not dismissed. {eligibility.BY_STATE[chain.state]}")
     last = queries.last_tries([chain]).get(chain.head_id)
     seen.require("This dead letter", state=chain.state, latest=chain.latest_id, call=last and last.call.id)
     chain.dismissal = dismissal = _dismissal(reason, actor)
@@ -60,7 +60,7 @@ def dismiss_all(job: Job, reason: str, actor: str, seen: Seen = UNSEEN) -> None:
             " Your request changed nothing."
         )
     if not job.total:
-        raise Refusal(f"Nothing can be dismissed. {queries.first_omission(job)}")
+        raise UserError(f"Nothing can be dismissed. {queries.first_omission(job)}")
     seen.require("The preview", total=job.total)
     job.dismissal = dismissal = _dismissal(reason, actor)
     job.state, job.actor, job.started_at, job.finished_at = JobState.DONE, actor, dismissal.at, dismissal.at
@@ -82,7 +82,9 @@ def dismiss_all(job: Job, reason: str, actor: str, seen: Seen = UNSEEN) -> None:
 def undo_all(job: Job, actor: str, seen: Seen = UNSEEN) -> None:
     """Reopen the chains that are still dismissed by this job."""
     _lock(job)
-    seen.require(f"Job {job.id}", state=job.state, dismissed=outcomes.progress(job).fates[Fate.DISMISSED])
+    seen.require(
+        f"Job {job.id}", state=job.state, dismissed=outcomes.progress(job).fates[ItemOutcome.DISMISSED]
+    )
     if job.state is not JobState.DONE:
         return
     its, dismissed = Chain.dismissal_id == job.dismissal_id, Chain.state == ChainState.DISMISSED
@@ -94,8 +96,11 @@ def undo_all(job: Job, actor: str, seen: Seen = UNSEEN) -> None:
     ).all()
     count = chains.move_all([_chosen(job), its, dismissed], ChainState.OPEN)
     changed_rows(sa.update(Chain).where(_chosen(job), its).values(dismissal_id=None))
-    for lane in job.lanes:
-        chains.refresh(lane.endpoint, [root_id for key, root_id in redelivered if key == lane.endpoint_id])
+    for job_endpoint in job.job_endpoints:
+        chains.refresh(
+            job_endpoint.endpoint,
+            [root_id for key, root_id in redelivered if key == job_endpoint.endpoint_id],
+        )
     job.state, job.note = JobState.CANCELLED, f"Undone by {actor}."
     detail = plural(count, "dead letter")
     audit.record(
@@ -110,8 +115,8 @@ def _chosen(job: Job) -> sa.ColumnElement[bool]:
 
 def _lock(job: Job) -> None:
     if job.purpose is not Purpose.DISMISS:
-        raise Refusal("That job is a redelivery.")
-    for endpoint_id in [lane.endpoint_id for lane in job.lanes]:
+        raise UserError("That job is a redelivery.")
+    for endpoint_id in [job_endpoint.endpoint_id for job_endpoint in job.job_endpoints]:
         lock(Endpoint, endpoint_id)
 
 

@@ -3,7 +3,7 @@
 from dashboard.audit import actions as audit
 from dashboard.core import clock
 from dashboard.core.database import db, lock
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.mirror.deliveries import dismissals, store
 from dashboard.mirror.deliveries.models import Delivery, DeliveryDismissal
@@ -17,10 +17,10 @@ def dismiss(delivery: Delivery, reason: str, actor: str, seen: Seen = UNSEEN) ->
     reason = dismissals.read_reason(reason)
     lock(Endpoint, delivery.endpoint_id)
     if delivery.dismissal:
-        raise Refusal(f"{delivery.dismissal.actor} has already dismissed this delivery.")
+        raise UserError(f"{delivery.dismissal.actor} has already dismissed this delivery.")
     seen.require("The delivery", digest=str(delivery.digest))
     if not delivery.in_doubt:
-        raise Refusal("Not dismissed. The provider says what became of this delivery.")
+        raise UserError("Not dismissed. The provider says what became of this delivery.")
     delivery.dismissal = DeliveryDismissal(status=delivery.status, actor=actor, reason=reason, at=clock.now())
     store.set_status(delivery, DeliveryStatus.UNKNOWN)
     _finish(delivery, actor, "delivery.dismiss", reason)
@@ -29,7 +29,7 @@ def dismiss(delivery: Delivery, reason: str, actor: str, seen: Seen = UNSEEN) ->
 def undo(delivery: Delivery, actor: str, seen: Seen = UNSEEN) -> None:
     lock(Endpoint, delivery.endpoint_id)
     if delivery.dismissal is None:
-        raise Refusal("This delivery is not dismissed, so there is nothing to undo.")
+        raise UserError("This delivery is not dismissed, so there is nothing to undo.")
     seen.require("The dismissal", at=delivery.dismissal.at, reason=delivery.dismissal.reason)
     status, delivery.dismissal = delivery.dismissal.status, None
     store.set_status(delivery, status)

@@ -13,7 +13,7 @@ from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync.reading import Reader
 from dashboard.operations.recovery import actions, brake, queries
 from dashboard.operations.recovery.brake import Mark
-from dashboard.operations.recovery.models import UNSENT, Halt, Item, Job, Lane, Stage, made_by_call
+from dashboard.operations.recovery.models import UNSENT, Halt, Item, Job, JobEndpoint, Stage, made_by_call
 from dashboard.operations.recovery.sending import Sender
 from dashboard.providers.errors import ProviderError
 from dashboard.providers.values import DeliveryStatus
@@ -29,12 +29,12 @@ class Verdict:
 
 def follow(job: Job, sender: Sender) -> None:
     _fetch(job, sender)
-    lanes = {lane.endpoint_id: lane for lane in job.lanes}
+    job_endpoints = {job_endpoint.endpoint_id: job_endpoint for job_endpoint in job.job_endpoints}
     halt = None
     for item, operation, delivery in _watched(job):
         if verdict := _judge(operation, delivery):
             item.stage = Stage.CLOSED
-            halt = _weigh(job, lanes[item.endpoint_id], verdict) or halt
+            halt = _weigh(job, job_endpoints[item.endpoint_id], verdict) or halt
     if halt and queries.has_items(job, UNSENT):
         actions.halt(job, *halt)
     db.session.commit()
@@ -77,18 +77,18 @@ def _judge(operation: Operation, delivery: Delivery | None) -> Verdict | None:
     return Verdict(Mark.RECEIVER_FAILED, problem)
 
 
-def _weigh(job: Job, lane: Lane, verdict: Verdict) -> tuple[Halt, str] | None:
+def _weigh(job: Job, job_endpoint: JobEndpoint, verdict: Verdict) -> tuple[Halt, str] | None:
     """A canary that never reached the receiver proves nothing, so another goes, within the brake's limit."""
-    lane.recent = brake.remember(lane.recent, verdict.mark)
-    where = lane.endpoint.label
+    job_endpoint.recent = brake.remember(job_endpoint.recent, verdict.mark)
+    where = job_endpoint.endpoint.label
     if verdict.mark is Mark.DELIVERED:
-        lane.cleared = True
+        job_endpoint.cleared = True
         return None
-    if verdict.mark is Mark.RECEIVER_FAILED and not lane.cleared:
+    if verdict.mark is Mark.RECEIVER_FAILED and not job_endpoint.cleared:
         return Halt.CANARY, f"The canary to {where} failed: {verdict.problem}"
-    if not brake.tripped(lane.recent, minding_receiver=job.braking):
+    if not brake.tripped(job_endpoint.recent, minding_receiver=job.braking):
         return None
-    tally = f"{lane.recent.count(verdict.mark)} of the last {len(lane.recent)} redeliveries to {where}"
+    tally = f"{job_endpoint.recent.count(verdict.mark)} of the last {len(job_endpoint.recent)} redeliveries to {where}"
     if verdict.mark is Mark.RECEIVER_FAILED:
         return Halt.BRAKE, f"{tally} failed. The latest: {verdict.problem}"
     provider = job.connection.profile.label

@@ -75,10 +75,12 @@ class Job(Model):
 
     connection: Mapped[Connection] = relationship()
     dismissal: Mapped[Dismissal | None] = relationship()
-    lanes: Mapped[list["Lane"]] = relationship(order_by="Lane.endpoint_id", passive_deletes=True)
+    job_endpoints: Mapped[list["JobEndpoint"]] = relationship(
+        order_by="JobEndpoint.endpoint_id", passive_deletes=True
+    )
 
 
-class Lane(Model):
+class JobEndpoint(Model):
     """A job's dealings with one endpoint. Each has its own canary and its own brake."""
 
     __tablename__ = "job_lanes"

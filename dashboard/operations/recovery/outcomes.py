@@ -29,7 +29,7 @@ from dashboard.operations.recovery.models import (
 from dashboard.providers.values import DeliveryStatus
 
 
-class Fate(StrEnum):
+class ItemOutcome(StrEnum):
     """Each item of a job has exactly one."""
 
     RECOVERED = "recovered"
@@ -48,12 +48,19 @@ class Fate(StrEnum):
     """It was dismissed, and has moved on since: someone redelivered it elsewhere, for example."""
 
 
-SENT = (Fate.RECOVERED, Fate.AWAITED, Fate.RETRYING, Fate.FAILED_AGAIN)
-TROUBLED = (Fate.UNCONFIRMED, Fate.HELD, Fate.REFUSED, Fate.FAILED_AGAIN, Fate.RETRYING, Fate.SKIPPED)
-OF_DISMISSALS = (Fate.DISMISSED, Fate.UNDONE, Fate.LAPSED)
+SENT = (ItemOutcome.RECOVERED, ItemOutcome.AWAITED, ItemOutcome.RETRYING, ItemOutcome.FAILED_AGAIN)
+TROUBLED = (
+    ItemOutcome.UNCONFIRMED,
+    ItemOutcome.HELD,
+    ItemOutcome.REFUSED,
+    ItemOutcome.FAILED_AGAIN,
+    ItemOutcome.RETRYING,
+    ItemOutcome.SKIPPED,
+)
+OF_DISMISSALS = (ItemOutcome.DISMISSED, ItemOutcome.UNDONE, ItemOutcome.LAPSED)
 
 
-class Outcome(StrEnum):
+class JobOutcome(StrEnum):
     """A whole job in a word. It says more than the state: a job is done once it has nothing left to send."""
 
     RUNNING = "running"
@@ -72,8 +79,8 @@ class Outcome(StrEnum):
 @dataclass
 class Progress:
     job: Job
-    fates: Counter[Fate] = field(default_factory=Counter)
-    reasons: dict[Fate, str] = field(default_factory=dict)
+    fates: Counter[ItemOutcome] = field(default_factory=Counter)
+    reasons: dict[ItemOutcome, str] = field(default_factory=dict)
     """For each fate that has any, the reason of one of its items."""
     left_out: int = 0
 
@@ -83,7 +90,7 @@ class Progress:
 
     @property
     def time_left(self) -> timedelta:
-        return time_for(self.fates[Fate.QUEUED], self.job.per_second)
+        return time_for(self.fates[ItemOutcome.QUEUED], self.job.per_second)
 
     @property
     def problem(self) -> str | None:
@@ -94,23 +101,29 @@ class Progress:
         return queries.rate_limited_until(self.job)
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> JobOutcome:
         job, fates = self.job, self.fates
         if job.purpose is Purpose.DISMISS:
-            if job.state is JobState.CANCELLED or (fates[Fate.UNDONE] and not fates[Fate.DISMISSED]):
-                return Outcome.UNDONE
-            return self._if_all(Outcome.DISMISSED, Fate.DISMISSED) or Outcome.INCOMPLETE
+            if job.state is JobState.CANCELLED or (
+                fates[ItemOutcome.UNDONE] and not fates[ItemOutcome.DISMISSED]
+            ):
+                return JobOutcome.UNDONE
+            return self._if_all(JobOutcome.DISMISSED, ItemOutcome.DISMISSED) or JobOutcome.INCOMPLETE
         if job.state is JobState.RUNNING:
-            return Outcome.WAITING if job.awaiting_list or self.rate_limited_until else Outcome.RUNNING
+            return JobOutcome.WAITING if job.awaiting_list or self.rate_limited_until else JobOutcome.RUNNING
         if job.state is not JobState.DONE:
-            return Outcome(job.state)
+            return JobOutcome(job.state)
         return (
-            self._if_all(Outcome.DELIVERED, Fate.RECOVERED)
-            or self._if_all(Outcome.SENT, Fate.RECOVERED, Fate.AWAITED)
-            or (Outcome.INCOMPLETE if self.sent or fates[Fate.UNCONFIRMED] else Outcome.NOTHING_SENT)
+            self._if_all(JobOutcome.DELIVERED, ItemOutcome.RECOVERED)
+            or self._if_all(JobOutcome.SENT, ItemOutcome.RECOVERED, ItemOutcome.AWAITED)
+            or (
+                JobOutcome.INCOMPLETE
+                if self.sent or fates[ItemOutcome.UNCONFIRMED]
+                else JobOutcome.NOTHING_SENT
+            )
         )
 
-    def _if_all(self, outcome: Outcome, *fates: Fate) -> Outcome | None:
+    def _if_all(self, outcome: JobOutcome, *fates: ItemOutcome) -> JobOutcome | None:
         """The outcome, if everything that was asked for has one of these fates."""
         return outcome if sum(self.fates[fate] for fate in fates) == self.job.total + self.left_out else None
 
@@ -128,19 +141,25 @@ _STILL_DISMISSED = sa.exists().where(
     Chain.state == ChainState.DISMISSED,
 )
 _FATE = sa.case(
-    (Item.stage.in_(UNSENT), Fate.QUEUED.value),
-    (Item.stage == Stage.SKIPPED, Fate.SKIPPED.value),
-    (Item.stage == Stage.CANCELLED, Fate.CANCELLED.value),
-    (Item.stage == Stage.HELD, Fate.HELD.value),
-    (Item.stage == Stage.UNDONE, Fate.UNDONE.value),
-    (Item.operation_id.is_(None), sa.case((_STILL_DISMISSED, Fate.DISMISSED.value), else_=Fate.LAPSED.value)),
-    (Operation.state == State.IN_FLIGHT, Fate.QUEUED.value),
-    (Operation.state == State.UNKNOWN, Fate.UNCONFIRMED.value),
-    (Operation.state == State.FAILED, Fate.REFUSED.value),
-    (_made.status == DeliveryStatus.DELIVERED, Fate.RECOVERED.value),
-    (_made.status.in_([DeliveryStatus.DEAD_LETTER, DeliveryStatus.CANCELLED]), Fate.FAILED_AGAIN.value),
-    (_made.failed_at.is_not(None), Fate.RETRYING.value),
-    else_=Fate.AWAITED.value,
+    (Item.stage.in_(UNSENT), ItemOutcome.QUEUED.value),
+    (Item.stage == Stage.SKIPPED, ItemOutcome.SKIPPED.value),
+    (Item.stage == Stage.CANCELLED, ItemOutcome.CANCELLED.value),
+    (Item.stage == Stage.HELD, ItemOutcome.HELD.value),
+    (Item.stage == Stage.UNDONE, ItemOutcome.UNDONE.value),
+    (
+        Item.operation_id.is_(None),
+        sa.case((_STILL_DISMISSED, ItemOutcome.DISMISSED.value), else_=ItemOutcome.LAPSED.value),
+    ),
+    (Operation.state == State.IN_FLIGHT, ItemOutcome.QUEUED.value),
+    (Operation.state == State.UNKNOWN, ItemOutcome.UNCONFIRMED.value),
+    (Operation.state == State.FAILED, ItemOutcome.REFUSED.value),
+    (_made.status == DeliveryStatus.DELIVERED, ItemOutcome.RECOVERED.value),
+    (
+        _made.status.in_([DeliveryStatus.DEAD_LETTER, DeliveryStatus.CANCELLED]),
+        ItemOutcome.FAILED_AGAIN.value,
+    ),
+    (_made.failed_at.is_not(None), ItemOutcome.RETRYING.value),
+    else_=ItemOutcome.AWAITED.value,
 )
 _REASON = sa.func.coalesce(Item.note, Operation.error, ErrorText.text)
 _OUTCOMES = (
@@ -163,16 +182,18 @@ def progress_of(jobs: Collection[Job]) -> list[Progress]:
         .group_by(Item.job_id, "fate")
     )
     for job_id, fate, count, reason in counts:
-        found[job_id].fates[Fate(fate)] = count
+        found[job_id].fates[ItemOutcome(fate)] = count
         if reason:
-            found[job_id].reasons[Fate(fate)] = reason
+            found[job_id].reasons[ItemOutcome(fate)] = reason
     omitted = sa.select(Omission.job_id, sa.func.sum(Omission.size)).where(Omission.job_id.in_(found))
     for job_id, size in db.session.execute(omitted.group_by(Omission.job_id)):
         found[job_id].left_out = size
     return list(found.values())
 
 
-def items(job: Job, fates: Collection[Fate], limit: int | None = None) -> Iterator[tuple[Item, Fate]]:
+def items(
+    job: Job, fates: Collection[ItemOutcome], limit: int | None = None
+) -> Iterator[tuple[Item, ItemOutcome]]:
     rows = db.session.execute(
         sa.select(Item, _FATE)
         .select_from(_OUTCOMES)
@@ -183,7 +204,7 @@ def items(job: Job, fates: Collection[Fate], limit: int | None = None) -> Iterat
         .limit(limit)
         .execution_options(yield_per=BATCH)
     )
-    return ((item, Fate(fate)) for item, fate in rows)
+    return ((item, ItemOutcome(fate)) for item, fate in rows)
 
 
 def still_owed(job: Job) -> int:

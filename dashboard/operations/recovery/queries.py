@@ -21,8 +21,8 @@ from dashboard.operations.recovery.models import (
     UNSENT,
     Item,
     Job,
+    JobEndpoint,
     JobState,
-    Lane,
     Omission,
     Stage,
 )
@@ -80,8 +80,8 @@ def unfinished_at(endpoint: Endpoint) -> list[tuple[Job, int]]:
 
 def needing_a_runner() -> list[int]:
     untidy = (Job.state == JobState.CANCELLED) & Job.finished_at.is_(None)
-    inactive = ~Lane.closed & Lane.endpoint.has(Endpoint.status != EndpointStatus.ACTIVE)
-    stranded = (Job.state == JobState.PAUSED) & Job.lanes.any(inactive)
+    inactive = ~JobEndpoint.closed & JobEndpoint.endpoint.has(Endpoint.status != EndpointStatus.ACTIVE)
+    stranded = (Job.state == JobState.PAUSED) & Job.job_endpoints.any(inactive)
     query = sa.select(Job.id).where((Job.state == JobState.RUNNING) | untidy | stranded)
     return list(db.session.scalars(query))
 

@@ -15,7 +15,7 @@ from dashboard.mirror.deliveries import chains, dead_letters
 from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.recovery import eligibility
-from dashboard.operations.recovery.models import UNSENT, Item, Job, JobState, Lane, Purpose, Stage
+from dashboard.operations.recovery.models import UNSENT, Item, Job, JobEndpoint, JobState, Purpose, Stage
 
 
 class Entry(NamedTuple):
@@ -33,8 +33,8 @@ def enlist_batch(job: Job) -> bool:
         return False
     entries = _batch(job, Stage.CHOSEN, endpoint)
     obstacles = {entry.target: _obstacle(entry, endpoint) for entry in entries}
-    slots = {target: target for target, obstacle in obstacles.items() if not obstacle}
-    intents = ledger.intend(job.connection_id, Kind.REDELIVER, slots, job.actor)
+    dedupe_keys = {target: target for target, obstacle in obstacles.items() if not obstacle}
+    intents = ledger.intend(job.connection_id, Kind.REDELIVER, dedupe_keys, job.actor)
     for item, target, *_ in entries:
         if target in intents:
             item.stage, item.operation_id = Stage.QUEUED, intents[target]
@@ -53,14 +53,16 @@ def release(job: Job) -> None:
     db.session.commit()
 
 
-def close_lane(job: Job, lane: Lane, reason: str) -> None:
+def close_lane(job: Job, job_endpoint: JobEndpoint, reason: str) -> None:
     """Skip what is left for an endpoint that takes no more, and stop waiting for its outcomes."""
     for stage in UNSENT:
-        while _withdraw_batch(job, stage, lane.endpoint, Stage.SKIPPED, reason):
+        while _withdraw_batch(job, stage, job_endpoint.endpoint, Stage.SKIPPED, reason):
             pass
-    watched = sa.update(Item).filter_by(job_id=job.id, endpoint_id=lane.endpoint_id, stage=Stage.WATCHED)
+    watched = sa.update(Item).filter_by(
+        job_id=job.id, endpoint_id=job_endpoint.endpoint_id, stage=Stage.WATCHED
+    )
     changed_rows(watched.values(stage=Stage.CLOSED))
-    lane.closed = True
+    job_endpoint.closed = True
     db.session.commit()
 
 

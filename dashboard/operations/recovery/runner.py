@@ -8,14 +8,14 @@ import sqlalchemy as sa
 
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.core.leases import Lease, try_lease
 from dashboard.core.text import duration
 from dashboard.ledger.models import Operation, State
 from dashboard.mirror.connections.clients import provider_for
 from dashboard.operations.recovery import actions, brake, eligibility, queries, queue, upkeep
 from dashboard.operations.recovery.following import follow
-from dashboard.operations.recovery.models import UNSENT, Halt, Item, Job, JobState, Lane, Stage
+from dashboard.operations.recovery.models import UNSENT, Halt, Item, Job, JobEndpoint, JobState, Stage
 from dashboard.operations.recovery.preflight import Preflight, Trust
 from dashboard.operations.recovery.sending import Sender
 from dashboard.providers.errors import RateLimited
@@ -32,7 +32,9 @@ _OLDEST = (Item.occurred_at, Item.target_id)
 _OUT = sa.select(Item.endpoint_id).where(_ITS, Item.stage == Stage.WATCHED)
 _QUEUED = sa.select(Item).where(_ITS, Item.stage == Stage.QUEUED).limit(1)
 _NEXT = _QUEUED.order_by(*_OLDEST)
-_UNTESTED = sa.select(Lane.endpoint_id).where(Lane.job_id == sa.bindparam("job_id"), ~Lane.cleared)
+_UNTESTED = sa.select(JobEndpoint.endpoint_id).where(
+    JobEndpoint.job_id == sa.bindparam("job_id"), ~JobEndpoint.cleared
+)
 
 
 def run(job_id: int, on_step: Callable[[], None] = lambda: None) -> None:
@@ -45,7 +47,7 @@ def run(job_id: int, on_step: Callable[[], None] = lambda: None) -> None:
             _send_all(job, lease, on_step)
         except RateLimited:
             db.session.rollback()
-        except Refusal as refusal:
+        except UserError as refusal:
             db.session.rollback()
             actions.halt(job, Halt.PROVIDER, str(refusal))
         if job.state is JobState.CANCELLED:
@@ -68,9 +70,9 @@ def _send_all(job: Job, lease: Lease, on_step: Callable[[], None]) -> None:
 
 def _leave_inactive_endpoints(job: Job) -> None:
     """A redelivery can only go to its own endpoint, so a job with nothing else to send ends."""
-    for lane in [each for each in job.lanes if not each.closed]:
-        if reason := eligibility.endpoint_obstacle(lane.endpoint):
-            queue.close_lane(job, lane, reason)
+    for job_endpoint in [each for each in job.job_endpoints if not each.closed]:
+        if reason := eligibility.endpoint_obstacle(job_endpoint.endpoint):
+            queue.close_lane(job, job_endpoint, reason)
             if not queries.has_items(job, UNSENT):
                 actions.finish(job)
     db.session.commit()
@@ -124,8 +126,8 @@ class Runner:
 
     def _clear(self, endpoint_ids: list[int]) -> None:
         """Lanes with nothing left to send need no canary, and are not searched for one again."""
-        for lane in self.job.lanes:
-            lane.cleared = lane.cleared or lane.endpoint_id in endpoint_ids
+        for job_endpoint in self.job.job_endpoints:
+            job_endpoint.cleared = job_endpoint.cleared or job_endpoint.endpoint_id in endpoint_ids
         db.session.commit()
 
     def _send(self, item: Item, canary: bool) -> None:

@@ -5,19 +5,19 @@ from datetime import datetime
 from dashboard.core import clock
 from dashboard.core.text import clip, one_line, plural
 from dashboard.operations.recovery import outcomes, queries
-from dashboard.operations.recovery.outcomes import Fate, Progress
+from dashboard.operations.recovery.outcomes import ItemOutcome, Progress
 
 WORDING = {
-    Fate.RECOVERED: "delivered",
-    Fate.AWAITED: "sent, with no outcome yet",
-    Fate.RETRYING: "sent, and still being retried",
-    Fate.FAILED_AGAIN: "sent, and failed again",
-    Fate.UNCONFIRMED: "unconfirmed: the reply was lost, and no new delivery has been seen",
-    Fate.REFUSED: "refused by the provider",
-    Fate.HELD: "held back, and not sent",
-    Fate.SKIPPED: "skipped, having changed since the preview",
-    Fate.CANCELLED: "not sent, because the job was cancelled",
-    Fate.QUEUED: "not sent yet",
+    ItemOutcome.RECOVERED: "delivered",
+    ItemOutcome.AWAITED: "sent, with no outcome yet",
+    ItemOutcome.RETRYING: "sent, and still being retried",
+    ItemOutcome.FAILED_AGAIN: "sent, and failed again",
+    ItemOutcome.UNCONFIRMED: "unconfirmed: the reply was lost, and no new delivery has been seen",
+    ItemOutcome.REFUSED: "refused by the provider",
+    ItemOutcome.HELD: "held back, and not sent",
+    ItemOutcome.SKIPPED: "skipped, having changed since the preview",
+    ItemOutcome.CANCELLED: "not sent, because the job was cancelled",
+    ItemOutcome.QUEUED: "not sent yet",
 }
 LONGEST_REASON = 200
 RISK = (
@@ -52,8 +52,8 @@ def statement(progress: Progress) -> str:
 
 def warnings(progress: Progress) -> list[str]:
     found = [waiting] if (waiting := why_waiting(progress)) else []
-    if held := progress.fates[Fate.HELD]:
-        found.append(f"{plural(held, 'dead letter')} held back. {progress.reasons[Fate.HELD]} {RISK}")
+    if held := progress.fates[ItemOutcome.HELD]:
+        found.append(f"{plural(held, 'dead letter')} held back. {progress.reasons[ItemOutcome.HELD]} {RISK}")
     return found
 
 
@@ -66,10 +66,10 @@ def why_waiting(progress: Progress) -> str | None:
     return None
 
 
-def _tally(progress: Progress, fate: Fate) -> str:
+def _tally(progress: Progress, fate: ItemOutcome) -> str:
     count, reason = progress.fates[fate], progress.reasons.get(fate)
     line = f"- {count:,} {WORDING[fate]}"
-    if not reason or fate is Fate.CANCELLED:
+    if not reason or fate is ItemOutcome.CANCELLED:
         return line
     return f"{line}. {'For example: ' if count > 1 else ''}{clip(reason, LONGEST_REASON)}"
 

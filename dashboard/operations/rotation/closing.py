@@ -2,7 +2,7 @@
 
 from dashboard.core import clock
 from dashboard.core.database import db, lock
-from dashboard.core.errors import BadInput, Refusal, Stale
+from dashboard.core.errors import BadInput, Stale, UserError
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.ledger import actions as ledger
 from dashboard.mirror.endpoints.models import Endpoint
@@ -26,7 +26,7 @@ def close(
     if cutover.step is Step.CLOSED:
         return
     if cutover.step is not Step.DEPLOY:
-        raise Refusal("Confirm first that the new secret is stored.")
+        raise UserError("Confirm first that the new secret is stored.")
     if not old_secret_gone and not cutover.registering:
         raise BadInput("Confirm that the old secret is gone from every receiver.")
     if proof := evidence.proof(cutover):
@@ -34,7 +34,7 @@ def close(
     elif without_evidence:
         _end(cutover, actor, Ending.UNVERIFIED, "Closed without evidence.")
     elif cutover.connection.can(Capability.HISTORY):
-        raise Refusal("No delivery has proved the new secret yet.")
+        raise UserError("No delivery has proved the new secret yet.")
     elif seen_in_logs:
         detail = "On the operator’s word, from the receiver’s logs. The provider gives no evidence."
         _end(cutover, actor, Ending.ATTESTED, detail)
@@ -52,7 +52,7 @@ def abandon(cutover: Cutover, actor: str, seen: Seen = UNSEEN) -> None:
         ledger.override(cutover.call, actor)
         _end(cutover, actor, Ending.UNVERIFIED, "Closed although the call’s outcome is unknown.")
     elif cutover.step is not Step.CLOSED:
-        raise Refusal("The secret has been rotated, so this checklist must be finished.")
+        raise UserError("The secret has been rotated, so this checklist must be finished.")
 
 
 def close_if_deactivated(endpoint: Endpoint, actor: str) -> None:
@@ -68,7 +68,7 @@ def clear_doubt(cutover: Cutover, actor: str) -> None:
     """End the warning about a rotation that was closed in doubt, where no delivery can be seen to end it."""
     lock(Cutover, cutover.id)
     if cutover.connection.can(Capability.HISTORY):
-        raise Refusal("The warning ends by itself once a delivery succeeds.")
+        raise UserError("The warning ends by itself once a delivery succeeds.")
     if cutover not in queries.left_in_doubt(cutover.connection):
         raise Stale("That warning has already ended, so nothing was done.")
     cutover.cleared_at, cutover.cleared_by = clock.now(), actor

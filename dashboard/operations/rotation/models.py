@@ -133,7 +133,7 @@ class Cutover(Model):
         unexpired = self.secret_expires_at is not None and clock.now() < self.secret_expires_at
         return self.answered and self.secret is not None and unexpired
 
-    def slot(self, number: int) -> str:
+    def dedupe_key(self, number: int) -> str:
         """The ledger's name for that try."""
         return f"cutover {self.id}, try {number}"
 

@@ -41,9 +41,9 @@ def calls(cutover: Cutover) -> list[Operation]:
     """Those that did, or may have, set the secret, oldest first."""
     if cutover.endpoint is None:
         return [cutover.call] if cutover.call else []
-    slots = [cutover.slot(number + 1) for number in range(cutover.tries)]
+    dedupe_keys = [cutover.dedupe_key(number + 1) for number in range(cutover.tries)]
     provider_id = cutover.endpoint.provider_id
-    ours = (Operation.target == provider_id) & Operation.slot.in_(slots)
+    ours = (Operation.target == provider_id) & Operation.dedupe_key.in_(dedupe_keys)
     if cutover.reason is Reason.NEW_ENDPOINT:
         registered = (Operation.state == State.SUCCEEDED) & (Operation.kind == Kind.REGISTER)
         ours |= registered & (Operation.result == provider_id)

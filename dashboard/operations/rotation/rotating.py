@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from dashboard.core import clock
 from dashboard.core.database import db, lock
-from dashboard.core.errors import BadInput, Refusal, Stale
+from dashboard.core.errors import BadInput, Stale, UserError
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.ledger import actions as ledger
 from dashboard.ledger.models import Kind, Operation
@@ -84,7 +84,7 @@ def rotate_now(cutover: Cutover, actor: str, seen: Seen = UNSEEN) -> None:
     """Make the call, unless the checklist has moved on since the page was loaded."""
     endpoint = cutover.endpoint
     if endpoint is None:
-        raise Refusal("There is no endpoint to rotate yet.")
+        raise UserError("There is no endpoint to rotate yet.")
     _require_rotatable(endpoint)
     with provider_for(cutover.connection) as provider:
         call, provider_id = _claim(cutover, endpoint, actor, seen), endpoint.provider_id
@@ -108,19 +108,19 @@ def _save(cutover: Cutover, changes: Mapping[str, bool]) -> None:
 def _claim(cutover: Cutover, endpoint: Endpoint, actor: str, seen: Seen) -> Operation:
     lock(Cutover, cutover.id)
     if cutover.step is Step.CLOSED:
-        raise Refusal("This checklist is closed. Start a new one from the endpoint’s page.")
+        raise UserError("This checklist is closed. Start a new one from the endpoint’s page.")
     if cutover.step is Step.CALLING:
-        raise Refusal("A call is already under way, so no second one was made.")
+        raise UserError("A call is already under way, so no second one was made.")
     seen.require("This checklist", **cutover.progress)
     if cutover.step is Step.PREPARE and set(checks_for(cutover)) - set(cutover.checks):
         raise BadInput("Confirm each preparation first: the old secret dies at once.")
-    slot = cutover.slot(cutover.tries + 1)
-    call = ledger.intend_one(cutover.connection_id, Kind.ROTATE, slot, endpoint.provider_id, actor)
+    dedupe_key = cutover.dedupe_key(cutover.tries + 1)
+    call = ledger.intend_one(cutover.connection_id, Kind.ROTATE, dedupe_key, endpoint.provider_id, actor)
     if call is None or not ledger.claim(call):
-        raise Refusal("That call has already been made.")
+        raise UserError("That call has already been made.")
     # A new rotation supersedes an unknown one. A registration keeps its slot, or its form could be sent again.
     if (standing := cutover.call) and standing.kind is Kind.ROTATE:
-        standing.holds = False
+        standing.is_active = False
     cutover.earlier_call, cutover.last_try = standing, call
     cutover.tries += 1
     return call
@@ -129,6 +129,8 @@ def _claim(cutover: Cutover, endpoint: Endpoint, actor: str, seen: Seen) -> Oper
 def _require_rotatable(endpoint: Endpoint) -> None:
     require_writable(endpoint.connection)
     if endpoint.is_capture:
-        raise Refusal("This endpoint is Hookwatch’s own. An admin rotates its secret from the Capture page.")
+        raise UserError(
+            "This endpoint is Hookwatch’s own. An admin rotates its secret from the Capture page."
+        )
     if endpoint.status is EndpointStatus.INACTIVE:
-        raise Refusal("An inactive endpoint gets no deliveries, so it has no use for a new secret.")
+        raise UserError("An inactive endpoint gets no deliveries, so it has no use for a new secret.")

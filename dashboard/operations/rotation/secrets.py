@@ -9,7 +9,7 @@ from dashboard.audit.models import HOOKWATCH
 from dashboard.core import clock
 from dashboard.core.database import db, lock
 from dashboard.core.encryption import seal, unseal
-from dashboard.core.errors import Refusal, Stale
+from dashboard.core.errors import Stale, UserError
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.ledger.models import Operation
 from dashboard.operations.rotation.models import Cutover, Ending
@@ -53,11 +53,11 @@ def confirm_stored(cutover: Cutover, actor: str, seen: Seen = UNSEEN) -> None:
     if cutover.stored_at:
         return
     if cutover.holds_secret and not cutover.shows_secret_to(actor):
-        raise Refusal(
+        raise UserError(
             f"Only {cutover.call.actor} can see the secret, so only they can confirm that it is stored."
         )
     if cutover.holds_secret and cutover.shown_at is None:
-        raise Refusal("The secret had not been shown yet, so it was not wiped. Store it first.")
+        raise UserError("The secret had not been shown yet, so it was not wiped. Store it first.")
     cutover.secret, cutover.stored_at = None, clock.now()
     note(cutover, actor, "secret.confirm_stored", "Hookwatch’s copy was wiped.")
     db.session.commit()

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from dashboard.accounts.models import Session
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.ledger.models import Operation
 from dashboard.mirror.deliveries.models import Chain, Delivery
 from dashboard.operations.capture import actions as captures
@@ -69,7 +69,7 @@ def test_what_was_sent_after_the_backup_is_not_sent_again(
     for not_enough in (mirror.quick, mirror.sync):
         not_enough()
         for send in (lambda: actions.resume(job, ACTOR), lambda: mirror.rotate(shop)):
-            with pytest.raises(Refusal, match="waits for a full pass"):
+            with pytest.raises(UserError, match="waits for a full pass"):
                 send()
 
     sim.faults.clear()

@@ -8,7 +8,7 @@ from dashboard.accounts import actions, queries, tokens
 from dashboard.accounts.models import Role
 from dashboard.core.database import db
 from dashboard.core.encryption import unseal
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.ledger.models import Operation
 from dashboard.mirror.connections import actions as connections
 from dashboard.mirror.connections.form import Details
@@ -168,7 +168,7 @@ def test_redeliveries_since_are_remembered_though_the_providers_list_hides_them(
     states = [mirror.chain(each).state for each in (sent, unconfirmed, by_a_script)]
     assert states == ["recovered", "unconfirmed", "recovered"]
     for dead in (sent, unconfirmed, by_a_script):
-        with pytest.raises(Refusal):
+        with pytest.raises(UserError):
             mirror.click_redeliver(dead)
     assert len(calls(sim, "/redeliver")) == len(mirror.all(Operation)) == 2
     assert mirror.preview().id > last_job

@@ -4,7 +4,7 @@ import pytest
 
 from dashboard.core.clock import rfc3339
 from dashboard.mirror.sync import freshness
-from dashboard.mirror.sync.models import Track
+from dashboard.mirror.sync.models import SyncTask
 from dashboard.simulator import Fault
 from dashboard.simulator.ishtaran.deliveries import Status
 from tests.support.dead_letters import dismiss
@@ -25,8 +25,8 @@ def test_an_empty_list_from_an_old_mirror_carries_a_warning(app, mirror, sim, sh
 
 def test_a_stretched_pass_is_late_two_usual_turns_after_it_was_due(mirror, sim, shop):
     mirror.sync()
-    for track in mirror.all(Track):
-        track.interval = 250
+    for task in mirror.all(SyncTask):
+        task.interval = 250
     sim.advance(280)
     assert freshness.of(mirror.connection).fresh
     sim.advance(20)

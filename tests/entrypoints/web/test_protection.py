@@ -4,7 +4,7 @@ import pytest
 
 from dashboard.accounts.models import Role
 from dashboard.entrypoints.web import access
-from dashboard.entrypoints.web.access import Proof
+from dashboard.entrypoints.web.access import AuthMethod
 from tests.support.visitor import PASSWORD, Script, Visitor
 
 
@@ -36,7 +36,7 @@ def test_every_route_holds_to_its_role(app):
         visitor, script = Visitor.signed_in(app, role), Script(app, role)
         for rule, method, url in guarded(app):
             if not role.covers(rule.role):
-                caller = visitor if Proof.SESSION in rule.proof else script
+                caller = visitor if AuthMethod.SESSION in rule.auth else script
                 assert caller.send(method, url).status_code == 403, url
 
 
@@ -56,7 +56,9 @@ def test_a_route_that_names_no_role_is_closed(start_app, settings):
 
 
 def test_every_form_needs_its_csrf_token(app, admin):
-    posts = [url for rule, method, url in guarded(app) if method == "POST" and Proof.SESSION in rule.proof]
+    posts = [
+        url for rule, method, url in guarded(app) if method == "POST" and AuthMethod.SESSION in rule.auth
+    ]
     assert "form has expired" in Visitor(app).request("POST", "/login").text
     for url in posts:
         assert "form has expired" in admin.request("POST", url).text, url

@@ -65,7 +65,7 @@ def test_a_refused_password_is_not_tried_again_until_someone_asks(mirror, operat
     sim.advance(3600)
 
     assert auth_calls(sim) == ["login"]
-    assert schedule.due_tracks() == []
+    assert schedule.due_tasks() == []
     assert "refused the email and password" in operator.get("/").text
     ish.password = ours
     operator.get("/sync").press("Try again")
@@ -120,7 +120,7 @@ class TestAri:
         sim.advance(3600)
 
         assert len(sim.calls) == len(mirror.audit("connection.sign_in")) == 1
-        assert schedule.due_tracks() == []
+        assert schedule.due_tasks() == []
         assert "refused the subscription key. The error code is UNAUTHORIZED." in operator.get("/").text
         sim.ari.subscription_key = ours
         operator.get("/sync").press("Try again")
@@ -159,8 +159,8 @@ def test_callers_share_one_budget_and_sit_out_a_pause(app, mirror, settings, mon
     monkeypatch.setattr(budget, "time", wall := WallClock())
     app.extensions["settings"] = settings.model_copy(update={"requests_per_second": 4})
     one, other = (SharedBudget(mirror.connection.id, None) for _ in range(2))
-    for gate in (one, other, one, other, one):
-        gate.wait()
+    for rate_limiter in (one, other, one, other, one):
+        rate_limiter.wait()
     assert wall.now == 2e9 + 1
 
     one.pause(3)

@@ -10,7 +10,7 @@ from dashboard.ledger import actions as ledger
 from dashboard.ledger.models import Kind
 from dashboard.mirror.connections.budget import SharedBudget
 from dashboard.mirror.sync import freshness
-from dashboard.mirror.sync.models import Track
+from dashboard.mirror.sync.models import SyncTask
 from dashboard.operations.recovery import upkeep
 from dashboard.providers.errors import RateLimited
 from dashboard.simulator import Fault
@@ -39,8 +39,8 @@ def test_a_pass_in_the_future_does_not_count_as_current(mirror, viewer, synced_b
 @pytest.mark.engines("sqlite", "postgresql")
 def test_sync_carries_on_at_once_when_the_clock_is_put_right(mirror, ish, shop, synced_by_a_fast_clock):
     with an_hour_fast():
-        for track in mirror.all(Track):
-            assert mirror.take_lease(f"sync:{track.id}")
+        for task in mirror.all(SyncTask):
+            assert mirror.take_lease(f"sync:{task.id}")
         SharedBudget(mirror.connection.id, None).pause(1)
     dead = ish.add_delivery(shop)
     mirror.run_due_passes()
@@ -97,6 +97,6 @@ def test_a_running_worker_does_not_sleep_through_a_clock_that_was_set_back(app, 
     worker.start()
     try:
         worker.follow_clock()
-        wait_until(lambda: mirror.all(Track))
+        wait_until(lambda: mirror.all(SyncTask))
     finally:
         worker.stop()

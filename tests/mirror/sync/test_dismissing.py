@@ -1,6 +1,6 @@
 import pytest
 
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.operations.recovery import dismissing_deliveries
 from tests.support import recount
 from tests.support.mirror import ACTOR
@@ -76,5 +76,5 @@ def test_a_delivery_that_the_provider_still_retries_cannot_be_dismissed(mirror, 
     row = ish.add_delivery(shop, status=3)
     mirror.sync()
 
-    with pytest.raises(Refusal, match="Not dismissed"):
+    with pytest.raises(UserError, match="Not dismissed"):
         dismissing_deliveries.dismiss(mirror.delivery(row), "Impatient.", ACTOR)

@@ -4,7 +4,7 @@ import pytest
 
 from dashboard.core import clock
 from dashboard.mirror.sync import downloads, freshness, schedule
-from dashboard.mirror.sync.models import Pass, PassKind, Track, Use
+from dashboard.mirror.sync.models import Pass, PassKind, SyncTask, Use
 from dashboard.mirror.sync.reading import MOST_BY_ID
 from dashboard.settings import Settings
 from dashboard.simulator import Fault
@@ -30,8 +30,8 @@ def large(mirror, ish, shop):
 
 
 def full_track(mirror, endpoint):
-    [track] = mirror.all(Track, endpoint_id=mirror.endpoint(endpoint).id, kind="full")
-    return track
+    [task] = mirror.all(SyncTask, endpoint_id=mirror.endpoint(endpoint).id, kind="full")
+    return task
 
 
 def work_for(mirror, sim, seconds, step=600):
@@ -94,9 +94,9 @@ def test_quick_passes_and_jobs_leave_less_for_full_passes(mirror, sim, ish, shop
 
     used = downloads.usage(mirror.connection).by_use
     assert used[Use.JOBS] > 900_000
-    assert used[Use.QUICK] == sum(each.bytes for each in mirror.all(Pass) if each.track.kind != "full")
-    track = full_track(mirror, shop)
-    assert downloads.affordable_interval(track, mirror.all(Pass)[-1].bytes, 3600) > track.interval * 1.2
+    assert used[Use.QUICK] == sum(each.bytes for each in mirror.all(Pass) if each.task.kind != "full")
+    task = full_track(mirror, shop)
+    assert downloads.affordable_interval(task, mirror.all(Pass)[-1].bytes, 3600) > task.interval * 1.2
 
 
 def test_compressed_lists_count_as_they_travel(mirror, sim, ish, shop, large):

@@ -7,14 +7,14 @@ from dashboard.core.database import db
 from dashboard.entrypoints.worker import Worker
 from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.sync import actions, freshness, schedule
-from dashboard.mirror.sync.models import Pass, PassKind, Track
+from dashboard.mirror.sync.models import Pass, PassKind, SyncTask
 from dashboard.mirror.sync.reading import Reader
 from dashboard.simulator import Fault
 from tests.support.waiting import wait_until
 
 
 def due_kinds():
-    return sorted(db.session.get(Track, key).kind for key in schedule.due_tracks())
+    return sorted(db.session.get(SyncTask, key).kind for key in schedule.due_tasks())
 
 
 @pytest.mark.parametrize(
@@ -77,8 +77,8 @@ def test_a_hanging_full_pass_holds_up_no_other_pass(app, mirror, sim, ish, shop,
     worker.start()
     try:
         wait_until(lambda: len(mirror.all(Delivery)) == 2 and mirror.endpoint(other).counted_until)
-        hanging = mirror.all(Track, endpoint_id=mirror.endpoint(shop).id, kind="full")[0]
-        assert not mirror.all(Pass, track_id=hanging.id)
+        hanging = mirror.all(SyncTask, endpoint_id=mirror.endpoint(shop).id, kind="full")[0]
+        assert not mirror.all(Pass, task_id=hanging.id)
     finally:
         sim.faults._stopping.set()
         worker.stop()
@@ -89,8 +89,8 @@ def test_only_a_pass_that_is_slow_twice_running_is_stretched(mirror, shop, monke
     mirror.quick()
     monkeypatch.setattr(actions, "time", SimpleNamespace(monotonic=count(step=25).__next__))
 
-    assert mirror.quick()[0].track.interval < 250
-    assert mirror.quick()[0].track.interval == 250
+    assert mirror.quick()[0].task.interval < 250
+    assert mirror.quick()[0].task.interval == 250
 
 
 @pytest.fixture

@@ -46,8 +46,8 @@ class Watcher:
         """Lets the time pass, running only the passes that the worker would. Returns `news()`."""
         for _ in range(seconds // step):
             self.sim.advance(step)
-            for track_id in schedule.due_tracks():
-                run_if_due(track_id)
+            for task_id in schedule.due_tasks():
+                run_if_due(task_id)
             self.check()
         return self.news()
 

@@ -6,7 +6,7 @@ import pytest
 from pydantic import SecretStr
 
 from dashboard.core.database import db
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.mirror.connections.models import Connection
 from dashboard.monitoring.alerts import channels, dispatch, evaluation, heartbeat, notices, queries
 from dashboard.monitoring.alerts.models import Channel
@@ -167,9 +167,9 @@ def test_the_demo_takes_only_addresses_on_loopback(app, sim, listener):
         "mailto://127.0.0.1?smtp=example.com&from=a@example.com",
         "ntfy://localhost",
     ):
-        with pytest.raises(Refusal, match="The demo contacts nothing outside"):
+        with pytest.raises(UserError, match="The demo contacts nothing outside"):
             channels.add(channels.Details(url), "test")
-    with pytest.raises(Refusal, match="The demo contacts nothing outside"):
+    with pytest.raises(UserError, match="The demo contacts nothing outside"):
         heartbeat.set_url("https://example.com/ping", "test")
     assert channels.add(channels.Details(listener.url), "test").service == "JSON"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from dashboard.core.database import db
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.mirror.connections import actions as connections
 from dashboard.monitoring.alerts import actions, transitions
 from dashboard.operations.endpoints import switching
@@ -201,7 +201,7 @@ def test_an_unconfirmed_redelivery_resolves_when_it_is_seen(watcher, sim, ish, m
 def test_an_unconfirmed_deactivation_resolves_when_it_is_seen(watcher, sim, ish, mirror, shop):
     title = f"A call to deactivate {SHOP} is unconfirmed"
     sim.faults.add(Fault.DROPPED, path="deactivate")
-    with pytest.raises(Refusal):
+    with pytest.raises(UserError):
         switching.deactivate(mirror.endpoint(shop), "shop.example.com", "test")
     assert watcher.after(1, 90, 60) == [f"Warning: {title}"]
     ish.deactivate(shop)

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.mirror.deliveries.models import Chain
 from dashboard.operations.recovery import actions, brake, outcomes, queries, runner
 from dashboard.operations.recovery.models import Stage
@@ -219,7 +219,7 @@ def test_pause_holds_and_cancel_opens_the_rest(mirror, operator, sim, outage):
 
     assert "6 not sent, because the job was cancelled" in page.text
     assert states(mirror) == {"recovered": 4, "open": 6}
-    with pytest.raises(Refusal, match="is cancelled"):
+    with pytest.raises(UserError, match="is cancelled"):
         actions.resume(job, ACTOR)
     mirror.start_job()
     mirror.run_jobs()

@@ -1,7 +1,7 @@
 import pytest
 
 from dashboard.core.database import db
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.ledger.models import Operation
 from dashboard.operations.recovery import runner, upkeep
 from dashboard.operations.recovery.models import Job
@@ -49,7 +49,7 @@ def test_a_double_click_sends_once(mirror, operator, sim, dead):
 
 def test_operators_and_workers_who_race_send_once(app, mirror, sim, dead):
     results = at_once(app, *[lambda: mirror.click_redeliver(dead).id] * 6)
-    [job_id] = [each for each in results if not isinstance(each, Refusal)]
+    [job_id] = [each for each in results if not isinstance(each, UserError)]
 
     assert at_once(app, *[lambda: runner.run(job_id)] * 4) == [None] * 4
     assert len(calls(sim, "/redeliver")) == 1
@@ -101,7 +101,7 @@ def test_if_looking_finds_nothing_a_person_decides(mirror, operator, sim, dead, 
     mirror.run_jobs()
     mirror.sync()
     assert mirror.chain(dead).state == "unconfirmed"
-    with pytest.raises(Refusal, match="a person must decide"):
+    with pytest.raises(UserError, match="a person must decide"):
         mirror.click_redeliver(dead)
 
     decision = operator.get("/dead-letters").follow("Decide…")

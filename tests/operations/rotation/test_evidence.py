@@ -17,8 +17,8 @@ def work(sim):
     def after(seconds):
         sim.advance(seconds)
         upkeep.settle()
-        for track in schedule.due_tracks():
-            sync.run_if_due(track)
+        for task in schedule.due_tasks():
+            sync.run_if_due(task)
 
     return after
 

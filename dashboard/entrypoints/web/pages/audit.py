@@ -12,7 +12,7 @@ from dashboard.entrypoints.web.access import requires
 blueprint = Blueprint("audit", __name__)
 
 
-def wanted(*, in_form: bool = False) -> queries.AuditFilter:
+def filters(*, in_form: bool = False) -> queries.AuditFilter:
     connection = scope.connection()
     return queries.AuditFilter(
         Parameters(scope.pairs(), queries.FILTERS, in_form=in_form), connection.id if connection else None
@@ -26,7 +26,7 @@ def connection_names() -> dict[int | None, str]:
 @blueprint.get("/audit")
 @requires(Role.VIEWER)
 def index() -> str:
-    chosen = wanted(in_form=True)
+    chosen = filters(in_form=True)
     return render_template(
         "audit.html",
         page=chosen.page(request.args.get("cursor")),

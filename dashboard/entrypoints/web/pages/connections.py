@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.core.database import db
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.entrypoints.web import forms, htmx
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_to
@@ -77,6 +77,6 @@ def _details(provider: str, form: Mapping[str, str]) -> Details:
 
 def _stay_in_the_demo() -> None:
     if current_app.config["SIMULATOR_URL"]:
-        raise Refusal(
+        raise UserError(
             "The demo talks only to its simulator. Run `hookwatch serve` to connect a real account."
         )

@@ -28,16 +28,16 @@ blueprint = Blueprint("dead_letters", __name__, url_prefix="/dead-letters")
 @requires(Role.VIEWER)
 def index() -> str:
     """A refresh names the rows on screen, so each stays in its place while its state moves on."""
-    wanted = scope.wanted_in_form(FOR_DEAD_LETTERS, "rows")
-    page = dead_letters.page(wanted, request.args.get("cursor"))
+    filters = scope.filters_in_form(FOR_DEAD_LETTERS, "rows")
+    page = dead_letters.page(filters, request.args.get("cursor"))
     on_screen = [int(key) for key in re.findall(r"[0-9]{1,9}", request.args.get("rows", ""))[:PAGE_SIZE]]
     chains = dead_letters.with_keys(on_screen) if on_screen else page.items
-    accepting = [each for each in wanted.endpoints if eligibility.accepts(each)]
-    facets = dead_letters.count(wanted)
+    accepting = [each for each in filters.endpoints if eligibility.accepts(each)]
+    facets = dead_letters.count(filters)
     connections = [each for each in scope.shown_connections() if each.can("history")]
     return htmx.render(
         "dead_letters/index.html",
-        wanted=wanted,
+        filters=filters,
         page=page,
         chains=chains,
         outdated=not set(page.items) <= set(chains),
@@ -45,10 +45,10 @@ def index() -> str:
         accepting=accepting,
         sendable=sum(facets.open_by_endpoint[each.id] for each in accepting),
         states=list(ChainState),
-        problems=_problems(wanted),
-        undelivered=_undelivered(wanted),
+        problems=_problems(filters),
+        undelivered=_undelivered(filters),
         all_clear=not chains and bool(connections) and all(Situation(each).all_clear for each in connections),
-        inherited=dead_letters.any_inherited(wanted.endpoints),
+        inherited=dead_letters.any_inherited(filters.endpoints),
         last_tries=jobs.last_tries(chains),
         why_not=eligibility.why_not_redeliver,
     )
@@ -86,17 +86,17 @@ def _chain(delivery_id: str) -> Chain:
     raise NotFound("That delivery is not a dead letter.")
 
 
-def _problems(wanted: Filter) -> list[problems.Problem]:
+def _problems(filters: Filter) -> list[problems.Problem]:
     """Causes cover whole endpoints, so beside a narrower filter their numbers would mislead."""
-    narrowed = any(name not in ("connection", "endpoint") for name, _ in wanted.given.pairs)
-    return [] if narrowed or "cursor" in request.args else problems.of(wanted.endpoints)
+    narrowed = any(name not in ("connection", "endpoint") for name, _ in filters.given.pairs)
+    return [] if narrowed or "cursor" in request.args else problems.of(filters.endpoints)
 
 
-def _undelivered(wanted: Filter) -> dict[Connection, Counter[DeliveryStatus]]:
+def _undelivered(filters: Filter) -> dict[Connection, Counter[DeliveryStatus]]:
     """By connection: the counts of each status, for the deliveries that are not dead letters but have not arrived."""
-    connections = {each.id: each.connection for each in wanted.endpoints if each.connection.can("history")}
+    connections = {each.id: each.connection for each in filters.endpoints if each.connection.can("history")}
     counts: dict[Connection, Counter[DeliveryStatus]] = {each: Counter() for each in connections.values()}
-    for cell, count in wanted.totals.items():
+    for cell, count in filters.totals.items():
         if cell.endpoint_id in connections:
             counts[connections[cell.endpoint_id]][cell.status] += count
     return counts

@@ -25,12 +25,12 @@ blueprint = Blueprint("deliveries", __name__, url_prefix="/deliveries")
 @blueprint.get("")
 @requires(Role.VIEWER)
 def index() -> str:
-    wanted = scope.wanted_in_form(FOR_DELIVERIES)
+    filters = scope.filters_in_form(FOR_DELIVERIES)
     return htmx.render(
         "deliveries/index.html",
-        wanted=wanted,
-        page=queries.page(wanted, request.args.get("cursor"), htmx.page_size()),
-        facets=queries.count(wanted),
+        filters=filters,
+        page=queries.page(filters, request.args.get("cursor"), htmx.page_size()),
+        facets=queries.count(filters),
         statuses=list(DeliveryStatus),
     )
 

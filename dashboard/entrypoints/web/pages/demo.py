@@ -7,7 +7,7 @@ from flask import Blueprint, current_app, render_template, request
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 from dashboard.entrypoints.web import scope
 from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.replies import go_back
@@ -19,7 +19,7 @@ blueprint = Blueprint("demo", __name__, url_prefix="/demo")
 @blueprint.get("")
 @requires(Role.OPERATOR)
 def panel() -> str:
-    known = {endpoint.provider_id: endpoint for endpoint in endpoints.of_app(None)}
+    known = {endpoint.provider_id: endpoint for endpoint in endpoints.list_app_endpoints(None)}
     receivers = [
         {**each, "endpoint": known[each["endpointId"]]}
         for each in _control("GET", "receivers")
@@ -67,5 +67,5 @@ def _control(method: str, path: str, body: object = None) -> Any:
             method, f"{current_app.config['SIMULATOR_URL']}/_control/{path}", json=body, timeout=30
         )
     if not reply.ok:
-        raise Refusal(f"The simulator refused that ({reply.status_code}).")
+        raise UserError(f"The simulator refused that ({reply.status_code}).")
     return reply.json() if reply.content else None

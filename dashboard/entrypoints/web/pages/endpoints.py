@@ -7,7 +7,7 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
-from dashboard.core.errors import BadInput, Refusal
+from dashboard.core.errors import BadInput, UserError
 from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.charts import Chart
@@ -66,7 +66,7 @@ def register() -> ResponseReturnValue:
         return redirect(url_for(".index"))  # It has a button for each connection.
     connection = shown[0]
     if request.method != "POST":
-        active = [each for each in queries.of_app(connection) if each.active]
+        active = [each for each in queries.list_app_endpoints(connection) if each.active]
         return render_template("endpoints/register.html", connection=connection, active=active)
     forms.seen().require("The connection", connection=connection.id)
     url, nonce = request.form["url"], request.form.get("nonce")
@@ -94,7 +94,7 @@ def begin_rotation(id: str) -> ResponseReturnValue:
 def deactivate(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
     if endpoint.is_capture:
-        raise Refusal("This endpoint is Hookwatch’s own. An admin turns it off from the Capture page.")
+        raise UserError("This endpoint is Hookwatch’s own. An admin turns it off from the Capture page.")
     stakes = Stakes(endpoint)
     if request.method != "POST":
         return render_template(

@@ -3,7 +3,7 @@
 from flask import Blueprint, Response, render_template, request
 
 from dashboard.accounts.models import Role
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.entrypoints.web import access, htmx, scope
 from dashboard.entrypoints.web.access import requires
 from dashboard.mirror.deliveries.filters import Filter
@@ -80,7 +80,7 @@ def state(id: str) -> str:
     event = _event(id)
     try:
         lookups, problem = resources.current_state(event), None
-    except Refusal as refusal:
+    except UserError as refusal:
         lookups, problem = [], str(refusal)
     context = {"event": event, "connection": event.connection, "lookups": lookups, "problem": problem}
     return render_template("events/state.html", **context)

@@ -15,7 +15,7 @@ from dashboard.mirror.deliveries import health
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter, pasted_ids
 from dashboard.operations.recovery import actions, brake, choosing, dismissing, outcomes, queries
 from dashboard.operations.recovery.models import Job, JobState, Purpose
-from dashboard.operations.recovery.outcomes import TROUBLED, Fate
+from dashboard.operations.recovery.outcomes import TROUBLED, ItemOutcome
 from dashboard.operations.recovery.statement import statement
 
 blueprint = Blueprint("jobs", __name__, url_prefix="/jobs")
@@ -64,18 +64,20 @@ def show(id: int) -> str:
         return render_template("jobs/preview.html", **_preview(job))
     progress = outcomes.progress(job)
     fate = request.args.get("fate")
-    if fate is not None and fate not in list(Fate):
-        raise BadInput(f"That is not a known fate. Choose from {', '.join(Fate)}.")
+    if fate is not None and fate not in list(ItemOutcome):
+        raise BadInput(f"That is not a known fate. Choose from {', '.join(ItemOutcome)}.")
     return htmx.render(
         "jobs/show.html",
         job=job,
         connection=job.connection,
         progress=progress,
         fate=fate,
-        items=list(outcomes.items(job, [Fate(fate)] if fate else [*TROUBLED, Fate.LAPSED], LISTED)),
+        items=list(
+            outcomes.items(job, [ItemOutcome(fate)] if fate else [*TROUBLED, ItemOutcome.LAPSED], LISTED)
+        ),
         omissions=queries.omissions(job, LISTED),
         omitted=queries.count_omissions(job),
-        still_held=queries.still_held(job) if progress.fates[Fate.HELD] else 0,
+        still_held=queries.still_held(job) if progress.fates[ItemOutcome.HELD] else 0,
         listed=LISTED,
         statement=statement(progress) if job.finished_at and job.purpose is Purpose.REDELIVER else None,
     )
@@ -137,7 +139,9 @@ def _preview(job: Job) -> dict[str, object]:
         "job": job,
         "connection": job.connection,
         "preview": preview,
-        "rows": [item for item, _ in outcomes.items(job, [Fate.QUEUED])] if job.total <= PAGE_SIZE else [],
+        "rows": [item for item, _ in outcomes.items(job, [ItemOutcome.QUEUED])]
+        if job.total <= PAGE_SIZE
+        else [],
         "healths": health.of(preview.endpoints),
         "omissions": queries.omissions(job, LISTED),
         "omitted": queries.count_omissions(job),

@@ -24,39 +24,39 @@ blueprint.add_app_template_global(scope.shown_connections)
 
 
 @blueprint.app_template_global()
-def search_hints(wanted: Filter, rows: Sequence[object]) -> SearchHints:
-    return SearchHints(wanted, has_rows=bool(rows))
+def search_hints(filters: Filter, rows: Sequence[object]) -> SearchHints:
+    return SearchHints(filters, has_rows=bool(rows))
 
 
 @blueprint.get("/go")
 @requires(Role.VIEWER)
 def go() -> ResponseReturnValue:
-    wanted = scope.wanted(("connection", "q"))
-    url, connection = _destination(wanted)
-    if connection and wanted.connection not in (None, connection):
+    filters = scope.filters(("connection", "q"))
+    url, connection = _destination(filters)
+    if connection and filters.connection not in (None, connection):
         return go_to(url, f"That is on another connection, {connection.name}.")
     return go_to(url)
 
 
-def _destination(wanted: Filter) -> tuple[str, Connection | None]:
+def _destination(filters: Filter) -> tuple[str, Connection | None]:
     """The page, and the connection of what was found."""
-    hints = SearchHints(wanted, has_rows=False)
-    deliveries = scope.nearest(wanted.found_by_id, lambda each: each.endpoint.connection)
-    if len(wanted.searched_ids) == len(deliveries) == 1:
+    hints = SearchHints(filters, has_rows=False)
+    deliveries = scope.nearest(filters.found_by_id, lambda each: each.endpoint.connection)
+    if len(filters.searched_ids) == len(deliveries) == 1:
         return page_of(deliveries[0]), deliveries[0].endpoint.connection
     if deliveries:
-        return _list(wanted), None
+        return _list(filters), None
     if events := scope.nearest(hints.events, lambda each: each.connection):
-        return link("events.index", events[0].connection, q=wanted.text), events[0].connection
+        return link("events.index", events[0].connection, q=filters.text), events[0].connection
     if hints.event_type:
         return link("deliveries.index", eventType=hints.event_type), None
     endpoints = scope.nearest(hints.endpoints, lambda each: each.connection)
     if len(endpoints) == 1:
         return page_of(endpoints[0]), endpoints[0].connection
-    return (link("endpoints.index") if endpoints else _list(wanted)), None
+    return (link("endpoints.index") if endpoints else _list(filters)), None
 
 
-def _list(wanted: Filter) -> str:
+def _list(filters: Filter) -> str:
     """A provider that keeps no deliveries has only its events to search."""
-    has_deliveries = wanted.connection is None or wanted.connection.can(Capability.HISTORY)
-    return link("deliveries.index" if has_deliveries else "events.index", q=wanted.text)
+    has_deliveries = filters.connection is None or filters.connection.can(Capability.HISTORY)
+    return link("deliveries.index" if has_deliveries else "events.index", q=filters.text)

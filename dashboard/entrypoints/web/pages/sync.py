@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.core.database import db
-from dashboard.core.errors import Refusal
+from dashboard.core.errors import UserError
 from dashboard.core.text import plural
 from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
@@ -24,7 +24,7 @@ def index() -> str:
     reports = [
         {
             "freshness": freshness.of(connection),
-            "tracks": queries.tracks(connection),
+            "tasks": queries.tasks(connection),
             "latest": queries.latest_passes(connection),
             "failed": queries.failed_passes(connection),
             "usage": downloads.usage(connection),
@@ -71,11 +71,11 @@ def now() -> ResponseReturnValue:
     shown = scope.shown_connections()
     for connection in shown:
         if connection.archived:
-            raise Refusal(f"{connection.name} is archived, so it cannot be synced.")
+            raise UserError(f"{connection.name} is archived, so it cannot be synced.")
         schedule.request_sync(connection)
     if refused := ", ".join(each.name for each in shown if each.refusal):
         others = "" if all(each.refusal for each in shown) else "A full pass has been asked for, but "
-        raise Refusal(f"{others}{refused} cannot be synced: the sign-in was refused. See the Sync page.")
+        raise UserError(f"{others}{refused} cannot be synced: the sign-in was refused. See the Sync page.")
     return go_back("A full pass has been asked for.")
 
 

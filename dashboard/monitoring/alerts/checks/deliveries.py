@@ -13,7 +13,7 @@ from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.alerts import judging, queries, readings
 from dashboard.monitoring.alerts.checks import outages
 from dashboard.monitoring.alerts.checks.subjects import at_each_counted_endpoint, until_deactivated
-from dashboard.monitoring.alerts.context import Scene
+from dashboard.monitoring.alerts.context import EvaluationContext
 from dashboard.monitoring.alerts.rules import Rule
 from dashboard.monitoring.alerts.verdicts import Clear, Finding, Verdict
 from dashboard.providers.values import DeliveryStatus
@@ -25,31 +25,31 @@ NOTHING_OWED: dict[str, Any] = {"newest": 0, "causes": [], "arrived": 0}
 
 @at_each_counted_endpoint
 @until_deactivated
-def failing(scene: Scene, endpoint: Endpoint) -> Verdict:
-    if streak := outages.lasting_streak(scene, Rule.FAILING, endpoint):
-        return _outage(scene, endpoint, streak.since)
-    alert, finding = scene.alert(Rule.FAILING, endpoint.provider_id), _many_failing(scene, endpoint)
+def failing(context: EvaluationContext, endpoint: Endpoint) -> Verdict:
+    if streak := outages.lasting_streak(context, Rule.FAILING, endpoint):
+        return _outage(context, endpoint, streak.since)
+    alert, finding = context.alert(Rule.FAILING, endpoint.provider_id), _many_failing(context, endpoint)
     # Only a full pass can tell what share of recent events these are.
     unsure = (
         readings.uncounted_retrying(endpoint, 0 if alert else judging.PERSISTENT_ATTEMPTS) >= judging.MANY
     )
-    if alert and not (finding or unsure) and outages.may_be_over(scene, Rule.FAILING, endpoint):
+    if alert and not (finding or unsure) and outages.may_be_over(context, Rule.FAILING, endpoint):
         return Clear(f"Deliveries succeed again. {_still_missing(endpoint, alert.since)}".strip())
     if alert or unsure:
-        scene.await_full_pass(endpoint, Rule.FAILING)
+        context.await_full_pass(endpoint, Rule.FAILING)
     return finding
 
 
-def _many_failing(scene: Scene, endpoint: Endpoint) -> Finding | None:
-    already_open = scene.alert(Rule.FAILING, endpoint.provider_id) is not None
-    many = max(judging.MANY, scene.threshold(Rule.FAILING, "events"))
+def _many_failing(context: EvaluationContext, endpoint: Endpoint) -> Finding | None:
+    already_open = context.alert(Rule.FAILING, endpoint.provider_id) is not None
+    many = max(judging.MANY, context.threshold(Rule.FAILING, "events"))
     backlog = readings.backlog(endpoint, many)
     if not (backlog and judging.is_widespread(backlog, many, already_open=already_open)):
         return None
-    lasted = scene.lasted(scene.suspect(Rule.FAILING, endpoint.provider_id, "share"))
-    if not (already_open or (backlog.persistent >= many and lasted >= scene.span(Rule.FAILING, "seconds"))):
+    lasted = context.lasted(context.suspect(Rule.FAILING, endpoint.provider_id, "share"))
+    if not (already_open or (backlog.persistent >= many and lasted >= context.span(Rule.FAILING, "seconds"))):
         return None
-    outage = _outage(scene, endpoint, backlog.since)
+    outage = _outage(context, endpoint, backlog.since)
     some_succeed = (endpoint.last_success_at or EPOCH) >= backlog.since
     return replace(
         outage,
@@ -58,11 +58,11 @@ def _many_failing(scene: Scene, endpoint: Endpoint) -> Finding | None:
     )
 
 
-def _outage(scene: Scene, endpoint: Endpoint, since: datetime) -> Finding:
+def _outage(context: EvaluationContext, endpoint: Endpoint, since: datetime) -> Finding:
     cause = readings.latest_cause(endpoint)
     countdown = health.countdowns([endpoint]).get(endpoint.id)
     if countdown:
-        statuses, outlook = [DeliveryStatus.RETRYING], _outlook(endpoint, countdown, scene.now)
+        statuses, outlook = [DeliveryStatus.RETRYING], _outlook(endpoint, countdown, context.now)
     elif readings.retries_under_way(endpoint):
         statuses, outlook = [DeliveryStatus.RETRYING, *health.WAITING], "A retry is under way."
     else:
@@ -71,7 +71,7 @@ def _outage(scene: Scene, endpoint: Endpoint, since: datetime) -> Finding:
         title=f"{endpoint.label} is failing",
         detail=f"Cause: {outages.named(cause)}.",
         advice=cause.remedy,
-        path=scene.path("/deliveries", endpoint=endpoint.provider_id, status=statuses),
+        path=context.path("/deliveries", endpoint=endpoint.provider_id, status=statuses),
         since=since,
         outlook=outlook,
         deadline=countdown.first_dead_letter.earliest if countdown else None,
@@ -83,41 +83,43 @@ def _outage(scene: Scene, endpoint: Endpoint, since: datetime) -> Finding:
 
 @at_each_counted_endpoint
 @until_deactivated
-def stuck(scene: Scene, endpoint: Endpoint) -> Verdict:
+def stuck(context: EvaluationContext, endpoint: Endpoint) -> Verdict:
     subject = endpoint.provider_id
-    if scene.alert(Rule.FAILING, subject) or isinstance(scene.verdicts.get((Rule.FAILING, subject)), Finding):
+    if context.alert(Rule.FAILING, subject) or isinstance(
+        context.verdicts.get((Rule.FAILING, subject)), Finding
+    ):
         return None
-    alert = scene.alert(Rule.STUCK, subject)
-    conditions = [Delivery.attempt_count >= scene.threshold(Rule.STUCK, "attempts")]
-    if not alert and (outage := queries.last_resolved(scene.connection, Rule.FAILING, subject)):
+    alert = context.alert(Rule.STUCK, subject)
+    conditions = [Delivery.attempt_count >= context.threshold(Rule.STUCK, "attempts")]
+    if not alert and (outage := queries.last_resolved(context.connection, Rule.FAILING, subject)):
         # What an outage left behind is waiting for its next retry, and is not stuck until that fails.
         conditions.append(Delivery.failed_at > outage.resolved_at)
     oldest = readings.oldest_retrying(endpoint, *conditions)
     if oldest and (countdown := health.countdowns([endpoint], *conditions).get(endpoint.id)):
-        gives_way = alert is None and _may_yet_be_failing(scene, subject)
-        return None if gives_way else _stuck_events(scene, oldest, countdown)
-    if alert is None or endpoint.id in scene.unwatched or readings.waiting(endpoint, *conditions):
+        gives_way = alert is None and _may_yet_be_failing(context, subject)
+        return None if gives_way else _stuck_events(context, oldest, countdown)
+    if alert is None or endpoint.id in context.unwatched or readings.waiting(endpoint, *conditions):
         return None
     return _wait_is_over("No event is stuck any more.", endpoint, alert.since)
 
 
-def _may_yet_be_failing(scene: Scene, subject: str) -> bool:
+def _may_yet_be_failing(context: EvaluationContext, subject: str) -> bool:
     """Timed from the stuck event, since each success starts the suspicion of an outage afresh."""
-    patience = scene.span(Rule.FAILING, "seconds") + judging.FULL_PASS_PATIENCE
-    lasted = scene.lasted(scene.suspect(Rule.STUCK, subject))
-    return scene.is_suspected(Rule.FAILING, subject) and lasted < patience
+    patience = context.span(Rule.FAILING, "seconds") + judging.FULL_PASS_PATIENCE
+    lasted = context.lasted(context.suspect(Rule.STUCK, subject))
+    return context.is_suspected(Rule.FAILING, subject) and lasted < patience
 
 
-def _stuck_events(scene: Scene, oldest: Delivery, countdown: Countdown) -> Finding:
+def _stuck_events(context: EvaluationContext, oldest: Delivery, countdown: Countdown) -> Finding:
     endpoint, cause = oldest.endpoint, readings.cause_of_delivery(oldest)
     return Finding(
         title=f"{plural(countdown.size, 'event')} stuck at {endpoint.label}",
         detail=f"{'The oldest' if countdown.size > 1 else 'It'} has failed {oldest.attempt_count} times."
         f" Cause: {outages.named(cause)}.",
         advice=cause.remedy,
-        path=scene.path("/deliveries", endpoint=endpoint.provider_id, status="retrying"),
+        path=context.path("/deliveries", endpoint=endpoint.provider_id, status="retrying"),
         since=oldest.created_at,
-        outlook=_outlook(endpoint, countdown, scene.now),
+        outlook=_outlook(endpoint, countdown, context.now),
         deadline=countdown.first_dead_letter.earliest,
         cause=cause.key,
         final_title=f"Events stuck at {endpoint.label}",
@@ -126,49 +128,51 @@ def _stuck_events(scene: Scene, oldest: Delivery, countdown: Countdown) -> Findi
 
 @at_each_counted_endpoint
 @until_deactivated
-def stalled(scene: Scene, endpoint: Endpoint) -> Verdict:
-    if endpoint.id in scene.unwatched:  # They may have been attempted, unseen.
+def stalled(context: EvaluationContext, endpoint: Endpoint) -> Verdict:
+    if endpoint.id in context.unwatched:  # They may have been attempted, unseen.
         return None
-    provider = scene.connection.profile.label
-    if late := readings.waiting(endpoint, health.due_before(scene.now - scene.span(Rule.STALLED, "minutes"))):
+    provider = context.connection.profile.label
+    if late := readings.waiting(
+        endpoint, health.due_before(context.now - context.span(Rule.STALLED, "minutes"))
+    ):
         count, since = late
         return Finding(
             title=f"Deliveries to {endpoint.label} have stalled",
             detail=f"{provider} has left {plural(count, 'delivery')} waiting,"
-            f" for up to {duration(scene.now - since)}.",
+            f" for up to {duration(context.now - since)}.",
             advice=f"Check {provider}’s own status, and tell its support.",
-            path=scene.path("/deliveries", endpoint=endpoint.provider_id, status=health.WAITING),
+            path=context.path("/deliveries", endpoint=endpoint.provider_id, status=health.WAITING),
             since=since,
         )
-    alert = scene.alert(Rule.STALLED, endpoint.provider_id)
+    alert = context.alert(Rule.STALLED, endpoint.provider_id)
     return _wait_is_over("No delivery is overdue any more.", endpoint, alert.since) if alert else None
 
 
 @at_each_counted_endpoint
-def owed(scene: Scene, endpoint: Endpoint) -> Verdict:
-    alert, debt = scene.alert(Rule.OWED, endpoint.provider_id), readings.debt(endpoint)
+def owed(context: EvaluationContext, endpoint: Endpoint) -> Verdict:
+    alert, debt = context.alert(Rule.OWED, endpoint.provider_id), readings.debt(endpoint)
     if debt is None:
         return Clear("Every dead letter there has been recovered or dismissed.")
-    if alert is None and debt.count < scene.threshold(Rule.OWED, "events"):
+    if alert is None and debt.count < context.threshold(Rule.OWED, "events"):
         return None
-    memory, news = alert.memory if alert else NOTHING_OWED, None
-    memory = memory | {"arrived": min(memory["arrived"], to_micros(scene.now))}  # The clock may step back.
+    memory, pending_update = alert.memory if alert else NOTHING_OWED, None
+    memory = memory | {"arrived": min(memory["arrived"], to_micros(context.now))}  # The clock may step back.
     if debt.newest_id > memory["newest"]:
         new_causes = readings.owed_causes(endpoint, memory["newest"]) - set(memory["causes"])
-        quiet_for = scene.now - from_micros(memory["arrived"])
-        news = judging.owed_news(new_causes, quiet_for, scene.span(Rule.OWED, "minutes"))
+        quiet_for = context.now - from_micros(memory["arrived"])
+        pending_update = judging.owed_news(new_causes, quiet_for, context.span(Rule.OWED, "minutes"))
         known = [*memory["causes"], *sorted(new_causes)][-MOST_CAUSES:]
-        memory = {"newest": debt.newest_id, "causes": known, "arrived": to_micros(scene.now)}
+        memory = {"newest": debt.newest_id, "causes": known, "arrived": to_micros(context.now)}
     return Finding(
         title=f"{plural(debt.count, 'dead letter')} owed at {endpoint.label}",
-        detail=f"{scene.connection.profile.label} has given up on {'them' if debt.count > 1 else 'it'}."
+        detail=f"{context.connection.profile.label} has given up on {'them' if debt.count > 1 else 'it'}."
         f" Latest cause: {outages.named(readings.cause_of_chain(debt.newest_id))}.",
         advice="Fix the receiver, then redeliver. Dismiss what your app no longer needs."
         if endpoint.active
         else "The endpoint is not active, so nothing can be redelivered. Reconcile by hand, then dismiss.",
-        path=scene.path("/dead-letters", endpoint=endpoint.provider_id),
+        path=context.path("/dead-letters", endpoint=endpoint.provider_id),
         since=debt.since,
-        news=news,
+        pending_update=pending_update,
         final_title=f"Dead letters owed at {endpoint.label}",
         memory=memory,
     )

@@ -14,7 +14,7 @@ from dashboard.monitoring.alerts.checks.subjects import (
     at_each_endpoint,
     until_deactivated,
 )
-from dashboard.monitoring.alerts.context import Scene
+from dashboard.monitoring.alerts.context import EvaluationContext
 from dashboard.monitoring.alerts.rules import Rule
 from dashboard.monitoring.alerts.verdicts import DEACTIVATED, Clear, Finding, Verdict
 from dashboard.operations.rotation import evidence
@@ -26,72 +26,72 @@ WRITTEN_OFF = Clear("An operator confirmed that the endpoint is out of use.", re
 
 
 @at_each_endpoint
-def registered(scene: Scene, endpoint: Endpoint) -> Verdict:
-    if (seen_at := _seen_outside(scene, endpoint, Kind.REGISTER)) is None:
-        return _out_of_use(scene, endpoint)
+def registered(context: EvaluationContext, endpoint: Endpoint) -> Verdict:
+    if (seen_at := _seen_outside(context, endpoint, Kind.REGISTER)) is None:
+        return _out_of_use(context, endpoint)
     kinds = endpoint.event_types
     what = "every payment event" if kinds is None else plural(len(kinds), "type") + " of event"
     return Finding(
         title=f"{endpoint.label} was registered outside Hookwatch",
         detail=f"A new endpoint receives {what}.",
         advice=f"If nobody knows it, take it out of use and change the provider’s credentials. {IF_MEANT}",
-        path=scene.page_of(endpoint),
+        path=context.page_of(endpoint),
         since=seen_at,
     )
 
 
 @at_each_endpoint
-def deactivated(scene: Scene, endpoint: Endpoint) -> Verdict:
-    if (seen_at := _seen_outside(scene, endpoint, Kind.DEACTIVATE)) is None:
-        replaced = any(each.active and each.url == endpoint.url for each in scene.endpoints)
+def deactivated(context: EvaluationContext, endpoint: Endpoint) -> Verdict:
+    if (seen_at := _seen_outside(context, endpoint, Kind.DEACTIVATE)) is None:
+        replaced = any(each.active and each.url == endpoint.url for each in context.endpoints)
         return Clear("An endpoint at that address is active.") if replaced else None
     return Finding(
         title=f"{endpoint.label} was deactivated outside Hookwatch",
         detail="It gets no more events.",
         advice=f"If your app still needs it, register its address again. {IF_MEANT}",
-        path=scene.page_of(endpoint),
+        path=context.page_of(endpoint),
         since=seen_at,
     )
 
 
 @at_each_endpoint
-def suspended(scene: Scene, endpoint: Endpoint) -> Verdict:
+def suspended(context: EvaluationContext, endpoint: Endpoint) -> Verdict:
     if endpoint.active:
         return Clear("It is active again. Reconcile the events that were dropped.")
     if endpoint.status is not EndpointStatus.SUSPENDED:
-        return _out_of_use(scene, endpoint)
+        return _out_of_use(context, endpoint)
     suspension = suspensions.ongoing(endpoint)
     return Finding(
         title=f"{endpoint.label} is suspended",
-        detail=f"{scene.connection.profile.label} is throwing its events away.",
+        detail=f"{context.connection.profile.label} is throwing its events away.",
         advice="Fix the receiver, then reactivate the endpoint.",
-        path=scene.page_of(endpoint),
-        since=suspension.began_by if suspension else scene.now,
+        path=context.page_of(endpoint),
+        since=suspension.began_by if suspension else context.now,
     )
 
 
 @at_each_endpoint
-def unknown_status(scene: Scene, endpoint: Endpoint) -> Verdict:
+def unknown_status(context: EvaluationContext, endpoint: Endpoint) -> Verdict:
     if endpoint.active:
         return Clear("It is active again. Check for events that it missed.")
     if endpoint.status is not EndpointStatus.UNKNOWN:
         return Clear(f"It is now {endpoint.status}.", recovered=False)
     if queries.is_written_off(endpoint):
         return None
-    provider = scene.connection.profile.label
+    provider = context.connection.profile.label
     return Finding(
         title=f"{endpoint.label} is no longer known to be active",
         detail=f"{provider} has stopped listing it, or gives a status that Hookwatch does not know."
         " It may get no events.",
         advice=f"Look it up at {provider}, and check that your app still gets events. {IF_MEANT}",
-        path=scene.page_of(endpoint),
+        path=context.page_of(endpoint),
         since=endpoint.seen_active_at or endpoint.first_seen_at,
     )
 
 
 @at_each_counted_endpoint
 @until_deactivated
-def rotation(scene: Scene, endpoint: Endpoint) -> Verdict:
+def rotation(context: EvaluationContext, endpoint: Endpoint) -> Verdict:
     """A checklist that was closed without evidence is as unverified as an open one."""
     cutover = cutovers.latest_rotation(endpoint)
     if cutover is None or cutover.call is None:
@@ -104,9 +104,9 @@ def rotation(scene: Scene, endpoint: Endpoint) -> Verdict:
         return Clear("A delivery has succeeded since the rotation.")
     if (readings.last_failure(endpoint) or EPOCH) < max(rotated_at, success):
         return None
-    suspected_at = scene.suspect(Rule.ROTATION, endpoint.provider_id)
-    scene.await_full_pass(endpoint, Rule.ROTATION)
-    if scene.lasted(suspected_at) < scene.span(Rule.ROTATION, "minutes"):
+    suspected_at = context.suspect(Rule.ROTATION, endpoint.provider_id)
+    context.await_full_pass(endpoint, Rule.ROTATION)
+    if context.lasted(suspected_at) < context.span(Rule.ROTATION, "minutes"):
         return None
     return Finding(
         title=f"The new secret of {endpoint.label} is unverified, and deliveries fail",
@@ -118,11 +118,11 @@ def rotation(scene: Scene, endpoint: Endpoint) -> Verdict:
 
 
 @at_each_endpoint
-def old_secret(scene: Scene, endpoint: Endpoint) -> Verdict:
-    if ending := _out_of_use(scene, endpoint):
+def old_secret(context: EvaluationContext, endpoint: Endpoint) -> Verdict:
+    if ending := _out_of_use(context, endpoint):
         return ending
     since = endpoint.secret_set_at or endpoint.first_seen_at
-    if (age := scene.now - since) <= scene.span(Rule.OLD_SECRET, "days"):
+    if (age := context.now - since) <= context.span(Rule.OLD_SECRET, "days"):
         return Clear("The secret is within the age allowed.")
     return Finding(
         title=f"The secret of {endpoint.label} is due for rotation",
@@ -130,19 +130,19 @@ def old_secret(scene: Scene, endpoint: Endpoint) -> Verdict:
         if endpoint.secret_set_at
         else f"Hookwatch has watched it for {duration(age)}, and knows of no rotation.",
         advice="Rotate it from the endpoint’s page, at a time when you can deploy.",
-        path=scene.page_of(endpoint),
+        path=context.page_of(endpoint),
         since=since,
     )
 
 
-def _seen_outside(scene: Scene, endpoint: Endpoint, action: Kind) -> datetime | None:
+def _seen_outside(context: EvaluationContext, endpoint: Endpoint, action: Kind) -> datetime | None:
     change = (endpoint.provider_id, action)
     return max(
-        (each.at for each in scene.outside_changes if (each.target, each.action) == change), default=None
+        (each.at for each in context.outside_changes if (each.target, each.action) == change), default=None
     )
 
 
-def _out_of_use(scene: Scene, endpoint: Endpoint) -> Clear | None:
+def _out_of_use(context: EvaluationContext, endpoint: Endpoint) -> Clear | None:
     if endpoint.status is EndpointStatus.INACTIVE:
         return DEACTIVATED
     return WRITTEN_OFF if queries.is_written_off(endpoint) else None

@@ -9,7 +9,7 @@ from dashboard.mirror.deliveries import dead_letters
 from dashboard.mirror.deliveries.models import ChainState
 from dashboard.mirror.sync.freshness import SyncState
 from dashboard.monitoring.alerts import readings
-from dashboard.monitoring.alerts.context import Scene
+from dashboard.monitoring.alerts.context import EvaluationContext
 from dashboard.monitoring.alerts.rules import Rule
 from dashboard.monitoring.alerts.verdicts import Clear, Finding, Verdict, Verdicts
 from dashboard.operations.recovery import queries as jobs
@@ -33,119 +33,123 @@ CALLS = {
 }
 
 
-def refused(scene: Scene) -> Verdicts:
-    profile = scene.connection.profile
-    if scene.connection.refusal:
+def refused(context: EvaluationContext) -> Verdicts:
+    profile = context.connection.profile
+    if context.connection.refusal:
         finding = Finding(
             title=f"{profile.label} refused Hookwatch’s credentials",
             detail="Sync has stopped, because more tries could lock the account.",
             advice=f"Correct the connection’s {profile.password_label.lower()}, or try again. {BLIND}",
-            path=scene.path("/sync"),
-            since=scene.now,
+            path=context.path("/sync"),
+            since=context.now,
         )
         yield "", finding
-    elif scene.freshness.state is not SyncState.DOWN:
+    elif context.freshness.state is not SyncState.DOWN:
         yield "", Clear("The credentials work again.")
 
 
-def sync_down(scene: Scene) -> Verdicts:
-    if scene.freshness.state is not SyncState.DOWN and scene.freshness.checked_at:
+def sync_down(context: EvaluationContext) -> Verdicts:
+    if context.freshness.state is not SyncState.DOWN and context.freshness.checked_at:
         yield "", Clear("Sync is working again.")
-    elif scene.freshness.state is SyncState.DOWN and not _said_to_be_refused(scene):
-        since = scene.suspect(Rule.SYNC_DOWN, "")
-        if scene.alert(Rule.SYNC_DOWN, "") or scene.now - since >= scene.span(Rule.SYNC_DOWN, "seconds"):
+    elif context.freshness.state is SyncState.DOWN and not _said_to_be_refused(context):
+        since = context.suspect(Rule.SYNC_DOWN, "")
+        if context.alert(Rule.SYNC_DOWN, "") or context.now - since >= context.span(
+            Rule.SYNC_DOWN, "seconds"
+        ):
             finding = Finding(
                 title="Sync is down",
-                detail=scene.freshness.problem or "",
+                detail=context.freshness.problem or "",
                 advice=f"Check the provider’s status, and Hookwatch’s network and log. {BLIND}",
-                path=scene.path("/sync"),
+                path=context.path("/sync"),
                 since=since,
             )
             yield "", finding
 
 
-def _said_to_be_refused(scene: Scene) -> bool:
-    return bool(scene.connection.refusal) and scene.policy[Rule.REFUSED].enabled
+def _said_to_be_refused(context: EvaluationContext) -> bool:
+    return bool(context.connection.refusal) and context.policy[Rule.REFUSED].enabled
 
 
-def incomplete(scene: Scene) -> Verdicts:
-    if lacking := scene.freshness.missing_by_endpoint:
+def incomplete(context: EvaluationContext) -> Verdicts:
+    if lacking := context.freshness.missing_by_endpoint:
         for endpoint in lacking:
-            scene.await_full_pass(endpoint, Rule.INCOMPLETE)
-        provider = scene.connection.profile.label
+            context.await_full_pass(endpoint, Rule.INCOMPLETE)
+        provider = context.connection.profile.label
         where = next(iter(lacking)).label if len(lacking) == 1 else plural(len(lacking), "endpoint")
         finding = Finding(
             title=f"{provider}’s list of deliveries is incomplete",
-            detail=f"It lacks {plural(scene.freshness.missing, 'known delivery')} of {where}."
+            detail=f"It lacks {plural(context.freshness.missing, 'known delivery')} of {where}."
             " It may hide failures and redeliveries too.",
             advice=f"Ask {provider} why. Until the list is whole, a redelivery could be sent twice.",
-            path=scene.path("/sync"),
-            since=scene.now,
+            path=context.path("/sync"),
+            since=context.now,
         )
         yield "", finding
-    elif scene.freshness.fresh and (alert := scene.alert(Rule.INCOMPLETE, "")):
-        if readings.loss_accepted_since(scene.connection, alert.opened_at):
+    elif context.freshness.fresh and (alert := context.alert(Rule.INCOMPLETE, "")):
+        if readings.loss_accepted_since(context.connection, alert.opened_at):
             yield "", Clear("An operator accepted that the list lacks those deliveries.", recovered=False)
         else:
             yield "", Clear("The list has every known delivery again.")
 
 
-def job_paused(scene: Scene) -> Verdicts:
+def job_paused(context: EvaluationContext) -> Verdicts:
     paused: dict[str, Verdict] = {
         str(job.id): Finding(
             title=f"Job {job.id} paused itself",
             detail=f"{HALTS[job.halt]} It covers {plural(job.total, 'dead letter')}.",
             advice="Read why on the job’s page. Fix the cause, then resume it, or cancel it.",
             path=f"/jobs/{job.id}",
-            since=scene.now,
+            since=context.now,
         )
-        for job in jobs.unfinished(scene.connection)
+        for job in jobs.unfinished(context.connection)
         if job.state is JobState.PAUSED and job.halt in HALTS
     }
-    over = dict.fromkeys(scene.subjects(Rule.JOB_PAUSED), Clear("The job was resumed or cancelled."))
+    over = dict.fromkeys(context.subjects(Rule.JOB_PAUSED), Clear("The job was resumed or cancelled."))
     yield from (over | paused).items()
 
 
-def unconfirmed(scene: Scene) -> Verdicts:
+def unconfirmed(context: EvaluationContext) -> Verdicts:
     """Sync settles most calls within a pass, so each is given time."""
     doubts: dict[str, Verdict] = {}
-    owed = dead_letters.owed(scene.endpoints)
+    owed = dead_letters.owed(context.endpoints)
     if count := sum(n for (_, state), n in owed.items() if state is ChainState.UNCONFIRMED):
-        since = _in_doubt_since(scene, REDELIVERIES)
-        doubts[REDELIVERIES] = _lost_redeliveries(scene, count, since) if since else None
-    for call in operations.unsettled(scene.connection.id, *CALLS):
+        since = _in_doubt_since(context, REDELIVERIES)
+        doubts[REDELIVERIES] = _lost_redeliveries(context, count, since) if since else None
+    for call in operations.unsettled(context.connection.id, *CALLS):
         if call.state is State.UNKNOWN:
             subject = f"{call.kind} {call.target}"
-            doubts[subject] = _lost_call(scene, call) if _in_doubt_since(scene, subject) else None
+            doubts[subject] = _lost_call(context, call) if _in_doubt_since(context, subject) else None
     settled = Clear("Sync has shown the outcome, or a person has decided.")
-    yield from (dict.fromkeys(scene.subjects(Rule.UNCONFIRMED), settled) | doubts).items()
+    yield from (dict.fromkeys(context.subjects(Rule.UNCONFIRMED), settled) | doubts).items()
 
 
-def _in_doubt_since(scene: Scene, subject: str) -> datetime | None:
-    since = scene.suspect(Rule.UNCONFIRMED, subject)
-    return since if scene.lasted(since) >= scene.span(Rule.UNCONFIRMED, "seconds") else None
+def _in_doubt_since(context: EvaluationContext, subject: str) -> datetime | None:
+    since = context.suspect(Rule.UNCONFIRMED, subject)
+    return since if context.lasted(since) >= context.span(Rule.UNCONFIRMED, "seconds") else None
 
 
-def _lost_redeliveries(scene: Scene, count: int, since: datetime) -> Finding:
-    alert = scene.alert(Rule.UNCONFIRMED, REDELIVERIES)
+def _lost_redeliveries(context: EvaluationContext, count: int, since: datetime) -> Finding:
+    alert = context.alert(Rule.UNCONFIRMED, REDELIVERIES)
     return Finding(
         title=f"{plural(count, 'redelivery')} unconfirmed",
         detail="The reply was lost, and no new delivery has been seen.",
         advice="Check whether your app got the event, then decide. Hookwatch will not send again by itself.",
-        path=scene.path("/dead-letters", state="unconfirmed"),
+        path=context.path("/dead-letters", state="unconfirmed"),
         since=since,
-        news="More redeliveries are unconfirmed." if alert and count > alert.memory["count"] else None,
+        pending_update="More redeliveries are unconfirmed."
+        if alert and count > alert.memory["count"]
+        else None,
         final_title="Redeliveries unconfirmed",
         memory={"count": count},
     )
 
 
-def _lost_call(scene: Scene, call: Operation) -> Finding:
-    endpoint = next((each for each in scene.endpoints if each.provider_id == call.target), None)
+def _lost_call(context: EvaluationContext, call: Operation) -> Finding:
+    endpoint = next((each for each in context.endpoints if each.provider_id == call.target), None)
     return Finding(
         title=f"A call to {CALLS[call.kind]} {endpoint.label if endpoint else 'an endpoint'} is unconfirmed",
         detail="The reply was lost, so it may or may not have been carried out.",
         advice="Decide what to do. Hookwatch will not call again by itself.",
-        path=scene.page_of(endpoint) if endpoint else scene.path("/"),
+        path=context.page_of(endpoint) if endpoint else context.path("/"),
         since=call.created_at,
     )
