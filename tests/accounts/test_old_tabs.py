@@ -128,3 +128,13 @@ def test_an_old_tab_signs_out_and_another_site_does_not(viewer, origin, lands_on
     viewer.send("POST", "/logout", data={"csrf_token": old_token}, headers={"Origin": origin})
 
     assert viewer.get("/").url == lands_on
+
+
+def test_a_strangers_refused_form_stores_little(app, mirror):
+    stranger = Visitor(app)
+    form = {"csrf_token": stranger.get("/login").csrf_token, "email": "x" * 100_000, "password": "guess"}
+
+    stranger.send("POST", "/login", data=form | {"other": "x" * 400_000})
+
+    [kept] = mirror.all(Handover)
+    assert len(kept.content) < 1000

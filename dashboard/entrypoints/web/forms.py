@@ -15,7 +15,8 @@ from werkzeug.datastructures import MultiDict
 from dashboard.core import handovers
 from dashboard.core.errors import Stale, UserError
 from dashboard.core.seen import Seen, encode
-from dashboard.entrypoints.web import htmx
+from dashboard.core.text import clip
+from dashboard.entrypoints.web import access, htmx
 
 NEVER_KEPT = frozenset({"csrf_token", "password", "again", "current", "secret"})
 
@@ -41,8 +42,13 @@ def hand_over(**content: object) -> None:
 
 def hand_back(refusal: UserError) -> None:
     """A stale form is drawn afresh, so that its old values cannot pass for the reader's own changes."""
-    fields = [] if isinstance(refusal, Stale) else request.form.items(multi=True)
-    hand_over(refusal=str(refusal), typed=[field for field in fields if field[0] not in NEVER_KEPT])
+    hand_over(refusal=str(refusal), typed=[] if isinstance(refusal, Stale) else _fields_to_keep())
+
+
+def _fields_to_keep() -> list[tuple[str, str]]:
+    if not access.signed_in():  # Anyone can send those forms, so they must not be able to fill the database.
+        return [("email", clip(request.form.get("email", ""), 320))]
+    return [field for field in request.form.items(multi=True) if field[0] not in NEVER_KEPT]
 
 
 def _handed() -> dict[str, Any]:
