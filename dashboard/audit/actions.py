@@ -3,6 +3,7 @@
 from dashboard.audit.models import Entry, Outcome
 from dashboard.core import clock
 from dashboard.core.database import db
+from dashboard.core.messages import Message, verbatim
 from dashboard.core.text import clip
 
 
@@ -12,7 +13,7 @@ def record(
     target: str = "",
     *,
     outcome: Outcome = Outcome.SUCCEEDED,
-    detail: str = "",
+    detail: Message | str = "",
     connection_id: int | None = None,
 ) -> None:
     """Joins the caller's transaction, so that an action and its entry are committed together."""
@@ -23,7 +24,7 @@ def record(
             action=action,
             target=clip(target, 320),
             outcome=outcome,
-            detail=clip(detail, 2000),
+            detail=detail if isinstance(detail, Message) else verbatim(clip(detail, 2000)),
             connection_id=connection_id,
         )
     )

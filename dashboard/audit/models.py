@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
 from dashboard.core.database import Model
+from dashboard.core.messages import Message
 
 HOOKWATCH = "Hookwatch"
 OUTSIDE = "outside Hookwatch"
@@ -32,5 +33,5 @@ class Entry(Model):
     """`subject.verb`, such as `secret.view`."""
     target: Mapped[str]
     outcome: Mapped[Outcome]
-    detail: Mapped[str]
+    detail: Mapped[Message]
     connection_id: Mapped[int | None] = mapped_column(sa.ForeignKey("connections.id", ondelete="SET NULL"))

@@ -33,7 +33,8 @@ class AuditFilter:
         if outcomes := given.choices("outcome", Outcome):
             conditions.append(Entry.outcome.in_(outcomes))
         if text := given.one("q"):
-            shown = sa.func.lower(Entry.actor + " " + Entry.action + " " + Entry.target + " " + Entry.detail)
+            detail = sa.type_coerce(Entry.detail, sa.Text)
+            shown = sa.func.lower(Entry.actor + " " + Entry.action + " " + Entry.target + " " + detail)
             conditions.append(
                 sa.or_(*(contains_text(shown, each) for each in [text.lower(), *ids_within(text)]))
             )

@@ -13,6 +13,9 @@ from flask_sqlalchemy import SQLAlchemy
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import DeclarativeBase, InstrumentedAttribute, Session, SessionTransaction
 
+from dashboard.core import messages
+from dashboard.core.messages import Message
+
 T = TypeVar("T")
 Upsert = sqlite.Insert | postgresql.Insert
 
@@ -52,6 +55,19 @@ class Instant(sa.TypeDecorator[datetime]):
         return None if value is None else from_micros(value)
 
 
+class StoredMessage(sa.TypeDecorator[Message]):
+    """A message's code and parameters, as JSON."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Message | None, dialect: sa.Dialect) -> str | None:
+        return None if value is None else messages.encode(value)
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Message | None:
+        return None if value is None else messages.decode(value)
+
+
 class Model(DeclarativeBase):
     metadata = sa.MetaData(
         naming_convention={
@@ -64,6 +80,7 @@ class Model(DeclarativeBase):
     type_annotation_map: ClassVar = {
         datetime: Instant,
         str: sa.Text,
+        Message: StoredMessage,
         Enum: sa.Enum(Enum, native_enum=False, length=32, values_callable=lambda e: [m.value for m in e]),
     }
 

@@ -12,4 +12,4 @@ def test_a_forwarded_address_is_believed_only_from_a_trusted_proxy(
 
     visitor.sign_in("nobody@example.com")
 
-    assert [entry.detail for entry in mirror.audit("user.sign_in")] == [f"From {address}"]
+    assert [str(entry.detail) for entry in mirror.audit("user.sign_in")] == [f"From {address}"]

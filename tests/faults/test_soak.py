@@ -51,12 +51,12 @@ def assert_no_chain_was_redelivered_twice(ish):
 
 def assert_every_action_is_audited(mirror, ish, soak):
     made = Counter(
-        each.detail.split()[1].rstrip(".")
+        str(each.detail).split()[1].rstrip(".")
         for each in mirror.all(Entry, action="delivery.redeliver", outcome="succeeded")
     )
     redeliveries = {row.id for row in ish.deliveries() if row.redelivered_from_id}
     assert made == Counter(redeliveries - soak.redelivered_by_a_script)
-    outside = Counter(each.detail for each in mirror.all(Entry, actor=OUTSIDE))
+    outside = Counter(str(each.detail) for each in mirror.all(Entry, actor=OUTSIDE))
     assert outside == Counter(f"Made {key}." for key in soak.redelivered_by_a_script)
 
     entries = Counter((each.action, each.target, each.outcome) for each in mirror.all(Entry))

@@ -88,7 +88,7 @@ def audit_csv() -> Response:
             action=entry.action,
             target=entry.target,
             outcome=entry.outcome,
-            detail=entry.detail,
+            detail=str(entry.detail),
         )
 
     return download("audit", AuditRow, lambda: map(row, every_row(audit.filters().page)))

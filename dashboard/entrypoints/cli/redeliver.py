@@ -14,9 +14,10 @@ from dashboard.audit.models import COMMAND_LINE
 from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.errors import BadInput, UserError
+from dashboard.core.i18n import duration
 from dashboard.core.leases import stopping
 from dashboard.core.paging import PAGE_SIZE
-from dashboard.core.text import duration, one_line, plural
+from dashboard.core.text import one_line, plural
 from dashboard.entrypoints.cli.context import enter_app
 from dashboard.entrypoints.cli.filters import filter_options, read_filter
 from dashboard.mirror.deliveries.filters import SHARED, pasted_ids

@@ -7,7 +7,7 @@ from pkgutil import iter_modules
 from flask import Flask
 from werkzeug.routing import IntegerConverter
 
-from dashboard.entrypoints.web import access, errors, forms, htmx, pages, protection, templating
+from dashboard.entrypoints.web import access, errors, forms, htmx, pages, protection, templating, translation
 from dashboard.entrypoints.web.pages import auth, hooks
 from dashboard.settings import Settings
 
@@ -29,6 +29,7 @@ def init_app(app: Flask, settings: Settings, simulator_url: str | None) -> None:
     for view in auth.CHECK_THEIR_OWN_TOKEN:
         app.extensions["csrf"].exempt(view)
     forms.init_app(app)
+    translation.init_app(app)
     templating.init_app(app)
     errors.init_app(app)
     for page in iter_modules(pages.__path__):

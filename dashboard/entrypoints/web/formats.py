@@ -6,14 +6,10 @@ from datetime import datetime, timedelta
 
 from dashboard.accounts.models import Role
 from dashboard.core import clock
-from dashboard.core.text import between, duration
+from dashboard.core.i18n import between, duration
 from dashboard.entrypoints.web import access
 from dashboard.mirror.deliveries.retries import Window
 from dashboard.mirror.endpoints.models import Endpoint
-
-
-def number(value: int) -> str:
-    return f"{value:,}"
 
 
 def percent(share: float) -> str:

@@ -2,7 +2,7 @@
 
 from flask import Flask, current_app
 
-from dashboard.core import clock, text
+from dashboard.core import clock, i18n, text
 from dashboard.entrypoints.web import access, alarm, badges, formats, htmx, links, scope, static_files
 from dashboard.mirror.deliveries.filters import NO_TYPE
 from dashboard.mirror.sync import freshness
@@ -14,10 +14,10 @@ def init_app(app: Flask) -> None:
     jinja.trim_blocks = jinja.lstrip_blocks = True
     jinja.filters.update(
         age=formats.age,
-        at_most=text.at_most,
-        duration=text.duration,
+        at_most=i18n.at_most,
+        duration=i18n.duration,
         from_now=formats.from_now,
-        number=formats.number,
+        number=i18n.number,
         percent=formats.percent,
         plural=text.plural,
         rfc3339=clock.rfc3339,

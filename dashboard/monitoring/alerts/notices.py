@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from dashboard.core import clock
-from dashboard.core.text import duration, one_line, plural
+from dashboard.core.i18n import duration
+from dashboard.core.text import one_line, plural
 from dashboard.monitoring.alerts.models import Alert, Tone
 
 MOST_IN_A_SUMMARY = 10

@@ -5,7 +5,8 @@ from datetime import timedelta
 
 from dashboard.core import clock
 from dashboard.core.database import db
-from dashboard.core.text import clip, duration
+from dashboard.core.i18n import duration
+from dashboard.core.text import clip
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.sync import schedule
 from dashboard.mirror.sync.models import PassKind

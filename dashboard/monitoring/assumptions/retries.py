@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from dashboard.core.text import duration, plural
+from dashboard.core.i18n import duration
+from dashboard.core.text import plural
 from dashboard.mirror.deliveries.retries import RETRY_SPAN, last_attempt
 from dashboard.providers.values import DeliveryStatus, RemoteDelivery
 

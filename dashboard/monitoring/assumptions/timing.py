@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 from itertools import combinations
 from typing import NamedTuple
 
-from dashboard.core.text import duration, plural
+from dashboard.core.i18n import duration
+from dashboard.core.text import plural
 from dashboard.mirror.events.matching import WINDOW
 from dashboard.monitoring.assumptions.results import Assumption, Observation, Verdict
 from dashboard.monitoring.assumptions.summary import RECENT_ROWS, ListSummary

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db
 from dashboard.core.errors import UserError
+from dashboard.core.i18n import duration
 from dashboard.core.leases import Lease, try_lease
-from dashboard.core.text import duration
 from dashboard.ledger.models import Operation, State
 from dashboard.mirror.connections.clients import provider_for
 from dashboard.operations.recovery import actions, brake, eligibility, queries, queue, upkeep

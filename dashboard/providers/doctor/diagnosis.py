@@ -8,8 +8,9 @@ from itertools import islice, product
 
 from dashboard.core import clock
 from dashboard.core.errors import BadInput
+from dashboard.core.i18n import duration
 from dashboard.core.parameters import Parameters
-from dashboard.core.text import duration, plural
+from dashboard.core.text import plural
 from dashboard.providers.doctor import mistakes, reserializing
 from dashboard.providers.doctor.causes import WORDING, Cause
 from dashboard.providers.doctor.headers import MAX_HEADERS, content_length, read_headers

@@ -27,7 +27,7 @@ def form(app, admin, sim, ish):
 
 def changes(mirror):
     entries = [each for each in mirror.all(Entry) if each.action.startswith("connection.")]
-    return [(each.action.removeprefix("connection."), each.detail) for each in entries[1:]]
+    return [(each.action.removeprefix("connection."), str(each.detail)) for each in entries[1:]]
 
 
 def test_saving_a_password_keeps_the_watch_only_that_another_tab_ticked(mirror, form, ish):

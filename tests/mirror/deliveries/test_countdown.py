@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from dashboard.core.text import at_most, between
+from dashboard.core.i18n import at_most, between
 
 SLACK = timedelta(seconds=1)  # The provider drops fractions of a second from some of its times.
 

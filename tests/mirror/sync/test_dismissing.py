@@ -31,7 +31,7 @@ def test_a_dismissed_delivery_no_longer_blocks_the_all_clear(mirror, operator, i
     assert mirror.situation().all_clear
     assert "1 delivery with no known outcome was dismissed" in operator.get("/").text
     [entry] = mirror.audit("delivery.dismiss")
-    assert (entry.target, entry.detail) == (in_doubt.id, "<b>The app has it.")
+    assert (entry.target, str(entry.detail)) == (in_doubt.id, "<b>The app has it.")
     recount.assert_counts_equal_a_recount(mirror)
 
 

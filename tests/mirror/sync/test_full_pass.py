@@ -198,7 +198,7 @@ def test_changes_made_outside_are_audited_but_a_first_import_is_not(mirror, ish,
     assert [(each.actor, each.target) for each in seen] == [
         ("outside Hookwatch", id) for id in (added.id, shop.id, dead.id)
     ]
-    assert seen[0].detail == f"new.example.com/hooks ({added.id[-4:]}) is active."
+    assert str(seen[0].detail) == f"new.example.com/hooks ({added.id[-4:]}) is active."
 
 
 @pytest.mark.parametrize("odd", [{"maxAttempts": None}, {"nextAttemptAt": "0001-01-01T00:00:00+00:00"}])

@@ -239,7 +239,7 @@ def test_an_operator_can_accept_the_loss_and_the_list_may_then_roll_on(mirror, o
 
     [entry] = mirror.audit("sync.accept_missing")
     assert (entry.actor, entry.target) == (ACTOR, shop.id)
-    assert "10 deliveries: Support says" in entry.detail
+    assert "10 deliveries: Support says" in str(entry.detail)
     ish.add_delivery(shop, status=2)
     mirror.sync()
     assert mirror.situation().all_clear

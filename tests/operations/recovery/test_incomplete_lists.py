@@ -194,7 +194,7 @@ def test_one_click_can_be_overridden_on_purpose_and_once(mirror, operator, sim, 
 
     assert sent(sim) == [dead.id]
     [entry] = mirror.audit("job.override")
-    assert (entry.actor, dead.id in entry.detail) == (ACTOR, True)
+    assert (entry.actor, dead.id in str(entry.detail)) == (ACTOR, True)
 
 
 def test_accepting_a_lost_reply_does_not_accept_an_incomplete_list_too(mirror, operator, sim, ish, outage):
@@ -230,7 +230,7 @@ def test_a_jobs_override_covers_only_what_it_held_back(mirror, operator, sim, is
     assert later.id not in sent(sim)
     assert f"{ACTOR} accepted" in new_job.texts("#overridden")[0]
     [entry] = mirror.audit("job.override")
-    assert f"3 dead letters, held back by job {held.id}" in entry.detail
+    assert f"3 dead letters, held back by job {held.id}" in str(entry.detail)
 
 
 def test_an_override_from_an_old_tab_is_refused_if_the_set_has_changed(app, mirror, operator, sim, ish, held):

@@ -115,7 +115,7 @@ def test_going_on_regardless_drops_one_guard_at_a_time(mirror, sim, receiver, ou
     mirror.run_jobs()
 
     assert (job.state, len(sent(sim))) == ("done", 60)
-    assert [each.detail for each in mirror.audit("job.resume")] == [
+    assert [str(each.detail) for each in mirror.audit("job.resume")] == [
         "Regardless of the canary",
         "Regardless of the brake",
     ]

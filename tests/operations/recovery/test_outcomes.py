@@ -178,7 +178,7 @@ def test_a_bulk_dismissal_that_was_undone_says_so(mirror, operator, sim, ish, sh
     assert "0 of 4 dismissed now" in page.text
     assert [fate for fate, _ in exported(operator, job)] == ["lapsed", "undone", "undone", "undone"]
     assert [mirror.chain(each).state for each in dead] == ["recovered", "unconfirmed", "open", "open"]
-    assert mirror.audit("dead_letter.undo_dismiss")[-1].detail == "2 dead letters"
+    assert str(mirror.audit("dead_letter.undo_dismiss")[-1].detail) == "2 dead letters"
     assert mirror.situation().owed == 3
 
 

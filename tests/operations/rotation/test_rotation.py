@@ -48,7 +48,9 @@ def test_the_secret_is_for_its_operator_alone(app, mirror, shop, rotate, operato
     assert "only they can confirm" in refused.text
     assert [entry.actor for entry in mirror.audit("secret.view")] == ["operator@example.com"]
     assert shop.secret not in cutover.secret
-    assert shop.secret not in caplog.text + str([(each.target, each.detail) for each in mirror.all(Entry)])
+    assert shop.secret not in caplog.text + str(
+        [(each.target, str(each.detail)) for each in mirror.all(Entry)]
+    )
 
 
 def test_the_secret_survives_a_restart_and_is_wiped_once_stored(start_app, settings, mirror, shop, rotate):
@@ -161,7 +163,7 @@ def test_only_a_success_under_the_new_secret_verifies(sim, ish, mirror, shop, re
     assert delivery.id in verified.text
     assert "Confirm that the old secret is gone" in verified.press("Finish").text
     verified.press("Finish", gone="on")
-    assert mirror.audit("rotation.close")[0].detail == f"Verified by delivery {delivery.id}."
+    assert str(mirror.audit("rotation.close")[0].detail) == f"Verified by delivery {delivery.id}."
 
 
 def test_evidence_goes_by_the_providers_clock(monkeypatch, app, sim, ish, mirror, checklist):

@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from dashboard.core.database import EPOCH, from_micros, to_micros
-from dashboard.core.text import between, duration, plural
+from dashboard.core.i18n import between, duration
+from dashboard.core.text import plural
 from dashboard.mirror.deliveries import dead_letters, health, tallies
 from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.deliveries.retries import Countdown

@@ -3,7 +3,8 @@
 from datetime import datetime
 
 from dashboard.core.database import EPOCH
-from dashboard.core.text import duration, plural
+from dashboard.core.i18n import duration
+from dashboard.core.text import plural
 from dashboard.ledger.models import Kind
 from dashboard.mirror.deliveries.retries import LONGEST_ATTEMPT
 from dashboard.mirror.endpoints import suspensions

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from dashboard.core.text import duration
+from dashboard.core.i18n import duration
 from dashboard.mirror.deliveries import tallies
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.alerts import judging, readings

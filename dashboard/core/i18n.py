@@ -1,0 +1,77 @@
+"""Words, plurals, numbers and durations in the reader's language. Outside a request, that is English."""
+
+import math
+from datetime import timedelta
+from functools import lru_cache
+
+import flask_babel
+from babel import Locale
+from babel.lists import format_list
+from babel.numbers import format_decimal
+from babel.units import format_unit
+from flask_babel import gettext, lazy_gettext
+
+__all__ = ["_", "at_most", "between", "duration", "lazy_gettext", "listed", "locale", "ngettext", "number"]
+
+DEFAULT_LOCALE = Locale("en")
+
+
+def _(text: str, /, **values: object) -> str:
+    return str(gettext(text, **values))
+
+
+def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str:
+    """`%(num)s` is the count, with its separators."""
+    return str(flask_babel.ngettext(singular, plural, count, **{"num": number(count), **values}))
+
+
+def locale() -> Locale:
+    return flask_babel.get_locale() or DEFAULT_LOCALE
+
+
+def number(value: float) -> str:
+    return _number(value, locale())
+
+
+def listed(words: list[str]) -> str:
+    """Such as "a, b, and c"."""
+    return format_list(words, locale=locale())
+
+
+def duration(span: timedelta) -> str:
+    """A length of time as one would say it: "40 sec", "38 min", "3 hr 20 min", "6 days"."""
+    seconds = max(0, int(span.total_seconds()))
+    hours, minutes = divmod(seconds // 60, 60)
+    if seconds < 60:
+        return _unit(seconds, "second", locale())
+    if hours == 0:
+        return _unit(minutes, "minute", locale())
+    if hours < 10 and minutes:
+        return f"{_unit(hours, 'hour', locale())} {_unit(minutes, 'minute', locale())}"
+    return _unit(hours, "hour", locale()) if hours < 48 else _unit(hours // 24, "day", locale())
+
+
+def at_most(span: timedelta) -> str:
+    """A duration rounded up, for a promise that must hold."""
+    unit = timedelta(hours=1) if span >= timedelta(hours=10) else timedelta(minutes=1)
+    return duration(max(math.ceil(span / unit), 1) * unit)
+
+
+def between(shortest: timedelta, longest: timedelta) -> str:
+    """A range such as "38 min to 55 min", rounded outwards."""
+    if shortest < timedelta(minutes=1):
+        return _("under %(duration)s", duration=at_most(longest))
+    if longest - shortest < timedelta(minutes=1):
+        return _("about %(duration)s", duration=duration(shortest))
+    return _("%(shortest)s to %(longest)s", shortest=duration(shortest), longest=at_most(longest))
+
+
+# A list asks for the same few, row after row.
+@lru_cache(maxsize=4096)
+def _number(value: float, language: Locale) -> str:
+    return format_decimal(value, locale=language)
+
+
+@lru_cache(maxsize=1024)
+def _unit(count: int, unit: str, language: Locale) -> str:
+    return format_unit(count, f"duration-{unit}", length="short", locale=language)

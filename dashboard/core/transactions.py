@@ -1,0 +1,33 @@
+"""The one place that commits. A use case opens its own transactions, and a helper works inside its caller's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dashboard.core.database import db
+
+
+@contextmanager
+def transaction() -> Iterator[None]:
+    """Commit when the block ends, or roll back if it raises. It also works as a decorator."""
+    session = db.session()
+    _require_none("Transactions do not nest. Call the helper, and not the use case.")
+    session.info["in_transaction"] = True
+    try:
+        yield
+        session.commit()
+    except BaseException:
+        session.rollback()
+        raise
+    finally:
+        del session.info["in_transaction"]
+
+
+def stop_reading() -> None:
+    """Give the database connection back before a wait or a request. What was read is read again when next used."""
+    _require_none("Nothing may wait, or call another host, inside a transaction.")
+    db.session.rollback()
+
+
+def _require_none(rule: str) -> None:
+    if db.session().info.get("in_transaction"):
+        raise RuntimeError(rule)
