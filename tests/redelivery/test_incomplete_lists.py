@@ -308,9 +308,9 @@ def test_yes_alone_never_overrides(hookwatch, mirror, sim, ish, outage):
 
 
 @pytest.mark.engines("sqlite")
-@pytest.mark.parametrize("overridden", [False, True])
+@pytest.mark.parametrize(("overridden", "database_lost"), [(False, True), (True, True), (True, False)])
 def test_what_was_sent_before_a_restore_is_not_sent_again(
-    hookwatch, stop, mirror, sim, ish, held, overridden
+    hookwatch, stop, settings, mirror, sim, ish, held, overridden, database_lost
 ):
     job = choosing.held_in(held, ACTOR)
     actions.start(job, ACTOR, 1000, accept_duplicates=overridden)
@@ -318,12 +318,15 @@ def test_what_was_sent_before_a_restore_is_not_sent_again(
     ish.cap_list(None)
     mirror.run_jobs()
     ish.cap_list(0)
+    sim.advance(600)
 
     stop()
+    for file in settings.data_dir.glob("hookwatch.db*") if database_lost else []:
+        file.unlink()
     assert not hookwatch("restore", "backup.db").failed
     mirror.sync()
     actions.resume(job, ACTOR)
     mirror.run_jobs()
 
     assert len(sent(sim)) == 3
-    assert fates.progress(job).fates == {"held": 3}
+    assert fates.progress(job).fates == {"held" if database_lost else "skipped": 3}
