@@ -15,7 +15,12 @@ from tests.support.mirror import Mirror
 from tests.support.processes import Installation
 from tests.support.visitor import Visitor
 
-pytest_plugins = ["tests.support.databases", "tests.support.haste", "tests.support.soak"]
+pytest_plugins = [
+    "tests.support.commands",
+    "tests.support.databases",
+    "tests.support.haste",
+    "tests.support.soak",
+]
 pytest.register_assert_rewrite("tests.support.recount")
 
 

@@ -3,26 +3,30 @@
 import math
 from datetime import timedelta
 from functools import lru_cache
+from typing import cast
 
 import flask_babel
 from babel import Locale
 from babel.lists import format_list
 from babel.numbers import format_decimal
 from babel.units import format_unit
-from flask_babel import gettext, lazy_gettext
-
-__all__ = ["_", "at_most", "between", "duration", "lazy_gettext", "listed", "locale", "ngettext", "number"]
 
 DEFAULT_LOCALE = Locale("en")
 
 
 def _(text: str, /, **values: object) -> str:
-    return str(gettext(text, **values))
+    return str(flask_babel.get_translations().gettext(text) % values)
+
+
+def lazy_gettext(text: str, /, **values: object) -> str:
+    """For a constant: it is translated each time it is used. Pass it to `str` where a real string is needed."""
+    return cast(str, flask_babel.LazyString(_, text, **values))
 
 
 def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str:
     """`%(num)s` is the count, with its separators."""
-    return str(flask_babel.ngettext(singular, plural, count, **{"num": number(count), **values}))
+    text = flask_babel.get_translations().ngettext(singular, plural, count)
+    return str(text % {"num": number(count), **values})
 
 
 def locale() -> Locale:

@@ -20,7 +20,7 @@ KEPT = "Old deliveries are kept."
 STATUS_FILTER = "The status filter works."
 TYPE_FILTER = "The event type filter works."
 COMPRESSION = "Long lists are compressed."
-SPREAD = "One event’s deliveries are created within 2 s."
+SPREAD = "One event’s deliveries are created within 2 sec."
 RETRIES = "Retries follow the documented schedule."
 DEACTIVATION = "Deactivation cancels unfinished deliveries."
 READABLE = "Every row can be read."
@@ -221,7 +221,7 @@ def test_busy_traffic_proves_no_small_spread(check, sim, ish, shop):
         (-1, "next_attempt_at", timedelta(minutes=5), "after attempt"),
         (-1, "next_attempt_at", timedelta(seconds=-55), "after attempt"),
         (0, "attempt_count", -5, "after 5 attempts, and not 10"),
-        (0, "last_attempt_at", timedelta(hours=-3), "after 1 h 15 min, and not 3 h 24 min to 5 h 6 min"),
+        (0, "last_attempt_at", timedelta(hours=-3), "after 1 hr 15 min, and not 3 hr 24 min to 5 hr 6 min"),
     ],
 )
 def test_another_retry_schedule_is_found(check, history, row, field, change, words):

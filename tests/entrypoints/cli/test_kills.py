@@ -16,7 +16,7 @@ pytestmark = pytest.mark.engines("sqlite")
 
 PROGRAM = """
 import os, sys, sqlalchemy as sa
-from dashboard.cli import main
+from dashboard.entrypoints.cli import main
 die = lambda *_: os.kill(os.getpid(), 9)
 {trap}
 main()

@@ -59,10 +59,10 @@ def test_after_a_recovery_the_last_retry_comes_when_it_was_forecast(
 @pytest.mark.parametrize(
     ("low", "high", "words"),
     [
-        (38.9, 54.1, "38 to 55 min"),
-        (50, 70, "50 min to 1 h 10 min"),
+        (38.9, 54.1, "38 min to 55 min"),
+        (50, 70, "50 min to 1 hr 10 min"),
         (0.2, 0.4, "under 1 min"),
-        (87.2, 87.2, "about 1 h 27 min"),
+        (87.2, 87.2, "about 1 hr 27 min"),
     ],
 )
 def test_ranges_are_rounded_outwards(low, high, words):
@@ -70,4 +70,4 @@ def test_ranges_are_rounded_outwards(low, high, words):
 
 
 def test_a_promise_is_rounded_up():
-    assert at_most(timedelta(hours=2, minutes=59, seconds=1)) == "3 h"
+    assert at_most(timedelta(hours=2, minutes=59, seconds=1)) == "3 hr"

@@ -44,7 +44,7 @@ def test_it_lists_and_exports_the_window_with_the_doubt_at_each_end(
         "While suspended",
         "Uncertain: near the end",
     ]
-    assert "1 event of the 6 h before" in page.text
+    assert "1 event of the 6 hr before" in page.text
     assert "Capture did not subscribe to transfer.failed" in page.text
     rows = list(csv.DictReader(io.StringIO(page.follow("Export CSV").response.data.decode("utf-8-sig"))))
     assert [(row["id"], row["certainty"]) for row in rows] == [

@@ -25,7 +25,7 @@ def test_a_dismissed_delivery_no_longer_blocks_the_all_clear(mirror, operator, i
     assert operator.get("/").soup.select(f"#concerns a[href='/deliveries/{in_doubt.id}']")
     page = operator.get(f"/deliveries/{in_doubt.id}").press(DISMISS, reason="<b>The app has it.")
 
-    assert f"Dismissed by {ACTOR} 0 s ago: <b>The app has it." in page.text
+    assert f"Dismissed by {ACTOR} 0 sec ago: <b>The app has it." in page.text
     assert mirror.situation().all_clear
     mirror.sync()
     assert mirror.situation().all_clear

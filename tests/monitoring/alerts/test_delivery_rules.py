@@ -282,7 +282,7 @@ def test_silence_is_judged_by_the_same_time_last_week(fresh_watcher, sim, ish, s
     assert watcher.after(2 * HOUR) == []
     sim.faults.clear()
     assert watcher.after(1, HOUR, 24 * HOUR) == [f"Warning: {SHOP} has gone silent"]
-    assert "No event for 5 h. It usually gets at least 52 in this stretch of the week." in watcher.text
+    assert "No event for 5 hr. It usually gets at least 52 in this stretch of the week." in watcher.text
 
     watcher.emit()
     assert watcher.after(1, 60) == [f"Resolved: {SHOP} has gone silent"]

@@ -22,7 +22,7 @@ def test_three_clicks_recover_an_outage_oldest_first(mirror, operator, sim, ish,
     dead = outage(30)
 
     preview = operator.get("/").follow("Recover").press("Redeliver 30 dead letters…")
-    assert "The oldest event is 24 h old" in preview.text
+    assert "The oldest event is 24 hr old" in preview.text
     assert "may already have done the work" in preview.text
     assert not sent(sim)
     job_page = preview.press("Redeliver 30 dead letters", per_second="1000")

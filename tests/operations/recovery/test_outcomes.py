@@ -40,7 +40,7 @@ def test_an_unconfirmed_chain_says_when_sync_last_managed_to_look(mirror, viewer
     )
     sim.faults.clear()
     assert (
-        after_ten_minutes() == "Sync last read this endpoint’s whole list 0 s ago, and saw no new delivery."
+        after_ten_minutes() == "Sync last read this endpoint’s whole list 0 sec ago, and saw no new delivery."
     )
     sim.faults.add(Fault.ERROR, "/deliveries", times=None)
     assert "whole list 10 min ago" in after_ten_minutes()
