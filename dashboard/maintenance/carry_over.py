@@ -16,7 +16,8 @@ from dashboard.core.errors import UserError
 from dashboard.maintenance import access, storage
 from dashboard.maintenance.carry_over_chains import carry_chains
 from dashboard.mirror.connections.models import Budget, Connection, FormerName
-from dashboard.monitoring.alerts.models import Channel, Heartbeat, RuleSetting
+from dashboard.monitoring.alerts.channel_models import Channel, Heartbeat
+from dashboard.monitoring.alerts.models import RuleSetting
 from dashboard.settings import Settings
 
 TAKEN_WHOLE = (User, ApiToken, Hold, FormerName, Budget, RuleSetting)

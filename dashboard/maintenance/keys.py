@@ -15,7 +15,7 @@ from dashboard.core.handovers import Handover
 from dashboard.maintenance import access, restoring, storage
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.events.models import Capture
-from dashboard.monitoring.alerts.models import FAILURES_SHOWN, Channel, Heartbeat
+from dashboard.monitoring.alerts.channel_models import FAILURES_SHOWN, Channel, Heartbeat
 from dashboard.operations.rotation.models import Cutover
 from dashboard.settings import SHORTEST_KEY, Settings
 

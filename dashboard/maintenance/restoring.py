@@ -16,7 +16,7 @@ from dashboard.ledger import queries as operations
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.events.models import Capture, Phase
 from dashboard.mirror.sync.models import SyncTask
-from dashboard.monitoring.alerts.models import Notice, Tone
+from dashboard.monitoring.alerts.channel_models import Notice, Tone
 from dashboard.operations.recovery import actions as jobs
 from dashboard.operations.recovery import upkeep
 from dashboard.operations.recovery.models import Halt, Job, JobState

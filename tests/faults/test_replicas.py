@@ -11,7 +11,8 @@ from dashboard.core import clock
 from dashboard.core.leases import LeaseRecord
 from dashboard.mirror.deliveries.models import Chain
 from dashboard.mirror.sync.models import Pass, SyncTask
-from dashboard.monitoring.alerts.models import Alert, Channel, Notice
+from dashboard.monitoring.alerts.channel_models import Channel, Notice
+from dashboard.monitoring.alerts.models import Alert
 from dashboard.operations.recovery.models import Job
 from dashboard.simulator import Fault
 from tests.support.databases import KEY

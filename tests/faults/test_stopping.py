@@ -7,7 +7,7 @@ from dashboard.accounts import tokens
 from dashboard.accounts.models import Role
 from dashboard.ledger.models import Operation
 from dashboard.mirror.events.models import Capture
-from dashboard.monitoring.alerts.models import Notice
+from dashboard.monitoring.alerts.channel_models import Notice
 from dashboard.simulator import Fault
 from tests.support.listeners import Listener
 from tests.support.mirror import calls

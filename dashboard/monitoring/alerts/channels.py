@@ -20,8 +20,8 @@ from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.text import one_line
 from dashboard.mirror.connections import queries as connections
 from dashboard.monitoring.alerts import dispatch, outbox, policy, queries, services
+from dashboard.monitoring.alerts.channel_models import FAILURES_SHOWN, Channel, Notice
 from dashboard.monitoring.alerts.locking import lock_settings
-from dashboard.monitoring.alerts.models import FAILURES_SHOWN, Channel, Notice
 
 MAX_NAME = 60
 ONLY_LOOPBACK = "The demo contacts nothing outside this machine."

@@ -17,7 +17,7 @@ from dashboard.core.encryption import unseal
 from dashboard.core.errors import UserError
 from dashboard.core.leases import try_lease
 from dashboard.monitoring.alerts import fitting, notices, outbox, pagers, queries, sending, services
-from dashboard.monitoring.alerts.models import Channel, Notice, Tone
+from dashboard.monitoring.alerts.channel_models import Channel, Notice, Tone
 from dashboard.monitoring.alerts.notices import Message
 
 FIRST_WAIT = timedelta(seconds=5)

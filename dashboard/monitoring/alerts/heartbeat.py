@@ -17,9 +17,9 @@ from dashboard.core.seen import UNSEEN, Seen
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.sync import freshness
 from dashboard.monitoring.alerts import queries
+from dashboard.monitoring.alerts.channel_models import Heartbeat
 from dashboard.monitoring.alerts.channels import ONLY_LOOPBACK
 from dashboard.monitoring.alerts.locking import lock_settings
-from dashboard.monitoring.alerts.models import Heartbeat
 
 INTERVAL = timedelta(seconds=60)
 REPLY_SECONDS = 10

@@ -9,7 +9,8 @@ from urllib.parse import urlencode
 from dashboard.core import clock
 from dashboard.core.i18n import duration
 from dashboard.core.text import one_line, plural
-from dashboard.monitoring.alerts.models import Alert, Tone
+from dashboard.monitoring.alerts.channel_models import Tone
+from dashboard.monitoring.alerts.models import Alert
 
 MOST_IN_A_SUMMARY = 10
 

@@ -11,7 +11,8 @@ from dashboard import settings
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db, upsert
 from dashboard.monitoring.alerts import notices, pagers, queries
-from dashboard.monitoring.alerts.models import Alert, Channel, Notice, Recipient
+from dashboard.monitoring.alerts.channel_models import Channel, Notice, Recipient
+from dashboard.monitoring.alerts.models import Alert
 from dashboard.monitoring.alerts.notices import Message
 
 DEFAULT_SITE = "http://127.0.0.1:8000"

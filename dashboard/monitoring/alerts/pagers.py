@@ -5,7 +5,7 @@ from typing import Any
 
 import requests
 
-from dashboard.monitoring.alerts.models import Tone
+from dashboard.monitoring.alerts.channel_models import Tone
 
 KEY_ATTRIBUTES = {
     "Pager Duty": "dedup",

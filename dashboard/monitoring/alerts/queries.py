@@ -12,7 +12,8 @@ from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.monitoring.alerts.models import FAILURES_SHOWN, Alert, Channel, Notice, Recipient, Step, Watch
+from dashboard.monitoring.alerts.channel_models import FAILURES_SHOWN, Channel, Notice, Recipient
+from dashboard.monitoring.alerts.models import Alert, Step, Watch
 from dashboard.monitoring.alerts.rules import Rule
 from dashboard.providers.values import EndpointStatus
 

@@ -9,7 +9,7 @@ import requests
 
 from dashboard.core.errors import UserError
 from dashboard.monitoring.alerts import fitting, pagers, services
-from dashboard.monitoring.alerts.models import Tone
+from dashboard.monitoring.alerts.channel_models import Tone
 from dashboard.monitoring.alerts.notices import Message
 
 REPLY_SECONDS = 25

@@ -4,7 +4,7 @@ from pydantic import SecretStr
 from dashboard.core.encryption import unseal
 from dashboard.mirror.sync.actions import sync_everything
 from dashboard.monitoring.alerts import channels
-from dashboard.monitoring.alerts.models import Channel
+from dashboard.monitoring.alerts.channel_models import Channel
 from dashboard.operations.rotation import secrets
 from dashboard.operations.rotation.models import Cutover
 from tests.support.mirror import ACTOR

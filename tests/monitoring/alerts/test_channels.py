@@ -9,7 +9,7 @@ from dashboard.core.database import db
 from dashboard.core.errors import UserError
 from dashboard.mirror.connections.models import Connection
 from dashboard.monitoring.alerts import channels, dispatch, evaluation, heartbeat, notices, queries
-from dashboard.monitoring.alerts.models import Channel
+from dashboard.monitoring.alerts.channel_models import Channel
 from dashboard.simulator import Fault
 from tests.support.listeners import TOKEN, Listener, Mailbox
 from tests.support.waiting import wait_until

@@ -8,7 +8,7 @@ from pydantic import SecretStr
 from dashboard.core.database import db
 from dashboard.core.encryption import seal
 from dashboard.monitoring.alerts import channels, fitting, pagers, policy, queries, services
-from dashboard.monitoring.alerts.models import Tone
+from dashboard.monitoring.alerts.channel_models import Tone
 from dashboard.monitoring.alerts.notices import Message
 from dashboard.monitoring.alerts.rules import Rule, Severity
 from tests.support.pagers import CHATS, KEY, PAGERS, TEAMS_HOST, StandIn
