@@ -58,7 +58,7 @@ def test_more_ids_than_a_statement_takes_are_looked_up(app, mirror, ish, shop):
 
     reply = Script(app, "operator").post("/api/v1/redeliveries", {"ids": [f"id-{n}" for n in range(70_000)]})
 
-    assert "any of the other 69,999" in reply.json["detail"]
+    assert "No id can be used. 70,000 other words" in reply.json["detail"]
 
 
 def test_a_long_or_odd_text_is_cut_and_its_delivery_kept(mirror, ish, shop):

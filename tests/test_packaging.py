@@ -17,7 +17,7 @@ def test_the_wheel_serves_pages_away_from_the_checkout(tmp_path):
     [wheel], site = tmp_path.glob("*.whl"), tmp_path / "site"
     with ZipFile(wheel) as archive:
         archive.extractall(site)
-    where = "from dashboard import assets; print(assets.MIGRATIONS, end='')"
+    where = "from dashboard.core import assets; print(assets.MIGRATIONS, end='')"
     found = subprocess.check_output(
         [sys.executable, "-c", where], cwd=tmp_path, env=os.environ | {"PYTHONPATH": site}
     )

@@ -1,6 +1,7 @@
 """Runs the command in this process, as `main` does, with the test's settings in its environment."""
 
 import io
+import logging
 import sys
 from contextvars import Context
 from dataclasses import dataclass
@@ -40,7 +41,10 @@ def hookwatch(app, settings, monkeypatch, capsys, tmp_path):
         printed = capsys.readouterr()
         return Result(bool(ended.value.code), printed.out, printed.err + str(ended.value.code or ""))
 
-    return run
+    log = logging.getLogger("dashboard")
+    level = log.level
+    yield run
+    log.setLevel(level)  # Some commands silence it.
 
 
 @pytest.fixture

@@ -104,7 +104,7 @@ def test_an_admin_changes_a_threshold_and_a_severity(watcher, mirror, receiver, 
     save_rules(admin, failing__seconds=" 1,200 ", failing__severity="warning")
     assert watcher.outage(receiver) == []
     assert watcher.after(1140) == [f"Warning: {FAILING}"]
-    assert [entry.detail for entry in mirror.audit("alert_rule.change")] == [
+    assert [str(entry.detail) for entry in mirror.audit("alert_rule.change")] == [
         "On, warning, events 2, seconds 1,200."
     ]
 
