@@ -37,7 +37,7 @@ def retry_on_db_error() -> tenacity.Retrying:
         retry=tenacity.retry_if_exception_type(FAILURES),
         stop=tenacity.stop_after_delay(RETRY_SECONDS),
         wait=tenacity.wait_exponential(multiplier=0.05, max=1),
-        before_sleep=_start_over,
+        before_sleep=_log_first_failure,
         reraise=True,
     )
 
@@ -49,10 +49,9 @@ def limit_stalls() -> None:
         db.engine.dispose()
 
 
-def _start_over(state: tenacity.RetryCallState) -> None:
+def _log_first_failure(state: tenacity.RetryCallState) -> None:
     if state.attempt_number == 1:
         log.warning("A provider’s reply cannot be recorded yet, because the database failed")
-    db.session.rollback()
 
 
 def _limit_stall(connection: sa.engine.interfaces.DBAPIConnection, _record: object) -> None:

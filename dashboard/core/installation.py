@@ -5,6 +5,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from dashboard.core.database import Model, db, upsert
 from dashboard.core.encryption import Sealed, opens, seal
+from dashboard.core.transactions import transaction
 
 COPY = "copy"
 CAUGHT_UP = "caught up"
@@ -25,11 +26,15 @@ class Installation(Model):
     """Where a server last listened, for links when there is no public URL."""
 
 
-def current() -> Installation:
+@transaction()
+def ensure() -> None:
+    """Give a new database its row, which ties it to the current key."""
     if db.session.get(Installation, 1) is None:
         first = upsert(Installation).values(id=1, key_check=seal("hookwatch"), place=here())
         db.session.execute(first.on_conflict_do_nothing())
-        db.session.commit()
+
+
+def current() -> Installation:
     return db.session.get_one(Installation, 1)
 
 

@@ -4,15 +4,16 @@ import secrets
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
 from dashboard.core import clock
-from dashboard.core.database import Model, changed_rows, db, upsert
+from dashboard.core.database import Model, changed_rows, upsert
 from dashboard.core.db_errors import FAILURES
+from dashboard.core.transactions import stop_reading, transaction
 
 TERM = timedelta(seconds=45)
 
@@ -38,6 +39,7 @@ class Lease:
         self.holder = secrets.token_hex(8)
         self._renewed_at = clock.now()
 
+    @transaction()
     def take(self) -> bool:
         """A lease that would outlast a whole term was written by a fast clock, and holds nobody up."""
         self._renewed_at = now = clock.now()
@@ -48,7 +50,6 @@ class Lease:
             .values(name=self.name, **mine)
             .on_conflict_do_update(index_elements=["name"], set_=mine, where=free)
         )
-        db.session.commit()
         return taken == 1
 
     def keep(self) -> None:
@@ -58,25 +59,21 @@ class Lease:
         now = clock.now()
         if abs(now - self._renewed_at) < TERM / 9:
             return
-        self.fence()
-        db.session.commit()
+        with transaction():
+            self.fence()
         self._renewed_at = now
 
     def fence(self) -> None:
         """Call before a transaction's first write. Nobody can then take over until it ends, however long a stall."""
         renewal = sa.update(LeaseRecord).where(*self._mine()).values(expires_at=clock.now() + TERM)
         if not changed_rows(renewal):
-            db.session.rollback()
             raise LeaseLost(self.name)
 
     def release(self) -> None:
         """If the database is failing, the lease is left to run out."""
-        db.session.rollback()
-        try:
+        stop_reading()
+        with suppress(*FAILURES), transaction():
             changed_rows(sa.delete(LeaseRecord).where(*self._mine()))
-            db.session.commit()
-        except FAILURES:
-            db.session.rollback()
 
     def _mine(self) -> list[sa.ColumnElement[bool]]:
         return [LeaseRecord.name == self.name, LeaseRecord.holder == self.holder]

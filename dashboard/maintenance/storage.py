@@ -42,6 +42,7 @@ def connect(app: Flask, settings: Settings, key: str) -> None:
     db.init_app(app)
     with app.app_context():
         _upgrade(app)
+        installation.ensure()
 
 
 def close(app: Flask) -> None:

@@ -11,6 +11,7 @@ from dashboard import settings
 from dashboard.core.clock import SKEW
 from dashboard.core.database import db, table
 from dashboard.core.leases import Lease
+from dashboard.core.transactions import stop_reading, transaction
 from dashboard.mirror.connections.counting import CallCounter
 from dashboard.mirror.connections.models import Budget
 from dashboard.providers.errors import RateLimited
@@ -49,32 +50,37 @@ class SharedBudget:
         self.calls = CallCounter(connection_id)
 
     def wait(self) -> None:
-        """It commits, which is also why no transaction is ever open during a call."""
+        """Returns when one request may be sent. It refuses to run inside a transaction, so no request ever does."""
         while (delay := self._take_slot()) is None or (delay > 0 and self._paused_after(delay)):
             self._sit_out_pause()
         if self.lease:
             self.lease.keep()
 
+    @transaction()
     def pause(self, seconds: float) -> None:
         until = time.time() + seconds
         db.session.execute(
             _budgets.update().where(_mine, _budgets.c.paused_until < until).values(paused_until=until),
             {"connection": self.connection_id},
         )
-        db.session.commit()
 
     def _take_slot(self) -> float | None:
         """The seconds until our slot, or None during a pause."""
         gap = 1 / settings.current().requests_per_second
+        with transaction():
+            after = self._reserve(gap)
+            self.calls.save()
+        return None if after is None else after - gap - time.time()
+
+    def _reserve(self, gap: float) -> float | None:
+        """When the slot after ours begins."""
         mine = {"connection": self.connection_id}
-        after = db.session.scalar(_TAKE_SLOT, {**mine, "now": time.time(), "gap": gap})
+        after: float | None = db.session.scalar(_TAKE_SLOT, {**mine, "now": time.time(), "gap": gap})
         horizon = time.time() + SKEW.total_seconds() + LONGEST_QUEUE * gap
         held_up = after is None or after > horizon
         if held_up and db.session.connection().execute(_RESET, {**mine, "horizon": horizon}).rowcount:
-            return self._take_slot()
-        self.calls.save()
-        db.session.commit()
-        return None if after is None else float(after - gap - time.time())
+            return self._reserve(gap)
+        return after
 
     def _paused_after(self, delay: float) -> bool:
         time.sleep(delay)
@@ -90,5 +96,5 @@ class SharedBudget:
 
     def _pause_left(self) -> float:
         until = db.session.execute(_PAUSED_UNTIL, {"connection": self.connection_id}).scalar_one()
-        db.session.commit()
+        stop_reading()
         return float(until - time.time())

@@ -29,7 +29,7 @@ def provider_for(connection: Connection, lease: Lease | None = None) -> Iterator
     provider.http.on_outcome = budget.calls.count
     with provider.http.session:
         yield provider
-    budget.calls.commit()
+    budget.calls.save_now()
 
 
 def require_writable(connection: Connection) -> None:

@@ -5,6 +5,7 @@ from collections import Counter
 import sqlalchemy as sa
 
 from dashboard.core.database import db, table, upsert
+from dashboard.core.transactions import transaction
 from dashboard.mirror.connections.models import CallCount
 from dashboard.providers.transport import CallOutcome
 
@@ -26,7 +27,7 @@ class CallCounter:
     def count(self, outcome: CallOutcome) -> None:
         self.unsaved[outcome] += 1
         if outcome is not CallOutcome.OK:  # There may be no next request.
-            self.commit()
+            self.save_now()
 
     def save(self) -> None:
         """Joins the caller's transaction. Rows are taken in one order, so that two writers cannot deadlock."""
@@ -38,10 +39,10 @@ class CallCounter:
                 db.session.execute(_ADD, change)
         self.unsaved.clear()
 
-    def commit(self) -> None:
+    def save_now(self) -> None:
         if self.unsaved:
-            self.save()
-            db.session.commit()
+            with transaction():
+                self.save()
 
 
 def totals() -> Counter[tuple[int, CallOutcome]]:

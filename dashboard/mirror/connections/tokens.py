@@ -16,6 +16,7 @@ from dashboard.core import clock
 from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import seal, unseal
 from dashboard.core.leases import Lease, wait_for_lease
+from dashboard.core.transactions import transaction
 from dashboard.mirror.connections.models import Connection
 from dashboard.providers.errors import SignInRefused, Unreachable
 from dashboard.providers.values import Tokens
@@ -47,16 +48,20 @@ class StoredTokens:
         try:
             yield
         except SignInRefused as error:
-            audit.record(
-                HOOKWATCH,
-                "connection.sign_in",
-                self.connection.name,
-                outcome=Outcome.FAILED,
-                detail=str(error),
-                connection_id=self.connection_id,
-            )
-            self._store(refusal=str(error))
+            self._note_refusal(error)
             raise
+
+    @transaction()
+    def _note_refusal(self, error: SignInRefused) -> None:
+        audit.record(
+            HOOKWATCH,
+            "connection.sign_in",
+            self.connection.name,
+            outcome=Outcome.FAILED,
+            detail=error.message,
+            connection_id=self.connection_id,
+        )
+        self._store(refusal=str(error))
 
     def _require_good_password(self) -> None:
         connection = self.connection
@@ -75,20 +80,21 @@ class StoredTokens:
 
     def _renew(self, renew: Callable[[str | None], Tokens], lease: Lease) -> str:
         sealed = self.connection.refresh_token
-        lease.fence()
-        self._store(access_token=None, refresh_token=None)
+        with transaction():
+            lease.fence()
+            self._store(access_token=None, refresh_token=None)
         with self.trying_password():
             tokens = renew(unseal(sealed) if sealed else None)
-        self._store(
-            Connection.access_token.is_(None),  # Or another has signed in while we stalled.
-            access_token=seal(tokens.access),
-            refresh_token=seal(tokens.refresh) if tokens.refresh else None,
-            token_expires_at=clock.now() + tokens.lifetime * USABLE_SHARE if tokens.lifetime else None,
-        )
+        with transaction():
+            self._store(
+                Connection.access_token.is_(None),  # Or another has signed in while we stalled.
+                access_token=seal(tokens.access),
+                refresh_token=seal(tokens.refresh) if tokens.refresh else None,
+                token_expires_at=clock.now() + tokens.lifetime * USABLE_SHARE if tokens.lifetime else None,
+            )
         return tokens.access
 
     def _store(self, *conditions: sa.ColumnElement[bool], **values: Any) -> None:
         """What an old password earned says nothing about a new one."""
         ours = sa.update(Connection).filter_by(id=self.connection_id, password=self.password)
         changed_rows(ours.where(*conditions).values(**values))
-        db.session.commit()
