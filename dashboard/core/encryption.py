@@ -49,6 +49,11 @@ def opens(secret_key: str, sealed: str) -> bool:
     return True
 
 
+def is_lost(sealed: str | None) -> bool:
+    """Whether it was encrypted with a key other than the current one."""
+    return sealed is not None and not opens(current_app.config["SECRET_KEY"], sealed)
+
+
 def fingerprint(token: str) -> str:
     """What is stored of a random token that Hookwatch only needs to recognise."""
     return hashlib.sha256(token.encode()).hexdigest()
