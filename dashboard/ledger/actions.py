@@ -1,10 +1,11 @@
 """Takes an operation from intent to outcome, so that its call is made at most once.
 
-Every change of state is a conditional update, and joins the caller's transaction. Only `perform` commits.
+Every change is a conditional update that joins the caller's transaction. Only `perform` opens its own.
 """
 
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -16,16 +17,18 @@ from dashboard.audit.models import Outcome
 from dashboard.core import clock, db_errors
 from dashboard.core.database import changed_rows, db, table, unindexed, upsert
 from dashboard.core.leases import LeaseLost
+from dashboard.core.messages import Message, verbatim
+from dashboard.core.transactions import transaction
+from dashboard.ledger import messages
 from dashboard.ledger.models import UNSETTLED, Kind, Operation, State
+from dashboard.ledger.policies import POLICIES
 from dashboard.providers.errors import NotDone, Unanswered
 
 T = TypeVar("T")
 
-UNSENT = "Hookwatch was held up or stopped before it made the call."
-
 
 def intend(connection_id: int, kind: Kind, dedupe_keys: dict[str, str], actor: str) -> dict[str, int]:
-    """Record an intent for each slot and its target. Returns their ids, leaving out the slots already held."""
+    """Record an intent for each dedupe key and its target. Returns their ids, leaving out the keys in use."""
     if not dedupe_keys:
         return {}
     shared = {"connection_id": connection_id, "kind": kind, "actor": actor, "created_at": clock.now()}
@@ -48,60 +51,61 @@ def claim(operation: Operation) -> bool:
     return _move(operation, [State.PENDING], state=State.IN_FLIGHT, claimed_at=clock.now())
 
 
+def begin(connection_id: int, kind: Kind, dedupe_key: str, target: str, actor: str) -> Operation | None:
+    """Record and claim a call that is to be made at once. None if another call has the dedupe key."""
+    operation = intend_one(connection_id, kind, dedupe_key, target, actor)
+    return operation if operation and claim(operation) else None
+
+
 def perform(
     operation: Operation,
     call: Callable[[], T],
     keep: Callable[[T], str | None],
     *,
     guard: Callable[[], AbstractContextManager[object]] = nullcontext,
-    requeue_on: tuple[type[NotDone], ...] = (),
 ) -> None:
-    """Commit the claim, make the call, and commit its outcome.
+    """Make a claimed call with no transaction open, and record its outcome in a new one.
 
     `keep` stores the reply in the transaction that records the success, and returns the id of what was made.
-    `guard` is entered around that transaction. Both run again if the database fails meanwhile.
-    An error in `requeue_on` leaves the operation pending, and is raised.
+    `guard` is entered inside that transaction, whatever the outcome. Both run again if the database fails meanwhile.
+    An error that the kind's policy puts back leaves the operation pending, and is raised.
     """
-    unsent: tuple[type[Exception], ...] = (LeaseLost, *requeue_on)
 
     def record(outcome: Callable[[], object]) -> None:
         for attempt in db_errors.retry_on_db_error():  # The reply exists nowhere else, and may hold a secret.
-            with attempt:
-                with guard():
-                    outcome()
-                db.session.commit()
+            with attempt, transaction(), guard():
+                outcome()
 
-    db.session.commit()
+    with transaction():  # No call goes out ahead of its claim, even if the caller left that uncommitted.
+        unsent: tuple[type[Exception], ...] = (LeaseLost, *POLICIES[operation.kind].put_back_on)
     try:
         reply = call()
     except unsent:
-        record(lambda: _put_back(operation))
+        record(partial(_put_back, operation))
         raise
     except NotDone as error:
-        why = str(error)
-        record(lambda: _finish(operation, UNSETTLED, State.FAILED, why, error=why, is_active=False))
+        record(partial(_fail, operation, UNSETTLED, error.message))
     except Unanswered as error:
-        why = str(error)
-        record(lambda: _finish(operation, [State.IN_FLIGHT], State.UNKNOWN, why, error=why))
+        record(partial(_lose, operation, error.message))
     else:
         record(lambda: succeed(operation, keep(reply)))
 
 
 def succeed(operation: Operation, result: str | None, *, by_looking: bool = False) -> None:
-    notes = [f"Made {result}." if result else "", "Seen at the provider." if by_looking else ""]
-    _finish(operation, UNSETTLED, State.SUCCEEDED, " ".join(filter(None, notes)), result=result, error=None)
+    """Record that the call was carried out. `by_looking` means that its effect was seen, and not its reply."""
+    detail = messages.seen(result) if by_looking else messages.made(result) if result else verbatim("")
+    _finish(operation, UNSETTLED, State.SUCCEEDED, detail, result=result, error=None)
 
 
 def abandon(operation: Operation) -> None:
     """Close an operation whose process died."""
-    lost = "Hookwatch stopped while it was waiting for the reply."
-    _finish(operation, [State.IN_FLIGHT], State.UNKNOWN, lost, error=lost)
-    if operation.kind is not Kind.REDELIVER:
-        _finish(operation, [State.PENDING], State.FAILED, UNSENT, error=UNSENT, is_active=False)
+    _lose(operation, messages.interrupted())
+    if POLICIES[operation.kind].pending_for is not None:
+        _fail(operation, [State.PENDING], messages.never_made())
 
 
 def cancel(operation_ids: Collection[int], reason: str) -> None:
-    """Withdraw those that have not been claimed."""
+    """Withdraw those of the operations that have not been claimed."""
     withdrawn = db.session.scalars(
         table(Operation)
         .update()
@@ -113,26 +117,55 @@ def cancel(operation_ids: Collection[int], reason: str) -> None:
 
 
 def override(operation: Operation, actor: str) -> bool:
-    """A person has decided that an unknown call may be made again."""
+    """Free an unknown call's dedupe key, because a person has decided that it may be made again."""
     freed = operation.is_active and _move(operation, [State.UNKNOWN], is_active=False)
     if freed:
         audit.record(
             actor,
             "call.override",
             operation.target,
-            detail=f"Accepted that the earlier {operation.kind} may have been carried out.",
+            detail=messages.overridden(operation.kind),
             connection_id=operation.connection_id,
         )
     return freed
 
 
+def supersede(operation: Operation) -> None:
+    """Stop asking about an answered or unknown call, because a later one replaces whatever it did."""
+    _move(operation, [State.SUCCEEDED, State.UNKNOWN], is_active=False)
+
+
+def release(operation: Operation) -> None:
+    """Let a call that succeeded be made again, because the provider has changed back since."""
+    _move(operation, [State.SUCCEEDED], is_active=False)
+
+
+def note_cancelled_result(operation: Operation) -> None:
+    """Let a call be made again, because the provider cancelled the delivery that it made."""
+    if operation.is_active:
+        release(operation)
+
+
+def doubt(operation: Operation, why: Message) -> None:
+    """Record why what a call did may no longer hold, as after a restore. Its state stays as it is."""
+    _move(operation, list(State), error=str(why))
+
+
 def _put_back(operation: Operation) -> None:
     _move(operation, [State.IN_FLIGHT], state=State.PENDING, claimed_at=None)
-    _finish(operation, [State.UNKNOWN], State.FAILED, UNSENT, error=UNSENT, is_active=False)
+    _fail(operation, [State.UNKNOWN], messages.never_made())
+
+
+def _fail(operation: Operation, before: Collection[State], why: Message) -> None:
+    _finish(operation, before, State.FAILED, why, error=str(why), is_active=False)
+
+
+def _lose(operation: Operation, why: Message) -> None:
+    _finish(operation, [State.IN_FLIGHT], State.UNKNOWN, why, error=str(why))
 
 
 def _finish(
-    operation: Operation, before: Collection[State], state: State, detail: str, **values: Any
+    operation: Operation, before: Collection[State], state: State, detail: Message, **values: Any
 ) -> None:
     if _move(operation, before, state=state, finished_at=clock.now(), **values):
         audit.record(
@@ -148,7 +181,7 @@ def _finish(
 
 
 def _undo_overrides(operation_ids: Collection[int]) -> None:
-    """An override was for one call. If that was never made, the doubt about the one before it stands again."""
+    """Put back the doubt about an earlier call, if the call that overrode it was never made."""
     unmade, earlier, holder = (aliased(Operation) for _ in range(3))
     names = ("target", "dedupe_key", "kind", "connection_id")
     doubted = (

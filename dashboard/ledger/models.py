@@ -50,7 +50,7 @@ class Operation(Model):
     dedupe_key: Mapped[str]
     """What makes two intents the same one. For a redelivery it is the target."""
     is_active: Mapped[bool] = mapped_column(default=True)
-    """Whether it keeps others out of its slot. Failure, cancellation and a person's override end that."""
+    """Whether it keeps others from using its dedupe key. Failure, cancellation and a person's override end that."""
     state: Mapped[State] = mapped_column(default=State.PENDING)
     actor: Mapped[str]
     created_at: Mapped[datetime]

@@ -1,15 +1,14 @@
 """Reads the ledger."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
 from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.ledger.models import UNSETTLED, Kind, Operation, State
-
-DEADLINE = timedelta(seconds=90)
-"""Longer than a call can take, so an operation still in flight by then has lost its process."""
+from dashboard.ledger.policies import DEADLINE as DEADLINE
+from dashboard.ledger.policies import POLICIES
 
 
 def holder(connection_id: int, kind: Kind, dedupe_key: str) -> Operation | None:
@@ -35,13 +34,18 @@ def in_flight() -> list[Operation]:
 
 
 def overdue() -> list[Operation]:
-    """Those whose process died, or whose time is in the future. A pending redelivery waits for its job."""
-    recent = (clock.now() - DEADLINE, clock.horizon())
-    others = [kind for kind in Kind if kind is not Kind.REDELIVER]
-    in_flight = (Operation.state == State.IN_FLIGHT) & ~Operation.claimed_at.between(*recent)
-    never_sent = (
-        (Operation.state == State.PENDING)
-        & Operation.kind.in_(others)
-        & ~Operation.created_at.between(*recent)
-    )
-    return list(db.session.scalars(sa.select(Operation).where(in_flight | never_sent)))
+    """The calls that have been pending or in flight for longer than their policy allows."""
+    late = []
+    for kind, policy in POLICIES.items():
+        late.append(_stuck(kind, State.IN_FLIGHT, Operation.claimed_at, policy.in_flight_for))
+        if policy.pending_for is not None:
+            late.append(_stuck(kind, State.PENDING, Operation.created_at, policy.pending_for))
+    return list(db.session.scalars(sa.select(Operation).where(sa.or_(*late))))
+
+
+def _stuck(
+    kind: Kind, state: State, since: sa.SQLColumnExpression[datetime | None], limit: timedelta
+) -> sa.ColumnElement[bool]:
+    """A time in the future is not trusted, and counts as too long ago."""
+    recent = since.between(clock.now() - limit, clock.horizon())
+    return (Operation.state == state) & (Operation.kind == kind) & ~recent

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import sqlalchemy as sa
@@ -152,6 +152,15 @@ def changing(delivery: Delivery) -> Iterator[None]:
     lock(Endpoint, delivery.endpoint_id)
     yield
     refresh(delivery.endpoint, [delivery.chain_id])
+
+
+@contextmanager
+def following(call: Operation) -> Iterator[None]:
+    """`changing`, for a call of any kind. One that is not about a delivery has no chain to follow it."""
+    named = sa.select(Delivery).filter_by(connection_id=call.connection_id, provider_id=call.target)
+    target = db.session.scalar(named)
+    with changing(target) if target else nullcontext():
+        yield
 
 
 def _describe_all(

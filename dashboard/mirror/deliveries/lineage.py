@@ -63,7 +63,7 @@ def settle(endpoint: Endpoint, rows: Sequence[RemoteDelivery], new: Collection[s
         if call is None and row.id in new:
             call = _account_for(endpoint, row, calls)
         if call and row.status is DeliveryStatus.CANCELLED:
-            call.is_active = False
+            ledger.note_cancelled_result(call)
 
 
 def _account_for(endpoint: Endpoint, row: RemoteDelivery, calls: list[Operation]) -> Operation | None:

@@ -20,7 +20,6 @@ from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.recovery import eligibility
 from dashboard.operations.recovery.models import Item, Job, JobState, Purpose, Stage
 from dashboard.operations.recovery.preflight import Preflight, PreflightRead, Trust, vouches_for
-from dashboard.providers.errors import RateLimited, SignInRefused, Unreachable
 from dashboard.providers.protocol import Provider
 from dashboard.providers.values import DeliveryStatus, RemoteDelivery
 
@@ -80,7 +79,6 @@ class Sender:
             call=lambda: self.provider.redeliver(target_id),
             keep=keep,
             guard=lambda: self._recording(place),
-            requeue_on=(RateLimited, Unreachable, SignInRefused),
         )
         return True
 
