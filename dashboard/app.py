@@ -7,6 +7,7 @@ from flask import Flask
 from dashboard import settings as configuration
 from dashboard.core import assets
 from dashboard.core.leases import wait_for_lease
+from dashboard.core.transactions import transaction
 from dashboard.entrypoints import api, web
 from dashboard.maintenance import restoring, storage
 from dashboard.mirror.connections.actions import adopt_settings
@@ -28,6 +29,7 @@ def create_app(settings: Settings | None = None, *, simulator_url: str | None = 
     api.init_app(app)
     with app.app_context(), wait_for_lease("start-up") as lease:
         restoring.hold_if_restored(lease)
-        adopt_settings()
-        ensure_tasks()
+        with transaction():
+            adopt_settings()
+            ensure_tasks()
     return app

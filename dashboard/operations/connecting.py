@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 
-from dashboard.core.database import db, lock
+from dashboard.core.database import lock
 from dashboard.core.errors import BadInput, UserError
 from dashboard.core.seen import UNSEEN, Seen
+from dashboard.core.transactions import stop_reading, transaction
 from dashboard.mirror.connections import actions, queries
 from dashboard.mirror.connections.clients import check_credentials
 from dashboard.mirror.connections.form import Details, KeyOwner, read_credentials, read_name, shown_of
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import accounts
+from dashboard.mirror.sync import schedule
 from dashboard.providers.values import Credentials
 
 SUBJECT = "This connection"
@@ -19,33 +21,48 @@ ACCOUNT_FIELDS = ("base_url", "account", "username")
 def connect(details: Details, actor: str) -> Connection:
     credentials = read_credentials(details)
     _require_unconnected(actions.find(details.provider, credentials))
-    same = _history_of(details.provider, credentials, check_credentials(details.provider, credentials))
-    _require_unconnected(same)
-    name = read_name(details.name, owners=[same])
-    connection = actions.store(same, details.provider, credentials, actor, name)
-    actions.change(connection, name or connection.name, details.watch_only, actor)
-    db.session.commit()
+    listed = _try(details.provider, credentials)
+    with transaction():
+        same = _history_of(details.provider, credentials, listed)
+        _require_unconnected(same)
+        name = read_name(details.name, owners=[same])
+        connection = actions.store(same, details.provider, credentials, actor, name)
+        actions.change(connection, name or connection.name, details.watch_only, actor)
+        schedule.request_sync(connection)
     return connection
 
 
 def update(connection: Connection, details: Details, actor: str, seen: Seen = UNSEEN) -> Connection:
     """Another address or account is another history: it becomes another connection, and this one is archived."""
     credentials = _new_credentials(connection, _merged(connection, details, seen))
-    listed = check_credentials(connection.provider, credentials) if credentials else set()
-
-    lock(Connection, connection.id)  # Only now, since the provider may have taken its time.
-    details = _merged(connection, details, seen)
-    name = read_name(details.name, owners=[connection]) or connection.name
-    if credentials:
-        same = _history_after_edit(connection, credentials, listed, details.key_owner)
-        if same is connection:
-            actions.store(connection, connection.provider, credentials, actor)
-        else:
-            _require_unconnected(same)
-            connection = actions.replace(connection, same, credentials, actor, name)
-    actions.change(connection, name, details.watch_only, actor)
-    db.session.commit()
+    listed = _try(connection.provider, credentials) if credentials else set()
+    with transaction():
+        lock(Connection, connection.id)  # Only now, since the provider may have taken its time.
+        details = _merged(connection, details, seen)
+        name = read_name(details.name, owners=[connection]) or connection.name
+        if credentials:
+            same = _history_after_edit(connection, credentials, listed, details.key_owner)
+            if same is connection:
+                actions.store(connection, connection.provider, credentials, actor)
+            else:
+                _require_unconnected(same)
+                connection = actions.replace(connection, same, credentials, actor, name)
+        actions.change(connection, name, details.watch_only, actor)
+        schedule.request_sync(connection)
     return connection
+
+
+@transaction()
+def try_again(connection: Connection, actor: str) -> None:
+    """Sign in once more with a password that was refused."""
+    actions.try_again(connection, actor)
+    schedule.request_sync(connection)
+
+
+def _try(provider: str, credentials: Credentials) -> set[str]:
+    """Returns the ids of the endpoints that the credentials list."""
+    stop_reading()
+    return check_credentials(provider, credentials)
 
 
 def _merged(connection: Connection, details: Details, seen: Seen) -> Details:

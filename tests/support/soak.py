@@ -14,7 +14,8 @@ from dashboard.core.database import changed_rows, db
 from dashboard.core.errors import UserError
 from dashboard.core.leases import LeaseLost
 from dashboard.ledger.models import Operation
-from dashboard.mirror.sync import freshness, schedule
+from dashboard.mirror.sync import freshness
+from dashboard.mirror.sync.actions import sync_now
 from dashboard.mirror.sync.models import SyncTask
 from dashboard.operations.recovery import actions, preflight
 from dashboard.operations.recovery.models import Job
@@ -186,7 +187,7 @@ class Soak:
     def _let_it_work(self, calls):
         self._resume_jobs()
         enough = len(self.sim.calls) + calls
-        schedule.request_sync(self.mirror.connection)
+        sync_now([self.mirror.connection])
         wait_until(lambda: len(self.sim.calls) >= enough, PATIENCE)
 
     def _resume_jobs(self):

@@ -9,6 +9,7 @@ from dashboard.core.database import db, lock
 from dashboard.core.encryption import WrongKey, seal
 from dashboard.core.errors import Stale, UserError
 from dashboard.core.seen import UNSEEN, Seen
+from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import queries
 from dashboard.mirror.connections.models import Budget, Connection, FormerName
 from dashboard.providers.registry import PROVIDERS
@@ -19,15 +20,15 @@ SETTINGS = "settings"
 
 
 def try_again(connection: Connection, actor: str) -> None:
-    """Allow one more sign-in with a password that was refused."""
+    """Allow one more sign-in with a password that was refused, in the caller's transaction."""
     lock(Connection, connection.id)
     if connection.refusal is None:
         raise Stale(f"{connection.name} is no longer stopped, so nothing was done.")
     connection.refusal = None
     _audit(actor, "connection.try_again", connection)
-    db.session.commit()
 
 
+@transaction()
 def archive(connection: Connection, actor: str, seen: Seen = UNSEEN) -> None:
     """Stop calling the provider, and forget the password. The history stays."""
     lock(Connection, connection.id)
@@ -35,11 +36,10 @@ def archive(connection: Connection, actor: str, seen: Seen = UNSEEN) -> None:
     if connection.from_settings and _described_by(settings.current()).get(connection.provider):
         raise UserError(f"{connection.name} comes from the settings. Take it out of them first, and restart.")
     _archive(connection, actor)
-    db.session.commit()
 
 
 def adopt_settings() -> None:
-    """Bring the connections that the settings describe into the database."""
+    """Bring the connections that the settings describe into the database, in the caller's transaction."""
     for provider, credentials in _described_by(settings.current()).items():
         connection = find(provider, credentials) or _likely_owner(provider, credentials)
         for other in queries.live():
@@ -51,7 +51,6 @@ def adopt_settings() -> None:
             store(connection, provider, credentials, SETTINGS)
             connection.account_unconfirmed = not connection.profile.account_label
         connection.from_settings = True
-    db.session.commit()
 
 
 def find(provider: str, credentials: Credentials) -> Connection | None:

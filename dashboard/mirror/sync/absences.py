@@ -13,6 +13,7 @@ from dashboard.core.errors import UserError
 from dashboard.core.leases import Lease
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.text import plural
+from dashboard.core.transactions import transaction
 from dashboard.mirror.deliveries import dismissals
 from dashboard.mirror.deliveries.models import Absence, Delivery, DeliveryDismissal
 from dashboard.mirror.endpoints.models import Endpoint
@@ -26,7 +27,7 @@ LONGEST_DELAY = timedelta(minutes=5)
 
 
 def record(endpoint: Endpoint, comparison: Comparison, lease: Lease) -> None:
-    """After a full list has been read to its end. It commits."""
+    """After a full list has been read to its end. It writes in several short transactions."""
     _mark(endpoint, comparison.returned, None, lease)
     if comparison.count() - comparison.count(Delivery.absence.is_not(None)) > comparison.matched:
         _mark(endpoint, *_newly_absent(endpoint, comparison), lease)
@@ -34,10 +35,12 @@ def record(endpoint: Endpoint, comparison: Comparison, lease: Lease) -> None:
     on_time = Delivery.absent_since.between(clock.now() - LONGEST_DELAY, clock.horizon())
     overdue = db.session.scalars(sa.select(Delivery.id).where(*comparison.known, new, ~on_time)).all()
     _mark(endpoint, overdue, Absence.MISSING, lease)
-    lease.fence()
-    lock(Endpoint, endpoint.id)
-    changed_rows(_full_track(endpoint).values(missing=count_missing(endpoint), delayed=comparison.count(new)))
-    db.session.commit()
+    with transaction():
+        lease.fence()
+        lock(Endpoint, endpoint.id)
+        changed_rows(
+            _full_track(endpoint).values(missing=count_missing(endpoint), delayed=comparison.count(new))
+        )
 
 
 def recount(endpoint: Endpoint) -> None:
@@ -45,6 +48,7 @@ def recount(endpoint: Endpoint) -> None:
     changed_rows(_full_track(endpoint).values(missing=count_missing(endpoint)))
 
 
+@transaction()
 def accept(endpoint: Endpoint, reason: str, actor: str, seen: Seen = UNSEEN) -> int:
     """End the warning about the rows that are missing now. No list vouches for them any more than before."""
     reason = dismissals.read_reason(reason)
@@ -62,7 +66,6 @@ def accept(endpoint: Endpoint, reason: str, actor: str, seen: Seen = UNSEEN) -> 
         detail=f"Accepted that the list lacks {plural(count, 'delivery')}: {reason}",
         connection_id=endpoint.connection_id,
     )
-    db.session.commit()
     return count
 
 
@@ -135,6 +138,6 @@ def _mark(endpoint: Endpoint, keys: Iterable[int], absence: Absence | None, leas
     values = {"absence": absence, "absent_since": clock.now() if absence else None}
     for batch in batches(keys):
         lease.keep()
-        lock(Endpoint, endpoint.id)
-        changed_rows(sa.update(Delivery).where(Delivery.id.in_(batch)).values(values))
-        db.session.commit()
+        with transaction():
+            lock(Endpoint, endpoint.id)
+            changed_rows(sa.update(Delivery).where(Delivery.id.in_(batch)).values(values))

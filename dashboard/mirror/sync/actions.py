@@ -9,10 +9,11 @@ import sqlalchemy as sa
 from dashboard.audit import actions as audit
 from dashboard.audit.models import HOOKWATCH
 from dashboard.core import clock, db_errors
-from dashboard.core.database import changed_rows, db
+from dashboard.core.database import changed_rows, db, lock
 from dashboard.core.errors import UserError
 from dashboard.core.leases import Lease, LeaseLost, try_lease, wait_for_lease
 from dashboard.core.text import clip
+from dashboard.core.transactions import stop_reading, transaction
 from dashboard.mirror.connections.clients import provider_for
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import accounts
@@ -40,7 +41,8 @@ def run_now(connection: Connection, *kinds: PassKind) -> list[Pass]:
     """Run the connection's passes of these kinds, in this process. If its endpoints cannot be listed, stop."""
     passes = []
     for kind in kinds:
-        schedule.ensure_tasks()
+        with transaction():
+            schedule.ensure_tasks()
         for task in queries.tasks(connection, kind):
             with wait_for_lease(f"sync:{task.id}") as lease:
                 passes.append(_run(task, lease))
@@ -53,11 +55,23 @@ def sync_everything(connection: Connection) -> list[Pass]:
     return run_now(connection, PassKind.ENDPOINTS, PassKind.FULL)
 
 
+def sync_now(connections: list[Connection]) -> None:
+    """Ask the worker for every pass of these connections."""
+    with transaction():
+        for connection in connections:
+            if connection.archived:
+                raise UserError(f"{connection.name} is archived, so it cannot be synced.")
+            schedule.request_sync(connection)
+    if refused := ", ".join(each.name for each in connections if each.refusal):
+        others = "" if all(each.refusal for each in connections) else "A full pass has been asked for, but "
+        raise UserError(f"{others}{refused} cannot be synced: the sign-in was refused. See the Sync page.")
+
+
 def _run(task: SyncTask, lease: Lease) -> Pass:
     started_at, stopwatch = clock.now(), time.monotonic()
-    task.requested, task.running_since = False, started_at
-    task.created_at = min(task.created_at, started_at)
-    db.session.commit()
+    with transaction():
+        task.requested, task.running_since = False, started_at
+        task.created_at = min(task.created_at, started_at)
     stats, cost, error = SyncStats(), Cost(), None
     try:
         with provider_for(task.connection, lease) as provider:
@@ -73,10 +87,9 @@ def _run(task: SyncTask, lease: Lease) -> Pass:
     except Exception as fault:  # It must show as a failed pass, and not only in the log.
         log.exception("The %s pass of track %s failed", task.kind, task.id)
         error = f"Hookwatch itself failed ({type(fault).__name__}). Its log has the details."
-    db.session.rollback()
-    lease.fence()
+    stop_reading()
     done = Pass(
-        task=task,
+        task_id=task.id,
         started_at=started_at,
         seconds=time.monotonic() - stopwatch,
         requests=cost.requests,
@@ -86,7 +99,10 @@ def _run(task: SyncTask, lease: Lease) -> Pass:
         unreadable=stats.unreadable,
         error=error,
     )
-    _record(done, stats)
+    with transaction():
+        lease.fence()
+        done.task = task
+        _record(done, stats)
     _end_hold(task.connection)
     return done
 
@@ -108,12 +124,26 @@ def _read_endpoints(task: SyncTask, provider: Provider, lease: Lease, stats: Syn
             stats.skip(row)
         else:
             listed.append(row)
-    lease.fence()
-    accounts.require_same_account(task.connection, {row.id for row in listed})
-    stats.rows = len(listed)
-    stats.written = endpoints.store(
-        task.connection, listed, before=before, first_import=not task.completed_at
-    )
+    connection = task.connection
+    with transaction():
+        lease.fence()
+        if _is_same_account(connection, {row.id for row in listed}):
+            stats.rows = len(listed)
+            stats.written = endpoints.store(
+                connection, listed, before=before, first_import=not task.completed_at
+            )
+            return
+        connection.refusal = question = accounts.question(connection)
+    raise UserError(question)
+
+
+def _is_same_account(connection: Connection, endpoint_ids: set[str]) -> bool:
+    """A new key from the settings is confirmed by the first list that could be this account's."""
+    if connection.account_unconfirmed:
+        lock(Connection, connection.id)
+        if accounts.could_be(connection, endpoint_ids):
+            connection.account_unconfirmed = False
+    return not connection.account_unconfirmed
 
 
 def _record(done: Pass, stats: SyncStats) -> None:
@@ -136,7 +166,6 @@ def _record(done: Pass, stats: SyncStats) -> None:
     db.session.flush()
     kept = sa.select(Pass.id).filter_by(task_id=task.id).order_by(Pass.id.desc()).limit(KEPT_PASSES)
     changed_rows(sa.delete(Pass).where(Pass.task_id == task.id, Pass.id.not_in(kept)))
-    db.session.commit()
 
 
 def _use(done: Pass) -> Use:
@@ -163,6 +192,7 @@ def _intervals(done: Pass) -> tuple[float, float]:
     return least, max(least, min(affordable, usual * schedule.FAILURE_FACTOR) if failed else affordable)
 
 
+@transaction()
 def _end_hold(connection: Connection) -> None:
     """After a restore, calls are allowed again once everything has been read in full."""
     if not connection.restored:
@@ -175,7 +205,6 @@ def _end_hold(connection: Connection) -> None:
             audit.record(
                 HOOKWATCH, "connection.settle", connection.name, detail=detail, connection_id=connection.id
             )
-    db.session.commit()
 
 
 def _full_tasks(connection: Connection) -> list[SyncTask]:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from dashboard import settings
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db, upsert
+from dashboard.core.transactions import transaction
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.tallies import hour_of
 from dashboard.mirror.sync import queries
@@ -42,9 +43,9 @@ def record(connection_id: int, use: Use, size: int) -> None:
         db.session.execute(insert.on_conflict_do_update(index_elements=list(key), set_=more))
 
 
+@transaction()
 def drop_old() -> None:
     changed_rows(sa.delete(Download).where(Download.hour <= hour_of(clock.now()) - HOURS_KEPT))
-    db.session.commit()
 
 
 def usage(connection: Connection) -> Usage:

@@ -1,4 +1,7 @@
-"""Reads deliveries from the provider into the mirror: a whole list, the unfinished ones, or a few by id."""
+"""Reads deliveries from the provider into the mirror: a whole list, the unfinished ones, or a few by id.
+
+A reader calls the provider and opens its own transactions, so it is never used inside one.
+"""
 
 import random
 import time
@@ -8,8 +11,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from dashboard.core import clock
-from dashboard.core.database import db
 from dashboard.core.leases import Lease
+from dashboard.core.transactions import stop_reading, transaction
 from dashboard.mirror.deliveries import queries, store
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync import absences, downloads, listing, schedule
@@ -82,8 +85,8 @@ class Reader:
                 departed.difference_update(ids)
         self._follow(_some(departed | disputed))
         if len(departed) > MOST_BY_ID * schedule.FULL_FACTOR:
-            schedule.hurry(self.endpoint, since=clock.now())
-            db.session.commit()
+            with transaction():
+                schedule.hurry(self.endpoint, since=clock.now())
 
     def _read(self, comparison: Comparison, event_type: str | None = None) -> list[Unreadable]:
         """Returns the rows that could not be read."""
@@ -115,8 +118,8 @@ class Reader:
         except Rejected as error:
             if error.status != 404:
                 raise
-        store.mark_gone(self.endpoint, provider_id)
-        db.session.commit()
+        with transaction():
+            store.mark_gone(self.endpoint, provider_id)
         return None
 
     def _parse(
@@ -134,13 +137,14 @@ class Reader:
         for row in rows:
             if isinstance(row, Unreadable):
                 self.stats.skip(row)
-        written = store.store(self.endpoint, readable, before) if readable else 0
-        db.session.commit()
+        with transaction():
+            written = store.store(self.endpoint, readable, before) if readable else 0
         self.stats.rows += len(readable)
         self.stats.written += written
         if written == len(readable):
             return set()
         stored = store.digests(self.endpoint.connection_id, [row.id for row in readable])
+        stop_reading()
         return {row.id for row in readable if row.digest != stored[row.id]}
 
     @contextmanager
@@ -149,9 +153,9 @@ class Reader:
         cost = self.provider.http.cost
         before = cost.bytes
 
+        @transaction()
         def count() -> None:
             downloads.record(self.endpoint.connection_id, Use.JOBS, cost.bytes - before)
-            db.session.commit()
 
         try:
             yield

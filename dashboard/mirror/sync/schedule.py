@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from dashboard import settings
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db, upsert
+from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import queries as endpoints
@@ -32,7 +33,7 @@ def stretch(usual: float, took: float, *, failed: bool) -> float:
 
 
 def ensure_tasks() -> None:
-    """Give every connection and endpoint the tracks that it lacks."""
+    """Give every connection and endpoint the tasks that it lacks, in the caller's transaction."""
     wanted: set[tuple[int, int | None, PassKind]] = set()
     for connection in connections.live():
         wanted.add((connection.id, None, PassKind.ENDPOINTS))
@@ -60,7 +61,6 @@ def ensure_tasks() -> None:
     ]
     if rows:
         db.session.execute(upsert(SyncTask).on_conflict_do_nothing(), rows)
-    db.session.commit()
 
 
 def is_due() -> sa.ColumnElement[bool]:
@@ -84,6 +84,7 @@ def hurry(endpoint: Endpoint, since: datetime) -> None:
         changed_rows(unchanged.values(due_at=due_at))
 
 
+@transaction()
 def due_tasks() -> list[int]:
     """A connection whose sign-in was refused has none."""
     ensure_tasks()
@@ -96,7 +97,6 @@ def due_tasks() -> list[int]:
 
 
 def request_sync(connection: Connection) -> None:
-    """Have the worker run every pass of the connection now."""
+    """Have the worker run every pass of the connection now. Joins the caller's transaction."""
     ensure_tasks()
     changed_rows(sa.update(SyncTask).filter_by(connection_id=connection.id).values(requested=True))
-    db.session.commit()

@@ -14,7 +14,6 @@ from dashboard.entrypoints.web.replies import go_to
 from dashboard.mirror.connections import actions
 from dashboard.mirror.connections.form import Details, KeyOwner, shown_of
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.sync import schedule
 from dashboard.operations import connecting
 from dashboard.providers.registry import PROVIDERS
 
@@ -40,7 +39,6 @@ def new() -> ResponseReturnValue:
     details = _details(provider, request.form)
     _stay_in_the_demo()
     connection = connecting.connect(details, actor())
-    schedule.request_sync(connection)
     return go_to(url_for("overview.index"), f"{connection.name} is connected.")
 
 
@@ -57,7 +55,6 @@ def edit(id: int) -> ResponseReturnValue:
     connection = connecting.update(
         connection, _details(connection.provider, request.form), actor(), forms.seen()
     )
-    schedule.request_sync(connection)
     return go_to(url_for("connections.index"), f"{connection.name} is saved.")
 
 

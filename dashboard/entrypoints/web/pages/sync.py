@@ -5,15 +5,14 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.core.database import db
-from dashboard.core.errors import UserError
 from dashboard.core.text import plural
 from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.links import link
 from dashboard.entrypoints.web.replies import go_back, go_to
-from dashboard.mirror.connections import actions as connections
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.sync import absences, downloads, freshness, queries, schedule
+from dashboard.mirror.sync import absences, actions, downloads, freshness, queries
+from dashboard.operations import connecting
 
 blueprint = Blueprint("sync", __name__, url_prefix="/sync")
 
@@ -68,14 +67,7 @@ def accept_missing(id: str) -> ResponseReturnValue:
 @blueprint.post("/now")
 @requires(Role.OPERATOR)
 def now() -> ResponseReturnValue:
-    shown = scope.shown_connections()
-    for connection in shown:
-        if connection.archived:
-            raise UserError(f"{connection.name} is archived, so it cannot be synced.")
-        schedule.request_sync(connection)
-    if refused := ", ".join(each.name for each in shown if each.refusal):
-        others = "" if all(each.refusal for each in shown) else "A full pass has been asked for, but "
-        raise UserError(f"{others}{refused} cannot be synced: the sign-in was refused. See the Sync page.")
+    actions.sync_now(scope.shown_connections())
     return go_back("A full pass has been asked for.")
 
 
@@ -83,6 +75,5 @@ def now() -> ResponseReturnValue:
 @requires(Role.OPERATOR)
 def try_again(id: int) -> ResponseReturnValue:
     connection = db.get_or_404(Connection, id)
-    connections.try_again(connection, actor())
-    schedule.request_sync(connection)
+    connecting.try_again(connection, actor())
     return go_back(f"Hookwatch will try to sign in to {connection.name} once more.")
