@@ -1,43 +1,115 @@
-"""The word and the colour of every status. A colour never stands without its word."""
+"""The words and the colour of every status. A colour never stands without its words."""
 
-TONES = {
-    "good": "active delivered healthy recovered succeeded verified fresh valid resolved receiving probably_got_it",
-    "warn": (
-        "retrying unconfirmed unknown paused unverified importing incomplete owed stale acknowledged warning"
-        " refusing disowned probably_not_yet uncertain_start uncertain_end"
-    ),
-    "bad": (
-        "dead_letter failing failed failed_again open suspended down refused critical"
-        " probably_missed_it while_suspended"
-    ),
-    "busy": "pending delivering redelivering running awaited queued calling",
+from flask import g
+
+from dashboard.core.i18n import lazy_gettext
+
+_BY_TONE = {
+    "good": {
+        "active": lazy_gettext("Active"),
+        "delivered": lazy_gettext("Delivered"),
+        "fresh": lazy_gettext("In sync"),
+        "healthy": lazy_gettext("Healthy"),
+        "probably_got_it": lazy_gettext("Probably got it"),
+        "receiving": lazy_gettext("Receiving"),
+        "recovered": lazy_gettext("Recovered"),
+        "resolved": lazy_gettext("Resolved"),
+        "succeeded": lazy_gettext("Succeeded"),
+        "valid": lazy_gettext("Valid"),
+        "verified": lazy_gettext("Verified"),
+    },
+    "warn": {
+        "acknowledged": lazy_gettext("Acknowledged"),
+        "disowned": lazy_gettext("Id not confirmed"),
+        "importing": lazy_gettext("First import"),
+        "incomplete": lazy_gettext("List incomplete"),
+        "owed": lazy_gettext("Unresolved dead letters"),
+        "paused": lazy_gettext("Paused"),
+        "probably_not_yet": lazy_gettext("Probably not yet"),
+        "refusing": lazy_gettext("Refusing requests"),
+        "retrying": lazy_gettext("Retrying"),
+        "stale": lazy_gettext("Not current"),
+        "uncertain_end": lazy_gettext("Uncertain: near the end"),
+        "uncertain_start": lazy_gettext("Uncertain: near the start"),
+        "unconfirmed": lazy_gettext("Unconfirmed"),
+        "unknown": lazy_gettext("Unknown"),
+        "unverified": lazy_gettext("Closed without evidence"),
+        "warning": lazy_gettext("Warning"),
+    },
+    "bad": {
+        "critical": lazy_gettext("Critical"),
+        "dead_letter": lazy_gettext("Dead letter"),
+        "down": lazy_gettext("Sync down"),
+        "failed": lazy_gettext("Failed"),
+        "failed_again": lazy_gettext("Failed again"),
+        "failing": lazy_gettext("Failing"),
+        "open": lazy_gettext("Open"),
+        "probably_missed_it": lazy_gettext("Probably missed it"),
+        "refused": lazy_gettext("Refused"),
+        "suspended": lazy_gettext("Suspended"),
+        "while_suspended": lazy_gettext("While suspended"),
+    },
+    "busy": {
+        "awaited": lazy_gettext("No outcome yet"),
+        "calling": lazy_gettext("Awaiting a reply"),
+        "delivering": lazy_gettext("Delivering"),
+        "pending": lazy_gettext("Pending"),
+        "queued": lazy_gettext("Queued"),
+        "redelivering": lazy_gettext("Redelivering"),
+        "running": lazy_gettext("Running"),
+    },
+    "plain": {
+        "abandoned": lazy_gettext("Abandoned"),
+        "attested": lazy_gettext("On the operator’s word"),
+        "cancelled": lazy_gettext("Cancelled"),
+        "cannot_tell": lazy_gettext("Cannot tell"),
+        "closed": lazy_gettext("Closed"),
+        "confirmed": lazy_gettext("Confirmed"),
+        "dismissed": lazy_gettext("Dismissed"),
+        "done": lazy_gettext("Done"),
+        "endpoint_deactivated": lazy_gettext("Endpoint deactivated"),
+        "held": lazy_gettext("Held"),
+        "inactive": lazy_gettext("Inactive"),
+        "inferred": lazy_gettext("Inferred"),
+        "info": lazy_gettext("Info"),
+        "lapsed": lazy_gettext("Lapsed"),
+        "leaked": lazy_gettext("Leaked"),
+        "muted": lazy_gettext("Muted"),
+        "new_endpoint": lazy_gettext("New endpoint"),
+        "no_data": lazy_gettext("No data"),
+        "no_events_yet": lazy_gettext("No events yet"),
+        "no_recent_event": lazy_gettext("No recent event"),
+        "not_capturing": lazy_gettext("Off"),
+        "not_observable": lazy_gettext("Active"),
+        "not_observed": lazy_gettext("Not observed"),
+        "not_sent": lazy_gettext("Not sent"),
+        "not_unique": lazy_gettext("Not unique"),
+        "observed": lazy_gettext("Observed"),
+        "off": lazy_gettext("Archived"),
+        "quiet": lazy_gettext("No recent success"),
+        "recovering": lazy_gettext("Recovering"),
+        "routine": lazy_gettext("Routine"),
+        "sent": lazy_gettext("Sent"),
+        "skipped": lazy_gettext("Skipped"),
+        "taken": lazy_gettext("Acknowledged"),
+        "unchecked": lazy_gettext("Type not fetched yet"),
+        "under_way": lazy_gettext("Under way"),
+        "undone": lazy_gettext("Undone"),
+        "untested": lazy_gettext("Untested"),
+        "waiting": lazy_gettext("Waiting"),
+    },
 }
-WORDS = {
-    "attested": "On the operator’s word",
-    "awaited": "No outcome yet",
-    "calling": "Awaiting a reply",
-    "disowned": "Id not confirmed",
-    "down": "Sync down",
-    "fresh": "In sync",
-    "importing": "First import",
-    "incomplete": "List incomplete",
-    "not_capturing": "Off",
-    "not_observable": "Active",
-    "off": "Archived",
-    "owed": "Events owed",
-    "quiet": "No recent success",
-    "refusing": "Refusing requests",
-    "stale": "Not current",
-    "uncertain_end": "Uncertain: near the end",
-    "uncertain_start": "Uncertain: near the start",
-    "unchecked": "Type not fetched yet",
-    "unverified": "Closed without evidence",
-}
+TONES = {status: tone for tone, words in _BY_TONE.items() for status in words}
+WORDS = {status: text for words in _BY_TONE.values() for status, text in words.items()}
 
 
 def tone(status: str) -> str:
-    return next((name for name, statuses in TONES.items() if status in statuses.split()), "plain")
+    return TONES.get(status, "plain")
 
 
 def word(status: str) -> str:
-    return WORDS.get(status, status.replace("_", " ").capitalize())
+    """A status that the table lacks is shown as its code, so that the page still opens."""
+    translated: dict[str, str] = g.setdefault("badge_words", {})  # A list repeats the same few.
+    if status not in translated:
+        translated[status] = str(WORDS.get(status, status))
+    return translated[status]

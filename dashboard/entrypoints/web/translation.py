@@ -1,7 +1,10 @@
 """Gives pages their language, and templates `_`, `ngettext` and `{% trans %}`."""
 
+from gettext import NullTranslations
+from typing import cast
+
 import flask_babel
-from flask import Flask
+from flask import Flask, g
 from markupsafe import Markup
 
 from dashboard.core import i18n
@@ -15,9 +18,16 @@ def init_app(app: Flask) -> None:
 
 def _gettext(text: str, /, **values: object) -> Markup:
     """The text is ours, and may hold markup. The values are escaped."""
-    return Markup(flask_babel.get_translations().gettext(text)) % values
+    return Markup(_catalog().gettext(text)) % values
 
 
 def _ngettext(singular: str, plural: str, count: int, /, **values: object) -> Markup:
-    text = flask_babel.get_translations().ngettext(singular, plural, count)
+    text = _catalog().ngettext(singular, plural, count)
     return Markup(text) % {"num": i18n.number(count), **values}
+
+
+def _catalog() -> NullTranslations:
+    """Found once a request, since finding it costs more than a translation does."""
+    if (catalog := g.get("catalog")) is None:
+        catalog = g.catalog = flask_babel.get_translations()
+    return cast(NullTranslations, catalog)
