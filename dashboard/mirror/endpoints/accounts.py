@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dashboard.core.database import db, lock
 from dashboard.core.errors import UserError
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.endpoints import queries
+from dashboard.mirror.endpoints import messages, queries
 
 
 def owns_any(connection: Connection, endpoint_ids: Collection[str]) -> bool:
@@ -17,21 +17,18 @@ def could_be(connection: Connection, endpoint_ids: Collection[str]) -> bool:
     return owns_any(connection, endpoint_ids) or not queries.list_endpoints(connection)
 
 
-def question(connection: Connection) -> str:
-    return (
-        f"The new key lists none of the known endpoints of {connection.name}, so it may be another account’s."
-        " An admin must say whose it is, on the connection’s page."
-    )
+def confirm(connection: Connection, endpoint_ids: Collection[str]) -> bool:
+    """Check a new key from the settings against its first list. Returns whether the list may be stored."""
+    if connection.account_unconfirmed:
+        lock(Connection, connection.id)
+        if not could_be(connection, endpoint_ids):
+            return False
+        connection.account_unconfirmed = False
+    return True
 
 
 def require_same_account(connection: Connection, endpoint_ids: Collection[str]) -> None:
-    """Check a key from the settings against its first list. If it is in doubt, the connection stops."""
-    if not connection.account_unconfirmed:
-        return
-    lock(Connection, connection.id)
-    if could_be(connection, endpoint_ids):
-        connection.account_unconfirmed = False
-        return
-    connection.refusal = question(connection)
-    db.session.commit()
-    raise UserError(connection.refusal)
+    if not confirm(connection, endpoint_ids):
+        connection.refusal = str(messages.account_in_doubt(connection.name))
+        db.session.commit()
+        raise UserError(connection.refusal)

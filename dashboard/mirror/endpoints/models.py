@@ -1,6 +1,7 @@
-"""An endpoint, as last seen at the provider."""
+"""An endpoint as last seen at the provider, its changes and its suspensions."""
 
 from datetime import datetime
+from enum import StrEnum
 from urllib.parse import urlsplit
 
 import sqlalchemy as sa
@@ -27,7 +28,7 @@ class Endpoint(Model):
     created_at: Mapped[datetime]
     first_seen_at: Mapped[datetime]
     is_capture: Mapped[bool] = mapped_column(default=False)
-    """It is Hookwatch's own, so it stays out of the app's health and of what is owed."""
+    """It is Hookwatch's own, so it stays out of the app's health and its unresolved dead letters."""
     secret_set_at: Mapped[datetime | None]
     """Known only for a secret that was issued through Hookwatch."""
     last_success_at: Mapped[datetime | None]
@@ -56,6 +57,32 @@ class Endpoint(Model):
         if "?" in self.url:  # The query may be all that differs.
             return f"{name} ({self.provider_id[-4:]})"
         return name
+
+
+class ChangeKind(StrEnum):
+    """The values are also the audit log's actions."""
+
+    REGISTERED = "endpoint.register"
+    DEACTIVATED = "endpoint.deactivate"
+    REACTIVATED = "endpoint.reactivate"
+    SUSPENDED = "endpoint.suspend"
+    BECAME_UNKNOWN = "endpoint.change_status"
+
+
+class EndpointChange(Model):
+    """An endpoint appeared, or its status changed. What a first import finds is not a change."""
+
+    __tablename__ = "endpoint_changes"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # Alerts remember the last id that they have seen.
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    endpoint_id: Mapped[int] = mapped_column(sa.ForeignKey("endpoints.id"), index=True)
+    kind: Mapped[ChangeKind]
+    outside: Mapped[bool]
+    """No call from Hookwatch explains it."""
+    seen_at: Mapped[datetime]
+
+    endpoint: Mapped[Endpoint] = relationship()
 
 
 class Suspension(Model):

@@ -21,6 +21,12 @@ def list_app_endpoints(connection: Connection | None) -> list[Endpoint]:
     return [endpoint for endpoint in list_endpoints(connection) if not endpoint.is_capture]
 
 
+def find(connection: Connection, provider_id: str) -> Endpoint | None:
+    return db.session.scalar(
+        sa.select(Endpoint).filter_by(connection_id=connection.id, provider_id=provider_id)
+    )
+
+
 def with_ids(provider_ids: Collection[str], connection: Connection | None) -> list[Endpoint]:
     wanted = {provider_id.strip().lower() for provider_id in provider_ids}
     return [endpoint for endpoint in list_endpoints(connection) if endpoint.provider_id.lower() in wanted]

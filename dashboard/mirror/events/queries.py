@@ -5,13 +5,12 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from dashboard import settings
-from dashboard.audit.models import OUTSIDE, Entry
 from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.errors import BadInput, NotFound
-from dashboard.ledger.models import Kind
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.models import Delivery
+from dashboard.mirror.endpoints import changes
 from dashboard.mirror.events.models import Capture, Event, EventKey
 
 
@@ -38,15 +37,7 @@ def latest(connection: Connection) -> Capture | None:
 
 def deactivated_outside_at(capture: Capture) -> datetime | None:
     """When sync saw that someone else had deactivated its endpoint."""
-    if capture.endpoint is None:
-        return None
-    seen = sa.select(Entry.at).filter_by(
-        action=Kind.DEACTIVATE,
-        actor=OUTSIDE,
-        connection_id=capture.connection_id,
-        target=capture.endpoint.provider_id,
-    )
-    return db.session.scalar(seen.limit(1))
+    return changes.deactivated_outside_at(capture.endpoint) if capture.endpoint else None
 
 
 def count_events(*conditions: sa.ColumnElement[bool]) -> int:

@@ -69,7 +69,7 @@ def add_registered(
     remote = RemoteEndpoint(
         issued.endpoint_id, url, EndpointStatus.ACTIVE, created_at, [*event_types] or None
     )
-    return endpoints.add(connection, remote)
+    return endpoints.store_registered(connection, remote)
 
 
 def read_event_types(connection: Connection, typed: Sequence[str]) -> list[str]:

@@ -11,6 +11,7 @@ from dashboard.ledger import queries as operations
 from dashboard.ledger.models import Kind, Operation, State
 from dashboard.mirror.connections.clients import provider_for, require_writable
 from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.endpoints import actions as endpoints
 from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.rotation import closing
@@ -79,8 +80,7 @@ def _switch(
     asked_at = clock.now()
 
     def keep(_reply: None) -> None:
-        lock(Connection, connection_id)
-        suspensions.see(endpoint, status, asked_at)
+        endpoints.store_status(endpoint, status, asked_at)
 
     ledger.perform(call, lambda: send(provider_id), keep)
     if call.state is State.FAILED:

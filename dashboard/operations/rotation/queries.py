@@ -1,5 +1,8 @@
 """Finds cutovers."""
 
+from collections.abc import Collection
+from datetime import datetime
+
 import sqlalchemy as sa
 
 from dashboard.core.database import db
@@ -49,6 +52,21 @@ def calls(cutover: Cutover) -> list[Operation]:
         ours |= registered & (Operation.result == provider_id)
     query = sa.select(Operation).filter_by(connection_id=cutover.connection_id)
     return list(db.session.scalars(query.where(ours, Operation.state != State.FAILED).order_by(Operation.id)))
+
+
+def rotations(
+    endpoints: Collection[Endpoint], since: datetime, limit: int
+) -> list[tuple[Endpoint, datetime]]:
+    """When these endpoints' secrets were, or may have been, rotated. The newest come first."""
+    by_target = {(each.connection_id, each.provider_id): each for each in endpoints}
+    query = sa.select(Operation).where(
+        Operation.kind == Kind.ROTATE,
+        Operation.state.in_([State.SUCCEEDED, State.UNKNOWN]),
+        Operation.created_at >= since,
+        sa.tuple_(Operation.connection_id, Operation.target).in_(by_target),
+    )
+    found = db.session.scalars(query.order_by(Operation.id.desc()).limit(limit))
+    return [(by_target[call.connection_id, call.target], call.created_at) for call in found]
 
 
 def left_in_doubt(connection: Connection) -> list[Cutover]:

@@ -1,0 +1,24 @@
+"""What is stored about endpoints."""
+
+from dashboard.core.i18n import _
+from dashboard.core.messages import message
+from dashboard.providers.values import EndpointStatus
+
+
+@message("endpoint.status_seen")
+def status_seen(endpoint: str, status: EndpointStatus) -> str:
+    return {
+        EndpointStatus.ACTIVE: _("%(endpoint)s is active.", endpoint=endpoint),
+        EndpointStatus.INACTIVE: _("%(endpoint)s is inactive.", endpoint=endpoint),
+        EndpointStatus.SUSPENDED: _("%(endpoint)s is suspended.", endpoint=endpoint),
+        EndpointStatus.UNKNOWN: _("The status of %(endpoint)s is unknown.", endpoint=endpoint),
+    }[status]
+
+
+@message("endpoint.account_in_doubt")
+def account_in_doubt(connection: str) -> str:
+    return _(
+        "The new key lists none of the known endpoints of %(connection)s, so it may be another account’s."
+        " An admin must say whose it is, on the connection’s page.",
+        connection=connection,
+    )
