@@ -27,6 +27,8 @@ from pydantic import (
 
 from dashboard.core.addresses import provider_address, root_address
 from dashboard.core.errors import BadInput
+from dashboard.providers.registry import PROVIDERS
+from dashboard.providers.values import Credentials
 
 PROVIDER_PREFIXES = ("ishtaran_", "ari_")
 SHORTEST_KEY = 16
@@ -96,8 +98,26 @@ class Settings(BaseModel):
                 raise ValueError(f"Missing {', '.join(missing)}: a connection needs all of its settings")
         return self
 
+    @property
+    def connections(self) -> dict[str, Credentials]:
+        """The credentials that the settings give, by provider."""
+        found = {}
+        for name, provider in PROVIDERS.items():
+            given = {part: getattr(self, each.lower()) for part, each in provider.profile.variables.items()}
+            if all(given.values()):
+                texts = {part: str(value) for part, value in given.items()}
+                password = given["password"].get_secret_value()
+                found[name] = Credentials(
+                    texts["base_url"], texts.get("account", ""), texts.get("username", ""), password
+                )
+        return found
+
 
 VARIABLES = [_variable(field) for field in Settings.model_fields]
+
+
+def variables() -> list[str]:
+    return VARIABLES
 
 
 def current() -> Settings:

@@ -50,9 +50,10 @@ class Parameters:
             raise BadInput(f"The filter “{name}” takes one value, and has {len(values)}.")
         return values[0] if values else None
 
-    def words(self, name: str) -> list[str]:
-        """Values in lower case, whether they were repeated or joined by commas."""
-        words = [word.strip() for value in self.all(name) for word in re.split("[,;]", value.lower())]
+    def words(self, name: str, *, keep_case: bool = False) -> list[str]:
+        """The values, whether they were repeated or joined by commas, in lower case unless they are ids."""
+        values = (value if keep_case else value.lower() for value in self.all(name))
+        words = [word.strip() for value in values for word in re.split("[,;]", value)]
         if words and not any(words):
             raise BadInput(f"The filter “{name}” holds only separators.")
         words = list(dict.fromkeys(filter(None, words)))

@@ -8,6 +8,7 @@ import ijson
 import requests
 import urllib3
 
+from dashboard.providers import messages
 from dashboard.providers.errors import Unanswered
 
 MAX_ROW_BYTES = 16_000_000
@@ -36,7 +37,7 @@ class JsonArray:
                 self.row_bytes = 0
                 yield row
         except (ijson.JSONError, urllib3.exceptions.HTTPError):
-            raise Unanswered(f"The list from {self.sender} was cut off.") from None
+            raise Unanswered(messages.list_cut_off(self.sender)) from None
 
     def read(self, size: int) -> bytes:
         """For ijson. It hands over whatever has arrived, so that a list which is cut keeps its last rows."""
@@ -46,12 +47,12 @@ class JsonArray:
         if not self.opened and chunk.strip():
             self.opened = chunk.lstrip().startswith(b"[")
             if not self.opened:  # Any other JSON has no rows either, and would pass for an empty list.
-                raise Unanswered(f"{self.sender} sent something other than a JSON array.")
+                raise Unanswered(messages.not_a_list(self.sender))
         return mend(chunk)
 
     def _receive(self, size: int) -> bytes:
         chunk: bytes = self.response.raw.read1(size, decode_content=True)
         self.row_bytes += len(chunk)
         if self.row_bytes > MAX_ROW_BYTES:
-            raise Unanswered(f"{self.sender} sent a row of over {MAX_ROW_BYTES // 10**6} MB.")
+            raise Unanswered(messages.row_too_large(self.sender, MAX_ROW_BYTES // 10**6))
         return chunk

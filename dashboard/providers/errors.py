@@ -1,13 +1,19 @@
 """How a call can go wrong, sorted by the one thing that matters: might it have been carried out?"""
 
 from dashboard.core.errors import UserError
+from dashboard.core.messages import Message
 
 
 class ProviderError(UserError):
     """The message is in plain words, and holds no secret."""
 
     def __init__(
-        self, message: str, status: int | None = None, *, code: str | None = None, seconds: float = 0
+        self,
+        message: Message | str,
+        status: int | None = None,
+        *,
+        code: str | None = None,
+        seconds: float = 0,
     ) -> None:
         super().__init__(message)
         self.status = status

@@ -12,9 +12,12 @@ import requests
 import urllib3
 from werkzeug.http import parse_date
 
+from dashboard.core.messages import Message
 from dashboard.core.text import clip, one_line
+from dashboard.providers import messages
 from dashboard.providers.arrays import mend
 from dashboard.providers.errors import ProviderError, RateLimited, Rejected, Unanswered, Unreachable
+from dashboard.providers.messages import ConnectFailure
 from dashboard.providers.metering import Meter
 
 Fields = Mapping[str, Any]
@@ -33,37 +36,34 @@ class Classifier:
     """Whether a 4xx with these JSON fields came from the provider, and not from a gateway before it."""
 
     def network_error(self, error: requests.RequestException, meter: Meter) -> ProviderError:
-        where = f"{self.label} at {self.base_url}"
         if meter.connecting:
-            return Unreachable(f"Could not reach {where}: {_why_not_connected(error)}.")
+            return Unreachable(messages.not_connected(self.label, self.base_url, _why_not_connected(error)))
         if meter.timed_out or isinstance(error, requests.Timeout):
-            return Unanswered(f"{self.label} did not answer within {meter.seconds:g} s.")
-        return Unanswered(f"The connection to {where} broke before its reply was complete.")
+            return Unanswered(messages.timed_out(self.label, meter.seconds))
+        return Unanswered(messages.connection_broke(self.label, self.base_url))
 
     def status_error(self, response: requests.Response, *, changes: bool) -> ProviderError:
         """`changes` says that the call would change something at the provider."""
         label, status, fields = self.label, response.status_code, _json_object(response)
         code = error_code(fields)
 
-        def error(kind: type[ProviderError], message: str, seconds: float = 0) -> ProviderError:
-            return kind(with_code(message, code), status, code=code, seconds=seconds)
+        def error(kind: type[ProviderError], reason: Message, seconds: float = 0) -> ProviderError:
+            return kind(messages.with_code(reason, code), status, code=code, seconds=seconds)
 
         if status == 429 or (status in (403, 503) and "Retry-After" in response.headers):
             seconds = _retry_after(response)
-            state = "is unavailable (503)" if status == 503 else "is limiting requests"
+            reason = messages.unavailable if status == 503 else messages.rate_limited
             kind = Unanswered if status == 503 and changes else RateLimited
-            return error(kind, f"{label} {state}, and asked for a pause of {seconds:g} s.", seconds)
+            return error(kind, reason(label, seconds), seconds)
         if status < 400:
-            return error(Unanswered, f"{label} answered with a redirect ({status}). Check the address.")
+            return error(Unanswered, messages.redirected(label, status))
         if status >= 500:
-            return error(Unanswered, f"{label} had an error of its own ({status}).")
+            return error(Unanswered, messages.server_error(label, status))
         if status in GAVE_UP:
-            return error(Unanswered, f"The call to {label} timed out on the way ({status}).")
+            return error(Unanswered, messages.gateway_timed_out(label, status))
         if response.content.strip() and not self.is_own_error(status, fields):
-            problem = f"a gateway or another server answered in its place ({status})"
-            advice = "Check the address if this continues."
-            return error(Unreachable, f"Could not reach {label} at {self.base_url}: {problem}. {advice}")
-        return error(Rejected, f"{label} refused the call ({status}){_detail(fields)}")
+            return error(Unreachable, messages.gateway_answered(label, self.base_url, status))
+        return error(Rejected, messages.refused(label, status, _detail(fields)))
 
 
 def provider_time(response: requests.Response) -> datetime | None:
@@ -79,20 +79,20 @@ def with_code(message: str, code: str | None) -> str:
     return f"{message} The error code is {code}." if code else message
 
 
-def _why_not_connected(error: requests.RequestException) -> str:
+def _why_not_connected(error: requests.RequestException) -> ConnectFailure:
     reason = error.args[0] if error.args else None
     reason = getattr(reason, "reason", reason)
     if isinstance(reason, urllib3.exceptions.ProxyError):
         reason = reason.original_error
     if "Tunnel connection failed" in str(reason):
-        return "the proxy refused"
+        return ConnectFailure.PROXY
     if isinstance(reason, urllib3.exceptions.NameResolutionError):
-        return "the address does not resolve"
+        return ConnectFailure.DNS
     if isinstance(reason, urllib3.exceptions.ConnectTimeoutError):
-        return "nothing answers at that address"
+        return ConnectFailure.NO_ANSWER
     if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in getattr(reason, "args", ())):
-        return "its TLS certificate is not trusted"
-    return "the connection closed or stalled while it was being set up"
+        return ConnectFailure.TLS
+    return ConnectFailure.CLOSED
 
 
 def _retry_after(response: requests.Response) -> float:
@@ -117,5 +117,4 @@ def _json_object(response: requests.Response) -> Fields:
 
 def _detail(fields: Fields) -> str:
     detail = fields.get("detail")
-    text = clip(one_line(detail), 300) if isinstance(detail, str) else ""
-    return f": {text.removesuffix('.')}." if text else "."
+    return clip(one_line(detail), 300).removesuffix(".") if isinstance(detail, str) else ""

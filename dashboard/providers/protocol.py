@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any, ClassVar, Protocol
 
 import requests
 
+from dashboard.providers import messages
 from dashboard.providers.errors import NotDone
 from dashboard.providers.failures import Fields
 from dashboard.providers.payloads import Field
+from dashboard.providers.profile import Capability as Capability
+from dashboard.providers.profile import Profile as Profile
 from dashboard.providers.signatures import Scheme
 from dashboard.providers.transport import Headers, RateLimiter, Transport
 from dashboard.providers.values import (
@@ -30,42 +32,12 @@ from dashboard.providers.values import (
 from dashboard.providers.wire import ANYTHING
 
 
-class Capability(StrEnum):
-    HISTORY = "history"
-    REDELIVER = "redeliver"
-    DEACTIVATE = "deactivate"
-    REACTIVATE = "reactivate"
-    SUBSCRIBE = "subscribe"
-    """An endpoint is registered for chosen event types."""
-    RESOURCES = "resources"
-    """What an event is about can be fetched."""
-
-
 class TokenKeeper(Protocol):
     def access_token(self, renew: Callable[[str | None], Tokens], rejected: str | None) -> str:
         """A token other than `rejected`. If none is kept, `renew` is given the refresh token."""
 
     def trying_password(self) -> AbstractContextManager[None]:
         """Surrounds a call that sends the password or key. Once that is refused, no other such call starts."""
-
-
-@dataclass(frozen=True)
-class Profile:
-    """What pages need to know about a provider, so that none of them asks for its name."""
-
-    label: str
-    capabilities: frozenset[Capability]
-    sandbox_url: str
-    account_label: str | None
-    username_label: str | None
-    password_label: str
-    advice: str
-    event_types: Sequence[str] = ()
-    """Those to offer when an endpoint is registered."""
-    advises_two_secrets: bool = False
-    """A receiver should accept the old secret and the new one for the length of a rotation."""
-    shows_secret_again: bool = False
-    """The provider can show an endpoint's current secret again, so a lost reply need not mean another rotation."""
 
 
 @dataclass(frozen=True)
@@ -131,34 +103,34 @@ class Provider:
         raise NotImplementedError
 
     def deactivate(self, endpoint_id: str) -> None:
-        raise self._cannot("deactivate an endpoint")
+        raise self._cannot(Capability.DEACTIVATE)
 
     def reactivate(self, endpoint_id: str) -> None:
-        raise self._cannot("reactivate an endpoint")
+        raise self._cannot(Capability.REACTIVATE)
 
     def list_deliveries(
         self, endpoint_id: str, *, event_type: str | None = None, status: DeliveryStatus | None = None
     ) -> Iterator[ListedDelivery]:
         """Streams the list, and raises if it is cut off. Only a one-word `status` is known to filter."""
-        raise self._cannot("list deliveries")
+        raise self._cannot(Capability.HISTORY)
 
     def read_delivery(self, listed: ListedDelivery) -> RemoteDelivery | Unreadable:
-        raise self._cannot("list deliveries")
+        raise self._cannot(Capability.HISTORY)
 
     def get_delivery(self, delivery_id: str) -> RemoteDelivery | Unreadable:
-        raise self._cannot("show a delivery")
+        raise self._cannot(Capability.HISTORY)
 
     def redeliver(self, delivery_id: str) -> str:
         """Returns the new delivery's id."""
-        raise self._cannot("redeliver")
+        raise self._cannot(Capability.REDELIVER)
 
     def get_resource(self, resource: Resource) -> ResourceState:
-        raise self._cannot("show a resource")
+        raise self._cannot(Capability.RESOURCES)
 
     def _require_json_or_nothing(self, response: requests.Response) -> None:
         """A proxy's page with status 200 is no proof that a call was carried out."""
         if response.content.strip():
             self.http.parse(response, ANYTHING)
 
-    def _cannot(self, verb: str) -> NotDone:
-        return NotDone(f"{self.profile.label} has no way to {verb}.")
+    def _cannot(self, capability: Capability) -> NotDone:
+        return NotDone(messages.cannot(self.profile.label, capability))

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from dashboard.core.errors import UserError
+from dashboard.providers import messages
 
 SIGNATURE = "X-Webhook-Signature"
 TIMESTAMP = "X-Webhook-Timestamp"
@@ -48,14 +49,14 @@ class Scheme:
         """When the request was signed, by the provider's clock. Raises `Unverified`."""
         timestamp, signatures = self.claim(headers)
         if not (signatures and re.fullmatch(r"[0-9]{1,18}", timestamp)):
-            raise Unverified("The signature or its timestamp is missing.")
+            raise Unverified(messages.signature_missing())
         signed = f"{timestamp}.".encode() + body
         expected = [hmac.digest(secret.encode(), signed, "sha256").hex().encode() for secret in secrets]
         given = [signature.lower().encode(errors="replace") for signature in signatures]
         if not any(hmac.compare_digest(ours, theirs) for ours in expected for theirs in given):
-            raise WrongSignature("The signature is wrong.")
+            raise WrongSignature(messages.signature_wrong())
         if not self.is_timely(int(timestamp), now):
-            raise Unverified("The timestamp is too far from this machine’s clock.")
+            raise Unverified(messages.timestamp_too_far())
         return datetime.fromtimestamp(int(timestamp), UTC)
 
 

@@ -13,6 +13,7 @@ import tenacity
 from pydantic import TypeAdapter, ValidationError
 
 from dashboard.core.addresses import is_loopback
+from dashboard.providers import messages
 from dashboard.providers.arrays import JsonArray, mend
 from dashboard.providers.errors import ProviderError, RateLimited, Rejected, Unanswered, Unreachable
 from dashboard.providers.failures import Classifier, Fields
@@ -120,7 +121,7 @@ class Transport:
         try:
             return shape.validate_json(mend(response.content))
         except ValidationError:  # Its text quotes the body, which may hold a secret.
-            raise Unanswered(f"{self.label} sent a reply that could not be read.") from None
+            raise Unanswered(messages.unreadable_reply(self.label)) from None
 
     def _exchange(
         self, method: str, path: str, headers: Headers, changes: bool = False, **options: Any
@@ -134,7 +135,7 @@ class Transport:
     ) -> tuple[requests.Response, Meter]:
         self.rate_limiter.wait()
         if time.monotonic() > self._latest_start:
-            raise Unreachable(f"{self.label} kept the call waiting for too long, so it was not sent.")
+            raise Unreachable(messages.waited_too_long(self.label))
         self.cost.requests += 1
         meter = Meter(REPLY_SECONDS, self.cost.add_bytes)
         try:
@@ -167,7 +168,7 @@ class Transport:
                 if response.status_code != requests.codes.no_content:
                     yield from JsonArray(response, self.label)
         except Unanswered as error:
-            too_slow = Unanswered(f"The list from {self.label} arrived too slowly, so it was not finished.")
+            too_slow = Unanswered(messages.list_too_slow(self.label))
             raise self._counted(too_slow if meter.timed_out else error) from None
         self.on_outcome(CallOutcome.OK)
 

@@ -11,9 +11,10 @@ from dashboard.providers.values import Unreadable
 
 T = TypeVar("T")
 
+MAX_ID_LENGTH = 100
 # An id goes into the path of later calls, so it can hold nothing that a path would interpret.
-ID_PATTERN = r"^[A-Za-z0-9_-]{1,100}$"
-Id = Annotated[str, StringConstraints(pattern=ID_PATTERN, to_lower=True)]
+ID_PATTERN = rf"^[A-Za-z0-9_-]{{1,{MAX_ID_LENGTH}}}$"
+Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
 Moment = Annotated[
     AwareDatetime, Field(gt=datetime(1971, 1, 1, tzinfo=UTC), lt=datetime(3000, 1, 1, tzinfo=UTC))
 ]

@@ -9,29 +9,14 @@ from http import HTTPStatus
 from itertools import combinations
 
 from dashboard.core.text import clip, one_line
+from dashboard.providers.ishtaran.profile import PROFILE as _OLD
+from dashboard.providers.profile import Profile
 
 NO_ERROR = "none"
 UNRECOGNISED = "other-"
 TIME_OUTS = ("timeout", "http-408", "http-504", "http-524")
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
-_BY_PHRASE = {phrase.lower().replace(" ", ""): code for code, phrase in _PHRASES.items() if code >= 300}
-_LEADS = (
-    r"http(?:/[\d.]+)?|status ?(?:code)?|c[oó]digo|success|[eê]xito|sucesso|respond\w+|retur?n\w+|retorn\w+"
-)
-_STATUS = re.compile(
-    rf"(?:^|\b(?:{_LEADS})(?: with| com)?[\s:=(]*)([345]\d\d)(?![.,]?\d| ?(?:ms|s|se[cg]\w*)\b)"
-)
-_CODE_AND_PHRASE = re.compile(r"(?<![:\d])([345]\d\d) \(?([a-z ]+)")
-_NAMED_STATUS = re.compile(r"^(?:(?:http|status(?: ?code)?)[\s:=]*)?([a-z ]+?)\.?$")
-_NETWORK = {
-    "dns": r"\bdns\b|no such host|name or service not known|name resolution|resolve (?:the )?(?:remote )?(?:host|name)"
-    r"|nodename nor|enotfound|host n[aã]o [eé] conhecido|host desconhecido|resolver o (?:nome|host)",
-    "timeout": r"timed? ?out|tempo limite|tempo esgotado|task was cancel|tarefa foi cancelada|deadline exceeded",
-    "tls": r"\b(?:ssl|tls)\b|certifica[dt]|handshake",
-    "refused": r"connection (?:was )?refused|actively refused|econnrefused|conex[aã]o (?:foi )?recusada|recusou",
-}
-_ADDRESS = re.compile(r"\S+://\S+|\([\w.-]+:\d+\)")
 _VARIABLE = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[\w-]*\d[\w:.+/-]*(?<![.:])", re.I)
 _MASK_RUN = re.compile(r"#(?:[\s,]*#)+")
 
@@ -73,16 +58,11 @@ class Cause:
     remedy: str
 
 
-def classify(error: str) -> str:
-    """The cause's key. An HTTP status comes first, since the rest may quote the receiver's reply."""
-    text = error.casefold().strip()
-    if status := _http_status(text):
-        return f"http-{status}"
-    prose = _ADDRESS.sub("", text)
-    for key, pattern in _NETWORK.items():
-        if re.search(pattern, prose):
-            return key
-    return UNRECOGNISED + blake2b(mask(text).casefold().encode(), digest_size=6).hexdigest()
+def classify(error: str, profile: Profile = _OLD) -> str:
+    """The key of an error's cause. Texts that the provider does not recognise are grouped by their wording."""
+    failure = profile.read_error(error)
+    key = f"http-{failure}" if isinstance(failure, int) else str(failure)
+    return key if key in RECOGNISED else _key_by_wording(error)
 
 
 def mask(error: str) -> str:
@@ -107,7 +87,7 @@ def describe(key: str, example: str = "", *, after_rotation: bool = False) -> Ca
 def labelled(text: str) -> list[str]:
     """The causes whose labels hold these whole words, whatever their case, spaces and hyphens."""
     if "#" in text:
-        return [key] if (key := classify(text)).startswith(UNRECOGNISED) else []
+        return [_key_by_wording(text)]
     return _keys_by_words().get(re.sub(r"[\s-]", "", text.casefold()), [])
 
 
@@ -123,11 +103,7 @@ def _keys_by_words() -> dict[str, list[str]]:
     return dict(keys)
 
 
-def _http_status(text: str) -> int | None:
-    if match := _STATUS.search(text):
-        return int(match[1])
-    for code, words in _CODE_AND_PHRASE.findall(text):
-        if words.startswith(_PHRASES.get(int(code), "?").lower()):
-            return int(code)
-    named = _NAMED_STATUS.match(text)
-    return _BY_PHRASE.get(named[1].replace(" ", "")) if named else None
+def _key_by_wording(error: str) -> str:
+    return (
+        UNRECOGNISED + blake2b(mask(error.casefold().strip()).casefold().encode(), digest_size=6).hexdigest()
+    )

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 
 import sqlalchemy as sa
@@ -11,15 +11,16 @@ import sqlalchemy as sa
 from dashboard.core.database import among, db
 from dashboard.core.errors import BadInput
 from dashboard.core.parameters import Parameters
-from dashboard.core.text_search import ID_START, contains_text, ids_within, may_hold_id
+from dashboard.core.text_search import contains_text, may_hold_id
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries import causes, tallies
+from dashboard.mirror.deliveries import causes, lookup, tallies
 from dashboard.mirror.deliveries.causes import NO_ERROR
 from dashboard.mirror.deliveries.models import Attempt, Chain, ChainState, Delivery, ErrorText
-from dashboard.mirror.deliveries.retries import RETRY_SPAN
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.providers.pasted import id_formats, ids_within
+from dashboard.providers.pasted import pasted_ids as pasted_ids
 from dashboard.providers.values import DeliveryStatus
 
 SHARED = ("connection", "endpoint", "eventType", "cause", "q", "from", "to", "failedSince")
@@ -27,15 +28,6 @@ FOR_DELIVERIES = (*SHARED, "status")
 FOR_DEAD_LETTERS = (*SHARED, "state")
 NO_TYPE = "(none)"
 MOST_FOUND = 1000
-
-
-def pasted_ids(text: str) -> list[str]:
-    """The words of a paste, whatever separates them, in the provider's spelling."""
-    words = (word.strip("-") for word in re.findall(r"[\w-]+", text.lower()))
-    dashed = (
-        re.sub(r"^([0-9a-f]{8})(\w{4})(\w{4})(\w{4})(\w{12})$", r"\1-\2-\3-\4-\5", word) for word in words
-    )
-    return list(dict.fromkeys(filter(None, dashed)))
 
 
 def type_patterns(given: Parameters) -> list[str]:
@@ -55,7 +47,7 @@ class Filter:
     ) -> None:
         self.given = given = Parameters(pairs, known, in_form=in_form)
         self.connection = connections.chosen(given.one("connection"))
-        self.named_endpoints = self._find_endpoints(given.words("endpoint"))
+        self.named_endpoints = self._find_endpoints(given.words("endpoint", keep_case=True))
         self.type_patterns = type_patterns(given)
         self.statuses = given.choices("status", DeliveryStatus)
         self.states = given.choices("state", ChainState)
@@ -137,7 +129,7 @@ class Filter:
         """The ids that the search names. Words that an error holds stay a search of errors, even with an id in them."""
         text = self.text or ""
         words = pasted_ids(text)
-        if all(re.fullmatch(ID_START, word) for word in words):
+        if all(any(ids.is_start(word) for ids in id_formats()) for word in words):
             return words
         ids = ids_within(text)
         return ids if ids and not db.session.scalar(sa.select(sa.exists().where(self._in_wording))) else []
@@ -145,13 +137,7 @@ class Filter:
     @cached_property
     def found_by_id(self) -> list[Delivery]:
         """The deliveries with those ids, in any connection. If there is none, the search is for an error."""
-        if not self.searched_ids:
-            return []
-        column = Delivery.provider_id
-        starts = (
-            column.between(word[:8], word[:8] + "g") & column.startswith(word) for word in self.searched_ids
-        )
-        return list(db.session.scalars(sa.select(Delivery).where(sa.or_(*starts)).limit(MOST_FOUND)))
+        return lookup.starting_with(self.searched_ids, MOST_FOUND)
 
     def failure_conditions(self, model: type[Delivery] | type[Chain]) -> list[sa.ColumnElement[bool]]:
         conditions = [self._failed_since(model, self.failed_since)] if self.failed_since else []
@@ -179,21 +165,27 @@ class Filter:
         failing = among(model.endpoint_id, self.scope) & (model.failed_at >= since)
         if model is Chain:
             return failing
+        span = max((each.connection.profile.retries.span for each in self.scope), default=timedelta())
         seen_failing = sa.exists().where(Attempt.delivery_id == Delivery.id, Attempt.at >= since)
         return failing | sa.and_(
             Delivery.connection_id.in_({each.connection_id for each in self.scope}),
-            Delivery.created_at >= since - RETRY_SPAN,
+            Delivery.created_at >= since - span,
             Delivery.attempt_count > 1,
             (Delivery.created_at >= since) | seen_failing,
         )
 
     def _find_endpoints(self, ids: list[str]) -> list[Endpoint]:
-        found = endpoints.with_ids(ids, self.connection) if ids else []
-        if missing := set(ids) - {endpoint.provider_id.lower() for endpoint in found}:
+        candidates = endpoints.list_endpoints(self.connection) if ids else []
+        found = [each for each in candidates if any(_names(word, each) for word in ids)]
+        if missing := [word for word in ids if not any(_names(word, each) for each in found)]:
             where = f" in {self.connection.name}" if self.connection else ""
             raise BadInput(f"There is no endpoint “{min(missing)}”{where}.")
         live = {each.provider_id for each in found if not each.connection.archived}
         return [each for each in found if not (each.connection.archived and each.provider_id in live)]
+
+
+def _names(word: str, endpoint: Endpoint) -> bool:
+    return endpoint.connection.profile.ids.matches(word, endpoint.provider_id)
 
 
 def _cause_label(key: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from datetime import datetime
 from typing import cast
 
 import sqlalchemy as sa
@@ -11,10 +12,12 @@ from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import tallies
 from dashboard.mirror.deliveries.facets import Facets, facets
-from dashboard.mirror.deliveries.filters import Filter, pasted_ids
+from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.deliveries.models import Attempt, Delivery
 from dashboard.mirror.deliveries.timeline import Step, timeline
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.providers.pasted import pasted_ids, spellings
+from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import UNFINISHED, DeliveryStatus
 
 SEARCH_COUNT_LIMIT = 1000
@@ -42,10 +45,13 @@ def count(filters: Filter) -> Facets:
 
 def with_id(provider_id: str, connection: Connection | None) -> list[Delivery]:
     """One for each connection that has the id."""
-    found = db.session.scalars(
-        sa.select(Delivery).where(Delivery.provider_id.in_(pasted_ids(provider_id)[:1]))
-    )
-    return [each for each in found if connection is None or each.connection_id == connection.id]
+    word = next(iter(pasted_ids(provider_id)), "")
+    return [
+        each
+        for each in db.session.scalars(sa.select(Delivery).where(Delivery.provider_id.in_(spellings(word))))
+        if (connection is None or each.connection_id == connection.id)
+        and each.endpoint.connection.profile.ids.matches(word, each.provider_id)
+    ]
 
 
 def timeline_of(delivery: Delivery) -> list[Step]:
@@ -71,6 +77,18 @@ def unfinished_ids(endpoint: Endpoint) -> set[str]:
             sa.select(Delivery.provider_id)
             .filter_by(endpoint_id=endpoint.id, gone=False)
             .where(Delivery.status.in_(UNFINISHED))
+        )
+    )
+
+
+def too_old_to_retry(moment: datetime) -> sa.ColumnElement[bool]:
+    """The deliveries whose provider's whole retry schedule had run out by then."""
+    cutoffs = {name: moment - provider.profile.retries.span for name, provider in PROVIDERS.items()}
+    return sa.or_(
+        *(
+            unindexed(Delivery.connection_id).in_(sa.select(Connection.id).filter_by(provider=name))
+            & (Delivery.created_at < cutoff)
+            for name, cutoff in cutoffs.items()
         )
     )
 

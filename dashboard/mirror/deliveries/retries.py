@@ -1,19 +1,13 @@
-"""The provider's retry schedule, and what it implies for deliveries that keep failing.
-
-A wait is 30 s, doubled after each failure, give or take 20%, and at most 24 h.
-"""
+"""Forecasts, from a provider's retry schedule, when failing deliveries become dead letters."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
-FIRST_WAIT = timedelta(seconds=30)
-LONGEST_WAIT = timedelta(hours=24)
-JITTER = 0.2
-LONGEST_ATTEMPT = timedelta(seconds=60)
-"""A request may have been signed this long before its attempt ended."""
-RETRY_SPAN = timedelta(hours=6)
-"""No delivery is still being retried at this age."""
+from dashboard.providers.ishtaran.profile import PROFILE as _OLD
+from dashboard.providers.retry_schedule import RetrySchedule
+
+LONGEST_ATTEMPT, RETRY_SPAN = _OLD.longest_attempt, _OLD.retries.span  # Going: ask the connection's profile.
 
 
 @dataclass(frozen=True)
@@ -41,20 +35,24 @@ class Countdown:
     """When the last of them is next tried: all have arrived by then, if the receiver is well."""
 
 
-def last_attempt(next_attempt: datetime, attempts_made: int, max_attempts: int) -> Window:
+def last_attempt(
+    next_attempt: datetime, attempts_made: int, max_attempts: int, schedule: RetrySchedule = _OLD.retries
+) -> Window:
     """When a delivery becomes a dead letter, if every attempt fails."""
-    waits = sum((_wait_after(number) for number in range(attempts_made + 1, max_attempts)), timedelta())
-    return Window(next_attempt + waits * (1 - JITTER), next_attempt + waits * (1 + JITTER))
+    shortest, longest = schedule.time_between(attempts_made + 1, max_attempts)
+    return Window(next_attempt + shortest, next_attempt + longest)
 
 
-def countdown(cohorts: Iterable[Cohort], now: datetime) -> Countdown | None:
+def countdown(
+    cohorts: Iterable[Cohort], now: datetime, schedule: RetrySchedule = _OLD.retries
+) -> Countdown | None:
     """An attempt that is overdue is taken to be about to happen."""
     cohorts = list(cohorts)
     if not cohorts:
         return None
 
     def end(cohort: Cohort, next_attempt: datetime) -> Window:
-        return last_attempt(max(next_attempt, now), cohort.attempts_made, cohort.max_attempts)
+        return last_attempt(max(next_attempt, now), cohort.attempts_made, cohort.max_attempts, schedule)
 
     leaders = [end(cohort, cohort.next_attempts.earliest) for cohort in cohorts]
     return Countdown(
@@ -65,7 +63,3 @@ def countdown(cohorts: Iterable[Cohort], now: datetime) -> Countdown | None:
         all_dead_by=max(end(cohort, cohort.next_attempts.latest).latest for cohort in cohorts),
         last_retry=max(now, *(cohort.next_attempts.latest for cohort in cohorts)),
     )
-
-
-def _wait_after(attempt: int) -> timedelta:
-    return min(FIRST_WAIT * (1 << min(attempt - 1, 20)), LONGEST_WAIT)

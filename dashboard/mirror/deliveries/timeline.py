@@ -66,5 +66,6 @@ def _ahead(delivery: Delivery) -> Iterator[Step]:
         return
     yield Step(Mark.NEXT, number, number, delivery.next_attempt_at)
     if delivery.status is DeliveryStatus.RETRYING and delivery.next_attempt_at:
-        end = retries.last_attempt(delivery.next_attempt_at, delivery.attempt_count, most)
+        schedule = delivery.endpoint.connection.profile.retries
+        end = retries.last_attempt(delivery.next_attempt_at, delivery.attempt_count, most, schedule)
         yield Step(Mark.DEADLINE, most, most, end.earliest, end.latest)

@@ -6,10 +6,12 @@ from typing import Any
 
 import requests
 
-from dashboard.providers.ari import shapes
+from dashboard.providers.ari import messages, shapes
+from dashboard.providers.ari.profile import PROFILE
 from dashboard.providers.errors import NotDone, Rejected, SignInRefused, Unanswered
-from dashboard.providers.failures import Fields, provider_time, with_code
-from dashboard.providers.protocol import Capability, Profile, Provider, Schema
+from dashboard.providers.failures import Fields, provider_time
+from dashboard.providers.messages import no_api, with_code
+from dashboard.providers.protocol import Provider, Schema
 from dashboard.providers.signatures import OneHeader
 from dashboard.providers.transport import Headers
 from dashboard.providers.values import IssuedSecret, Label, RawEndpoints, RemoteEndpoint, Unreadable
@@ -17,27 +19,13 @@ from dashboard.providers.wire import ANYTHING, read_row
 
 WEBHOOKS = "/api/v1/webhooks"
 KEY_PROBLEMS = {
-    401: (SignInRefused, "ARi refused the subscription key."),
-    403: (Rejected, "The subscription key lacks the scope webhooks.manage."),
+    401: (SignInRefused, messages.key_refused()),
+    403: (Rejected, messages.key_lacks_scope()),
 }
 
 
 class Ari(Provider):
-    profile = Profile(
-        label="ARi",
-        capabilities=frozenset({Capability.REACTIVATE, Capability.SUBSCRIBE}),
-        sandbox_url="https://sandbox-api.ariari.xyz",
-        account_label=None,
-        username_label=None,
-        password_label="Subscription key",
-        advice=(
-            "Give Hookwatch a subscription key of its own, with the scope webhooks.manage and no other."
-            " It is stored here, encrypted."
-        ),
-        event_types=("fx.rate_changed", "transfer.completed", "transfer.failed", "trading.order_rejected"),
-        advises_two_secrets=True,
-        shows_secret_again=True,
-    )
+    profile = PROFILE
     scheme = OneHeader(oldest=300, newest=60)
     schema = Schema(endpoint_fields=frozenset(shapes.Webhook.__annotations__))
 
@@ -56,8 +44,8 @@ class Ari(Provider):
         except Rejected as error:
             if error.status == 403:
                 raise
-            problem = f"There is no ARi API at {self.credentials.base_url} ({error.status})."
-            raise NotDone(with_code(f"{problem} Check the address.", error.code)) from None
+            reason = no_api(self.profile.label, self.credentials.base_url, error.status)
+            raise NotDone(with_code(reason, error.code)) from None
 
     def raw_endpoints(self) -> RawEndpoints:
         response = self._with_key(lambda headers: self.http.get(WEBHOOKS, headers))
@@ -65,7 +53,7 @@ class Ari(Provider):
             [] if response.status_code == requests.codes.no_content else self.http.parse(response, ANYTHING)
         )
         if (rows := shapes.rows_in(reply)) is None:
-            raise Unanswered(f"ARi listed its webhooks as {shapes.shape_of(reply)}, and not as one array.")
+            raise Unanswered(shapes.wrong_shape(reply))
         fields = reply if isinstance(reply, dict) else {}
         return RawEndpoints(rows, beside=[name for name, value in fields.items() if value is not rows])
 
@@ -92,7 +80,7 @@ class Ari(Provider):
     def _with_key(self, call: Callable[[Headers], requests.Response]) -> requests.Response:
         key = self.credentials.password.strip()
         if not re.fullmatch(r"[!-~]+", key):
-            raise NotDone("The subscription key holds a space, or a character that no key has.")
+            raise NotDone(messages.key_malformed())
         with self.tokens.trying_password():
             try:
                 return call({"Ocp-Apim-Subscription-Key": key})

@@ -3,20 +3,19 @@
 from contextlib import suppress
 from datetime import datetime
 from hashlib import sha256
-from typing import Annotated, Any, NotRequired
+from typing import Any, NotRequired
 
-from pydantic import StringConstraints, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
+from dashboard.core.messages import Message
 from dashboard.core.text import clip, one_line
 from dashboard.providers import payloads
+from dashboard.providers.ari import messages
 from dashboard.providers.values import MAX_EVENT_TYPE, MAX_URL, EndpointStatus, Label, RemoteEndpoint
-from dashboard.providers.wire import ID_PATTERN, MOMENT, Moment, Secret, is_id, safe_name
+from dashboard.providers.wire import MOMENT, Id, Moment, Secret, is_id, safe_name
 
 STATUSES = {"active": EndpointStatus.ACTIVE, "suspended": EndpointStatus.SUSPENDED}
-
-# Nothing says that ARi ignores the case of an id, so it goes back as it came.
-Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
 
 
 class Webhook(TypedDict):
@@ -72,10 +71,10 @@ def rows_in(reply: Any) -> list[Any] | None:
     return reply if isinstance(reply, list) else None
 
 
-def shape_of(reply: Any) -> str:
+def wrong_shape(reply: Any) -> Message:
     if isinstance(reply, dict):
-        return f"an object with the fields {clip(', '.join(map(safe_name, reply)), 200) or '(none)'}"
-    return "a single value"
+        return messages.list_is_object(clip(", ".join(map(safe_name, reply)), 200))
+    return messages.list_is_single_value()
 
 
 def _moment(text: str | None) -> datetime | None:

@@ -17,10 +17,12 @@ from dashboard.providers.errors import (
     Unanswered,
     Unreachable,
 )
-from dashboard.providers.failures import Fields, error_code, provider_time, with_code
-from dashboard.providers.ishtaran import resources, shapes
+from dashboard.providers.failures import Fields, error_code, provider_time
+from dashboard.providers.ishtaran import messages, resources, shapes
+from dashboard.providers.ishtaran.profile import PROFILE
+from dashboard.providers.messages import delivery_id_missing, no_api, not_signed_in, with_code
 from dashboard.providers.payloads import Field
-from dashboard.providers.protocol import Capability, Profile, Provider, Schema
+from dashboard.providers.protocol import Provider, Schema
 from dashboard.providers.signatures import TwoHeaders, Unverified
 from dashboard.providers.transport import Headers
 from dashboard.providers.values import (
@@ -40,26 +42,9 @@ from dashboard.providers.wire import ANYTHING, MOMENT, is_id, read_row
 
 T = TypeVar("T")
 
-ROLE_ADVICE = "In Ishtaran, give the Member the role Admin, or Owner if Admin is not enough."
-
 
 class Ishtaran(Provider):
-    profile = Profile(
-        label="Ishtaran",
-        capabilities=frozenset(
-            {Capability.HISTORY, Capability.REDELIVER, Capability.DEACTIVATE, Capability.RESOURCES}
-        ),
-        sandbox_url="https://sandbox-api.ishtaran.com",
-        account_label="Organization id",
-        username_label="Member email",
-        password_label="Member password",
-        advice=(
-            "Create a dedicated Member for Hookwatch, with the role Admin."
-            " For a watch-only connection, try the role Read-only first."
-            " The password is stored here, encrypted, and nobody’s departure will stop the sync."
-            " An API key does not work for these routes."
-        ),
-    )
+    profile = PROFILE
     scheme = TwoHeaders(oldest=300, newest=300)
     schema = Schema(
         endpoint_fields=frozenset({*shapes.Endpoint.__annotations__, "organizationId"}),
@@ -78,7 +63,7 @@ class Ishtaran(Provider):
     def read_label(headers: Headers, body: bytes) -> Label:
         delivery_id = headers.get("x-webhook-delivery-id", "").strip().lower()
         if not is_id(delivery_id):
-            raise Unverified("The delivery id is missing or unreadable.")
+            raise Unverified(delivery_id_missing())
         return Label(delivery_id, signed=False)
 
     @staticmethod
@@ -100,13 +85,8 @@ class Ishtaran(Provider):
             if error.status not in (400, 403, 404):
                 raise
             if error.status == 403 and self._sees_organization():
-                raise NotDone(
-                    f"Signed in, but the Member’s role lacks the permission WebhookEndpointManage. {ROLE_ADVICE}"
-                ) from None
-            raise NotDone(
-                f"Signed in, but the Member has no access to the organization {self.credentials.account}."
-                " Check the organization id."
-            ) from None
+                raise NotDone(messages.cannot_manage_endpoints()) from None
+            raise NotDone(messages.no_access(self.credentials.account)) from None
 
     def raw_endpoints(self) -> RawEndpoints:
         return RawEndpoints(self._signed_in(lambda headers: self.http.rows(self._endpoints_path, headers)))
@@ -183,7 +163,7 @@ class Ishtaran(Provider):
         try:
             return self.tokens.access_token(self._renew, rejected)
         except Unanswered as error:  # Whatever became of the sign-in, the call that needed it was not sent.
-            raise Unreachable(f"Could not sign in. {error}", error.status, code=error.code) from None
+            raise Unreachable(not_signed_in(error.message), error.status, code=error.code) from None
 
     def _renew(self, refresh_token: str | None) -> Tokens:
         if refresh_token:
@@ -202,16 +182,15 @@ class Ishtaran(Provider):
         except Rejected as error:
             if error.status in (400, 401, 403, 423):
                 raise self._refused(error.status, error.code) from None
-            problem = f"There is no Ishtaran API at {self.credentials.base_url} ({error.status})."
-            message = with_code(f"{problem} Check the address.", error.code)
-            raise Unreachable(message, error.status, code=error.code) from None
+            reason = no_api(self.profile.label, self.credentials.base_url, error.status)
+            raise Unreachable(with_code(reason, error.code), error.status, code=error.code) from None
         reply = self.http.parse(response, shapes.SIGN_IN)
         if not reply["success"] or not (access := reply.get("accessToken")):
             raise self._refused(response.status_code, error_code(reply))
         return Tokens(access, reply.get("refreshToken"), _lifetime(reply, response))
 
     def _refused(self, status: int, code: str | None) -> SignInRefused:
-        message = f"Ishtaran refused the email and password for {self.credentials.username}."
+        message = messages.password_refused(self.credentials.username)
         return SignInRefused(with_code(message, code), status, code=code)
 
 
@@ -221,8 +200,7 @@ def _with_token(call: Callable[[Headers], T], token: str) -> T:
     except Rejected as error:
         if error.status != 403:
             raise
-        message = f"Ishtaran refused the call (403): the Member’s role lacks the permission. {ROLE_ADVICE}"
-        raise Rejected(with_code(message, error.code), 403, code=error.code) from None
+        raise Rejected(with_code(messages.forbidden(), error.code), 403, code=error.code) from None
 
 
 def _lifetime(reply: shapes.SignIn, response: requests.Response) -> timedelta | None:

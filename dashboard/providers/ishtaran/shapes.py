@@ -8,6 +8,7 @@ from pydantic_core import to_json
 from typing_extensions import TypedDict
 
 from dashboard.core.text import clip
+from dashboard.providers.ishtaran.profile import PROFILE
 from dashboard.providers.values import (
     MAX_ERROR,
     MAX_EVENT_TYPE,
@@ -18,9 +19,8 @@ from dashboard.providers.values import (
     RemoteDelivery,
     RemoteEndpoint,
 )
-from dashboard.providers.wire import Id, Moment, Secret
+from dashboard.providers.wire import ID_PATTERN, Moment, Secret
 
-MAX_ATTEMPTS = 10
 ENDPOINT_STATUSES = {"0": EndpointStatus.ACTIVE, "1": EndpointStatus.INACTIVE}
 DELIVERY_STATUSES = {
     "0": DeliveryStatus.PENDING,
@@ -31,6 +31,7 @@ DELIVERY_STATUSES = {
     "5": DeliveryStatus.CANCELLED,
 }
 
+Id = Annotated[str, StringConstraints(pattern=ID_PATTERN, to_lower=True)]
 Count = Annotated[int, Field(ge=0, le=10_000)]
 Unset = Annotated[None, BeforeValidator(lambda value: None if str(value).startswith("0001-01-01") else value)]
 """How .NET writes a time that was never set."""
@@ -108,7 +109,7 @@ def delivery(raw: Any, digest: int) -> RemoteDelivery:
         clip(row.get("eventType") or "", MAX_EVENT_TYPE),
         DELIVERY_STATUSES.get(str(row["status"]), DeliveryStatus.UNKNOWN),
         row["attemptCount"],
-        row.get("maxAttempts") or MAX_ATTEMPTS,
+        row.get("maxAttempts") or PROFILE.retries.max_attempts,
         row["createdAt"],
         row.get("lastAttemptAt"),
         row.get("nextAttemptAt"),

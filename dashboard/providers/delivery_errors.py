@@ -1,0 +1,14 @@
+"""The kinds of failure that a provider's error text can name."""
+
+from enum import StrEnum
+
+
+class NetworkFailure(StrEnum):
+    TIMEOUT = "timeout"
+    DNS = "dns"
+    TLS = "tls"
+    REFUSED = "refused"
+
+
+DeliveryFailure = int | NetworkFailure
+"""The receiver's HTTP status, from 300 to 599, or why the receiver did not answer."""
