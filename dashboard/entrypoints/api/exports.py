@@ -47,7 +47,7 @@ class JobRow(Shape):
 @for_viewers
 def deliveries_csv() -> Response:
     def rows() -> Iterator[DeliveryRow]:
-        return map(DeliveryRow.of, every_row(partial(queries.page, scope.filters(FOR_DELIVERIES))))
+        return map(DeliveryRow.from_delivery, every_row(partial(queries.page, scope.filters(FOR_DELIVERIES))))
 
     return download("deliveries", DeliveryRow, rows, freshness_warnings(scope.filters(FOR_DELIVERIES)))
 
@@ -56,7 +56,9 @@ def deliveries_csv() -> Response:
 @for_viewers
 def dead_letters_csv() -> Response:
     def rows() -> Iterator[DeadLetterRow]:
-        return map(DeadLetterRow.of, every_row(partial(dead_letters.page, scope.filters(FOR_DEAD_LETTERS))))
+        return map(
+            DeadLetterRow.from_chain, every_row(partial(dead_letters.page, scope.filters(FOR_DEAD_LETTERS)))
+        )
 
     return download("dead-letters", DeadLetterRow, rows, freshness_warnings(scope.filters(FOR_DEAD_LETTERS)))
 
@@ -66,7 +68,7 @@ def dead_letters_csv() -> Response:
 def endpoints_csv() -> Response:
     def rows() -> Iterator[EndpointRow]:
         return (
-            EndpointRow.of(each)
+            EndpointRow.from_endpoint(each)
             for shown in scope.shown_connections()
             for each in endpoints.list_endpoints(shown)
         )
@@ -103,8 +105,10 @@ def job_csv(id: int) -> Response:
     def rows() -> Iterator[JobRow]:
         job = jobs.get(id)
         for item, fate in outcomes.items(job, list(outcomes.ItemOutcome)):
-            yield JobRow(id=item.target.provider_id, fate=fate, reason=item.reason)
+            yield JobRow(
+                id=item.target.provider_id, fate=fate, reason=str(item.reason) if item.reason else None
+            )
         for omission in jobs.omissions(job):
-            yield JobRow(id=omission.subject, fate="left_out", reason=omission.reason)
+            yield JobRow(id=omission.subject, fate="left_out", reason=str(omission.reason))
 
     return download(f"job-{id}", JobRow, rows)

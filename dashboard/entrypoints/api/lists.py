@@ -19,11 +19,10 @@ from dashboard.entrypoints.api.shapes import (
     Shape,
     TimelineStep,
 )
-from dashboard.entrypoints.web import scope
+from dashboard.entrypoints.web import scope, search_notes
 from dashboard.mirror.deliveries import dead_letters, queries
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES, Filter
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.mirror.search_hints import SearchHints
 from dashboard.mirror.sync import freshness
 from dashboard.providers.values import EndpointStatus
 
@@ -65,7 +64,7 @@ class DeliveryQuery(Filters):
 
 
 class DeadLetterQuery(Filters):
-    state: list[str] = Field(default=[], description="By default, the three that are owed.")
+    state: list[str] = Field(default=[], description="By default, the three that are unresolved.")
 
 
 class Mirrored(Shape):
@@ -106,7 +105,7 @@ def list_endpoints() -> dict[str, Any]:
         Endpoint.status.in_(statuses or list(EndpointStatus)),
     ]
     page = newest_first(Endpoint.created_at, Endpoint.id, conditions, *paging())
-    return Endpoints(items=[EndpointRow.of(each) for each in page.items], next=page.next).wire()
+    return Endpoints(items=[EndpointRow.from_endpoint(each) for each in page.items], next=page.next).wire()
 
 
 @blueprint.get("/deliveries")
@@ -115,7 +114,7 @@ def list_deliveries() -> dict[str, Any]:
     """List deliveries, newest first."""
     filters = scope.filters(FOR_DELIVERIES, "limit")
     page = queries.page(filters, *paging())
-    items = [DeliveryRow.of(each) for each in page.items]
+    items = [DeliveryRow.from_delivery(each) for each in page.items]
     return Deliveries(items=items, next=page.next, warnings=_warnings(filters, items)).wire()
 
 
@@ -124,27 +123,29 @@ def list_deliveries() -> dict[str, Any]:
 def get_delivery(id: str) -> dict[str, Any]:
     """Show a delivery, with its timeline."""
     delivery = scope.delivery(id)
-    steps = [TimelineStep.of(step) for step in queries.timeline_of(delivery)]
+    steps = [TimelineStep.from_step(step) for step in queries.timeline_of(delivery)]
     connection = delivery.endpoint.connection
     warnings = freshness.warnings(connection) if connection.archived else []
-    return DeliveryDetail(**dict(DeliveryRow.of(delivery)), timeline=steps, warnings=warnings).wire()
+    return DeliveryDetail(
+        **dict(DeliveryRow.from_delivery(delivery)), timeline=steps, warnings=warnings
+    ).wire()
 
 
 @blueprint.get("/dead-letters")
 @operation(Role.VIEWER, DeadLetters, query=DeadLetterQuery)
 def list_dead_letters() -> dict[str, Any]:
-    """List the dead letters that are owed, one for each chain, newest first."""
+    """List the dead letters that are unresolved, one for each chain, newest first."""
     filters = scope.filters(FOR_DEAD_LETTERS, "limit")
     page = dead_letters.page(filters, *paging())
-    items = [DeadLetterRow.of(each) for each in page.items]
+    items = [DeadLetterRow.from_chain(each) for each in page.items]
     return DeadLetters(items=items, next=page.next, warnings=_warnings(filters, items)).wire()
 
 
 def freshness_warnings(filters: Filter) -> list[str]:
-    """Naming an endpoint can bring in an archived connection too."""
+    """Why the rows may be out of date. Naming an endpoint can bring in an archived connection too."""
     shown = dict.fromkeys([filters.connection, *filters.archived])
     return [warning for each in shown for warning in freshness.warnings(each)]
 
 
 def _warnings(filters: Filter, items: Sequence[Shape]) -> list[str]:
-    return [*freshness_warnings(filters), *SearchHints(filters, has_rows=bool(items)).warnings]
+    return [*freshness_warnings(filters), *search_notes.as_warnings(filters, items)]

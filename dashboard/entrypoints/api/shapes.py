@@ -28,7 +28,7 @@ class EndpointRow(Shape):
     created_at: datetime
 
     @classmethod
-    def of(cls, endpoint: Endpoint) -> Self:
+    def from_endpoint(cls, endpoint: Endpoint) -> Self:
         return cls(
             id=endpoint.provider_id,
             connection=endpoint.connection.name,
@@ -52,7 +52,7 @@ class DeliveryRow(Shape):
     redelivered_from_id: str | None
 
     @classmethod
-    def of(cls, delivery: Delivery) -> "DeliveryRow":
+    def from_delivery(cls, delivery: Delivery) -> "DeliveryRow":
         return DeliveryRow(
             id=delivery.provider_id,
             connection=delivery.endpoint.connection.name,
@@ -77,7 +77,7 @@ class TimelineStep(Shape):
     error: str | None
 
     @classmethod
-    def of(cls, step: Step) -> Self:
+    def from_step(cls, step: Step) -> Self:
         return cls.model_validate(step, from_attributes=True)
 
 
@@ -102,7 +102,7 @@ class DeadLetterRow(Shape):
     redeliveries: int
 
     @classmethod
-    def of(cls, chain: Chain) -> Self:
+    def from_chain(cls, chain: Chain) -> Self:
         return cls(
             id=chain.provider_id,
             connection=chain.endpoint.connection.name,

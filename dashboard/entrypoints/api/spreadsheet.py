@@ -18,7 +18,7 @@ BYTE_ORDER_MARK = "\ufeff"
 def download(
     name: str, shape: type[Shape], rows: Callable[[], Iterable[Shape]], warnings: Sequence[str] = ()
 ) -> Response:
-    """`rows` is called twice: now, so that a bad filter is an error page, and in the stream's own session."""
+    """Stream a file. `rows` is called now, so that a bad filter is an error page, and again in the stream's session."""
     rows()
     columns = [field.alias or key for key, field in shape.model_fields.items()]
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
@@ -36,7 +36,7 @@ def as_text(value: object) -> object:
 
 
 def _chunks(columns: list[str], rows: Callable[[], Iterable[Shape]]) -> Iterator[str]:
-    """Without the mark, Excel does not read UTF-8. With it, a script would misread the first column's name."""
+    """The file in pieces. Excel needs a byte order mark, which a script would read as part of a column's name."""
     scope.forget()
     by_token = request.authorization and request.authorization.token
     yield ("" if by_token else BYTE_ORDER_MARK) + ",".join(columns) + "\r\n"

@@ -15,7 +15,7 @@ OPTIONS = {
     "endpoint": ("--endpoint", "ID", "Only this endpoint. May repeat."),
     "eventType": ("--event-type", "TYPE", "An event type, or a family such as 'withdrawal.*'. May repeat."),
     "status": ("--status", "STATUS", "Such as retrying or dead_letter. May repeat."),
-    "state": ("--state", "STATE", "Such as open or recovered. By default, those that are owed."),
+    "state": ("--state", "STATE", "Such as open or recovered. By default, the unresolved ones."),
     "cause": ("--cause", "CAUSE", "Such as http-503 or timeout."),
     "q": ("--search", "TEXT", "A delivery's id, or words of an error or its cause."),
     "from": ("--from", "TIME", "Created at or after this time, such as 2026-09-10T12:00:00Z."),
@@ -35,7 +35,7 @@ def filter_options(names: Sequence[str]) -> Callable[[F], F]:
 
 
 def read_filter(options: Mapping[str, Sequence[str]], names: Sequence[str]) -> Filter:
-    """A blank value is most likely a shell variable that was not set, and must not mean "all"."""
+    """The filter that the options spell. A blank one is refused: it is most likely an unset shell variable."""
     pairs = [(name, value) for name in names for value in options[name.lower()]]
     for name, value in pairs:
         if not value.strip():

@@ -16,11 +16,11 @@ from dashboard.entrypoints.api.lists import freshness_warnings
 from dashboard.entrypoints.api.shapes import DeadLetterRow, DeliveryRow, Shape
 from dashboard.entrypoints.cli.context import enter_app
 from dashboard.entrypoints.cli.filters import filter_options, read_filter
+from dashboard.entrypoints.web import search_notes
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.deliveries import dead_letters as chains
 from dashboard.mirror.deliveries import queries
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES, Filter
-from dashboard.mirror.search_hints import SearchHints
 
 limit_option = click.option(
     "--limit", type=click.IntRange(min=0), help=f"Default: {PAGE_SIZE}, or all with --json."
@@ -36,7 +36,7 @@ def deliveries(limit: int | None, as_json: bool, **options: Sequence[str]) -> No
     """List deliveries, newest first."""
     enter_app()
     filters = read_filter(options, FOR_DELIVERIES)
-    rows = map(DeliveryRow.of, every_row(partial(queries.page, filters)))
+    rows = map(DeliveryRow.from_delivery, every_row(partial(queries.page, filters)))
     _show(
         filters, rows, limit, as_json, ["id", "createdAt", "eventType", "status", "connection", "lastError"]
     )
@@ -47,10 +47,10 @@ def deliveries(limit: int | None, as_json: bool, **options: Sequence[str]) -> No
 @limit_option
 @json_option
 def dead_letters(limit: int | None, as_json: bool, **options: Sequence[str]) -> None:
-    """List the dead letters that are owed."""
+    """List the unresolved dead letters."""
     enter_app()
     filters = read_filter(options, FOR_DEAD_LETTERS)
-    rows = map(DeadLetterRow.of, every_row(partial(chains.page, filters)))
+    rows = map(DeadLetterRow.from_chain, every_row(partial(chains.page, filters)))
     _show(filters, rows, limit, as_json, ["id", "createdAt", "eventType", "state", "connection", "lastError"])
 
 
@@ -69,7 +69,7 @@ def _show(
     advice = "" if filters.archived or not connections.live() else " Run `hookwatch sync`."
     for warning in freshness_warnings(filters):
         click.echo(warning + advice, err=True)
-    for hint in SearchHints(filters, has_rows=bool(first)).warnings:
+    for hint in search_notes.as_warnings(filters, first):
         click.echo(hint, err=True)
 
 

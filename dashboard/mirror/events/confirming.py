@@ -8,6 +8,7 @@ from sqlalchemy.orm import aliased
 
 from dashboard.core.database import BATCH, db, unindexed
 from dashboard.core.leases import Lease, try_lease
+from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.clients import provider_for
 from dashboard.mirror.connections.models import Connection
@@ -45,12 +46,12 @@ def _confirm(connection: Connection, lease: Lease) -> None:
         log.debug("%s: events stay unchecked: %s", connection.name, error)
 
 
+@transaction()
 def _from_the_mirror(connection: Connection) -> int:
     found = db.session.execute(_mirrored(connection).limit(BATCH)).all()
     for event, origin_id, event_type, created_at in found:
         _accept(event, origin_id, event_type, created_at)
     merge_copies([event for event, *_ in found])
-    db.session.commit()
     return len(found)
 
 
@@ -58,14 +59,14 @@ def _from_the_provider(connection: Connection, lease: Lease) -> None:
     newest = _unchecked(connection).order_by(Event.id.desc()).limit(MOST_BY_ID)
     with provider_for(connection, lease) as provider:
         for event in db.session.scalars(newest).all():
-            endpoint = event.capture.endpoint
             origin = _origin(provider, event.provider_id)
-            if origin and endpoint and origin.endpoint_id == endpoint.provider_id:
-                _accept(event, origin.id, origin.event_type, origin.created_at)
-                merge_copies([event])
-            else:
-                event.standing = Standing.DISOWNED
-            db.session.commit()
+            with transaction():
+                endpoint = event.capture.endpoint
+                if origin and endpoint and origin.endpoint_id == endpoint.provider_id:
+                    _accept(event, origin.id, origin.event_type, origin.created_at)
+                    merge_copies([event])
+                else:
+                    event.standing = Standing.DISOWNED
 
 
 def _origin(provider: Provider, delivery_id: str) -> RemoteDelivery | None:
@@ -95,7 +96,7 @@ def _unchecked(connection: Connection) -> sa.Select[Event]:
 
 
 def _mirrored(connection: Connection) -> sa.Select[Event, str, str, datetime]:
-    """The mirror holds what the API said. It may also vouch for an id that the API did not know a moment earlier."""
+    """The events that the mirror can confirm, with their origins. The API may not have known one a moment earlier."""
     root = aliased(Delivery)
     same = (Delivery.provider_id == Event.provider_id) & (Delivery.connection_id == Event.connection_id)
     first = sa.func.coalesce(Delivery.root_id, Delivery.provider_id)

@@ -16,7 +16,7 @@ from dashboard.core.database import among, db
 from dashboard.mirror.deliveries import queries as deliveries
 from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.mirror.events import queries
+from dashboard.mirror.events import queries, searching
 from dashboard.mirror.events.models import Capture, Event, Standing
 from dashboard.providers.values import DeliveryStatus
 
@@ -27,7 +27,7 @@ LOOK_BACK = timedelta(seconds=60)
 MOST_CANDIDATES = 50
 
 
-class Finding(StrEnum):
+class MatchStatus(StrEnum):
     UNIQUE = "unique"
     AMBIGUOUS = "ambiguous"
     UNSETTLED = "unsettled"
@@ -41,29 +41,36 @@ class Finding(StrEnum):
 
 @dataclass(frozen=True)
 class Match:
-    finding: Finding
+    status: MatchStatus
     candidates: list[Event] = field(default_factory=list)
 
     @property
     def event(self) -> Event | None:
-        return self.candidates[0] if self.finding is Finding.UNIQUE else None
+        return self.candidates[0] if self.status is MatchStatus.UNIQUE else None
 
 
 def payload_of(delivery: Delivery) -> Match:
+    """The events that the delivery may have carried, with their bodies."""
+    match = _match(delivery)
+    searching.load_bodies(match.candidates)
+    return match
+
+
+def _match(delivery: Delivery) -> Match:
     first = _first_in_chain(delivery)
     if first is None or not any(_covers(each, first) for each in queries.history(first.endpoint.connection)):
-        return Match(Finding.NOT_COVERED)
+        return Match(MatchStatus.NOT_COVERED)
     if first.endpoint.is_capture:
         own = [each for each in events_near(first) if each.origin_id == first.provider_id]
         if own:
-            return Match(Finding.UNIQUE if len(own) == 1 else Finding.AMBIGUOUS, own)
+            return Match(MatchStatus.UNIQUE if len(own) == 1 else MatchStatus.AMBIGUOUS, own)
     elif candidates := events_near(first):
         return Match(judge(first, candidates), candidates)
-    return Match(Finding.EXPIRED if first.created_at < queries.kept_since() else Finding.NOT_CAPTURED)
+    return Match(MatchStatus.EXPIRED if first.created_at < queries.kept_since() else MatchStatus.NOT_CAPTURED)
 
 
-def judge(delivery: Delivery, candidates: list[Event]) -> Finding:
-    """`candidates` are the events near the delivery, and there is at least one."""
+def judge(delivery: Delivery, candidates: list[Event]) -> MatchStatus:
+    """Whether the first of the events near a delivery is surely its own. There is at least one."""
     event, endpoint = candidates[0], delivery.endpoint
     captures = [each.endpoint for each in queries.history(endpoint.connection) if each.endpoint]
     # Capture's own deliveries count too: one that never arrived, or has expired, is a rival all the same.
@@ -73,11 +80,11 @@ def judge(delivery: Delivery, candidates: list[Event]) -> Finding:
         or any(each.provider_id != event.origin_id for each in sent)
         or deliveries_near([endpoint], event.event_type, event.occurred_at) != [delivery]
     ):
-        return Finding.AMBIGUOUS
+        return MatchStatus.AMBIGUOUS
     own = event.capture.endpoint
     if own is None or not (read_since(endpoint, event) and read_since(own, event)):
-        return Finding.UNSETTLED
-    return Finding.UNIQUE if _in_step(delivery, own) else Finding.OUT_OF_STEP
+        return MatchStatus.UNSETTLED
+    return MatchStatus.UNIQUE if _in_step(delivery, own) else MatchStatus.OUT_OF_STEP
 
 
 def read_since(endpoint: Endpoint, event: Event) -> bool:
@@ -87,7 +94,7 @@ def read_since(endpoint: Endpoint, event: Event) -> bool:
 
 
 def events_near(delivery: Delivery) -> list[Event]:
-    """One for each payload of each chain, so that an event that was redelivered to capture is not its own rival."""
+    """The confirmed events of its type and time. One that was redelivered to capture is listed once."""
     found = db.session.scalars(
         sa.select(Event)
         .filter_by(connection_id=delivery.connection_id, event_type=delivery.event_type)
@@ -128,7 +135,7 @@ def _in_step(delivery: Delivery, capture: Endpoint) -> bool:
 def _originals(
     endpoints: list[Endpoint], event_type: str, start: datetime, end: datetime
 ) -> sa.Select[Delivery]:
-    """Leaving out redeliveries, whose times say nothing about their events."""
+    """The deliveries of a type and period, less redeliveries, whose times say nothing about their events."""
     return sa.select(Delivery).where(
         among(Delivery.endpoint_id, endpoints),
         Delivery.status.in_(list(DeliveryStatus)),  # It lets the index by facets go straight to the time.
@@ -145,6 +152,6 @@ def _first_in_chain(delivery: Delivery) -> Delivery | None:
 
 
 def _covers(capture: Capture, delivery: Delivery) -> bool:
-    """The end is by our clock, for want of the provider's. A skew can withhold a match, and never make one."""
+    """Whether capture was on then. Its end is by our clock, so a skew can withhold a match, but never make one."""
     begun = capture.endpoint is not None and capture.endpoint.created_at <= delivery.created_at
     return begun and (capture.stopped_at is None or delivery.created_at <= capture.stopped_at)

@@ -1,8 +1,9 @@
 """The captured events that a suspended endpoint would have been sent. Every time here is by Hookwatch's clock."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from enum import StrEnum
+from enum import StrEnum, auto
 
 import sqlalchemy as sa
 
@@ -24,7 +25,26 @@ class Certainty(StrEnum):
     AT_END = "uncertain_end"
 
 
+class BlindSpotKind(StrEnum):
+    CAPTURE_OFF = auto()
+    PARTLY_COVERED = auto()
+    NOT_SUBSCRIBED = auto()
+    CAPTURE_SUSPENDED = auto()
+    REQUESTS_REFUSED = auto()
+    EXPIRED = auto()
+
+
+@dataclass(frozen=True)
+class BlindSpot:
+    """A reason why the list may lack some of what the provider threw away."""
+
+    kind: BlindSpotKind
+    event_types: tuple[str, ...] = ()
+    """Those that capture did not subscribe to."""
+
+
 def certainty(suspension: Suspension, event: Event) -> Certainty | None:
+    """Where in the suspension the event fell, or None if it is outside."""
     at, (start, end) = event.occurred_here_at, window(suspension)
     if (start and at < start) or (end and at > end):
         return None
@@ -34,7 +54,7 @@ def certainty(suspension: Suspension, event: Event) -> Certainty | None:
 
 
 def window(suspension: Suspension) -> tuple[datetime | None, datetime | None]:
-    """The widest that it can have been."""
+    """The earliest start and the latest end that the suspension can have had."""
     return suspension.began_after, suspension.ended_by + SLACK if suspension.ended_by else None
 
 
@@ -52,32 +72,31 @@ def count_lead_in(suspension: Suspension) -> int:
     return queries.count_events(*_between(suspension, start - LEAD_IN, None), Event.occurred_here_at < start)
 
 
-def blind_spots(suspension: Suspension) -> Iterator[str]:
-    """Why the list may lack some of what was thrown away."""
+def blind_spots(suspension: Suspension) -> Iterator[BlindSpot]:
     endpoint, (start, end) = suspension.endpoint, window(suspension)
     captures = [each for each in queries.history(endpoint.connection) if _overlaps(each, start, end)]
     if not captures:
-        yield "Capture was off during this suspension, so Hookwatch cannot tell what was thrown away."
+        yield BlindSpot(BlindSpotKind.CAPTURE_OFF)
         return
     if not any(_spans(each, start, suspension.ended_by) for each in captures):
-        yield "Capture did not cover all of this time. Hookwatch cannot tell what came outside it."
+        yield BlindSpot(BlindSpotKind.PARTLY_COVERED)
     for capture in captures:
-        yield from _troubles(capture, suspension)
+        yield from _blind_spots_while_on(capture, suspension)
     if start and start < queries.kept_since():
-        yield "Some of this time is older than payloads are kept."
+        yield BlindSpot(BlindSpotKind.EXPIRED)
 
 
-def _troubles(capture: Capture, suspension: Suspension) -> Iterator[str]:
+def _blind_spots_while_on(capture: Capture, suspension: Suspension) -> Iterator[BlindSpot]:
     own, (start, end) = capture.endpoint, window(suspension)
     if own is None:
         return
     if lacking := sorted(set(suspension.endpoint.event_types or ()) - set(own.event_types or ())):
-        yield f"Capture did not subscribe to {', '.join(lacking)}."
+        yield BlindSpot(BlindSpotKind.NOT_SUBSCRIBED, tuple(lacking))
     if any(_meet((start, end), window(each)) for each in suspensions.of(own)):
-        yield "Capture’s own endpoint was suspended for part of this time."
+        yield BlindSpot(BlindSpotKind.CAPTURE_SUSPENDED)
     refusing = capture.last_refused_at and (start is None or capture.last_refused_at >= start)
     if refusing or capture.phase is Phase.IN_DOUBT:
-        yield "Capture has refused requests since this began, and some may have been genuine."
+        yield BlindSpot(BlindSpotKind.REQUESTS_REFUSED)
 
 
 def _between(
@@ -102,5 +121,5 @@ def _spans(capture: Capture, start: datetime | None, end: datetime | None) -> bo
 
 
 def _meet(*spans: tuple[datetime | None, datetime | None]) -> bool:
-    """None is an open end."""
+    """Whether the spans share a moment. None is an open end."""
     return all(start <= end for start, _ in spans if start for _, end in spans if end)

@@ -10,7 +10,7 @@ from dashboard.providers.protocol import Provider
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import Resource, ResourceState
 
-MOST = 6
+MOST_RESOURCES = 6
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,11 @@ class Lookup:
 
 
 def named_by(event: Event) -> list[Resource]:
-    return PROVIDERS[event.connection.provider].resources_in(payloads.fields(event.body))[:MOST]
+    return PROVIDERS[event.connection.provider].resources_in(payloads.fields(event.body))[:MOST_RESOURCES]
 
 
 def current_state(event: Event) -> list[Lookup]:
-    """Nothing that is fetched is stored."""
+    """Ask the provider about each resource that the event names. Nothing that it answers is stored."""
     resources = named_by(event)
     with provider_for(event.connection) as provider:
         return [_look_up(provider, resource) for resource in resources]

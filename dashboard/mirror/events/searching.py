@@ -6,6 +6,7 @@ from functools import cached_property
 from urllib.parse import unquote
 
 import sqlalchemy as sa
+from sqlalchemy.orm import undefer
 
 from dashboard.core.database import among, db, unindexed
 from dashboard.core.errors import BadInput
@@ -50,20 +51,21 @@ class Search:
     def page(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Event]:
         """Newest first, or with `q`, the events that hold the id, in the order in which they happened."""
         if self.text:
-            return self._holders(self.ids, cursor, limit)
+            return self._page_holding(self.ids, cursor, limit)
         return newest_first(Event.occurred_at, Event.id, self._conditions(), cursor, limit)
 
     def story(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Event]:
         """The same, with the other events of the same payment, which may not hold that id."""
         if not self.text:
             return self.page(cursor, limit)
-        return self._holders(self.ids | self._linked_ids(), cursor, limit)
+        return self._page_holding(self.ids | self._linked_ids(), cursor, limit)
 
     def direct_hits(self, events: list[Event]) -> set[int]:
+        """The keys of those that hold the id themselves."""
         listed = sa.select(Event.id).where(among(Event.id, events))
         return set(db.session.scalars(listed.where(_holding(self.ids)) if self.text else listed))
 
-    def _holders(self, ids: set[str], cursor: str | None, limit: int) -> Page[Event]:
+    def _page_holding(self, ids: set[str], cursor: str | None, limit: int) -> Page[Event]:
         return oldest_first(Event.occurred_at, Event.id, [*self._conditions(), _holding(ids)], cursor, limit)
 
     def _linked_ids(self) -> set[str]:
@@ -93,13 +95,19 @@ def spellings(text: str) -> set[str]:
     return {text, *re.findall(r"""[^\s,;"'{}]+""", text), *pasted_ids(unquote(text)), *ids_within(text)}
 
 
-def first_holders(ids: set[str], limit: int) -> list[Event]:
+def first_events_with(ids: set[str], limit: int) -> list[Event]:
     """Some events that hold one of the ids, in any connection. An id that a million share costs no more."""
     keys = db.session.scalars(
         sa.select(EventKey.event_id).where(EventKey.value.in_(ids)).distinct().limit(limit)
     )
     query = sa.select(Event).where(Event.id.in_(keys.all())).order_by(Event.occurred_at, Event.id)
     return list(db.session.scalars(query))
+
+
+def load_bodies(events: list[Event]) -> None:
+    """Read their bodies in one query. Otherwise each is read when it is first used."""
+    if events:
+        db.session.scalars(sa.select(Event).where(among(Event.id, events)).options(undefer(Event.body))).all()
 
 
 def _holding(ids: set[str]) -> sa.ColumnElement[bool]:

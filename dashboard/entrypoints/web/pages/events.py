@@ -1,15 +1,20 @@
 """Captured events: the list, the story of an id, and one event. Only operators and admins see a payload."""
 
+from typing import NamedTuple
+
 from flask import Blueprint, Response, render_template, request
 
 from dashboard.accounts.models import Role
 from dashboard.core.errors import UserError
-from dashboard.entrypoints.web import access, htmx, scope
+from dashboard.core.i18n import _
+from dashboard.entrypoints.web import access, htmx, scope, search_notes
 from dashboard.entrypoints.web.access import requires
+from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.filters import Filter
-from dashboard.mirror.events import queries, reach, resources
+from dashboard.mirror.events import queries, resources, searching
 from dashboard.mirror.events.models import Event
-from dashboard.mirror.events.searching import Search, first_holders
+from dashboard.mirror.events.reach import ReachReason, infer_reach
+from dashboard.mirror.events.searching import Search
 from dashboard.monitoring.health.capture import CaptureHealth
 from dashboard.providers import payloads
 
@@ -18,16 +23,22 @@ blueprint = Blueprint("events", __name__, url_prefix="/events")
 MOST_FIELDS = 100
 
 
-@blueprint.app_template_global()
-def fields_of(body: bytes) -> list[payloads.Field]:
+class EmptyList(NamedTuple):
+    macro: str
+    """The one in events/empty.html that says why."""
+    found_on: Connection | None = None
+
+
+@blueprint.app_template_filter()
+def payload_fields(body: bytes) -> list[payloads.Field]:
     return payloads.fields(body)[:MOST_FIELDS]
 
 
-@blueprint.app_template_global()
-def gist_of(event: Event) -> list[payloads.Field]:
+@blueprint.app_template_filter()
+def payload_summary(body: bytes) -> list[payloads.Field]:
     """What tells one event of a type from another: what it is about, and for how much."""
     fields = [
-        each for each in payloads.fields(event.body) if "." in each.path or not each.path.startswith("event_")
+        each for each in payloads.fields(body) if "." in each.path or not each.path.startswith("event_")
     ]
     about = next((each for each in fields if each.is_id), None)
     amount = next((each for each in fields if each.path.lower().endswith(("amount", "rate"))), None)
@@ -39,29 +50,35 @@ def gist_of(event: Event) -> list[payloads.Field]:
 def index() -> str:
     search = Search(scope.pairs(), in_form=True)
     page = search.story(request.args.get("cursor"), htmx.page_size())
-    missed = search.text and not (page.items or search.given.mistake or "cursor" in request.args)
+    if access.may(Role.OPERATOR):
+        searching.load_bodies(page.items)
+    healths = [CaptureHealth(connection) for connection in scope.shown_connections()]
     return htmx.render(
         "events/index.html",
         search=search,
         page=page,
-        hidden=first_holders(search.ids, 1) if missed else [],
-        deliveries=Filter([("q", search.text or "")]).found_by_id if missed else [],
         hits=search.direct_hits(page.items),
-        healths=[CaptureHealth(connection) for connection in scope.shown_connections()],
+        empty=None if page.items else _why_empty(search, healths),
+        all_archived=search_notes.all_archived(),
+        troubled=[each.connection for each in healths if each.troubled],
+        capture_off=[each.connection.name for each in healths if not each.capture],
     )
 
 
 @blueprint.get("/<id>")
 @requires(Role.VIEWER)
 def show(id: str) -> str:
-    event, *rivals = queries.events_with_id(id, scope.connection())
+    event, *rivals = events = queries.events_with_id(id, scope.connection())
+    if sees_payload := access.may(Role.OPERATOR):
+        searching.load_bodies(events)
+    reasons = _reach_reasons(event.connection.profile.label)
     return htmx.render(
         "events/show.html",
         event=event,
         rivals=rivals,
         connection=event.connection,
-        reaches=reach.of(event),
-        fetchable=access.may(Role.OPERATOR) and resources.named_by(event),
+        reaches=[(each, reasons[each.reason]) for each in infer_reach(event)],
+        fetchable=sees_payload and resources.named_by(event),
     )
 
 
@@ -80,10 +97,59 @@ def state(id: str) -> str:
     event = _event(id)
     try:
         lookups, problem = resources.current_state(event), None
-    except UserError as refusal:
-        lookups, problem = [], str(refusal)
+    except UserError as error:
+        lookups, problem = [], str(error)
     context = {"event": event, "connection": event.connection, "lookups": lookups, "problem": problem}
     return render_template("events/state.html", **context)
+
+
+def _reach_reasons(provider: str) -> dict[ReachReason, str]:
+    return {
+        ReachReason.DELIVERED: _("One delivery fits, and it was delivered:"),
+        ReachReason.RECOVERED: _("One delivery fits, and a redelivery recovered it:"),
+        ReachReason.STILL_TRYING: _(
+            "One delivery fits, and %(provider)s is still trying to send it:", provider=provider
+        ),
+        ReachReason.OUTCOME_UNKNOWN: _("One delivery fits, and its outcome is unknown:"),
+        ReachReason.TIMED_OUT: _(
+            "One delivery fits. An attempt timed out, so your app may still have done the work:"
+        ),
+        ReachReason.NOT_DELIVERED: _("One delivery fits, and it was not delivered:"),
+        ReachReason.AMBIGUOUS: _(
+            "Several events of this type came together, so the match is not unique. These are the candidates:"
+        ),
+        ReachReason.UNSETTLED: _("Hookwatch does not know yet whether this is the only candidate:"),
+        ReachReason.OUT_OF_STEP: _(
+            "Its earlier deliveries do not line up with capture’s, so this is only a candidate:"
+        ),
+        ReachReason.EVENT_UNCONFIRMED: _("The event’s type and time are not confirmed."),
+        ReachReason.REGISTERED_LATER: _("It was registered after this event."),
+        ReachReason.NOT_READ_SINCE: _("Hookwatch has not read all its deliveries since this event."),
+        ReachReason.INACTIVE: _("It is inactive, and has no delivery that fits."),
+        ReachReason.NO_DELIVERY: _("It has no delivery of this type from that moment."),
+        ReachReason.NOT_SUBSCRIBED: _("It does not subscribe to this type."),
+        ReachReason.SUSPENDED: _("It was suspended."),
+        ReachReason.MAYBE_SUSPENDED: _("It may have been suspended."),
+        ReachReason.NO_HISTORY: _("%(provider)s shows no deliveries.", provider=provider),
+    }
+
+
+def _why_empty(search: Search, healths: list[CaptureHealth]) -> EmptyList:
+    if search.given.mistake:
+        return EmptyList("mistake")
+    if search.text and "cursor" not in request.args and (elsewhere := _find_elsewhere(search)):
+        return elsewhere
+    if not healths:
+        return EmptyList("all_archived" if scope.all_connections() else "no_connection")
+    if not any(each.history for each in healths):
+        return EmptyList("capture_off")
+    return EmptyList("no_match" if search.narrowed else "no_events")
+
+
+def _find_elsewhere(search: Search) -> EmptyList | None:
+    if events := searching.first_events_with(search.ids, 1):
+        return EmptyList("hidden", events[0].connection)
+    return EmptyList("delivery_id") if Filter([("q", search.text or "")]).found_by_id else None
 
 
 def _event(provider_id: str) -> Event:

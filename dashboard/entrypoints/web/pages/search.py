@@ -1,31 +1,21 @@
-"""The one box that takes any id, endpoint or event type, and goes there; and what templates/search/ uses."""
-
-from collections.abc import Sequence
+"""The one box that takes any id, endpoint or event type, and goes there."""
 
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
-from dashboard.entrypoints.web import scope
+from dashboard.core.i18n import _
+from dashboard.entrypoints.web import scope, search_notes
 from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.links import link, page_of
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.filters import Filter
-from dashboard.mirror.events import queries as captures
-from dashboard.mirror.events import reach
-from dashboard.mirror.search_hints import SearchHints
+from dashboard.mirror.search_hints import find_hints
 from dashboard.providers.protocol import Capability
 
 blueprint = Blueprint("search", __name__)
-blueprint.add_app_template_global(captures.current, "capture_of")
-blueprint.add_app_template_global(reach.of, "reaches_of")
-blueprint.add_app_template_global(scope.shown_connections)
-
-
-@blueprint.app_template_global()
-def search_hints(filters: Filter, rows: Sequence[object]) -> SearchHints:
-    return SearchHints(filters, has_rows=bool(rows))
+blueprint.add_app_template_global(search_notes.for_page, "search_notes_for")
 
 
 @blueprint.get("/go")
@@ -34,18 +24,18 @@ def go() -> ResponseReturnValue:
     filters = scope.filters(("connection", "q"))
     url, connection = _destination(filters)
     if connection and filters.connection not in (None, connection):
-        return go_to(url, f"That is on another connection, {connection.name}.")
+        return go_to(url, _("That is on another connection, %(connection)s.", connection=connection.name))
     return go_to(url)
 
 
 def _destination(filters: Filter) -> tuple[str, Connection | None]:
     """The page, and the connection of what was found."""
-    hints = SearchHints(filters, has_rows=False)
     deliveries = scope.nearest(filters.found_by_id, lambda each: each.endpoint.connection)
     if len(filters.searched_ids) == len(deliveries) == 1:
         return page_of(deliveries[0]), deliveries[0].endpoint.connection
     if deliveries:
         return _list(filters), None
+    hints = find_hints(filters, has_rows=False)
     if events := scope.nearest(hints.events, lambda each: each.connection):
         return link("events.index", events[0].connection, q=filters.text), events[0].connection
     if hints.event_type:
@@ -57,6 +47,6 @@ def _destination(filters: Filter) -> tuple[str, Connection | None]:
 
 
 def _list(filters: Filter) -> str:
-    """A provider that keeps no deliveries has only its events to search."""
+    """The list to search in. A provider that keeps no deliveries has only its events."""
     has_deliveries = filters.connection is None or filters.connection.can(Capability.HISTORY)
     return link("deliveries.index" if has_deliveries else "events.index", q=filters.text)

@@ -1,14 +1,14 @@
 """What a suspended endpoint missed."""
 
-from functools import partial
-
 from flask import Blueprint, request
 
 from dashboard.accounts.models import Role
-from dashboard.entrypoints.web import htmx
+from dashboard.core.i18n import _, listed
+from dashboard.entrypoints.web import access, htmx
 from dashboard.entrypoints.web.access import requires
 from dashboard.mirror.endpoints import suspensions
-from dashboard.mirror.events import missed
+from dashboard.mirror.events import missed, searching
+from dashboard.mirror.events.missed import BlindSpotKind
 
 blueprint = Blueprint("suspensions", __name__, url_prefix="/suspensions")
 
@@ -17,15 +17,37 @@ blueprint = Blueprint("suspensions", __name__, url_prefix="/suspensions")
 @requires(Role.VIEWER)
 def show(id: int) -> str:
     suspension = suspensions.get(id)
+    page = missed.page(suspension, request.args.get("cursor"))
+    if access.may(Role.OPERATOR):
+        searching.load_bodies(page.items)
     return htmx.render(
         "endpoints/suspension.html",
         suspension=suspension,
         endpoint=suspension.endpoint,
         connection=suspension.endpoint.connection,
-        page=missed.page(suspension, request.args.get("cursor")),
+        page=page,
         total=missed.count(suspension),
-        certainty=partial(missed.certainty, suspension),
-        blind_spots=list(missed.blind_spots(suspension)),
+        certainties={event: missed.certainty(suspension, event) for event in page.items},
+        blind_spots=[_in_words(each) for each in missed.blind_spots(suspension)],
         lead_in=missed.LEAD_IN,
-        before=missed.count_lead_in(suspension),
+        lead_in_count=missed.count_lead_in(suspension),
     )
+
+
+def _in_words(blind_spot: missed.BlindSpot) -> str:
+    return {
+        BlindSpotKind.CAPTURE_OFF: _(
+            "Capture was off during this suspension, so Hookwatch cannot tell what was thrown away."
+        ),
+        BlindSpotKind.PARTLY_COVERED: _(
+            "Capture was on for only part of this suspension. Hookwatch cannot tell what came while it was off."
+        ),
+        BlindSpotKind.NOT_SUBSCRIBED: _(
+            "Capture did not subscribe to %(event_types)s.", event_types=listed(list(blind_spot.event_types))
+        ),
+        BlindSpotKind.CAPTURE_SUSPENDED: _("Capture’s own endpoint was suspended for part of this time."),
+        BlindSpotKind.REQUESTS_REFUSED: _(
+            "Capture has refused requests since this suspension began. Some may have been real events."
+        ),
+        BlindSpotKind.EXPIRED: _("Part of this suspension is so old that its payloads have been deleted."),
+    }[blind_spot.kind]
