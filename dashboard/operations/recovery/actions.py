@@ -109,6 +109,15 @@ def halt(job: Job, why: Halt, note: str) -> None:
     db.session.commit()
 
 
+def pause_all_after_restore() -> None:
+    for job in db.session.scalars(sa.select(Job).filter_by(state=JobState.RUNNING)).all():
+        halt(
+            job,
+            Halt.RESTORED,
+            "The database was restored from a backup, so some of this may have been sent since.",
+        )
+
+
 def resume(job: Job, actor: str, *, regardless: bool = False, seen: Seen = UNSEEN) -> None:
     """After redeliveries failed, a new canary goes first.
 

@@ -35,6 +35,10 @@ def accepts(endpoint: Endpoint) -> bool:
     return not (endpoint_obstacle(endpoint) or endpoint.connection.why_read_only)
 
 
+def why_not_send_to(endpoint: Endpoint) -> str | None:
+    return endpoint_obstacle(endpoint) or endpoint.connection.why_read_only
+
+
 def why_not_redeliver(chain: Chain) -> str | None:
     found = obstacle(Purpose.REDELIVER, chain.state, chain.head_id is not None, chain.endpoint)
     return found or chain.endpoint.connection.why_read_only

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from dashboard.core.database import db
 from dashboard.core.errors import NotFound
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
-from dashboard.ledger.models import Operation
+from dashboard.ledger.models import Operation, State
 from dashboard.mirror.connections.models import Budget, Connection
 from dashboard.mirror.deliveries.models import Chain, ChainState
 from dashboard.mirror.endpoints.models import Endpoint
@@ -44,10 +44,11 @@ class LastTry(NamedTuple):
     call: Operation
     job: Job
     held: bool
+    rate_limited_until: datetime | None
 
     @property
-    def rate_limited_until(self) -> datetime | None:
-        return rate_limited_until(self.job)
+    def unsent(self) -> bool:
+        return self.call.state in (State.FAILED, State.CANCELLED)
 
 
 def get(job_id: int) -> Job:
@@ -153,9 +154,10 @@ def last_tries(chains: Collection[Chain]) -> dict[int | None, LastTry]:
         .join(Job, Job.id == Item.job_id)
         .where(Operation.target.in_([target for _, target in heads]))
         .order_by(Operation.id)
-    )
+    ).all()
+    waits = {job: rate_limited_until(job) for job in {job for _call, job, _stage in rows}}
     return {
-        heads[key]: LastTry(call, job, held=stage is Stage.HELD)
+        heads[key]: LastTry(call, job, stage is Stage.HELD, waits[job])
         for call, job, stage in rows
         if (key := (call.connection_id, call.target)) in heads
     }

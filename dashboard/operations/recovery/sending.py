@@ -132,7 +132,7 @@ def _obstacle(target: Delivery, members: Sequence[chains.Member], read: Prefligh
         return found
     if head and head.id != target.id:
         return eligibility.OVERTAKEN
-    if any(member.provider_id in read.unreadable for member in members):
+    if any(member.provider_id.lower() in read.unreadable for member in members):
         return "A row that could not be read mentions it, and may be a redelivery."
     return None
 

@@ -5,7 +5,7 @@ import pytest
 from dashboard.core.clock import rfc3339
 from dashboard.mirror.deliveries.filters import pasted_ids
 from dashboard.mirror.deliveries.models import Chain
-from dashboard.operations.recovery import choosing, upkeep
+from dashboard.operations.recovery import previews, upkeep
 from dashboard.operations.recovery.models import Job
 from tests.support.dead_letters import dismiss
 
@@ -69,7 +69,7 @@ def test_a_cause_has_its_own_button(operator, dead):
 
 
 def test_a_choice_past_the_limit_is_refused(operator, dead, monkeypatch):
-    monkeypatch.setattr(choosing, "MOST", 2)
+    monkeypatch.setattr(previews, "MOST", 2)
 
     assert operator.post("/jobs/matching", purpose="redeliver").status == 400
 

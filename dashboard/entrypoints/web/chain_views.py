@@ -1,0 +1,162 @@
+"""What the pages say and offer about a chain: in its row of the queue, and on a delivery's page."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import NamedTuple
+
+from flask import get_template_attribute
+from markupsafe import Markup
+
+from dashboard.core import clock
+from dashboard.core.i18n import _
+from dashboard.entrypoints.web.links import page_of
+from dashboard.ledger import queries as operations
+from dashboard.ledger.models import Kind, Operation, State
+from dashboard.mirror.deliveries import queries as deliveries
+from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery
+from dashboard.mirror.sync import freshness
+from dashboard.operations.recovery import eligibility, queries
+from dashboard.operations.recovery.models import JobState
+from dashboard.operations.recovery.queries import LastTry
+from dashboard.providers.values import DeliveryStatus
+
+MAY_BE_LATE_FOR = timedelta(minutes=5)
+
+
+class Remark(NamedTuple):
+    text: str
+    tone: str = ""
+
+
+@dataclass(frozen=True)
+class ChainRow:
+    chain: Chain
+    last_try: LastTry | None
+    can_redeliver: bool
+    remarks: list[Remark]
+    """What is most worth knowing about it just now."""
+
+    @property
+    def status(self) -> str:
+        """For its badge."""
+        failed_again = self.chain.state is ChainState.OPEN and self.chain.redeliveries
+        return "failed_again" if failed_again else self.chain.state
+
+    @property
+    def last_call_id(self) -> int | None:
+        return self.last_try.call.id if self.last_try else None
+
+    @property
+    def held_back(self) -> bool:
+        return self.last_try is not None and self.last_try.held
+
+
+class LostCall(NamedTuple):
+    """A redelivery whose reply was lost, and how far sync's not having seen it can be trusted."""
+
+    call: Operation
+    sync: freshness.Freshness
+    may_be_late: bool
+
+
+@dataclass(frozen=True)
+class ChainPanel:
+    row: ChainRow
+    members: list[Delivery]
+    lost: LostCall | None
+    obstacle: str | None
+    """Why nothing can be sent to its endpoint, whatever the operator accepts."""
+
+    @property
+    def held_back(self) -> bool:
+        """Whether to offer sending it although the provider's list is incomplete."""
+        undecided = self.lost is not None or self.row.chain.state is ChainState.OPEN
+        return self.row.held_back and undecided and not self.obstacle
+
+
+def rows(chains: Sequence[Chain]) -> list[ChainRow]:
+    last_tries = queries.last_tries(chains)
+    return [_row(chain, last_tries.get(chain.head_id)) for chain in chains]
+
+
+def panel(chain: Chain) -> ChainPanel:
+    members = deliveries.in_chain_with(chain.latest)
+    lost = _lost_call(chain, members) if chain.state is ChainState.UNCONFIRMED else None
+    return ChainPanel(rows([chain])[0], members, lost, eligibility.why_not_send_to(chain.endpoint))
+
+
+def _lost_call(chain: Chain, members: Sequence[Delivery]) -> LostCall | None:
+    ids = {each.provider_id for each in members}
+    for call in operations.unsettled(chain.connection_id, Kind.REDELIVER):
+        if call.target in ids and call.state is State.UNKNOWN and call.finished_at:
+            may_be_late = clock.now() - call.finished_at < MAY_BE_LATE_FOR
+            return LostCall(call, freshness.of(chain.endpoint.connection), may_be_late)
+    return None
+
+
+def _row(chain: Chain, last: LastTry | None) -> ChainRow:
+    if chain.state is not ChainState.OPEN:
+        return ChainRow(chain, last, False, list(_REMARKS[chain.state](chain, last)))
+    if obstacle := eligibility.why_not_redeliver(chain):
+        return ChainRow(chain, last, False, [Remark(_("It cannot be redelivered. %(why)s", why=obstacle))])
+    return ChainRow(chain, last, True, list(_open(chain, last)))
+
+
+def _open(chain: Chain, last: LastTry | None) -> Iterator[Remark]:
+    if chain.timed_out:
+        yield Remark(_("It timed out: your app may already have processed this."), "warn")
+    if last and last.unsent:
+        tone = "bad" if last.held or last.job.total == 1 else ""
+        yield Remark(_("Not sent. %(why)s", why=last.call.error), tone)
+
+
+def _redelivering(chain: Chain, last: LastTry | None) -> Iterator[Remark]:
+    if last and last.call.state is State.PENDING:
+        yield Remark(_queued(last))
+    elif chain.latest.status is DeliveryStatus.RETRYING:
+        attempt = chain.latest.attempt_count
+        yield Remark(_("Sent, but attempt %(attempt)s failed. It is being retried.", attempt=attempt), "warn")
+    else:
+        yield Remark(_("Sent. Waiting for the outcome."))
+
+
+def _queued(last: LastTry) -> Markup:
+    job, until = last.job, last.rate_limited_until
+    values = {"url": page_of(job), "job": job.id}
+    if job.state is JobState.PAUSED:
+        text = _('Queued in <a href="%(url)s">job %(job)s</a>, which is paused.')
+    elif until:
+        text = _('Queued in <a href="%(url)s">job %(job)s</a>, which must wait until %(time)s.')
+        values["time"] = get_template_attribute("ui.html", "time")(until, "short")
+    elif job.awaiting_list:
+        text = _('Queued in <a href="%(url)s">job %(job)s</a>, which is waiting for the provider’s list.')
+    else:
+        text = _('Queued in <a href="%(url)s">job %(job)s</a>.')
+    return Markup(text) % values
+
+
+def _unconfirmed(chain: Chain, last: LastTry | None) -> Iterator[Remark]:
+    if chain.latest_id == chain.head_id:
+        yield Remark(_("The reply was lost. It may have been sent."), "warn")
+    else:
+        yield Remark(_("It was sent, but the provider does not say what became of it."), "warn")
+    if last and last.unsent:
+        yield Remark(_("Not sent again. %(why)s", why=last.call.error), "bad")
+
+
+def _recovered(_chain: Chain, _last: LastTry | None) -> Iterator[Remark]:
+    yield Remark(_("The app has got it."))
+
+
+def _dismissed(chain: Chain, _last: LastTry | None) -> Iterator[Remark]:
+    if by := chain.dismissal:
+        yield Remark(_("Dismissed by %(actor)s: %(reason)s", actor=by.actor, reason=by.reason))
+
+
+_REMARKS = {
+    ChainState.REDELIVERING: _redelivering,
+    ChainState.UNCONFIRMED: _unconfirmed,
+    ChainState.RECOVERED: _recovered,
+    ChainState.DISMISSED: _dismissed,
+}
