@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from dashboard.core import clock
 from dashboard.core.database import among, db
-from dashboard.mirror.deliveries import dead_letters, dismissals, retries, tallies
+from dashboard.mirror.deliveries import dead_letters, dismissals, retries, retrying, tallies  # noqa: F401
 from dashboard.mirror.deliveries.models import OWED, ChainState, Delivery
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.protocol import Capability

@@ -1,5 +1,6 @@
 """Alerts, their history, and what an admin has set."""
 
+import secrets
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -30,6 +31,8 @@ class Alert(Model):
     rule: Mapped[Rule]
     subject: Mapped[str]
     """What tells the rule's alerts apart: for most, the provider's id of an endpoint."""
+    incident_key: Mapped[str] = mapped_column(default=lambda: f"hookwatch-alert-{secrets.token_hex(8)}")
+    """What a paging service knows it by. Unlike the id, it is not used again after a restore."""
     severity: Mapped[Severity]
     title: Mapped[str]
     detail: Mapped[str]
