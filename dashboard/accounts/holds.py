@@ -5,11 +5,14 @@ from collections.abc import Collection
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
+from dashboard.accounts import messages
 from dashboard.accounts.models import ApiToken, User
 from dashboard.audit import actions as audit
 from dashboard.core.database import Model, changed_rows, db
+from dashboard.core.i18n import lazy_gettext
+from dashboard.core.transactions import transaction
 
-WAITING = (
+WAITING = lazy_gettext(
     "Hookwatch was restored from a backup. Its users and API tokens do not work until an admin"
     " runs “hookwatch user review” on the server."
 )
@@ -31,7 +34,7 @@ class Hold(Model):
 
 
 def hold_everyone() -> None:
-    """In the caller's transaction."""
+    """Hold every user and token, within the caller's transaction."""
     changed_rows(sa.delete(Hold))
     changed_rows(sa.insert(Hold).from_select(["user_id"], sa.select(User.id)))
     changed_rows(sa.insert(Hold).from_select(["token_id"], sa.select(ApiToken.id)))
@@ -47,12 +50,17 @@ def is_held(who: User | ApiToken) -> bool:
     return db.session.scalar(sa.select(Hold.id).where(_on(who))) is not None
 
 
+@transaction()
 def release(kept: Collection[User | ApiToken], actor: str) -> None:
     for who in kept:
-        if changed_rows(sa.delete(Hold).where(_on(who))):
-            action, name = ("user.keep", who.email) if isinstance(who, User) else ("token.keep", who.name)
-            audit.record(actor, action, name, detail=f"As {who.role}, after a restore")
-    db.session.commit()
+        lift(who, actor)
+
+
+def lift(who: User | ApiToken, actor: str) -> None:
+    """End one hold, if there is one, within the caller's transaction."""
+    if changed_rows(sa.delete(Hold).where(_on(who))):
+        action, name = ("user.keep", who.email) if isinstance(who, User) else ("token.keep", who.name)
+        audit.record(actor, action, name, detail=messages.kept_after_restore(who.role))
 
 
 def _on(who: User | ApiToken) -> sa.ColumnElement[bool]:

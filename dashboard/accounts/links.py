@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from dashboard.accounts import actions, queries
+from dashboard.accounts import actions, holds, messages, queries, sessions
 from dashboard.accounts.models import PasswordLink, Role, User
 from dashboard.audit import actions as audit
 from dashboard.audit.models import COMMAND_LINE
@@ -13,28 +13,36 @@ from dashboard.core import clock
 from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import fingerprint
 from dashboard.core.errors import NotFound
+from dashboard.core.i18n import _
 from dashboard.core.seen import UNSEEN, Seen
+from dashboard.core.transactions import transaction
 
 LIFETIME = timedelta(hours=24)
-SPENT = "This link has expired or has been used. Ask an admin for a new one."
 
 
+@transaction()
 def set_up_token() -> str | None:
     """A token for the first admin, or None once there is a user."""
     return None if queries.users() else _issue(None)
 
 
+@transaction()
 def invite(email: str, role: Role, actor: str) -> str:
+    """Add a user with no password, and return the token of their link."""
     user = actions.new_user(email, role, None, actor)
     db.session.flush()
     return _issue(user.id)
 
 
+@transaction()
 def reset_password(user: User, actor: str, seen: Seen = UNSEEN) -> str:
-    """The old password stops working at once, since it may have been stolen."""
+    """Return the token of a new link. The old password stops working at once, since it may have been stolen."""
     user = actions.locked_user(user.id)
-    seen.require(f"The password of {user.email}", email=user.email, password=user.password_mark)
-    if actor != COMMAND_LINE:  # Which is the way back in for the last admin.
+    subject = _("The password of %(email)s", email=user.email)
+    seen.require(subject, email=user.email, password=user.password_mark)
+    if actor == COMMAND_LINE:  # The way back in, also for the last admin and after a restore.
+        holds.lift(user, actor)
+    else:
         actions.keep_an_admin(besides=user)
     actions.replace_password(user, None)
     audit.record(actor, "user.reset_password", user.email)
@@ -48,21 +56,24 @@ def find(token: str) -> PasswordLink:
         or not clock.now() < link.expires_at <= clock.horizon() + LIFETIME
         or (link.user is None and queries.users())
     ):
-        raise NotFound(SPENT)
+        raise _spent()
     return link
 
 
-def redeem(token: str, email: str, password: str) -> User:
-    user = find(token).user
-    if not changed_rows(sa.delete(PasswordLink).filter_by(user_id=user.id if user else None)):
-        raise NotFound(SPENT)
-    if user is None:
-        user = actions.new_user(email, Role.ADMIN, password, actor="set-up link")
-    else:
-        actions.replace_password(user, password)
-        audit.record(user.email, "user.change_password", user.email, detail="By a one-time link")
-    db.session.commit()
-    return user
+def redeem(token: str, email: str, password: str, address: str) -> str:
+    """Spend a link on a password, and return the token of a new session. Only the first admin gives an email."""
+    if user := find(token).user:
+        sessions.refuse_if_held(user, address)
+    with transaction():
+        if not changed_rows(sa.delete(PasswordLink).filter_by(user_id=user.id if user else None)):
+            raise _spent()
+        if user is None:
+            user = actions.new_user(email, Role.ADMIN, password, actor="set-up link")
+            db.session.flush()
+        else:
+            actions.replace_password(user, password)
+            audit.record(user.email, "user.change_password", user.email, detail=messages.by_link())
+        return sessions.start(user, address)
 
 
 def _issue(user_id: int | None) -> str:
@@ -70,5 +81,8 @@ def _issue(user_id: int | None) -> str:
     db.session.add(
         PasswordLink(fingerprint=fingerprint(token), user_id=user_id, expires_at=clock.now() + LIFETIME)
     )
-    db.session.commit()
     return token
+
+
+def _spent() -> NotFound:
+    return NotFound(_("This link has expired or has been used. Ask an admin for a new one."))

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core.database import Model
 from dashboard.core.encryption import fingerprint
+from dashboard.core.i18n import lazy_gettext
 
 
 class Role(StrEnum):
@@ -15,9 +16,21 @@ class Role(StrEnum):
     OPERATOR = "operator"
     ADMIN = "admin"
 
+    @property
+    def label(self) -> str:
+        return str(_ROLE_LABELS[self])
+
     def covers(self, needed: "Role") -> bool:
+        """Whether this role may do all that the other may."""
         ranks = list(Role)
         return ranks.index(self) >= ranks.index(needed)
+
+
+_ROLE_LABELS = {
+    Role.VIEWER: lazy_gettext("Viewer"),
+    Role.OPERATOR: lazy_gettext("Operator"),
+    Role.ADMIN: lazy_gettext("Admin"),
+}
 
 
 class User(Model):
@@ -33,7 +46,7 @@ class User(Model):
 
     @property
     def password_mark(self) -> str | None:
-        """It changes with the password, and says nothing about it."""
+        """A short value that changes with the password, and says nothing about it."""
         return self.password_hash and fingerprint(self.password_hash)[:8]
 
 

@@ -12,6 +12,8 @@ from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.encryption import fingerprint
 from dashboard.core.errors import BadInput, UserError
+from dashboard.core.i18n import _, number
+from dashboard.core.transactions import stop_reading, transaction
 
 MIN_LENGTH = 12
 MAX_LENGTH = 1024
@@ -26,23 +28,35 @@ _hashing = threading.BoundedSemaphore(4)
 
 
 class Throttled(UserError):
-    pass
+    """There have been too many wrong passwords."""
 
 
 def hash_password(password: str) -> str:
     if not MIN_LENGTH <= len(password) <= MAX_LENGTH:
-        raise BadInput(f"A password has at least {MIN_LENGTH} characters, and at most {MAX_LENGTH:,}.")
+        raise BadInput(
+            _(
+                "A password has at least %(least)s characters, and at most %(most)s.",
+                least=MIN_LENGTH,
+                most=number(MAX_LENGTH),
+            )
+        )
     with _hashing:
         return hasher.hash(password)
 
 
 def verify(user: User | None, password: str, *, email: str, address: str) -> bool:
-    """The try is counted before it is checked, so that parallel guesses cannot slip under the limit."""
+    """Check a password, in transactions of its own.
+
+    The try is counted before it is checked, so that parallel guesses cannot slip under the limit.
+    """
     email = fingerprint(email)
     _count_try(email, address)
-    if not _matches(user.password_hash if user else None, password):
+    password_hash = user.password_hash if user else None
+    stop_reading()
+    if not _matches(password_hash, password):
         return False
-    db.session.execute(sa.delete(PasswordTry).filter_by(email=email, address=address))
+    with transaction():
+        db.session.execute(sa.delete(PasswordTry).filter_by(email=email, address=address))
     return True
 
 
@@ -62,18 +76,17 @@ def _matches(password_hash: str | None, password: str) -> bool:
 
 
 def _count_try(email: str, address: str) -> None:
-    db.session.execute(
-        sa.delete(PasswordTry).where(~PasswordTry.at.between(clock.now() - WINDOW, clock.horizon()))
-    )
-    db.session.add(this_try := PasswordTry(email=email, address=address, at=clock.now()))
-    db.session.commit()
+    with transaction():
+        recent = PasswordTry.at.between(clock.now() - WINDOW, clock.horizon())
+        db.session.execute(sa.delete(PasswordTry).where(~recent))
+        db.session.add(this_try := PasswordTry(email=email, address=address, at=clock.now()))
     if (
         _tries(email=email, address=address) > TRIES_PER_PAIR
         or max(_tries(email=email), _tries(address=address)) > TRIES_PER_EMAIL_OR_ADDRESS
     ):
-        db.session.delete(this_try)
-        db.session.commit()
-        raise Throttled("Too many wrong passwords. Try again in 15 minutes.")
+        with transaction():
+            db.session.delete(this_try)
+        raise Throttled(_("Too many wrong passwords. Try again in 15 minutes."))
 
 
 def _tries(**by: str) -> int:

@@ -4,11 +4,19 @@ import sqlalchemy as sa
 
 from dashboard.accounts.models import ApiToken, User
 from dashboard.core.database import db
+from dashboard.core.errors import NotFound
+from dashboard.core.i18n import _
 from dashboard.core.text import one_line
 
 
 def users() -> list[User]:
     return list(db.session.scalars(sa.select(User).order_by(User.email)))
+
+
+def user(user_id: int) -> User:
+    if found := db.session.scalar(sa.select(User).filter_by(id=user_id)):
+        return found
+    raise NotFound(_("That user has already been removed."))
 
 
 def user_by_email(email: str) -> User | None:

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from dashboard.core import clock
 from dashboard.core.database import Model, changed_rows, db
 from dashboard.core.encryption import Sealed, fingerprint, seal, unseal
+from dashboard.core.transactions import transaction
 
 LIFETIME = timedelta(minutes=5)
 
@@ -23,27 +24,27 @@ class Handover(Model):
     expires_at: Mapped[datetime]
 
 
+@transaction()
 def leave(content: dict[str, Any]) -> str:
-    """Returns the ticket that collects it."""
+    """Store the content, and return the ticket that collects it."""
     ticket = secrets.token_urlsafe(16)
     sealed = seal(json.dumps(content))
     db.session.add(
         Handover(fingerprint=fingerprint(ticket), content=sealed, expires_at=clock.now() + LIFETIME)
     )
-    db.session.commit()
     return ticket
 
 
+@transaction()
 def collect(ticket: str) -> dict[str, Any]:
-    """It works once. Later, or after `LIFETIME`, there is nothing."""
+    """Take the content. A second time, or after `LIFETIME`, there is nothing."""
     waiting = sa.delete(Handover).filter_by(fingerprint=fingerprint(ticket))
     sealed = db.session.scalar(waiting.where(Handover.expires_at > clock.now()).returning(Handover.content))
-    db.session.commit()
     return json.loads(unseal(sealed)) if sealed else {}
 
 
+@transaction()
 def drop_expired() -> None:
     changed_rows(
         sa.delete(Handover).where(~Handover.expires_at.between(clock.now(), clock.horizon() + LIFETIME))
     )
-    db.session.commit()

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Self, TypeVar
 
 from dashboard.core.errors import BadInput, Stale
+from dashboard.core.i18n import _
 
 T = TypeVar("T")
 
 
 def encode(values: Mapping[str, object]) -> str:
-    """For a form's hidden field. The values are not secret and not signed: they can only get a form refused."""
+    """Values for a form's hidden field. They are not secret and not signed: they can only get a form refused."""
     return json.dumps(values, default=str, separators=(",", ":"))
 
 
@@ -25,7 +26,7 @@ class Seen:
         try:
             return cls(dict(json.loads(text or "{}")))
         except (ValueError, TypeError, RecursionError):
-            raise BadInput("The form was damaged. Reload the page, and try again.") from None
+            raise BadInput(_("The form was damaged. Reload the page, and try again.")) from None
 
     def matches(self, **current: object) -> bool:
         """Whether the page showed all of these values."""
@@ -35,7 +36,10 @@ class Seen:
         return as_sent.items() <= self.values.items()
 
     def require(self, subject: str, /, **current: object) -> None:
-        """Refuse unless the page showed these values. The caller holds the lock that keeps them as they are."""
+        """Refuse unless the page showed these values. The caller holds the lock that keeps them as they are.
+
+        `subject` names what they are about, in the reader's language, such as "This alert".
+        """
         if not self.matches(**current):
             raise _stale(subject)
 
@@ -55,5 +59,8 @@ UNSEEN = Seen(None)
 
 def _stale(subject: str) -> Stale:
     return Stale(
-        f"{subject} has changed since the page was loaded, so nothing was done. Check it, and try again."
+        _(
+            "%(subject)s has changed since the page was loaded, so nothing was done. Check it, and try again.",
+            subject=subject,
+        )
     )

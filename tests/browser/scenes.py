@@ -38,7 +38,7 @@ class Scenes:
         return "/users"
 
     def user_with_password(self):
-        links.redeem(links.invite("first@example.com", Role.VIEWER, "test"), "", PASSWORD)
+        links.redeem(links.invite("first@example.com", Role.VIEWER, "test"), "", PASSWORD, "127.0.0.1")
         return "/users"
 
     def token(self):

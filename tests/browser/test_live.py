@@ -181,6 +181,6 @@ def test_a_new_role_reaches_an_open_page(open_tab, admin, mirror, console_errors
 
     expect(page.locator(".account")).to_contain_text("Viewer")
     expect(page.get_by_role("link", name="Users")).to_have_count(0)
-    expect(page.get_by_role("alert")).to_contain_text("needs the admin role")
+    expect(page.get_by_role("alert")).to_contain_text("needs the Admin role")
     page.close()
     console_errors[:] = [each for each in console_errors if "403" not in each]

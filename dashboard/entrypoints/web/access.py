@@ -14,6 +14,7 @@ from werkzeug.exceptions import Unauthorized
 
 from dashboard.accounts import holds, sessions, tokens
 from dashboard.accounts.models import Role, User
+from dashboard.core.i18n import _
 from dashboard.entrypoints.web import htmx
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -29,7 +30,7 @@ class AuthMethod(Flag):
 
 
 @dataclass(frozen=True)
-class Rule:
+class AccessRule:
     role: Role
     auth: AuthMethod
     max_bytes: int | None
@@ -45,16 +46,16 @@ class SignedIn(flask_login.UserMixin):  # type: ignore[misc]
 def requires(
     role: Role, auth: AuthMethod = AuthMethod.SESSION, *, max_bytes: int | None = None
 ) -> Callable[[F], F]:
-    """`max_bytes` raises the limit on the request's size, for those who pass."""
+    """Open a view to a role and those above it. `max_bytes` raises the limit on their requests' size."""
 
     def mark(view: F) -> F:
-        view.rule = Rule(role, auth, max_bytes)  # type: ignore[attr-defined]
+        view.rule = AccessRule(role, auth, max_bytes)  # type: ignore[attr-defined]
         return view
 
     return mark
 
 
-def rule_of(endpoint: str | None) -> Rule | None:
+def rule_of(endpoint: str | None) -> AccessRule | None:
     return getattr(current_app.view_functions.get(endpoint or ""), "rule", None)
 
 
@@ -84,7 +85,7 @@ def may(role: Role | str) -> bool:
 
 
 def caller_is(role: Role) -> bool:
-    """Whether by session or by token."""
+    """Whether the caller has a role, by session or by token."""
     return cast(Role, g.role).covers(role)
 
 
@@ -123,7 +124,14 @@ def _guard() -> ResponseReturnValue | None:
         return _to_sign_in()
     g.role = role
     if not role.covers(rule.role):
-        abort(403, f"That needs the {rule.role} role, and yours is {role}.")
+        abort(
+            403,
+            _(
+                "That needs the %(needed)s role, and yours is %(own)s.",
+                needed=rule.role.label,
+                own=role.label,
+            ),
+        )
     if rule.max_bytes:
         request.max_content_length = request.max_form_memory_size = rule.max_bytes
     return None
@@ -139,7 +147,7 @@ def _by_token() -> tuple[str, Role]:
             "Send a valid API token as “Authorization: Bearer …”.", None, WWWAuthenticate("bearer")
         )
     if holds.is_held(token):
-        abort(403, holds.WAITING)
+        abort(403, str(holds.WAITING))
     return token.actor, token.role
 
 

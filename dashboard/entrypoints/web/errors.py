@@ -11,26 +11,32 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from dashboard.accounts.passwords import Throttled
 from dashboard.core import db_errors
-from dashboard.core.database import db
 from dashboard.core.errors import BadInput, NotFound, UserError
+from dashboard.core.i18n import _, lazy_gettext, number
+from dashboard.core.transactions import stop_reading
 from dashboard.entrypoints.web import forms, htmx
 from dashboard.entrypoints.web.access import local_path
 from dashboard.providers.errors import ProviderError
 
 STATUSES = {BadInput: 400, NotFound: 404, Throttled: 429, ProviderError: 502, UserError: 409}
 HEADINGS = {
-    400: "That could not be read",
-    403: "You may not do that",
-    404: "Nothing is here",
-    409: "That cannot be done",
-    500: "Something went wrong",
+    400: lazy_gettext("That could not be read"),
+    403: lazy_gettext("You may not do that"),
+    404: lazy_gettext("Nothing is here"),
+    409: lazy_gettext("That cannot be done"),
+    413: lazy_gettext("That is too large"),
+    429: lazy_gettext("Too many requests"),
+    500: lazy_gettext("Something went wrong"),
+    502: lazy_gettext("The request to the provider failed"),
 }
 WORDING = {
-    404: "There is no such page.",
-    500: "Hookwatch failed, and its log has the details. Check the audit log before you repeat an action.",
+    404: lazy_gettext("There is no such page."),
+    405: lazy_gettext("This address does not take that kind of request."),
+    500: lazy_gettext(
+        "Hookwatch failed, and its log has the details. Check the audit log before you repeat an action."
+    ),
 }
-EXPIRED = "The form has expired, and nothing was done."
-DATABASE_DOWN = "Hookwatch cannot use its database. It may be down, or its disk full."
+DATABASE_DOWN = lazy_gettext("Hookwatch cannot use its database. It may be down, or its disk full.")
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +50,7 @@ def init_app(app: Flask) -> None:
 
 
 def _refused(refusal: UserError) -> ResponseReturnValue:
-    db.session.rollback()
+    stop_reading()
     if page := _page_of_form():
         forms.hand_back(refusal)
         return redirect(page, 303)
@@ -52,11 +58,11 @@ def _refused(refusal: UserError) -> ResponseReturnValue:
 
 
 def _form_expired(_error: CSRFError) -> ResponseReturnValue:
-    """Nothing that was typed is kept, since it may not be the reader's."""
+    """Ask for the form again. Nothing that was typed is kept, since it may not be the reader's."""
     if page := _page_of_form():
-        forms.hand_over(refusal=f"{EXPIRED} Try again.")
+        forms.hand_over(refusal=_("The form has expired, and nothing was done. Try again."))
         return redirect(page, 303)
-    return _show(400, f"{EXPIRED} Reload the page, and try again.")
+    return _show(400, _("The form has expired, and nothing was done. Reload the page, and try again."))
 
 
 def _page_of_form() -> str | None:
@@ -69,31 +75,33 @@ def _page_of_form() -> str | None:
 
 
 def _http_error(error: HTTPException) -> Response:
-    db.session.rollback()
+    stop_reading()
     status = error.code or 500
-    message = WORDING.get(status, error.description or "")
+    message = str(WORDING.get(status, error.description or ""))
     if isinstance(error, RequestEntityTooLarge):
-        message = f"The request is over the limit of {(request.max_content_length or 0) / 1e6:g} MB."
+        message = _(
+            "The request is over the limit of %(size)s MB.",
+            size=number((request.max_content_length or 0) / 1e6),
+        )
     response = _show(status, message)
     response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
     return response
 
 
 def _database_failed(error: sa.exc.SQLAlchemyError) -> Response:
-    """As text, since the navigation of a page needs the database too."""
+    """Answer with text, since the navigation of a page needs the database too."""
     log.error("%s", db_errors.explain(error))
-    return _show(503, db_errors.disk_trouble(error) or DATABASE_DOWN, as_page=False)
+    return _show(503, str(db_errors.disk_trouble(error) or DATABASE_DOWN), as_page=False)
 
 
 def _show(status: int, message: str, *, as_page: bool = True) -> Response:
-    title = HTTPStatus(status).phrase
     if _for_a_program():
-        response = jsonify(type="about:blank", title=title, status=status, detail=message)
+        response = jsonify(type="about:blank", title=HTTPStatus(status).phrase, status=status, detail=message)
         response.status_code, response.content_type = status, "application/problem+json"
         return response
     if htmx.is_htmx() or not as_page:
         return Response(message, status, mimetype="text/plain")
-    heading = HEADINGS.get(status, title.capitalize())
+    heading = str(HEADINGS.get(status, HEADINGS[409]))
     return make_response(
         render_template("error.html", status=status, heading=heading, message=message), status
     )

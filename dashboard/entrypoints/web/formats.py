@@ -4,21 +4,25 @@ import math
 import re
 from datetime import datetime, timedelta
 
+from babel.numbers import format_decimal
+
 from dashboard.accounts.models import Role
 from dashboard.core import clock
-from dashboard.core.i18n import between, duration
+from dashboard.core.i18n import _, between, duration, locale, number
 from dashboard.entrypoints.web import access
 from dashboard.mirror.deliveries.retries import Window
 from dashboard.mirror.endpoints.models import Endpoint
 
 
 def percent(share: float) -> str:
-    """Rounded down, so that only a perfect record reads 100%."""
-    return f"{math.floor(share * 1000 + 1e-9) / 10:g}%"
+    """A share as a percentage. It is rounded down, so that only a perfect record reads 100%."""
+    return _("%(number)s%%", number=number(math.floor(share * 1000 + 1e-9) / 10))
 
 
 def size(count: int) -> str:
-    return f"{count / 1e6:,.1f} MB" if count >= 1e6 else f"{count / 1e3:.1f} kB"
+    if count >= 1e6:
+        return _("%(number)s MB", number=_decimal(count / 1e6, "#,##0.0"))
+    return _("%(number)s kB", number=_decimal(count / 1e3, "0.0"))
 
 
 def age(moment: datetime) -> str:
@@ -31,12 +35,20 @@ def from_now(window: Window) -> str:
 
 
 def seconds(count: float) -> str:
-    return f"{count:.2f} s" if count < 10 else duration(timedelta(seconds=count))
+    return (
+        _("%(number)s sec", number=_decimal(count, "0.00"))
+        if count < 10
+        else duration(timedelta(seconds=count))
+    )
 
 
 def shown_url(endpoint: Endpoint) -> str:
-    """A viewer, which is also what Prometheus is, sees neither its credentials nor its query's values."""
+    """An endpoint's URL. A viewer, such as Prometheus, sees neither its credentials nor its query's values."""
     if access.caller_is(Role.OPERATOR):
         return endpoint.url
     address, mark, query = re.sub(r"(?<=//)[^/?]*@", "…@", endpoint.url).partition("?")
     return address + mark + "&".join(re.sub(r"^([^=]*=)?.+", r"\1…", pair) for pair in query.split("&"))
+
+
+def _decimal(value: float, pattern: str) -> str:
+    return format_decimal(value, pattern, locale=locale())

@@ -7,6 +7,7 @@ from flask_wtf.csrf import CSRFProtect
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from dashboard.accounts.sessions import LIFETIME
+from dashboard.core.i18n import _
 from dashboard.entrypoints.web.compression import compress
 from dashboard.entrypoints.web.mounting import Mount
 from dashboard.settings import Settings
@@ -53,7 +54,7 @@ def init_app(app: Flask, settings: Settings) -> None:
 def _refuse_other_sites() -> None:
     """A neighbouring site can plant a cookie, and a CSRF token to match. The browser says who sent the form."""
     if request.method == "POST" and request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
-        abort(403, "That form came from another site, so nothing was done.")
+        abort(403, _("That form came from another site, so nothing was done."))
 
 
 def _refuse_nul() -> None:

@@ -2,34 +2,64 @@
 
 from flask import Blueprint, current_app, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from wtforms import PasswordField, StringField
+from wtforms.validators import EqualTo, InputRequired
 
-from dashboard.accounts import actions, links, queries, sessions
+from dashboard.accounts import actions, links, passwords, queries, sessions
 from dashboard.accounts.models import Role
-from dashboard.core.errors import BadInput
-from dashboard.entrypoints.web import access
+from dashboard.core.i18n import _, lazy_gettext
+from dashboard.entrypoints.web import access, forms
 from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.replies import go_to
 
 blueprint = Blueprint("auth", __name__)
 
 
+class SignInForm(forms.Form):
+    email = StringField(lazy_gettext("Email"), [InputRequired()])
+    password = PasswordField(lazy_gettext("Password"), [InputRequired()])
+
+
+class NewPasswordForm(forms.Form):
+    password = PasswordField(
+        lazy_gettext("New password"),
+        [InputRequired()],
+        description=lazy_gettext("At least %(least)s characters.", least=passwords.MIN_LENGTH),
+        render_kw={"minlength": passwords.MIN_LENGTH},
+    )
+    again = PasswordField(
+        lazy_gettext("Type it again"),
+        [InputRequired(), EqualTo("password", lazy_gettext("The two passwords differ."))],
+    )
+
+
+class WelcomeForm(NewPasswordForm):
+    email = StringField(lazy_gettext("Email"), default="")
+    """Only the first admin chooses one."""
+
+
+class ChangePasswordForm(NewPasswordForm):
+    current = PasswordField(lazy_gettext("Current password"), [InputRequired()])
+
+
 @blueprint.route("/login", methods=["GET", "POST"])
 def login() -> ResponseReturnValue:
     destination = access.local_path(request.args.get("next"))
     if visitor := access.signed_in():  # In another tab, since this one was loaded.
-        sent = request.method == "POST"
-        return go_to(destination, f"You are already signed in, as {visitor.user.email}." if sent else None)
+        note = _("You are already signed in, as %(email)s.", email=visitor.user.email)
+        return go_to(destination, note if request.method == "POST" else None)
     if request.method != "POST":
-        return render_template("auth/login.html", unset=not queries.users())
+        return render_template("auth/login.html", form=forms.for_page(SignInForm), unset=not queries.users())
     _check_csrf_token()
-    access.enter(sessions.sign_in(request.form["email"], request.form["password"], _address()))
+    form = forms.read(SignInForm)
+    access.enter(sessions.sign_in(form.email.data or "", form.password.data or "", _address()))
     return go_to(destination)
 
 
 @blueprint.post("/logout")
 @requires(Role.VIEWER)
 def logout() -> ResponseReturnValue:
-    """An old tab has the token of an earlier session, so the browser's word on where it came from is enough."""
+    """Sign out. An old tab has an earlier session's CSRF token, so the browser's `Origin` is enough."""
     if request.origin != f"{request.scheme}://{request.host}":
         _check_csrf_token()
     if visitor := access.signed_in():
@@ -42,9 +72,10 @@ def logout() -> ResponseReturnValue:
 def welcome(token: str) -> ResponseReturnValue:
     invited = links.find(token).user
     if request.method != "POST":
-        return render_template("auth/welcome.html", invited=invited)
-    user = links.redeem(token, request.form.get("email", ""), _new_password())
-    access.enter(sessions.start(user, _address()))
+        form = forms.for_page(WelcomeForm, refill=not invited, email=invited.email if invited else "")
+        return render_template("auth/welcome.html", form=form, invited=invited)
+    form = forms.read(WelcomeForm)
+    access.enter(links.redeem(token, form.email.data or "", form.password.data or "", _address()))
     return go_to(url_for("overview.index"))
 
 
@@ -52,11 +83,11 @@ def welcome(token: str) -> ResponseReturnValue:
 @requires(Role.VIEWER)
 def account() -> ResponseReturnValue:
     if request.method != "POST":
-        return render_template("auth/account.html")
-    user = access.user()
-    actions.change_password(user, request.form["current"], _new_password(), _address())
-    access.enter(sessions.start(user, _address()))
-    return go_to(url_for("auth.account"), "Your password is changed, and your other sessions have ended.")
+        return render_template("auth/account.html", form=forms.for_page(ChangePasswordForm))
+    form = forms.read(ChangePasswordForm)
+    current, new = form.current.data or "", form.password.data or ""
+    access.enter(actions.change_password(access.user(), current, new, _address()))
+    return go_to(url_for("auth.account"), _("Your password is changed, and your other sessions have ended."))
 
 
 CHECK_THEIR_OWN_TOKEN = (login, logout)
@@ -64,12 +95,6 @@ CHECK_THEIR_OWN_TOKEN = (login, logout)
 
 def _check_csrf_token() -> None:
     current_app.extensions["csrf"].protect()
-
-
-def _new_password() -> str:
-    if request.form["password"] != request.form["again"]:
-        raise BadInput("The two passwords differ.")
-    return request.form["password"]
 
 
 def _address() -> str:
