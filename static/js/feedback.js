@@ -1,5 +1,7 @@
 // Every action shows that it is working, then its result.
 
+import { _ } from "./i18n.js";
+
 const toasts = document.getElementById("toasts");
 
 function toast(message, tone) {
@@ -47,14 +49,14 @@ function showFailure({ target, detail: { pathInfo } }, message) {
 document.addEventListener("htmx:responseError", (event) => {
   const { xhr } = event.detail;
   const ours = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
-  showFailure(event, ours ? xhr.responseText : `The request failed (${xhr.status}). Check whether it took effect.`);
+  showFailure(event, ours ? xhr.responseText : _("The request failed (%(status)s). Check whether it took effect.", { status: xhr.status }));
 });
-document.addEventListener("htmx:sendError", (event) => showFailure(event, "Hookwatch did not answer. Check whether the action took effect."));
+document.addEventListener("htmx:sendError", (event) => showFailure(event, _("Hookwatch did not answer. Check whether the action took effect.")));
 
 // The clipboard needs https or localhost. Elsewhere the text is offered for copying by hand.
 document.addEventListener("click", (event) => {
   const text = event.target.closest("[data-copy]")?.dataset.copy;
   if (text === undefined) return;
   const copied = navigator.clipboard?.writeText(text) ?? Promise.reject();
-  copied.then(() => toast("Copied.", "good"), () => prompt("Copy this:", text));
+  copied.then(() => toast(_("Copied."), "good"), () => prompt(_("Copy this:"), text));
 });

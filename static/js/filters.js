@@ -1,6 +1,7 @@
 // The filter bar, and the times that are typed into it.
 
 import { all, on } from "./dom.js";
+import { _ } from "./i18n.js";
 
 // A time is typed in the reader's zone, and sent in UTC by a hidden field.
 const sentBy = (input) => input.form.elements[input.dataset.moment];
@@ -14,7 +15,7 @@ function setMoment(input, utc) {
 function checkPeriod(form) {
   const { from, to } = form.elements;
   const backwards = from?.value && to?.value && new Date(from.value) >= new Date(to.value);
-  form.querySelector("[data-moment=to]")?.setCustomValidity(backwards ? "“To” must be later than “From”." : "");
+  form.querySelector("[data-moment=to]")?.setCustomValidity(backwards ? _("“To” must be later than “From”.") : "");
 }
 
 for (const input of all("[data-moment]")) setMoment(input, sentBy(input).value);

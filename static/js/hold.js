@@ -3,6 +3,7 @@
 // Only tables, and lists marked `data-steady`, are held. Their rows still change, as does all the rest of the page.
 
 import { all } from "./dom.js";
+import { _ } from "./i18n.js";
 
 const IDLE = 3000;
 const LISTS = "tbody, [data-steady]";
@@ -46,6 +47,6 @@ function showNote(id, held) {
   document.getElementById(id)?.remove();
   if (!held) return;
   const note = Object.assign(document.createElement("p"), { id, className: "notice", ariaHidden: "true" });
-  note.textContent = "Newer rows will appear when you pause.";
+  note.textContent = _("Newer rows will appear when you pause.");
   document.getElementById("toasts").append(note);
 }

@@ -1,6 +1,12 @@
 // The ticked dead letters, and the bar that acts on them.
 
 import { all, on } from "./dom.js";
+import { ngettext } from "./i18n.js";
+
+const labels = {
+  redeliver: (count) => ngettext("Redeliver %(num)s ticked dead letter…", "Redeliver %(num)s ticked dead letters…", count),
+  dismiss: (count) => ngettext("Dismiss %(num)s ticked dead letter…", "Dismiss %(num)s ticked dead letters…", count),
+};
 
 function countTicked() {
   const bar = document.getElementById("ticked");
@@ -9,7 +15,7 @@ function countTicked() {
   for (const box of all("[form=ticked]:checked:disabled")) box.checked = false;
   const count = all("[form=ticked]:checked").length;
   bar.hidden = !count;
-  for (const label of all("[data-ticked]", bar)) label.textContent = `${count} ticked dead letter${count === 1 ? "" : "s"}`;
+  for (const button of all("button[name=purpose]", bar)) button.textContent = labels[button.value](count);
 }
 
 on("change", "[data-tick-all]", (master) => all("[form=ticked]:enabled").forEach((box) => (box.checked = master.checked)));

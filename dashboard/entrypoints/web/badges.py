@@ -20,7 +20,9 @@ _BY_TONE = {
     },
     "warn": {
         "acknowledged": lazy_gettext("Acknowledged"),
+        "checking": lazy_gettext("Checking"),
         "disowned": lazy_gettext("Id not confirmed"),
+        "empty": lazy_gettext("List empty"),
         "importing": lazy_gettext("First import"),
         "incomplete": lazy_gettext("List incomplete"),
         "owed": lazy_gettext("Unresolved dead letters"),

@@ -1,9 +1,9 @@
 """What every template can use."""
 
-from flask import Flask, current_app
+from flask import Flask
 
 from dashboard.core import clock, i18n, text
-from dashboard.entrypoints.web import access, alarm, badges, formats, htmx, links, scope, static_files
+from dashboard.entrypoints.web import access, alarm, badges, formats, htmx, layout, links, scope, static_files
 from dashboard.mirror.deliveries.filters import NO_TYPE
 from dashboard.mirror.sync import freshness
 from dashboard.monitoring.alerts import queries as alerts
@@ -35,7 +35,6 @@ def init_app(app: Flask) -> None:
         failing_channels=alerts.failing_channels,
         freshness_of=freshness.of,
         here=links.here,
-        is_plain_page=_is_plain_page,
         is_refresh=htmx.is_htmx,
         link=links.link,
         may=access.may,
@@ -46,12 +45,5 @@ def init_app(app: Flask) -> None:
     )
     # Not an import in each template, because a block rendered by itself skips its template's imports.
     app.context_processor(lambda: {"ui": jinja.get_template("ui.html").module})
+    layout.init_app(app)
     static_files.init_app(app)
-
-
-def _is_plain_page(view: str) -> bool:
-    """Whether a link can lead to it with no id, and so for any connection."""
-    rules = current_app.url_map.iter_rules()
-    return any(
-        rule.endpoint == view and not rule.arguments and "GET" in (rule.methods or ()) for rule in rules
-    )

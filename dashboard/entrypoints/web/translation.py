@@ -1,19 +1,27 @@
-"""Gives pages their language, and templates `_`, `ngettext` and `{% trans %}`."""
+"""Gives pages their language, templates `_`, `ngettext` and `{% trans %}`, and scripts their translations."""
 
+import json
+from functools import cache
 from gettext import NullTranslations
 from typing import cast
 
 import flask_babel
+from babel import Locale
+from babel.messages.extract import extract_from_dir
 from flask import Flask, g
 from markupsafe import Markup
 
-from dashboard.core import i18n
+from dashboard.core import assets, i18n
+
+PLURAL_SAMPLES = (*range(200), 1_000_000)
+"""Counts that between them need every plural form of every language."""
 
 
 def init_app(app: Flask) -> None:
     flask_babel.Babel(app, default_locale=str(i18n.DEFAULT_LOCALE))
     app.jinja_env.policies["ext.i18n.trimmed"] = True
     app.jinja_env.globals.update(_=_gettext, gettext=_gettext, ngettext=_ngettext)
+    app.jinja_env.globals.update(language=_language, script_translations=_script_translations)
 
 
 def _gettext(text: str, /, **values: object) -> Markup:
@@ -31,3 +39,27 @@ def _catalog() -> NullTranslations:
     if (catalog := g.get("catalog")) is None:
         catalog = g.catalog = flask_babel.get_translations()
     return cast(NullTranslations, catalog)
+
+
+def _language() -> str:
+    return str(i18n.locale()).replace("_", "-")
+
+
+def _script_translations() -> str:
+    """The JSON that `static/js/i18n.js` reads. English needs none, since the scripts are written in it."""
+    locale = i18n.locale()
+    return "{}" if locale == i18n.DEFAULT_LOCALE else _translate_scripts(_catalog(), locale)
+
+
+@cache
+def _translate_scripts(catalog: NullTranslations, locale: Locale) -> str:
+    """A plural has a text for each category, such as "one" or "few", which is how browsers name the forms."""
+    samples = {locale.plural_form(count): count for count in PLURAL_SAMPLES}
+    translations: dict[str, str | dict[str, str]] = {}
+    for _file, _line, text, *_rest in extract_from_dir(assets.STATIC / "js", [("*.js", "javascript")]):
+        if isinstance(text, str):
+            translations[text] = catalog.gettext(text)
+        else:
+            one, many = text[:2]
+            translations[one] = {form: catalog.ngettext(one, many, count) for form, count in samples.items()}
+    return json.dumps(translations, ensure_ascii=False)

@@ -3,6 +3,7 @@
 from flask import Blueprint, render_template, request
 
 from dashboard.accounts.models import Role
+from dashboard.entrypoints.web import layout
 from dashboard.entrypoints.web.access import requires
 
 blueprint = Blueprint("navigation", __name__)
@@ -12,4 +13,4 @@ blueprint = Blueprint("navigation", __name__)
 @requires(Role.VIEWER)
 def menu() -> str:
     """`view` is that of the page which the reader is on."""
-    return render_template("layout/menu.html", view=request.args.get("view", ""))
+    return render_template("layout/menu.html", menu=layout.menu(request.args.get("view", "")))
