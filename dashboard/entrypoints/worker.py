@@ -18,6 +18,8 @@ from dashboard.app import create_app
 from dashboard.core import clock, db_errors, handovers
 from dashboard.core.leases import LeaseLost, stopping
 from dashboard.entrypoints import logs
+from dashboard.ledger import crashes
+from dashboard.mirror.deliveries import chains
 from dashboard.mirror.events import confirming, retention
 from dashboard.mirror.sync import actions as sync
 from dashboard.mirror.sync import downloads, schedule
@@ -34,8 +36,13 @@ THREADS = 256
 TICK_SECONDS = 0.5
 COMPLAINT_SECONDS = 10
 
+
+def close_overdue_calls() -> None:
+    crashes.close_overdue(chains.following)
+
+
 PERIODIC_TASKS: list[tuple[Callable[[], object], float]] = [
-    (upkeep.close_overdue_calls, 5),
+    (close_overdue_calls, 5),
     (registering.settle, 2),
     (cutovers.settle, 2),
     (secrets.wipe_expired, 30),

@@ -3,9 +3,10 @@ from collections import Counter
 import pytest
 
 from dashboard.audit.models import OUTSIDE, Entry
+from dashboard.ledger import crashes
 from dashboard.ledger.models import Operation
+from dashboard.mirror.deliveries import chains
 from dashboard.mirror.sync import freshness
-from dashboard.operations.recovery import upkeep
 from dashboard.operations.recovery.models import Job
 from dashboard.simulator.ishtaran.deliveries import Status
 from tests.support import recount
@@ -27,7 +28,7 @@ def test_nothing_is_lost_or_doubled_under_faults(request, engine, mirror, instal
         soak.round()
     soak.calm_down()
     mirror.skip_the_waits()
-    upkeep.close_overdue_calls()
+    crashes.close_overdue(chains.following)
     assert not any(done.error for done in mirror.sync())
 
     assert not freshness.warnings(None)

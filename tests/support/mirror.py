@@ -9,6 +9,7 @@ from dashboard.core.database import db
 from dashboard.core.leases import Lease, LeaseRecord
 from dashboard.ledger import queries as operations
 from dashboard.ledger.models import Operation
+from dashboard.ledger.policies import DEADLINE
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.deliveries import dead_letters
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
@@ -83,7 +84,7 @@ class Mirror:
 
     def skip_the_waits(self, of_calls=True):
         """Every lease, and every call in flight, would time out by itself within two minutes."""
-        long_ago = datetime.now(UTC) - operations.DEADLINE
+        long_ago = datetime.now(UTC) - DEADLINE
         for name in db.session.scalars(sa.select(LeaseRecord.name)).all():
             db.session.execute(sa.update(LeaseRecord).filter_by(name=name).values(expires_at=long_ago))
             db.session.commit()

@@ -9,12 +9,13 @@ from dashboard.core.text import one_line, plural
 from dashboard.entrypoints import server
 from dashboard.entrypoints.cli.context import enter_app, load_app
 from dashboard.entrypoints.worker import work
+from dashboard.ledger import crashes
 from dashboard.mirror.connections import queries as connections
+from dashboard.mirror.deliveries import chains
 from dashboard.mirror.events import confirming
 from dashboard.mirror.sync.actions import sync_everything
 from dashboard.mirror.sync.models import Pass
 from dashboard.operations.capture import actions as captures
-from dashboard.operations.recovery import upkeep
 from dashboard.operations.rotation import upkeep as cutovers
 
 DEFAULT_PORT = 8000
@@ -53,7 +54,7 @@ def sync(connection: str | None) -> None:
     todo = [chosen] if chosen else connections.live()
     if not todo:
         raise UserError("There is no connection. Set the ISHTARAN_… settings, or add one in the browser.")
-    upkeep.close_overdue_calls()
+    crashes.close_overdue(chains.following)
     passes = [done for each in todo for done in sync_everything(each)]
     cutovers.settle()
     captures.settle()

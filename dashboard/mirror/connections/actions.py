@@ -14,7 +14,6 @@ from dashboard.mirror.connections import queries
 from dashboard.mirror.connections.models import Budget, Connection, FormerName
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import Credentials
-from dashboard.settings import Settings
 
 SETTINGS = "settings"
 
@@ -33,14 +32,14 @@ def archive(connection: Connection, actor: str, seen: Seen = UNSEEN) -> None:
     """Stop calling the provider, and forget the password. The history stays."""
     lock(Connection, connection.id)
     seen.require("This connection", name=connection.name, archived=connection.archived)
-    if connection.from_settings and _described_by(settings.current()).get(connection.provider):
+    if connection.from_settings and settings.current().connections.get(connection.provider):
         raise UserError(f"{connection.name} comes from the settings. Take it out of them first, and restart.")
     _archive(connection, actor)
 
 
 def adopt_settings() -> None:
     """Bring the connections that the settings describe into the database, in the caller's transaction."""
-    for provider, credentials in _described_by(settings.current()).items():
+    for provider, credentials in settings.current().connections.items():
         connection = find(provider, credentials) or _likely_owner(provider, credentials)
         for other in queries.live():
             if other.from_settings and other.provider == provider and other is not connection:
@@ -103,21 +102,6 @@ def change(connection: Connection, name: str, watch_only: bool, actor: str) -> N
     if details:
         _audit(actor, "connection.change", connection, " ".join(details))
     db.session.flush()
-
-
-def _described_by(settings: Settings) -> dict[str, Credentials]:
-    described = {}
-    if settings.ishtaran_base_url and settings.ishtaran_email and settings.ishtaran_password:
-        described["ishtaran"] = Credentials(
-            settings.ishtaran_base_url,
-            str(settings.ishtaran_organization_id),
-            settings.ishtaran_email,
-            settings.ishtaran_password.get_secret_value(),
-        )
-    if settings.ari_base_url and settings.ari_subscription_key:
-        key = settings.ari_subscription_key.get_secret_value()
-        described["ari"] = Credentials(settings.ari_base_url, "", "", key)
-    return described
 
 
 def _likely_owner(provider: str, credentials: Credentials) -> Connection | None:

@@ -18,7 +18,7 @@ class ErrorText(Model):
     __tablename__ = "errors"
 
     id: Mapped[int] = mapped_column(sa.BigInteger, primary_key=True, autoincrement=False)
-    """A hash of the text."""
+    """A hash of the cause and the text."""
     text: Mapped[str]
     folded: Mapped[str]
     """The text without case, which SQLite can only take off ASCII."""

@@ -25,6 +25,7 @@ from dashboard.core.database import (
 from dashboard.mirror.deliveries import causes, chains, lineage, tallies
 from dashboard.mirror.deliveries.models import Absence, Attempt, Delivery, DeliveryDismissal, ErrorText
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.providers.profile import Profile
 from dashboard.providers.values import UNFINISHED, DeliveryStatus, RemoteDelivery
 
 
@@ -86,7 +87,9 @@ def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery], before: Mapping[st
     if not written:
         return 0
 
-    error_ids = _store_errors({row.last_error for row in written if row.last_error})
+    error_ids = _store_errors(
+        {row.last_error for row in written if row.last_error}, endpoint.connection.profile
+    )
     roots = lineage.link(endpoint, written)
 
     keys = (endpoint.connection_id, endpoint.id)
@@ -207,15 +210,18 @@ def _has_failed(row: RemoteDelivery) -> bool:
     return bool(row.attempt_count and row.last_error)
 
 
-def _store_errors(texts: set[str]) -> dict[str, int]:
+def _store_errors(texts: set[str], profile: Profile) -> dict[str, int]:
+    """Returns each text's id. The cause is part of it, since two providers may mean different things by a text."""
+    cause_of = {text: causes.classify(text, profile) for text in texts}
     ids = {
-        text: int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True) for text in texts
+        text: int.from_bytes(blake2b(f"{cause}\n{text}".encode(), digest_size=8).digest(), signed=True)
+        for text, cause in cause_of.items()
     }
     if ids:
         db.session.execute(
             upsert(ErrorText).on_conflict_do_nothing(),
             [  # In one order, so that two writers cannot deadlock.
-                {"id": ids[text], "text": text, "folded": text.casefold(), "cause": causes.classify(text)}
+                {"id": ids[text], "text": text, "folded": text.casefold(), "cause": cause_of[text]}
                 for text in sorted(ids)
             ],
         )

@@ -18,6 +18,7 @@ from dashboard.mirror.connections.clients import provider_for
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import accounts
 from dashboard.mirror.endpoints import actions as endpoints
+from dashboard.mirror.events import captures
 from dashboard.mirror.sync import downloads, queries, schedule
 from dashboard.mirror.sync.models import Pass, PassKind, SyncTask, Use
 from dashboard.mirror.sync.reading import Reader, SyncStats
@@ -132,6 +133,7 @@ def _read_endpoints(task: SyncTask, provider: Provider, lease: Lease, stats: Syn
             stats.written = endpoints.store(
                 connection, listed, before=before, first_import=not task.completed_at
             )
+            captures.mark_endpoints(connection)
             return
         connection.refusal = question = accounts.question(connection)
     raise UserError(question)

@@ -7,11 +7,12 @@ from dashboard.core.database import db
 from dashboard.core.leases import TERM, Lease
 from dashboard.entrypoints.worker import Worker
 from dashboard.ledger import actions as ledger
+from dashboard.ledger import crashes
 from dashboard.ledger.models import Kind
 from dashboard.mirror.connections.budget import SharedBudget
+from dashboard.mirror.deliveries import chains
 from dashboard.mirror.sync import freshness
 from dashboard.mirror.sync.models import SyncTask
-from dashboard.operations.recovery import upkeep
 from dashboard.providers.errors import RateLimited
 from dashboard.simulator import Fault
 from tests.support.clocks import HOUR, an_hour_fast
@@ -82,10 +83,9 @@ def test_a_holder_renews_its_lease_by_the_corrected_clock(app, sim):
 
 def test_a_call_that_was_claimed_in_the_future_is_not_waited_for(mirror):
     with an_hour_fast():
-        call = ledger.intend_one(mirror.connection.id, Kind.DEACTIVATE, "slot", "target", ACTOR)
-        ledger.claim(call)
+        call = ledger.begin(mirror.connection.id, Kind.DEACTIVATE, "slot", "target", ACTOR)
         db.session.commit()
-    upkeep.close_overdue_calls()
+    crashes.close_overdue(chains.following)
 
     assert call.state == "unknown"
 
