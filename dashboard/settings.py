@@ -32,10 +32,13 @@ from dashboard.providers.values import Credentials
 
 PROVIDER_PREFIXES = ("ishtaran_", "ari_")
 SHORTEST_KEY = 16
+_OPTION = re.compile(r"[?&](?!password=)[a-z_]+=[^&]*")
 
 
 def _postgresql(text: str) -> str:
     scheme, separator, rest = text.partition("://")
+    if parts := re.fullmatch(r"([^?]*@[^@/?]*/[^@?]*)(\?.*)", rest):  # An option may hold an @ of its own.
+        rest = parts[1] + _OPTION.sub(lambda option: option[0].replace("@", "%40"), parts[2])
     # The rest of the password would be taken for the host, which errors name.
     if re.search(r":.*@.*@|[?&]password=[^&]*@", rest, re.DOTALL):
         raise ValueError("has an unescaped @. In a password, write @ as %40")
@@ -118,6 +121,11 @@ VARIABLES = [_variable(field) for field in Settings.model_fields]
 
 def variables() -> list[str]:
     return VARIABLES
+
+
+def no_connection_advice() -> str:
+    names = " or ".join(provider.profile.variables["base_url"] for provider in PROVIDERS.values())
+    return f"There is no connection. Set {names} and the settings that go with it, or add one in the browser."
 
 
 def current() -> Settings:

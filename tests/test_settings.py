@@ -79,6 +79,16 @@ def test_an_escaped_at_sign_is_part_of_the_password(env_file, user):
     assert (url.username, url.password, url.host) == (user, "a@b", "db")
 
 
+@pytest.mark.parametrize("authority", ["hw:pw@db", "hw@db:5432"])
+def test_an_option_may_hold_an_at_sign(env_file, authority):
+    address = f"postgresql://{authority}/hw?sslmode=require&application_name=hookwatch@prod"
+
+    settings = load({"HOOKWATCH_DATABASE_URL": address, "HOOKWATCH_SECRET_KEY": "k" * 16}, env_file)
+
+    url = sa.make_url(settings.database_url)
+    assert (url.username, url.host, url.query["application_name"]) == ("hw", "db", "hookwatch@prod")
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -12,6 +12,7 @@ from sqlalchemy.orm import InstrumentedAttribute
 
 from dashboard.core.database import BATCH, db, from_micros, to_micros
 from dashboard.core.errors import BadInput
+from dashboard.core.i18n import _
 
 T = TypeVar("T")
 PAGE_SIZE = 50
@@ -69,5 +70,5 @@ def _read(cursor: str, prefix: str) -> tuple[datetime, int]:
     """The prefix keeps a cursor of one order from being used in the other."""
     match = re.fullmatch(prefix + r"([0-9]{1,17})-([0-9]{1,9})", cursor.strip())
     if not match:
-        raise BadInput("The cursor cannot be read. Start again from the first page.")
+        raise BadInput(_("The cursor cannot be read. Start again from the first page."))
     return from_micros(int(match[1])), int(match[2])

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import TypeVar
 
 from dashboard.core.errors import BadInput
+from dashboard.core.i18n import _, number
 from dashboard.core.text import clip, one_line
 
 E = TypeVar("E", bound=StrEnum)
@@ -29,9 +30,21 @@ class Parameters:
         self._sizes: Counter[str] = Counter()
         for name, value in pairs:
             if name not in known:
-                raise BadInput(f"There is no filter “{clip(name, 40)}”. The filters are {', '.join(known)}.")
+                raise BadInput(
+                    _(
+                        "There is no filter “%(name)s”. The filters are %(known)s.",
+                        name=clip(name, 40),
+                        known=", ".join(known),
+                    )
+                )
             if len(value) > MAX_LENGTH:
-                raise BadInput(f"The filter “{name}” is longer than {MAX_LENGTH} characters.")
+                raise BadInput(
+                    _(
+                        "The filter “%(name)s” is longer than %(limit)s characters.",
+                        name=name,
+                        limit=number(MAX_LENGTH),
+                    )
+                )
             if text := one_line(value):
                 self.pairs.append((name, text))
                 self._count(name, self._sizes[name] + 1)
@@ -39,7 +52,7 @@ class Parameters:
     @property
     def narrowed(self) -> bool:
         """They ask for less than everything in a connection."""
-        return any(name != "connection" for name, _ in self.pairs)
+        return any(name != "connection" for name, _value in self.pairs)
 
     def all(self, name: str) -> list[str]:
         return list(dict.fromkeys(value for key, value in self.pairs if key == name))
@@ -47,7 +60,13 @@ class Parameters:
     def one(self, name: str) -> str | None:
         values = self.all(name)
         if len(values) > 1:
-            raise BadInput(f"The filter “{name}” takes one value, and has {len(values)}.")
+            raise BadInput(
+                _(
+                    "The filter “%(name)s” takes one value, and has %(count)s.",
+                    name=name,
+                    count=number(len(values)),
+                )
+            )
         return values[0] if values else None
 
     def words(self, name: str, *, keep_case: bool = False) -> list[str]:
@@ -55,7 +74,7 @@ class Parameters:
         values = (value if keep_case else value.lower() for value in self.all(name))
         words = [word.strip() for value in values for word in re.split("[,;]", value)]
         if words and not any(words):
-            raise BadInput(f"The filter “{name}” holds only separators.")
+            raise BadInput(_("The filter “%(name)s” holds only separators.", name=name))
         words = list(dict.fromkeys(filter(None, words)))
         self._count(name, len(words))
         return words
@@ -64,14 +83,21 @@ class Parameters:
         by_letters = {_letters(member): member for member in kind}
         for word in self.words(name):
             if _letters(word) not in by_letters:
-                raise BadInput(f"“{word}” is not a known {name}. Choose from {', '.join(kind)}.")
+                raise BadInput(
+                    _(
+                        "“%(value)s” is not a known %(name)s. Choose from %(choices)s.",
+                        value=word,
+                        name=name,
+                        choices=", ".join(kind),
+                    )
+                )
         return list(dict.fromkeys(by_letters[_letters(word)] for word in self.words(name)))
 
     def period(self) -> tuple[datetime | None, datetime | None]:
         """`from`, inclusive, and `to`, exclusive."""
         start, end = self.moment("from"), self.moment("to")
         if start and end and start >= end:
-            self.reject("“From” must be earlier than “To”.")
+            self.reject(_("“From” must be earlier than “To”."))
         return start, end
 
     def moment(self, name: str) -> datetime | None:
@@ -86,7 +112,11 @@ class Parameters:
             moment = None
         if moment is None or moment.tzinfo is None or not 1970 < moment.year < 3000:
             raise BadInput(
-                f"The filter “{name}” needs a time with its zone, such as 2026-09-10T12:00:00Z, not “{text}”."
+                _(
+                    "The filter “%(name)s” needs a time with its zone, such as 2026-09-10T12:00:00Z, not “%(text)s”.",
+                    name=name,
+                    text=text,
+                )
             )
         return moment.astimezone(UTC)
 
@@ -99,7 +129,7 @@ class Parameters:
     def _count(self, name: str, size: int) -> None:
         self._sizes[name] = size
         if self._sizes.total() > MAX_VALUES:
-            raise BadInput(f"A filter takes at most {MAX_VALUES} values.")
+            raise BadInput(_("A filter takes at most %(limit)s values.", limit=number(MAX_VALUES)))
 
 
 def _letters(word: str) -> str:

@@ -64,8 +64,8 @@ class Provider:
         self.http = Transport(self.profile.label, credentials.base_url, rate_limiter, self.is_own_error)
 
     @staticmethod
-    def read_account(text: str) -> str:
-        """The account's id in its one spelling. Raises ValueError."""
+    def read_account(text: str, field: str = "") -> str:
+        """The account's id in its one spelling. Raises a ValueError that says what `field` must hold."""
         return text.strip()
 
     @staticmethod
@@ -82,6 +82,11 @@ class Provider:
     def resources_in(fields: Sequence[Field]) -> list[Resource]:
         """Those that a payload names. Events that share one belong to the same story."""
         return []
+
+    @staticmethod
+    def status_filter(status: DeliveryStatus) -> str:
+        """What is sent to list only the deliveries with this status, for reports."""
+        return f"status={status}"
 
     def check(self) -> list[RemoteEndpoint | Unreadable]:
         """Prove that the credentials work by listing the endpoints, or say which part is wrong."""

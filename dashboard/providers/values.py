@@ -100,11 +100,16 @@ class Resource(NamedTuple):
 
     kind: str
     id: str
+    label: str
+    """Its kind, in the reader's language."""
 
 
 @dataclass(frozen=True)
 class ResourceState:
     status: str | None
+    """None if it is not one that we know."""
+    label: str | None
+    """The status, in the reader's language."""
     body: bytes
 
 

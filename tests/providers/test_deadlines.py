@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from dashboard.ledger.queries import DEADLINE
+from dashboard.ledger.policies import DEADLINE
 from dashboard.mirror.connections.clients import provider_for
 from dashboard.providers import metering, transport
 from dashboard.providers.errors import Unanswered, Unreachable

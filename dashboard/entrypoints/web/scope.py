@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from flask import g, request
 
 from dashboard.core.errors import BadInput, NotFound
+from dashboard.core.i18n import lazy_gettext
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import queries as deliveries
@@ -16,6 +17,24 @@ from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
 
 T = TypeVar("T")
+
+
+class _LookupErrors(NamedTuple):
+    missing: str
+    elsewhere: str
+    ambiguous: str
+
+
+_NO_ENDPOINT = _LookupErrors(
+    lazy_gettext("No endpoint has that id. If it is new, it will be here after the next sync."),
+    lazy_gettext("That endpoint is on %(actual)s, and not on %(chosen)s."),
+    lazy_gettext("More than one connection has that endpoint id. Choose the connection."),
+)
+_NO_DELIVERY = _LookupErrors(
+    lazy_gettext("No delivery has that id. If it is new, it will be here after the next sync."),
+    lazy_gettext("That delivery is on %(actual)s, and not on %(chosen)s."),
+    lazy_gettext("More than one connection has that delivery id. Choose the connection."),
+)
 
 
 def all_connections() -> list[Connection]:
@@ -78,11 +97,11 @@ def event_types() -> list[str]:
 
 
 def endpoint(provider_id: str) -> Endpoint:
-    return _only(endpoints.with_ids([provider_id], None), "endpoint", lambda each: each.connection)
+    return _only(endpoints.with_ids([provider_id], None), lambda each: each.connection, _NO_ENDPOINT)
 
 
 def delivery(provider_id: str) -> Delivery:
-    return _only(deliveries.with_id(provider_id, None), "delivery", lambda each: each.endpoint.connection)
+    return _only(deliveries.with_id(provider_id, None), lambda each: each.endpoint.connection, _NO_DELIVERY)
 
 
 def nearest(found: list[T], connection_of: Callable[[T], Connection]) -> list[T]:
@@ -91,14 +110,16 @@ def nearest(found: list[T], connection_of: Callable[[T], Connection]) -> list[T]
     return chosen or [each for each in found if not connection_of(each).archived] or found
 
 
-def _only(found: list[T], noun: str, connection_of: Callable[[T], Connection]) -> T:
+def _only(found: list[T], connection_of: Callable[[T], Connection], errors: _LookupErrors) -> T:
     if not found:
-        raise NotFound(f"No {noun} has that id. If it is new, it will be here after the next full pass.")
+        raise NotFound(str(errors.missing))
     chosen = connection()
     if chosen and chosen not in map(connection_of, found):
-        raise NotFound(f"That {noun} is on {connection_of(found[0]).name}, and not on {chosen.name}.")
+        raise NotFound(
+            str(errors.elsewhere) % {"actual": connection_of(found[0]).name, "chosen": chosen.name}
+        )
     if chosen or request.method == "GET":  # A form may have been drawn before its connection was archived.
         found = nearest(found, connection_of)
     if len(found) > 1:
-        raise BadInput(f"More than one connection has that {noun} id. Choose the connection.")
+        raise BadInput(str(errors.ambiguous))
     return found[0]

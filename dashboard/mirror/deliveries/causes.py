@@ -1,4 +1,4 @@
-"""Sorts error texts into causes. The wording is not documented, and may be Portuguese."""
+"""The causes of failed deliveries, with their labels and remedies. Each provider reads its own error texts."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,11 @@ from hashlib import blake2b
 from http import HTTPStatus
 from itertools import combinations
 
+from babel import Locale
+
+from dashboard.core.i18n import _, lazy_gettext, locale
 from dashboard.core.text import clip, one_line
+from dashboard.providers.delivery_errors import NetworkFailure
 from dashboard.providers.ishtaran.profile import PROFILE as _OLD
 from dashboard.providers.profile import Profile
 
@@ -17,45 +21,76 @@ UNRECOGNISED = "other-"
 TIME_OUTS = ("timeout", "http-408", "http-504", "http-524")
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
+_STATUSES = {f"http-{status}": status for status in range(300, 600)}
 _VARIABLE = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[\w-]*\d[\w:.+/-]*(?<![.:])", re.I)
+"""Any UUID, such as a receiver's request id, and any word with a digit."""
 _MASK_RUN = re.compile(r"#(?:[\s,]*#)+")
 
-_WORDING = {
-    "timeout": (
-        "Time-out",
-        "The receiver is slow or overloaded. It may have done the work all the same, so check before redelivering.",
+_LABELS = {
+    NetworkFailure.TIMEOUT: lazy_gettext("Time-out"),
+    NetworkFailure.DNS: lazy_gettext("DNS failure"),
+    NetworkFailure.TLS: lazy_gettext("TLS failure"),
+    NetworkFailure.REFUSED: lazy_gettext("Connection refused"),
+    NO_ERROR: lazy_gettext("No error given"),
+}
+_TOO_SLOW = lazy_gettext(
+    "The receiver is slow or overloaded. It may still have done the work, so check before redelivering."
+)
+_REMEDIES = {
+    NetworkFailure.TIMEOUT: _TOO_SLOW,
+    NetworkFailure.DNS: lazy_gettext(
+        "The host name does not resolve. Check its DNS record, and the domain’s renewal."
     ),
-    "dns": ("DNS failure", "The host name does not resolve. Check its DNS record, and the domain’s renewal."),
-    "tls": ("TLS failure", "Check the certificate’s expiry, its chain and its host name."),
-    "refused": (
-        "Connection refused",
-        "Nothing is listening. Check that the receiver runs, and the firewall.",
+    NetworkFailure.TLS: lazy_gettext("Check the certificate’s expiry, its chain and its host name."),
+    NetworkFailure.REFUSED: lazy_gettext(
+        "Nothing is listening. Check that the receiver runs, and the firewall."
     ),
-    NO_ERROR: ("No error given", "The provider gave no reason. Look in the receiver’s logs."),
+    NO_ERROR: lazy_gettext("The provider gave no reason. Look in the receiver’s logs."),
+    "http-401": lazy_gettext("The receiver rejects the signature. Check its signing secret and its clock."),
+    "http-403": lazy_gettext(
+        "Check the signing secret, and any firewall or allow-list in front of the receiver."
+    ),
+    "http-404": lazy_gettext("The receiver has no such path. Check its routes, and the last deploy."),
+    "http-405": lazy_gettext("The receiver does not accept POST at that path."),
+    "http-413": lazy_gettext("The receiver, or a proxy, refuses a body of this size."),
+    "http-429": lazy_gettext(
+        "The receiver is limiting requests. Raise its limit, and redeliver at a slow pace."
+    ),
+    "http-500": lazy_gettext("The receiver’s handler is failing. Look in its logs for these event types."),
+    "http-504": _TOO_SLOW,
 }
-RECOGNISED = (*_WORDING, *(f"http-{status}" for status in range(300, 600)))
-_STATUS_REMEDIES = {
-    401: "The receiver rejects the signature. Check its signing secret and its clock.",
-    403: "Check the signing secret, and any firewall or allow-list in front of the receiver.",
-    404: "The receiver has no such path. Check its routes, and the last deploy.",
-    405: "The receiver does not accept POST at that path.",
-    413: "The receiver, or a proxy, refuses a body of this size.",
-    429: "The receiver is limiting requests. Raise its limit, and redeliver at a slow pace.",
-    500: "The receiver’s handler is failing. Look in its logs for these event types.",
-    504: _WORDING["timeout"][1],
+_REMEDIES_BY_FIRST_DIGIT = {
+    3: lazy_gettext("Redirects are not followed. Serve the registered address directly."),
+    4: lazy_gettext("The receiver rejects the request. Look in its logs for what it cannot accept."),
+    5: lazy_gettext("The receiver is down, or its proxy cannot reach it."),
 }
-_CLASS_REMEDIES = {
-    3: "Redirects are not followed. Serve the registered address directly.",
-    4: "The receiver rejects the request. Look in its logs for what it cannot accept.",
-    5: "The receiver is down, or its proxy cannot reach it.",
-}
+RECOGNISED = frozenset(map(str, [*_LABELS, *_STATUSES]))
 
 
 @dataclass(frozen=True)
 class Cause:
+    """Why deliveries failed. It holds only facts, so it can be a message's parameter."""
+
     key: str
-    label: str
-    remedy: str
+    example: str = ""
+    """The masked text of an error that is not recognised."""
+    after_rotation: bool = False
+
+    @property
+    def label(self) -> str:
+        if status := _STATUSES.get(self.key):
+            return f"HTTP {status} {_PHRASES.get(status, '')}".strip()
+        return str(_LABELS.get(self.key, self.example))
+
+    @property
+    def remedy(self) -> str:
+        if self.after_rotation:
+            return _("The secret had just been rotated. Deploy the new one to the receiver.")
+        if self.key in _REMEDIES:
+            return str(_REMEDIES[self.key])
+        if status := _STATUSES.get(self.key):
+            return str(_REMEDIES_BY_FIRST_DIGIT[status // 100])
+        return _("Hookwatch does not recognise this error. Look in the receiver’s logs.")
 
 
 def classify(error: str, profile: Profile = _OLD) -> str:
@@ -65,38 +100,33 @@ def classify(error: str, profile: Profile = _OLD) -> str:
     return key if key in RECOGNISED else _key_by_wording(error)
 
 
+def describe(key: str, example: str = "", *, after_rotation: bool = False) -> Cause:
+    """The cause with this key. A rotation explains only the statuses that a wrong signature gets."""
+    return Cause(
+        key,
+        example="" if key in RECOGNISED else mask(example),
+        after_rotation=after_rotation and _STATUSES.get(key) in (400, 401, 403),
+    )
+
+
 def mask(error: str) -> str:
     """The text with its ids, numbers and times as "#"."""
     return clip(_MASK_RUN.sub("#", _VARIABLE.sub("#", " ".join(one_line(error).split()))), 160)
-
-
-def describe(key: str, example: str = "", *, after_rotation: bool = False) -> Cause:
-    if not key.startswith("http-"):
-        unrecognised = (
-            mask(example),
-            "Hookwatch does not recognise this error. Look in the receiver’s logs.",
-        )
-        return Cause(key, *_WORDING.get(key, unrecognised))
-    status = int(key.removeprefix("http-"))
-    remedy = _STATUS_REMEDIES.get(status, _CLASS_REMEDIES[status // 100])
-    if after_rotation and status in (400, 401, 403):
-        remedy = "The secret had just been rotated. Deploy the new one to the receiver."
-    return Cause(key, f"HTTP {status} {_PHRASES.get(status, '')}".strip(), remedy)
 
 
 def labelled(text: str) -> list[str]:
     """The causes whose labels hold these whole words, whatever their case, spaces and hyphens."""
     if "#" in text:
         return [_key_by_wording(text)]
-    return _keys_by_words().get(re.sub(r"[\s-]", "", text.casefold()), [])
+    return _keys_by_words(locale()).get(re.sub(r"[\s-]", "", text.casefold()), [])
 
 
 @cache
-def _keys_by_words() -> dict[str, list[str]]:
+def _keys_by_words(language: Locale) -> dict[str, list[str]]:
     """Each run of words in a label, joined up. "No error given" counts only whole, or "error" would find it."""
     keys: defaultdict[str, list[str]] = defaultdict(list)
-    for key in RECOGNISED:
-        words = re.split("[ -]", describe(key).label.casefold())
+    for key in sorted(RECOGNISED):
+        words = re.split("[ -]", Cause(key).label.casefold())
         runs = [(0, len(words))] if key == NO_ERROR else combinations(range(len(words) + 1), 2)
         for start, end in runs:
             keys["".join(words[start:end])].append(key)
@@ -104,6 +134,5 @@ def _keys_by_words() -> dict[str, list[str]]:
 
 
 def _key_by_wording(error: str) -> str:
-    return (
-        UNRECOGNISED + blake2b(mask(error.casefold().strip()).casefold().encode(), digest_size=6).hexdigest()
-    )
+    wording = mask(error.casefold().strip()).casefold()
+    return UNRECOGNISED + blake2b(wording.encode(), digest_size=6).hexdigest()

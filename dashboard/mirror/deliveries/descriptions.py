@@ -2,7 +2,21 @@
 
 from datetime import datetime
 
-from dashboard.mirror.deliveries.filters import Filter
+from babel.lists import format_list
+
+from dashboard.core.i18n import _, lazy_gettext, locale
+from dashboard.core.messages import Message, message
+from dashboard.mirror.deliveries.causes import Cause
+from dashboard.mirror.deliveries.filters import Filter, cause_label
+from dashboard.mirror.deliveries.models import ChainState
+
+_STATES = {
+    ChainState.OPEN: lazy_gettext("Open"),
+    ChainState.REDELIVERING: lazy_gettext("Redelivering"),
+    ChainState.UNCONFIRMED: lazy_gettext("Unconfirmed"),
+    ChainState.RECOVERED: lazy_gettext("Recovered"),
+    ChainState.DISMISSED: lazy_gettext("Dismissed"),
+}
 
 
 def describe_filter(filters: Filter) -> str:
@@ -27,3 +41,47 @@ def describe_filter(filters: Filter) -> str:
 
 def _utc(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M:%S}".removesuffix(":00") + " UTC"
+
+
+def filter_message(filters: Filter) -> Message | None:
+    """A filter of dead letters as a message. It leaves out the connection, and is None if nothing else is set."""
+    if not filters.narrowed:
+        return None
+    return _filter(
+        endpoints=[endpoint.label for endpoint in filters.named_endpoints],
+        event_types=filters.type_patterns,
+        states=filters.states,
+        causes=filters.named_causes,
+        search=filters.text,
+        start=filters.start,
+        end=filters.end,
+        failed_since=filters.failed_since,
+    )
+
+
+@message("deliveries.filter")
+def _filter(
+    endpoints: list[str],
+    event_types: list[str],
+    states: list[ChainState],
+    causes: list[Cause],
+    search: str | None,
+    start: datetime | None,
+    end: datetime | None,
+    failed_since: datetime | None,
+) -> str:
+    parts = [
+        endpoints and _("Endpoint: %(names)s", names=_any_of(endpoints)),
+        event_types and _("Event type: %(names)s", names=_any_of(event_types)),
+        states and _("State: %(names)s", names=_any_of([str(_STATES[state]) for state in states])),
+        causes and _("Cause: %(names)s", names=_any_of([f"“{cause_label(cause)}”" for cause in causes])),
+        search and _("Search: “%(text)s”", text=search),
+        start and _("Created since: %(time)s", time=_utc(start)),
+        end and _("Created before: %(time)s", time=_utc(end)),
+        failed_since and _("Failed since: %(time)s", time=_utc(failed_since)),
+    ]
+    return "; ".join(str(part) for part in parts if part)
+
+
+def _any_of(words: list[str]) -> str:
+    return format_list(words, "or", locale())

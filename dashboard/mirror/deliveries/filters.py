@@ -10,12 +10,13 @@ import sqlalchemy as sa
 
 from dashboard.core.database import among, db
 from dashboard.core.errors import BadInput
+from dashboard.core.i18n import _
 from dashboard.core.parameters import Parameters
 from dashboard.core.text_search import contains_text, may_hold_id
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import causes, lookup, tallies
-from dashboard.mirror.deliveries.causes import NO_ERROR
+from dashboard.mirror.deliveries.causes import NO_ERROR, Cause
 from dashboard.mirror.deliveries.models import Attempt, Chain, ChainState, Delivery, ErrorText
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
@@ -33,8 +34,15 @@ MOST_FOUND = 1000
 def type_patterns(given: Parameters) -> list[str]:
     patterns = given.words("eventType")
     if odd := [word for word in patterns if not re.fullmatch(r"[^*]+(\.\*)?", word)]:
-        raise BadInput(f"“{odd[0]}” is neither an event type nor a family, such as withdrawal.*")
+        raise BadInput(
+            _("“%(text)s” is neither an event type nor a family, such as withdrawal.*", text=odd[0])
+        )
     return patterns
+
+
+def cause_label(cause: Cause) -> str:
+    """A filter may name a cause that no stored error has."""
+    return cause.label or _("An error that has not been seen")
 
 
 class Filter:
@@ -117,8 +125,12 @@ class Filter:
         )
 
     @cached_property
+    def named_causes(self) -> list[Cause]:
+        return [_cause_with(key) for key in self.causes]
+
+    @property
     def cause_labels(self) -> list[str]:
-        return [_cause_label(key) for key in self.causes]
+        return [cause_label(cause) for cause in self.named_causes]
 
     @property
     def may_be_an_id(self) -> bool:
@@ -178,8 +190,12 @@ class Filter:
         candidates = endpoints.list_endpoints(self.connection) if ids else []
         found = [each for each in candidates if any(_names(word, each) for word in ids)]
         if missing := [word for word in ids if not any(_names(word, each) for each in found)]:
-            where = f" in {self.connection.name}" if self.connection else ""
-            raise BadInput(f"There is no endpoint “{min(missing)}”{where}.")
+            if self.connection:
+                reason = _(
+                    "There is no endpoint “%(id)s” in %(name)s.", id=min(missing), name=self.connection.name
+                )
+                raise BadInput(reason)
+            raise BadInput(_("There is no endpoint “%(id)s”.", id=min(missing)))
         live = {each.provider_id for each in found if not each.connection.archived}
         return [each for each in found if not (each.connection.archived and each.provider_id in live)]
 
@@ -188,9 +204,6 @@ def _names(word: str, endpoint: Endpoint) -> bool:
     return endpoint.connection.profile.ids.matches(word, endpoint.provider_id)
 
 
-def _cause_label(key: str) -> str:
-    if key in causes.RECOGNISED:
-        return causes.describe(key).label
-    if example := db.session.scalar(sa.select(ErrorText.text).filter_by(cause=key).limit(1)):
-        return causes.describe(key, example).label
-    return "An error that has not been seen"
+def _cause_with(key: str) -> Cause:
+    wordings = sa.select(ErrorText.text).filter_by(cause=key).limit(1)
+    return causes.describe(key, "" if key in causes.RECOGNISED else db.session.scalar(wordings) or "")

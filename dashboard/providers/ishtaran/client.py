@@ -8,6 +8,7 @@ from uuid import UUID
 import requests
 from pydantic import ValidationError
 
+from dashboard.core.i18n import _
 from dashboard.providers.errors import (
     NotDone,
     ProviderError,
@@ -42,6 +43,8 @@ from dashboard.providers.wire import ANYTHING, MOMENT, is_id, read_row
 
 T = TypeVar("T")
 
+EXAMPLE_ID = "3f2504e0-4f89-41d3-9a0c-0305e82c3301"
+
 
 class Ishtaran(Provider):
     profile = PROFILE
@@ -71,11 +74,16 @@ class Ishtaran(Provider):
         return resources.named_by(fields)
 
     @staticmethod
-    def read_account(text: str) -> str:
+    def read_account(text: str, field: str = "") -> str:
         try:
             return str(UUID(text.strip()))
         except ValueError:
-            raise ValueError("must be a UUID, such as 3f2504e0-4f89-41d3-9a0c-0305e82c3301") from None
+            reason = _("%(field)s must be a UUID, such as %(example)s.", field=field, example=EXAMPLE_ID)
+            raise ValueError(reason if field else reason.strip(" .")) from None
+
+    @staticmethod
+    def status_filter(status: DeliveryStatus) -> str:
+        return f"status={status.title()}"
 
     def check(self) -> list[RemoteEndpoint | Unreadable]:
         self._token(rejected=None)

@@ -4,7 +4,7 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
-from dashboard.entrypoints.web import htmx, scope
+from dashboard.entrypoints.web import htmx, scope, search_notes
 from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.links import link
 from dashboard.entrypoints.web.replies import go_to
@@ -26,10 +26,13 @@ blueprint = Blueprint("deliveries", __name__, url_prefix="/deliveries")
 @requires(Role.VIEWER)
 def index() -> str:
     filters = scope.filters_in_form(FOR_DELIVERIES)
+    page = queries.page(filters, request.args.get("cursor"), htmx.page_size())
     return htmx.render(
         "deliveries/index.html",
         filters=filters,
-        page=queries.page(filters, request.args.get("cursor"), htmx.page_size()),
+        page=page,
+        search_notes=search_notes.for_page(filters, page.items),
+        has_connections=bool(scope.all_connections()),
         facets=queries.count(filters),
         statuses=list(DeliveryStatus),
     )
