@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar, cast
+from typing import TypeVar, cast
 
 from flask import g, request
 
 from dashboard.core.errors import BadInput, NotFound
-from dashboard.core.i18n import lazy_gettext
+from dashboard.core.i18n import _
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import queries as deliveries
@@ -17,24 +17,6 @@ from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
 
 T = TypeVar("T")
-
-
-class _LookupErrors(NamedTuple):
-    missing: str
-    elsewhere: str
-    ambiguous: str
-
-
-_NO_ENDPOINT = _LookupErrors(
-    lazy_gettext("No endpoint has that id. If it is new, it will be here after the next sync."),
-    lazy_gettext("That endpoint is on %(actual)s, and not on %(chosen)s."),
-    lazy_gettext("More than one connection has that endpoint id. Choose the connection."),
-)
-_NO_DELIVERY = _LookupErrors(
-    lazy_gettext("No delivery has that id. If it is new, it will be here after the next sync."),
-    lazy_gettext("That delivery is on %(actual)s, and not on %(chosen)s."),
-    lazy_gettext("More than one connection has that delivery id. Choose the connection."),
-)
 
 
 def all_connections() -> list[Connection]:
@@ -97,11 +79,21 @@ def event_types() -> list[str]:
 
 
 def endpoint(provider_id: str) -> Endpoint:
-    return _only(endpoints.with_ids([provider_id], None), lambda each: each.connection, _NO_ENDPOINT)
+    found = endpoints.with_ids([provider_id], None)
+    if not found:
+        raise NotFound(_("No endpoint has that id. If it is new, it will be here after the next sync."))
+    if names := _elsewhere([each.connection for each in found]):
+        raise NotFound(_("That endpoint is on %(actual)s, and not on %(chosen)s.", **names))
+    return _only(found, lambda each: each.connection)
 
 
 def delivery(provider_id: str) -> Delivery:
-    return _only(deliveries.with_id(provider_id, None), lambda each: each.endpoint.connection, _NO_DELIVERY)
+    found = deliveries.with_id(provider_id, None)
+    if not found:
+        raise NotFound(_("No delivery has that id. If it is new, it will be here after the next sync."))
+    if names := _elsewhere([each.endpoint.connection for each in found]):
+        raise NotFound(_("That delivery is on %(actual)s, and not on %(chosen)s.", **names))
+    return _only(found, lambda each: each.endpoint.connection)
 
 
 def nearest(found: list[T], connection_of: Callable[[T], Connection]) -> list[T]:
@@ -110,16 +102,17 @@ def nearest(found: list[T], connection_of: Callable[[T], Connection]) -> list[T]
     return chosen or [each for each in found if not connection_of(each).archived] or found
 
 
-def _only(found: list[T], connection_of: Callable[[T], Connection], errors: _LookupErrors) -> T:
-    if not found:
-        raise NotFound(str(errors.missing))
+def _elsewhere(holders: list[Connection]) -> dict[str, str] | None:
+    """The names of a connection that has an id and of the chosen one, if the chosen one lacks it."""
     chosen = connection()
-    if chosen and chosen not in map(connection_of, found):
-        raise NotFound(
-            str(errors.elsewhere) % {"actual": connection_of(found[0]).name, "chosen": chosen.name}
-        )
-    if chosen or request.method == "GET":  # A form may have been drawn before its connection was archived.
+    return {"actual": holders[0].name, "chosen": chosen.name} if chosen and chosen not in holders else None
+
+
+def _only(found: list[T], connection_of: Callable[[T], Connection]) -> T:
+    if (
+        connection() or request.method == "GET"
+    ):  # A form may have been drawn before its connection was archived.
         found = nearest(found, connection_of)
     if len(found) > 1:
-        raise BadInput(str(errors.ambiguous))
+        raise BadInput(_("More than one connection has that id. Choose the connection."))
     return found[0]
