@@ -1,9 +1,11 @@
 """Checks the mirror against the provider, and what is stored as derived against a count from scratch."""
 
 from collections import Counter, defaultdict
+from operator import attrgetter
 
 from dashboard.ledger.models import Operation
 from dashboard.mirror.deliveries.models import Chain, ChainTally, Delivery, Tally
+from dashboard.mirror.deliveries.retrying import Retry, RetryTally
 
 STATUSES = ("pending", "delivering", "delivered", "retrying", "dead_letter", "cancelled")
 
@@ -41,6 +43,19 @@ def assert_counts_equal_a_recount(mirror):
     chains = Counter((c.endpoint_id, c.state, c.cause, c.event_type) for c in mirror.all(Chain))
     stored = {(t.endpoint_id, t.state, t.cause, t.event_type): t.count for t in mirror.all(ChainTally)}
     assert Counter(stored) == chains
+
+    retries = {
+        row.id: (
+            *(row.endpoint_id, row.error.cause if row.error else "none", row.event_type),
+            *(row.attempt_count, row.max_attempts),
+            *(row.created_at, row.failed_at, row.next_attempt_at or row.failed_at),
+        )
+        for row in mirror.all(Delivery, status="retrying")
+    }
+    cell = attrgetter("endpoint_id", "cause", "event_type", "attempt_count", "max_attempts")
+    stored = {r.delivery_id: (*cell(r), r.created_at, r.failed_at, r.due_at) for r in mirror.all(Retry)}
+    assert stored == retries
+    assert {cell(t): t.count for t in mirror.all(RetryTally)} == Counter(row[:5] for row in retries.values())
 
 
 def assert_chain_states_equal_a_recount(mirror, ish):

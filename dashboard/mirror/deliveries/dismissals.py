@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from dashboard.core.database import among, db
 from dashboard.core.errors import BadInput
+from dashboard.core.i18n import _
 from dashboard.core.text import one_line
 from dashboard.mirror.deliveries.models import Delivery, DeliveryDismissal
 from dashboard.mirror.endpoints.models import Endpoint
@@ -37,5 +38,5 @@ def awaiting(endpoints: Collection[Endpoint], kind: sa.ColumnElement[bool]) -> t
 def read_reason(typed: str) -> str:
     reason = one_line(typed)
     if not 0 < len(reason) <= MAX_REASON:
-        raise BadInput(f"Give a reason, of at most {MAX_REASON} characters.")
+        raise BadInput(_("Give a reason, of at most %(limit)s characters.", limit=MAX_REASON))
     return reason

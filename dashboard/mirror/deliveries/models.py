@@ -51,6 +51,12 @@ class Delivery(Model):
         partial_index("ix_deliveries_by_root", "root_id", where="root_id IS NOT NULL"),
         partial_index("ix_deliveries_by_failure", "endpoint_id", "failed_at", where="failed_at IS NOT NULL"),
         partial_index("ix_deliveries_by_absence", "endpoint_id", "absence", where="absence IS NOT NULL"),
+        sa.Index(
+            "ix_deliveries_by_gone",
+            *("endpoint_id", "status", "gone"),
+            sqlite_where=sa.text("gone = 1"),
+            postgresql_where=sa.text("gone"),
+        ),
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -129,7 +135,7 @@ OWED = (ChainState.OPEN, ChainState.REDELIVERING, ChainState.UNCONFIRMED)
 
 
 class Chain(Model):
-    """A dead letter and its redeliveries: one event that the app is, or was, owed."""
+    """A dead letter and its redeliveries: one event that the app missed."""
 
     __tablename__ = "chains"
     __table_args__ = (

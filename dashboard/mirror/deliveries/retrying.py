@@ -20,16 +20,6 @@ from dashboard.mirror.deliveries.retries import Cohort, Countdown, Window
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import DeliveryStatus
 
-# So that finding the retries which the provider has dropped does not read all the others.
-sa.Index(
-    "ix_deliveries_by_gone",
-    Delivery.endpoint_id,
-    Delivery.status,
-    Delivery.gone,
-    sqlite_where=sa.text("gone = 1"),
-    postgresql_where=sa.text("gone"),
-)
-
 
 class Retry(Model):
     """A delivery that awaits a retry, for as long as it does."""

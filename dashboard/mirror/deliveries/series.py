@@ -8,10 +8,11 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from dashboard.core import clock
-from dashboard.core.database import EPOCH, MICROSECOND, among, db, from_micros
+from dashboard.core.database import EPOCH, MICROSECOND, db, from_micros
 from dashboard.core.errors import BadInput
+from dashboard.core.i18n import _
 from dashboard.mirror.deliveries import tallies
-from dashboard.mirror.deliveries.models import Delivery, Grain, Tally
+from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import DeliveryStatus
 
@@ -44,30 +45,40 @@ class Series:
 
 def over(range_name: str, endpoints: Collection[Endpoint]) -> Series:
     if range_name not in RANGES:
-        raise BadInput(f"“{range_name[:20]}” is not a known range. Choose from {', '.join(RANGES)}.")
+        raise BadInput(
+            _(
+                "“%(range)s” is not a known range. Choose from %(ranges)s.",
+                range=range_name[:20],
+                ranges=", ".join(RANGES),
+            )
+        )
     step, length = RANGES[range_name]
     start = EPOCH + ((clock.now() - EPOCH) // step + 1 - length) * step
     counted = {each: end for each in endpoints if (end := clock.trusted(each.counted_until))}
     until = min(counted.values(), default=None)
-    series = Series(start, step, [Counter() for _ in range(length)], until)
+    series = Series(start, step, [Counter() for _bar in range(length)], until)
     if until:
-        for moment, status, count in _counts(counted, start, min(until, series.end), step):
+        counts = _by_hour if step >= tallies.HOUR else _by_minute
+        for moment, status, count in counts(counted, start, min(until, series.end)):
             series.bars[(moment - start) // step][status] += count
     return series
 
 
-def _counts(
-    endpoints: Collection[Endpoint], start: datetime, end: datetime, step: timedelta
+def _by_hour(
+    endpoints: Collection[Endpoint], start: datetime, end: datetime
 ) -> Iterator[tuple[datetime, DeliveryStatus, int]]:
-    if step >= tallies.HOUR:
-        for hour, status, count in db.session.execute(
-            sa.select(Tally.hour, Tally.status, sa.func.sum(Tally.count))
-            .where(Tally.grain == Grain.HOUR, among(Tally.endpoint_id, endpoints))
-            .where(Tally.hour >= tallies.hour_of(start), Tally.hour < tallies.hour_of(end))
-            .group_by(Tally.hour, Tally.status)
-        ):
-            yield tallies.start_of(hour), status, count
-        start = max(start, tallies.start_of(tallies.hour_of(end)))
+    rows = tallies.hourly(dict.fromkeys(endpoints, end), start)
+    cell = (rows.c.hour, rows.c.status)
+    for hour, status, count in db.session.execute(
+        sa.select(*cell, sa.func.sum(rows.c.amount)).group_by(*cell)
+    ):
+        if count:
+            yield tallies.start_of(hour), status, int(count)
+
+
+def _by_minute(
+    endpoints: Collection[Endpoint], start: datetime, end: datetime
+) -> Iterator[tuple[datetime, DeliveryStatus, int]]:
     width = MINUTE // MICROSECOND
     minute = (sa.type_coerce(Delivery.created_at, sa.BigInteger) // width).label("minute")
     for number, status, count in db.session.execute(

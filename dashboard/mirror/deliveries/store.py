@@ -3,9 +3,10 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
 from hashlib import blake2b
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVarTuple
 
 import sqlalchemy as sa
 
@@ -22,14 +23,16 @@ from dashboard.core.database import (
     unindexed,
     upsert,
 )
-from dashboard.mirror.deliveries import causes, chains, lineage, tallies
+from dashboard.mirror.deliveries import causes, chains, lineage, retrying, tallies
 from dashboard.mirror.deliveries.models import Absence, Attempt, Delivery, DeliveryDismissal, ErrorText
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.profile import Profile
 from dashboard.providers.values import UNFINISHED, DeliveryStatus, RemoteDelivery
 
+Ts = TypeVarTuple("Ts")
 
-class Columns(NamedTuple):
+
+class DeliveryColumns(NamedTuple):
     """A delivery as it is stored, with its moments in microseconds. Rows go in by the million."""
 
     connection_id: int
@@ -50,14 +53,30 @@ class Columns(NamedTuple):
     gone: bool
 
 
-_untyped = sa.table(Delivery.__tablename__, *map(sa.column, ("id", *Columns._fields)))
+class StoredDelivery(NamedTuple):
+    """What is needed of the row that an answer may replace."""
+
+    id: int
+    provider_id: str
+    event_type: str
+    status: DeliveryStatus
+    attempt_count: int
+    created_at: datetime
+    last_attempt_at: datetime | None
+    failed_at: datetime | None
+    error_id: int | None
+    digest: int
+
+
+_STORED = sa.select(*table(Delivery).c[StoredDelivery._fields])
+_untyped = sa.table(Delivery.__tablename__, *map(sa.column, ("id", *DeliveryColumns._fields)))
 _UPDATE = _untyped.update().where(_untyped.c.id == sa.bindparam("key"))
 GONE = 1
 """A digest that no answer has, so that the same row counts as changed if it comes back."""
 _HOUR = tallies.HOUR // MICROSECOND
 
 
-def look_up(connection_id: int, provider_ids: list[str]) -> Sequence[Any]:
+def look_up(connection_id: int, provider_ids: list[str]) -> Sequence[tuple[int, int, str | None]]:
     """Each stored row's key, digest and absence. It takes no lock, so a pass with no news holds up nobody."""
     query = sa.select(Delivery.id, Delivery.digest, sa.type_coerce(Delivery.absence, sa.Text))
     return _look_up(query, connection_id, provider_ids).all()
@@ -77,7 +96,7 @@ def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery], before: Mapping[st
     """
     lock(Endpoint, endpoint.id)
     newest = _newest(rows)
-    found = _look_up(sa.select(table(Delivery)), endpoint.connection_id, list(newest))
+    found = map(StoredDelivery._make, _look_up(_STORED, endpoint.connection_id, list(newest)))
     stored = {old.provider_id: old for old in found}
     new = [row for row in newest.values() if row.id not in stored]
     revised = [
@@ -95,7 +114,7 @@ def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery], before: Mapping[st
     keys = (endpoint.connection_id, endpoint.id)
     columns = [_columns(keys, row, error_ids, roots) for row in written]
     if new:
-        insert_rows(Delivery, Columns._fields, sorted(columns[: len(new)], key=attrgetter("status")))
+        insert_rows(Delivery, DeliveryColumns._fields, sorted(columns[: len(new)], key=attrgetter("status")))
         _expect_in_lists(endpoint, [row.id for row in new if not row.digest])
     if revised:
         _keep_attempts(revised)
@@ -104,6 +123,8 @@ def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery], before: Mapping[st
             _UPDATE, [dict(each._asdict(), key=stored[each.provider_id].id) for each in columns[len(new) :]]
         )
     _count(endpoint, columns, replaced=[old for old, _ in revised])
+    either: list[DeliveryColumns | StoredDelivery] = [*columns, *(old for old, _ in revised)]
+    retrying.refresh(endpoint, {row.provider_id for row in either if row.status == DeliveryStatus.RETRYING})
     _note_success(endpoint, columns)
     lineage.settle(endpoint, written, new=newest.keys() - stored.keys())
     dead = {row.id for row in written if row.status is DeliveryStatus.DEAD_LETTER}
@@ -132,10 +153,11 @@ def set_status(delivery: Delivery, status: DeliveryStatus) -> None:
     changes[*cell, delivery.status] -= 1
     tallies.apply(delivery.endpoint_id, changes)
     delivery.status = status
+    retrying.refresh(delivery.endpoint, [delivery.provider_id])
     chains.refresh(delivery.endpoint, chains.rooted_at(delivery.endpoint, [delivery.chain_id]))
 
 
-def _look_up(query: sa.Select[*tuple[Any, ...]], connection_id: int, ids: list[str]) -> sa.CursorResult[Any]:
+def _look_up(query: sa.Select[*Ts], connection_id: int, ids: list[str]) -> sa.Result[*Ts]:
     """The ids travel as one value, which costs far less than thousands."""
     connection = db.session.connection()
     asked: sa.ColumnElement[bool]
@@ -156,11 +178,11 @@ def _newest(rows: Iterable[RemoteDelivery]) -> dict[str, RemoteDelivery]:
     return newest
 
 
-def _progress(row: RemoteDelivery | sa.Row[Any]) -> tuple[int, bool]:
+def _progress(row: RemoteDelivery | StoredDelivery) -> tuple[int, bool]:
     return row.attempt_count, row.status not in UNFINISHED
 
 
-def _supersedes(row: RemoteDelivery, old: sa.Row[Any], before: Mapping[str, int]) -> bool:
+def _supersedes(row: RemoteDelivery, old: StoredDelivery, before: Mapping[str, int]) -> bool:
     """A row with no digest is Hookwatch's stand-in for a new redelivery, and replaces nothing."""
     newer = _progress(row) >= _progress(old) or before.get(row.id) == old.digest
     return newer and row.digest not in (0, old.digest)
@@ -172,17 +194,17 @@ def _expect_in_lists(endpoint: Endpoint, stand_ins: list[str]) -> None:
         changed_rows(row.values(absence=Absence.NEW, absent_since=clock.now()))
 
 
-def _end_dismissals(replaced: list[sa.Row[Any]]) -> None:
+def _end_dismissals(replaced: list[StoredDelivery]) -> None:
     if keys := [old.id for old in replaced if old.status is DeliveryStatus.UNKNOWN]:
         changed_rows(sa.delete(DeliveryDismissal).where(DeliveryDismissal.delivery_id.in_(keys)))
 
 
 def _columns(
     keys: tuple[int, int], row: RemoteDelivery, error_ids: dict[str, int], roots: dict[str, str]
-) -> Columns:
+) -> DeliveryColumns:
     created_at = to_micros(row.created_at)
     last_attempt_at = to_micros(row.last_attempt_at) if row.last_attempt_at else None
-    return Columns(
+    return DeliveryColumns(
         *keys,
         row.id,
         row.event_type,
@@ -228,7 +250,7 @@ def _store_errors(texts: set[str], profile: Profile) -> dict[str, int]:
     return ids
 
 
-def _keep_attempts(revised: list[tuple[sa.Row[Any], RemoteDelivery]]) -> None:
+def _keep_attempts(revised: list[tuple[StoredDelivery, RemoteDelivery]]) -> None:
     attempts = [
         {
             "delivery_id": old.id,
@@ -248,13 +270,13 @@ def _keep_attempts(revised: list[tuple[sa.Row[Any], RemoteDelivery]]) -> None:
             )
 
 
-def _count(endpoint: Endpoint, written: list[Columns], replaced: list[sa.Row[Any]]) -> None:
+def _count(endpoint: Endpoint, written: list[DeliveryColumns], replaced: list[StoredDelivery]) -> None:
     changes = Counter([(row.created_at // _HOUR, row.event_type, row.status) for row in written])
     changes.subtract((tallies.hour_of(old.created_at), old.event_type, old.status) for old in replaced)
     tallies.apply(endpoint.id, changes)
 
 
-def _note_success(endpoint: Endpoint, written: list[Columns]) -> None:
+def _note_success(endpoint: Endpoint, written: list[DeliveryColumns]) -> None:
     delivered = (row for row in written if row.status == DeliveryStatus.DELIVERED)
     if times := [row.last_attempt_at or row.created_at for row in delivered]:
         latest = from_micros(max(times))

@@ -103,20 +103,43 @@ def between(endpoints: Collection[Endpoint], start: datetime | None, end: dateti
 
 
 def up_to(ends: Mapping[Endpoint, datetime], start: datetime) -> Counter[Cell]:
-    """From a whole hour to each endpoint's own end, for a caller that adds up all the event types."""
+    """From a whole hour to each endpoint's own end, with all the event types as one."""
+    rows = hourly(ends, start)
+    cell = (rows.c.endpoint_id, rows.c.status)
+    found = db.session.execute(sa.select(*cell, sa.func.sum(rows.c.amount)).group_by(*cell))
+    return Counter(
+        {Cell(endpoint_id, "", status): int(count) for endpoint_id, status, count in found if count}
+    )
+
+
+def hourly(ends: Mapping[Endpoint, datetime], start: datetime) -> sa.Subquery:
+    """Rows of `endpoint_id`, `hour`, `status` and `amount` to add up, from a whole hour to each endpoint's own end.
+
+    The last hour is its tally, less the deliveries after the end. Those are few, even in an outage.
+    """
     by_hour: defaultdict[int, dict[Endpoint, datetime]] = defaultdict(dict)
     for endpoint, end in ends.items():
-        by_hour[hour_of(end)][endpoint] = end
-    cells: Counter[Cell] = Counter()
+        if end >= start:
+            by_hour[hour_of(end)][endpoint] = end
+    tallied = sa.select(Tally.endpoint_id, Tally.hour, Tally.status, Tally.count.label("amount"))
+    parts = []
     for hour, group in by_hour.items():
         own_end = sa.case(
             {each.id: to_micros(end) for each, end in group.items()}, value=Delivery.endpoint_id
         )
-        cells += _sum(Grain.HOUR, group, Tally.hour >= hour_of(start), Tally.hour < hour)
-        cells += _recount(
-            [*created_between(group, start_of(hour), max(group.values())), Delivery.created_at < own_end]
-        )
-    return cells
+        later = [
+            *created_between(group, min(group.values()), start_of(hour + 1)),
+            Delivery.created_at >= own_end,
+        ]
+        parts += [
+            tallied.where(
+                Tally.grain == Grain.HOUR,
+                among(Tally.endpoint_id, group),
+                Tally.hour.between(hour_of(start), hour),
+            ),
+            sa.select(Delivery.endpoint_id, sa.literal(hour), Delivery.status, sa.literal(-1)).where(*later),
+        ]
+    return (sa.union_all(*parts) if parts else tallied.where(sa.false())).subquery()
 
 
 def by_status(cells: Counter[Cell], endpoint_id: int | None = None) -> Counter[DeliveryStatus]:

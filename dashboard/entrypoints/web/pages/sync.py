@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from dashboard.accounts.models import Role
 from dashboard.core.database import db
 from dashboard.core.text import plural
-from dashboard.entrypoints.web import forms, htmx, scope
+from dashboard.entrypoints.web import forms, htmx, layout, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.links import link
 from dashboard.entrypoints.web.replies import go_back, go_to
@@ -39,7 +39,7 @@ def status() -> str:
     """`about` is the connection of the page's subject. Unlike one that the reader chose, it hides no alert."""
     about = request.args.get("about", type=int)
     subject = next((each for each in scope.all_connections() if each.id == about), None)
-    return render_template("layout/status.html", connection=subject or scope.connection())
+    return render_template("layout/status.html", status_bar=layout.status_bar(subject or scope.connection()))
 
 
 @blueprint.get("/missing/<id>")
