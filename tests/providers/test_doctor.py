@@ -12,8 +12,11 @@ import pytest
 from click.testing import CliRunner
 
 from dashboard.audit.models import Entry
+from dashboard.core.handovers import Handover
 from dashboard.entrypoints.cli import hookwatch
-from dashboard.providers.doctor import diagnose
+from dashboard.providers.doctor import Mistake, diagnose, explain
+from dashboard.providers.doctor.results import Clue, Diagnosis
+from dashboard.providers.registry import PROVIDERS
 from dashboard.simulator.ishtaran.books import Books
 from dashboard.simulator.ishtaran.catalog import EVENT_FIELDS
 
@@ -42,7 +45,7 @@ def in_base64(digest):
 
 @pytest.mark.parametrize("provider", ["ishtaran", "ari"])
 @pytest.mark.parametrize(
-    ("signed", "given", "causes"),
+    ("signed", "given", "mistakes"),
     [
         ({}, {}, []),
         ({}, {"body": PRETTY}, ["reserialized"]),
@@ -69,18 +72,19 @@ def in_base64(digest):
         ({}, {"body": b"\xff" + b"[" * 5000}, ["unexplained"]),
     ],
 )
-def test_it_names_the_mistake(provider, signed, given, causes):
+def test_it_names_the_mistake(provider, signed, given, mistakes):
     found = diagnose(
         None, given.get("secret", SECRET), headers(provider, **signed), given.get("body", BODY), NOW
     )
 
-    assert found.causes == causes
-    assert found.provider.lower() == provider
+    assert found.mistakes == mistakes
+    assert found.provider is PROVIDERS[provider]
+    assert [each.mistake for each in explain(found)] == mistakes
 
 
 def test_each_provider_has_its_own_window_for_the_future():
     found = [
-        diagnose(None, SECRET, headers(name, at=AT + 61), BODY, NOW).causes for name in ("ishtaran", "ari")
+        diagnose(None, SECRET, headers(name, at=AT + 61), BODY, NOW).mistakes for name in ("ishtaran", "ari")
     ]
 
     assert found == [[], ["future"]]
@@ -98,7 +102,7 @@ def test_each_provider_has_its_own_window_for_the_future():
     ],
 )
 def test_it_reads_headers_as_people_paste_them(pasted):
-    assert diagnose(None, "topsecret", pasted, b'{"a":1}', NOW).causes == []
+    assert diagnose(None, "topsecret", pasted, b'{"a":1}', NOW).mistakes == []
 
 
 def each(pairs, form, separator):
@@ -129,13 +133,13 @@ def test_it_reads_headers_as_programs_log_them(log, provider):
     pairs = [tuple(line.split(": ")) for line in headers(provider).splitlines()]
     logged = LOGS[log]([*pairs, ("Content-Length", str(len(BODY))), ("Via", "1.1")])
 
-    assert diagnose(None, SECRET, logged, BODY, NOW).causes == []
-    [finding] = diagnose(None, SECRET, logged, BODY[:-2], NOW).findings
-    assert f"Content-Length is {len(BODY)}." in finding.advice
+    assert diagnose(None, SECRET, logged, BODY, NOW).mistakes == []
+    cut = diagnose(None, SECRET, logged, BODY[:-2], NOW)
+    assert (cut.mistakes, cut.clues, cut.content_length) == (["other_length"], ["other_length"], len(BODY))
 
 
 def test_an_empty_header_does_not_take_the_next_ones_value():
-    assert diagnose(None, SECRET, f"X-Webhook-Signature:\nX-Webhook-Timestamp: {AT}", BODY, NOW).causes == [
+    assert diagnose(None, SECRET, f"X-Webhook-Signature:\nX-Webhook-Timestamp: {AT}", BODY, NOW).mistakes == [
         "no_signature"
     ]
 
@@ -173,7 +177,7 @@ def test_it_proves_that_any_event_was_reserialized_when_its_amounts_lost_their_z
     for name, body in bodies.items():
         given = parser(body, sort_keys=sort_keys)
         found = diagnose(None, SECRET, f"{headers(body=body)}\nContent-Length: {len(body)}", given, NOW)
-        assert found.causes == (["reserialized"] if given != body else []), name
+        assert found.mistakes == (["reserialized"] if given != body else []), name
 
 
 @pytest.mark.parametrize(
@@ -181,14 +185,14 @@ def test_it_proves_that_any_event_was_reserialized_when_its_amounts_lost_their_z
 )
 def test_it_finds_lost_zeros_without_a_content_length(body):
     for parser in (through_python, through_javascript):
-        assert diagnose(None, f"{SECRET} ", headers(body=body), parser(body), NOW).causes == [
+        assert diagnose(None, f"{SECRET} ", headers(body=body), parser(body), NOW).mistakes == [
             "secret_spaces",
             "reserialized",
         ]
 
 
 @pytest.mark.parametrize(
-    ("body", "given", "length", "cause", "clue"),
+    ("body", "given", "length", "mistake", "clue"),
     [
         (BODY, through_python(BODY), False, "probably_reserialized", "spaces or line ends"),
         (LONG_AMOUNT, through_javascript(LONG_AMOUNT), False, "probably_reserialized", "rounded to a float"),
@@ -196,28 +200,34 @@ def test_it_finds_lost_zeros_without_a_content_length(body):
         (BODY, through_javascript(BODY), True, "other_length", f"but Content-Length is {len(BODY)}."),
     ],
 )
-def test_it_gives_its_clues_when_the_body_cannot_be_restored(body, given, length, cause, clue):
+def test_it_gives_its_clues_when_the_body_cannot_be_restored(body, given, length, mistake, clue):
     pasted = headers(body=body) + (f"\nContent-Length: {len(body)}" if length else "")
 
-    [finding] = diagnose(None, SECRET, pasted, given, NOW).findings
+    [explanation] = explain(diagnose(None, SECRET, pasted, given, NOW))
 
-    assert finding.cause == cause
-    assert clue in finding.advice
+    assert explanation.mistake == mistake
+    assert clue in explanation.advice
 
 
 def test_a_wrong_secret_is_not_blamed_on_a_parser():
     for name, body in (ishtaran_bodies() | {"spaced": PRETTY}).items():
         pasted = f"{headers(key='another', body=body)}\nContent-Length: {len(body)}"
-        [finding] = diagnose(None, SECRET, pasted, body + b"\n", NOW).findings
-        assert finding.cause == "unexplained", name
-        assert "check the secret first" in finding.advice
+        found = diagnose(None, SECRET, pasted, body + b"\n", NOW)
+        assert (found.mistakes, found.clues) == (["unexplained"], ["same_length"]), name
+
+
+def test_every_mistake_and_clue_has_words():
+    explanations = explain(Diagnosis(PROVIDERS["ari"], list(Mistake), list(Clue)))
+
+    assert len({each.title for each in explanations}) == len(Mistake)
+    assert "check the secret first" in explanations[-1].advice
 
 
 def test_it_says_what_is_missing_or_belongs_to_the_other_provider():
-    assert diagnose(None, " ", "Host: a", BODY, NOW).causes == ["no_secret", "no_signature", "no_timestamp"]
-    assert diagnose(None, SECRET, f"X-Webhook-Signature: {VECTOR}", BODY, NOW).causes == ["no_timestamp"]
-    assert diagnose("ishtaran", SECRET, headers("ari"), BODY, NOW).causes == ["other_provider"]
-    assert diagnose("ari", SECRET, headers(), BODY, NOW).causes == ["other_provider"]
+    assert diagnose(None, " ", "Host: a", BODY, NOW).mistakes == ["no_secret", "no_signature", "no_timestamp"]
+    assert diagnose(None, SECRET, f"X-Webhook-Signature: {VECTOR}", BODY, NOW).mistakes == ["no_timestamp"]
+    assert diagnose("ishtaran", SECRET, headers("ari"), BODY, NOW).mistakes == ["other_provider"]
+    assert diagnose("ari", SECRET, headers(), BODY, NOW).mistakes == ["other_provider"]
 
 
 def test_the_page_keeps_nothing_and_never_sends_the_secret_back(mirror, viewer, caplog):
@@ -241,8 +251,17 @@ def test_an_error_takes_the_verdicts_place_and_stores_nothing(viewer):
     page = viewer.get("/doctor").press("Check the signature", at="yesterday", **typed)
 
     assert page.texts("#verdict") == ["Give the time of arrival with its zone, such as 2026-09-10T12:00:00Z."]
-    assert page.soup.select_one("#headers").text == headers()
+    assert page.soup.select_one("[name=headers]").text.removeprefix("\r\n") == headers()
     assert page.response.history == ()
+
+
+def test_an_unknown_provider_is_refused_in_the_verdicts_place(mirror, viewer):
+    page = viewer.post("/doctor", provider="nobody", secret=SECRET, headers=headers())
+
+    assert page.texts("#verdict [role=alert]")[0].startswith("Provider")
+    assert page.response.history == ()
+    assert SECRET not in page.html
+    assert mirror.all(Handover) == []
 
 
 def test_the_command_exits_with_zero_only_for_a_valid_request():

@@ -6,7 +6,7 @@ from typing import BinaryIO
 import click
 
 from dashboard.core.errors import BadInput, UserError
-from dashboard.providers.doctor import MAX_BODY, MAX_HEADERS, arrival_time, diagnose
+from dashboard.providers.doctor import MAX_BODY, MAX_HEADERS, arrival_time, diagnose, explain, require_small
 from dashboard.providers.registry import PROVIDERS
 
 SECRET_VARIABLE = "WEBHOOK_SECRET"
@@ -37,15 +37,15 @@ def doctor(
     arrived_at = arrival_time(at or "")
     if not (lines or headers):
         raise BadInput("Give the request’s headers with --header or --headers.")
-    if len(raw := body.read(MAX_BODY + 1)) > MAX_BODY:
-        raise BadInput("The body is over the limit of 1 MB.")
+    require_small(raw := body.read(MAX_BODY + 1))
     text = "\n".join([*lines, headers.read(MAX_HEADERS).decode(errors="replace") if headers else ""])
     diagnosis = diagnose(provider, secret or _ask_for_secret(), text, raw, arrived_at)
-    for finding in diagnosis.findings:
-        click.echo(f"{finding.title}\n  {finding.advice}")
+    for each in explain(diagnosis):
+        click.echo(f"{each.title}\n  {each.advice}")
+    label = diagnosis.provider.profile.label
     if not diagnosis.valid:
-        raise UserError(f"A receiver for {diagnosis.provider} must refuse this request.")
-    click.echo(f"Valid. A receiver for {diagnosis.provider} should accept this request.")
+        raise UserError(f"A receiver for {label} must refuse this request.")
+    click.echo(f"Valid. A receiver for {label} should accept this request.")
 
 
 def _ask_for_secret() -> str:

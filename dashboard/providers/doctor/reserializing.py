@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import chain, islice, permutations, product
 
+from dashboard.providers.doctor.results import Clue
+
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\],:]|[^\s{}\[\],:"]+')
 NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?(?:[eE][-+]?\d{1,2})?")
 DOTNET_ESCAPES = re.compile(r"[+<>&'`]|[^\x00-\x7e]")
@@ -50,23 +52,20 @@ def repairs(body: bytes, length: int | None) -> Iterator[bytes]:
             yield from (b"{%b}" % b",".join(order) for order in permutations(members))
 
 
-def signs(body: bytes, length: int | None) -> list[str]:
-    """What suggests that a parser wrote the body, in sentences. One of the length that was sent has lost nothing."""
+def signs(body: bytes, length: int | None) -> list[Clue]:
+    """What suggests that a parser wrote the body. One of the length that was sent has lost nothing."""
     tokens = _tokens(body)
     keys, resized = _keys(tokens), bool(tokens) and length != len(body.strip())
     found = {
-        "It has spaces or line ends between its values, as json.dumps and pretty-printers write them.": (
-            resized and _join(tokens) != body.removeprefix(b"\xef\xbb\xbf").strip()
-        ),
-        "An amount looks rounded to a float, which cannot be undone.": resized
-        and any(map(_is_rounded, tokens)),
-        "Its keys are in alphabetical order.": len(keys) > FEW_KEYS and _is_sorted(keys),
+        Clue.SPACING: (resized and _join(tokens) != body.removeprefix(b"\xef\xbb\xbf").strip()),
+        Clue.ROUNDED_AMOUNT: resized and any(map(_is_rounded, tokens)),
+        Clue.SORTED_KEYS: len(keys) > FEW_KEYS and _is_sorted(keys),
     }
-    return [sentence for sentence, seen in found.items() if seen]
+    return [clue for clue, seen in found.items() if seen]
 
 
 def _tokens(body: bytes) -> list[str]:
-    """None if it is not JSON."""
+    """The body's JSON tokens. There are none if it is not JSON."""
     try:
         json.loads(text := body.decode("utf-8-sig"))
     except (ValueError, RecursionError):
