@@ -16,7 +16,7 @@ def record(
     detail: Message | str = "",
     connection_id: int | None = None,
 ) -> None:
-    """Joins the caller's transaction, so that an action and its entry are committed together."""
+    """Add an entry to the caller's transaction, so that the action and its entry are committed together."""
     db.session.add(
         Entry(
             at=clock.now(),

@@ -30,7 +30,7 @@ class Entry(Model):
     actor: Mapped[str]
     """A name and not a key, so that the entry outlives the user."""
     action: Mapped[str]
-    """`subject.verb`, such as `secret.view`."""
+    """`subject.verb`, such as `secret.view`. Its words are in labels.py."""
     target: Mapped[str]
     outcome: Mapped[Outcome]
     detail: Mapped[Message]

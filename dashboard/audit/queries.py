@@ -1,12 +1,14 @@
 """Reads the audit log."""
 
+from functools import partial
+
 import sqlalchemy as sa
 
+from dashboard.audit import searching
 from dashboard.audit.models import Entry, Outcome
 from dashboard.core.database import db
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.core.parameters import Parameters
-from dashboard.core.text_search import contains_text, ids_within
 
 FILTERS = ("connection", "actor", "action", "outcome", "q", "from", "to")
 
@@ -15,10 +17,19 @@ class AuditFilter:
     def __init__(self, parameters: Parameters, connection_id: int | None) -> None:
         self.parameters = parameters
         self.connection_id = connection_id
+        self.text = parameters.one("q")
         self.conditions = self._conditions()
 
     def page(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Entry]:
-        return newest_first(Entry.at, Entry.id, self.conditions, cursor, limit)
+        newest = partial(newest_first, Entry.at, Entry.id)
+        if not self.text:
+            return newest(self.conditions, cursor, limit)
+        if not (rest := newest(self.conditions, cursor, 1).items):
+            return Page([], None)
+        first = rest[0]
+        from_first = (Entry.at <= first.at) & ((Entry.at < first.at) | (Entry.id <= first.id))
+        keys = searching.matching_keys(self.text, [*self.conditions, from_first], limit + 1)
+        return newest([Entry.id.in_(keys)], None, limit)
 
     def _conditions(self) -> list[sa.ColumnElement[bool]]:
         given = self.parameters
@@ -32,12 +43,6 @@ class AuditFilter:
             conditions.append(Entry.action.in_(actions))
         if outcomes := given.choices("outcome", Outcome):
             conditions.append(Entry.outcome.in_(outcomes))
-        if text := given.one("q"):
-            detail = sa.type_coerce(Entry.detail, sa.Text)
-            shown = sa.func.lower(Entry.actor + " " + Entry.action + " " + Entry.target + " " + detail)
-            conditions.append(
-                sa.or_(*(contains_text(shown, each) for each in [text.lower(), *ids_within(text)]))
-            )
         if start:
             conditions.append(Entry.at >= start)
         if end:
