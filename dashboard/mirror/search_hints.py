@@ -54,12 +54,12 @@ class SearchHints:
 def find_hints(filters: Filter, *, has_rows: bool) -> SearchHints:
     if not filters.text:
         return SearchHints()
-    text = filters.text.lower()
+    text, spellings = filters.text.lower(), searching.spellings(filters.text)
     unknown_ids = _unknown_ids(filters)
-    ids = set(unknown_ids) if filters.found_by_id else {text, *filter(may_hold_id, searching.spellings(text))}
+    ids = set(map(str.lower, unknown_ids)) if filters.found_by_id else {text, *filter(may_hold_id, spellings)}
     events = searching.first_events_with(ids, MOST_EVENTS + 1)
     event_type = None if has_rows else _event_type(filters, text)
-    named_endpoints = [] if has_rows else _endpoints(filters, text)
+    named_endpoints = [] if has_rows else endpoints.with_ids(spellings, None) or _endpoints_at(filters, text)
     found = has_rows or filters.found_by_id or events or event_type or named_endpoints
     return SearchHints(
         may_be_an_id=filters.may_be_an_id,
@@ -101,9 +101,13 @@ def _why_hidden(filters: Filter, delivery: Delivery) -> HiddenReason | ChainStat
 
 
 def _unknown_ids(filters: Filter) -> list[str]:
-    found = [each.provider_id for each in filters.found_by_id]
-    ids = filters.searched_ids if found else []
-    return [start for start in ids if not any(each.startswith(start) for each in found)]
+    def is_known(word: str) -> bool:
+        return any(
+            each.provider_id.startswith(each.endpoint.connection.profile.ids.spell(word))
+            for each in filters.found_by_id
+        )
+
+    return [word for word in filters.searched_ids if not is_known(word)] if filters.found_by_id else []
 
 
 def _event_type(filters: Filter, text: str) -> str | None:
@@ -114,10 +118,8 @@ def _event_type(filters: Filter, text: str) -> str | None:
     return f"{family}*" if any(name.startswith(family) for name in types) else None
 
 
-def _endpoints(filters: Filter, text: str) -> list[Endpoint]:
-    """Those with the id, in any connection, or else those of the list whose address holds the text."""
-    if by_id := endpoints.with_ids(searching.spellings(text), None):
-        return by_id
+def _endpoints_at(filters: Filter, text: str) -> list[Endpoint]:
+    """The list's endpoints whose address holds the text."""
     # Only what a viewer may see is searched: a URL's credentials and query may be secrets.
     address = (host_and_path(text) if "://" in text else text).rstrip("/")
     return [

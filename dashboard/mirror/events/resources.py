@@ -6,7 +6,7 @@ from dashboard.mirror.connections.clients import provider_for
 from dashboard.mirror.events.models import Event
 from dashboard.providers import payloads
 from dashboard.providers.errors import Rejected
-from dashboard.providers.protocol import Provider
+from dashboard.providers.protocol import Capability, Provider
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import Resource, ResourceState
 
@@ -21,6 +21,8 @@ class Lookup:
 
 
 def named_by(event: Event) -> list[Resource]:
+    if not event.connection.can(Capability.RESOURCES):
+        return []
     return PROVIDERS[event.connection.provider].resources_in(payloads.fields(event.body))[:MOST_RESOURCES]
 
 

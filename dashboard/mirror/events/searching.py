@@ -12,11 +12,11 @@ from dashboard.core.database import among, db, unindexed
 from dashboard.core.errors import BadInput
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first, oldest_first
 from dashboard.core.parameters import Parameters
-from dashboard.core.text_search import ids_within
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries.filters import NO_TYPE, pasted_ids, type_patterns
+from dashboard.mirror.deliveries.filters import NO_TYPE, type_patterns
 from dashboard.mirror.events.models import Event, EventKey
+from dashboard.providers.pasted import ids_within, pasted_ids
 
 FILTERS = ("connection", "q", "eventType", "from", "to")
 HOPS = 3
@@ -90,9 +90,9 @@ class Search:
 
 
 def spellings(text: str) -> set[str]:
-    """What was pasted, with and without the quotes, braces, dashes, label or URL that an id may come with."""
-    text = text.lower()
-    return {text, *re.findall(r"""[^\s,;"'{}]+""", text), *pasted_ids(unquote(text)), *ids_within(text)}
+    """A paste in lower case, with and without the quotes, braces, dashes, label or URL that an id may come with."""
+    words = re.findall(r"""[^\s,;"'{}]+""", text)
+    return {each.lower() for each in (text, *words, *pasted_ids(unquote(text)), *ids_within(text))}
 
 
 def first_events_with(ids: set[str], limit: int) -> list[Event]:

@@ -81,7 +81,7 @@ def test_current_state_is_the_resource_now_and_not_the_snapshot(sim, ish, captur
     event = operator.get(f"/events/{delivery.id}")
 
     page = event.follow("Current state")
-    assert page.texts("main h2") == ["withdrawal completed"]
+    assert page.texts("main h2") == ["Withdrawal Completed"]
     assert AMOUNT in page.text
 
     sim.faults.add(Fault.ERROR, path="/withdrawals/", status=403)
