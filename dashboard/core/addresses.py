@@ -6,6 +6,19 @@ from urllib.parse import urlsplit
 
 from pydantic import HttpUrl, ValidationError
 
+from dashboard.core.i18n import _
+
+
+class BadAddress(ValueError):
+    """A mistake in an address. A page shows its `sentence`."""
+
+    def __init__(self, sentence: str) -> None:
+        self.sentence = sentence
+
+    def __str__(self) -> str:
+        """The words that follow a setting's name, as the command line prints them in English."""
+        return self.sentence.removeprefix("The URL ").removesuffix(".")
+
 
 def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
@@ -16,21 +29,22 @@ def is_loopback(url: str) -> bool:
 
 
 def web_address(text: str) -> HttpUrl:
-    """Raises a ValueError that names the mistake, in words that follow "The URL"."""
+    """Parse an address, or raise `BadAddress` with the mistake."""
     text = text.strip()
     if not re.match(r"https?:", text, re.IGNORECASE):
-        raise ValueError("must be an address that starts with https://")
+        raise BadAddress(_("The URL must be an address that starts with https://."))
     if re.match(r"https?:/*https?:?/", text, re.IGNORECASE):
-        raise ValueError("has https:// or http:// twice")
+        raise BadAddress(_("The URL has https:// or http:// twice."))
     if len(text.split()) > 1:
-        raise ValueError("has a space in it")
+        raise BadAddress(_("The URL has a space in it."))
     if not _has_valid_port(text):
-        raise ValueError("has a port that is not a number from 1 to 65535")
+        raise BadAddress(_("The URL has a port that is not a number from 1 to 65535."))
     try:
         url = HttpUrl(text)
     except ValidationError as error:
-        too_long = error.errors()[0]["type"] == "url_too_long"
-        raise ValueError("is too long" if too_long else "has no valid host name") from None
+        if error.errors()[0]["type"] == "url_too_long":
+            raise BadAddress(_("The URL is too long.")) from None
+        raise BadAddress(_("The URL has no valid host name.")) from None
     _check_host(url.host or "")
     return url
 
@@ -39,7 +53,7 @@ def root_address(text: str) -> str:
     """An address that paths are added to, in its one spelling."""
     url = web_address(text)
     if url.username or url.password or url.query or url.fragment:
-        raise ValueError("must not hold a user name, a password, a query or a fragment")
+        raise BadAddress(_("The URL must not hold a user name, a password, a query or a fragment."))
     return str(url).rstrip("/?#")
 
 
@@ -53,15 +67,19 @@ def receiver_address(text: str) -> str:
     url = web_address(text)
     host = (url.host or "").removesuffix(".")
     if "." not in host and not _is_ipv6(host) and host != "localhost":
-        raise ValueError("has a host name with no domain, such as .com, so a provider cannot reach it")
+        raise BadAddress(
+            _("The URL has a host name with no domain, such as .com, so a provider cannot reach it.")
+        )
     if url.fragment is not None:
-        raise ValueError("has a # in it, and what follows a # is never sent")
+        raise BadAddress(_("The URL has a # in it, and what follows a # is never sent."))
     return _encrypted(str(url))
 
 
 def _encrypted(url: str) -> str:
     if url.startswith("http:") and not is_loopback(url):
-        raise ValueError("must start with https:// (http:// is not encrypted, so it is for loopback only)")
+        raise BadAddress(
+            _("The URL must start with https:// (http:// is not encrypted, so it is for loopback only).")
+        )
     return url
 
 
@@ -76,14 +94,16 @@ def _check_host(host: str) -> None:
     """The parser has lowered its case and put it into ASCII, and lets through much that DNS does not."""
     if _is_ipv6(host):
         return
+    if "," in host:
+        raise BadAddress(_("The URL has a comma in its host name."))
     if odd := re.search(r"[^a-z0-9._-]", host):
-        raise ValueError(f"has {'a comma' if odd[0] == ',' else f'“{odd[0]}”'} in its host name")
+        raise BadAddress(_("The URL has “%(character)s” in its host name.", character=odd[0]))
     if ".." in host:
-        raise ValueError("has two dots in a row in its host name")
+        raise BadAddress(_("The URL has two dots in a row in its host name."))
     if host.startswith("."):
-        raise ValueError("has a host name that starts with a dot")
+        raise BadAddress(_("The URL has a host name that starts with a dot."))
     if any(label.startswith("-") or label.endswith("-") for label in host.split(".")):
-        raise ValueError("has a dash at the start or end of a part of its host name")
+        raise BadAddress(_("The URL has a dash at the start or end of a part of its host name."))
 
 
 def _is_ipv6(host: str) -> bool:

@@ -26,8 +26,11 @@ blueprint = Blueprint("captures_api", __name__)
 
 
 class NewCapture(Shape):
-    provider: str = Field(description="`ishtaran` or `ari`.")
-    events: list[str] = Field(default=[], description="The event types to subscribe to. For ARi only.")
+    provider: str = Field(description=f"One of {', '.join(PROVIDERS)}.")
+    events: list[str] = Field(
+        default=[],
+        description="The event types to subscribe to, for a provider whose endpoints choose theirs.",
+    )
     connection: str | None = Field(default=None, description="Needed if the provider has several.")
 
 
@@ -62,7 +65,7 @@ class EventQuery(Paging):
 
 
 class EventRow(Shape):
-    id: str = Field(description="Ishtaran's delivery id, or ARi's event id.")
+    id: str = Field(description="The provider's id for the delivery or the event.")
     connection: str
     event_type: str | None = Field(description="Null until the provider has confirmed an unsigned id.")
     standing: Standing

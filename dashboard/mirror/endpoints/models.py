@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core.database import Model, partial_index
+from dashboard.core.i18n import _
 from dashboard.mirror.connections.models import Connection
 from dashboard.providers.values import EndpointStatus
 
@@ -50,7 +51,7 @@ class Endpoint(Model):
     def label(self) -> str:
         """Its name on pages and in notices: the URL less its credentials and query, which may be secrets."""
         if self.is_capture:
-            return f"capture at {self.host}"
+            return _("capture at %(host)s", host=self.host)
         name = host_and_path(self.url) or self.provider_id
         if len(name) > LABEL_LENGTH:
             name = f"{name[: LABEL_LENGTH - 16]}…{name[-15:]}"

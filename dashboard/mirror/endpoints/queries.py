@@ -28,8 +28,14 @@ def find(connection: Connection, provider_id: str) -> Endpoint | None:
 
 
 def with_ids(provider_ids: Collection[str], connection: Connection | None) -> list[Endpoint]:
-    wanted = {provider_id.strip().lower() for provider_id in provider_ids}
-    return [endpoint for endpoint in list_endpoints(connection) if endpoint.provider_id.lower() in wanted]
+    return [
+        endpoint
+        for endpoint in list_endpoints(connection)
+        if any(
+            endpoint.connection.profile.ids.matches(typed.strip(), endpoint.provider_id)
+            for typed in provider_ids
+        )
+    ]
 
 
 def is_last_active(endpoint: Endpoint) -> bool:

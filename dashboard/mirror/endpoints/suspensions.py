@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.errors import NotFound
+from dashboard.core.i18n import _
 from dashboard.mirror.endpoints.models import Endpoint, Suspension
 from dashboard.providers.values import EndpointStatus
 
@@ -44,4 +45,4 @@ def of(endpoint: Endpoint, limit: int = 20) -> list[Suspension]:
 def get(suspension_id: int) -> Suspension:
     if suspension := db.session.get(Suspension, suspension_id):
         return suspension
-    raise NotFound("There is no such suspension.")
+    raise NotFound(_("There is no such suspension."))

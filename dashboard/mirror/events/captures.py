@@ -15,7 +15,7 @@ def mark_endpoints(connection: Connection) -> None:
     Sync calls this in the transaction that stores them, so that they never pass for the app's.
     """
     waiting = (
-        sa.select(Operation.result).join_from(Capture, Capture.call).where(Capture.endpoint_id.is_(None))
+        sa.select(Operation.result).join_from(Capture, Capture.last_try).where(Capture.endpoint_id.is_(None))
     )
     found = sa.select(Endpoint).filter_by(connection_id=connection.id, is_capture=False)
     ours = Endpoint.provider_id.in_(waiting.where(Capture.connection_id == connection.id))

@@ -9,6 +9,7 @@ from typing import Any, cast
 from flask import current_app
 
 from dashboard.core.database import db, table, upsert
+from dashboard.core.transactions import stop_reading
 from dashboard.mirror.events.models import Event, EventKey
 
 IDENTITY = ("provider_id", "connection_id", "digest")
@@ -27,7 +28,7 @@ class Inbox:
         self.waiting: SimpleQueue[Arrival] = SimpleQueue()
         self.turn = threading.Lock()
 
-    def commit(self, arrival: Arrival) -> None:
+    def store(self, arrival: Arrival) -> None:
         self.waiting.put(arrival)
         with self.turn:
             if not arrival.committed.done():
@@ -46,10 +47,10 @@ class Inbox:
                 arrival.committed.set_result(None)
 
 
-def commit(arrival: Arrival) -> None:
-    """Returns only once the event is in the database, now or earlier, and raises if it may not be."""
-    db.session.rollback()  # A request that waits its turn holds no connection.
-    cast(Inbox, current_app.extensions.setdefault("inbox", Inbox())).commit(arrival)
+def store(arrival: Arrival) -> None:
+    """Write the event. Returns only once it is in the database, and raises if it may not be."""
+    stop_reading()  # A request that waits its turn holds no connection.
+    cast(Inbox, current_app.extensions.setdefault("inbox", Inbox())).store(arrival)
 
 
 def _write(arrivals: list[Arrival]) -> None:

@@ -8,9 +8,9 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core.database import Model, partial_index
 from dashboard.core.encryption import Sealed
-from dashboard.ledger.models import UNDER_WAY, Operation
+from dashboard.core.messages import Message
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.endpoints.secret_holders import SecretHolder
 
 
 class Phase(StrEnum):
@@ -21,49 +21,35 @@ class Phase(StrEnum):
     OFF = "off"
 
 
-class Capture(Model):
+class Capture(SecretHolder):
     """One endpoint of Hookwatch's own, from being turned on to being turned off."""
+
+    noun = "capture"
 
     __tablename__ = "captures"
     __table_args__ = (
         partial_index("uq_captures_on", "connection_id", where="stopped_at IS NULL", unique=True),
     )
 
-    id: Mapped[int] = mapped_column(primary_key=True)
-    connection_id: Mapped[int] = mapped_column(sa.ForeignKey("connections.id"))
-    endpoint_id: Mapped[int | None] = mapped_column(sa.ForeignKey("endpoints.id"))
-    """None while the registration has not given us its endpoint."""
     token: Mapped[str] = mapped_column(unique=True)
     """It only routes a request. The signature is what admits one."""
-    url: Mapped[str]
-    started_by: Mapped[str]
-    started_at: Mapped[datetime]
     stopped_at: Mapped[datetime | None]
 
-    tries: Mapped[int] = mapped_column(default=0)
-    call_id: Mapped[int | None] = mapped_column(sa.ForeignKey("operations.id"))
-    """The latest call that did, or may have, set the secret."""
-    secret_call_id: Mapped[int | None] = mapped_column(sa.ForeignKey("operations.id"))
-    secret: Mapped[str | None] = mapped_column(Sealed)
     old_secret: Mapped[str | None] = mapped_column(Sealed)
     """For the requests that were on their way during a rotation."""
     old_secret_until: Mapped[datetime | None]
 
     refused: Mapped[int] = mapped_column(sa.BigInteger, default=0)
     last_refused_at: Mapped[datetime | None]
-    last_refusal: Mapped[str | None]
-
-    connection: Mapped[Connection] = relationship()
-    endpoint: Mapped[Endpoint | None] = relationship()
-    call: Mapped[Operation | None] = relationship(foreign_keys=call_id)
+    last_refusal: Mapped[Message | None]
 
     @property
     def phase(self) -> Phase:
         if self.stopped_at:
             return Phase.OFF
-        if self.secret and self.secret_call_id == self.call_id:
-            return Phase.ON
-        return Phase.CALLING if self.call and self.call.state in UNDER_WAY else Phase.IN_DOUBT
+        if self.calling:
+            return Phase.CALLING
+        return Phase.ON if self.secret and self.answered else Phase.IN_DOUBT
 
     @property
     def progress(self) -> dict[str, object]:
@@ -72,7 +58,7 @@ class Capture(Model):
 
 
 class Standing(StrEnum):
-    """Of an event's id. Its body was verified in every case."""
+    """Whether the provider has confirmed an event's id. Its body was verified in every case."""
 
     CONFIRMED = "confirmed"
     UNCHECKED = "unchecked"

@@ -8,16 +8,18 @@ from dashboard import settings
 from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.errors import BadInput, NotFound
+from dashboard.core.i18n import _
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.endpoints import changes
 from dashboard.mirror.events.models import Capture, Event, EventKey
+from dashboard.providers import pasted
 
 
 def get(capture_id: int) -> Capture:
     if capture := db.session.get(Capture, capture_id):
         return capture
-    raise NotFound("There is no such capture.")
+    raise NotFound(_("There is no such capture."))
 
 
 def current(connection: Connection) -> Capture | None:
@@ -31,7 +33,7 @@ def history(connection: Connection) -> list[Capture]:
 
 
 def latest(connection: Connection) -> Capture | None:
-    """Of those that got an endpoint."""
+    """The newest capture that got an endpoint."""
     return next(reversed(history(connection)), None)
 
 
@@ -50,17 +52,20 @@ def kept_since() -> datetime:
 
 
 def events_with_id(provider_id: str, connection: Connection | None) -> list[Event]:
-    """There are several only if different payloads came under one unsigned id."""
-    spellings = {provider_id.strip(), provider_id.strip().lower()}
+    """The events with that id. There are several only if different payloads came under one unsigned id."""
+    typed = provider_id.strip()
+    spellings = pasted.spellings(typed)
     # A copy that came as a redelivery has been merged into the first to arrive, which has its id as a key.
-    keyed = sa.select(EventKey.event_id).where(EventKey.value.in_(spellings))
+    keyed = sa.select(EventKey.event_id).where(EventKey.value == typed.lower())
     origins = sa.select(sa.func.coalesce(Delivery.root_id, Delivery.provider_id))
     merged = Event.id.in_(keyed) & Event.origin_id.in_(origins.where(Delivery.provider_id.in_(spellings)))
-    found = _events(Event.provider_id.in_(spellings), connection) or _events(merged, connection)
+    direct = _events(Event.provider_id.in_(spellings), connection)
+    found = [each for each in direct if each.connection.profile.ids.matches(typed, each.provider_id)]
+    found = found or _events(merged, connection)
     if not found:
-        raise NotFound("No captured event has that id. It may be older than payloads are kept.")
+        raise NotFound(_("No captured event has that id. It may be older than payloads are kept."))
     if len({event.connection_id for event in found}) > 1:
-        raise BadInput("More than one connection has that event id. Choose the connection.")
+        raise BadInput(_("More than one connection has that event id. Choose the connection."))
     return found
 
 

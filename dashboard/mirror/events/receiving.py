@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from hashlib import sha256
-from typing import Any
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -12,10 +12,10 @@ from dashboard.core import clock
 from dashboard.core.database import db, table
 from dashboard.core.encryption import unseal
 from dashboard.core.errors import NotFound, UserError
-from dashboard.ledger.models import UNDER_WAY, Operation
+from dashboard.core.transactions import stop_reading, transaction
+from dashboard.ledger.models import UNDER_WAY, Operation, State
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries.retries import LONGEST_ATTEMPT
-from dashboard.mirror.events import inbox
+from dashboard.mirror.events import inbox, messages
 from dashboard.mirror.events.models import Capture, Standing
 from dashboard.providers import payloads
 from dashboard.providers.protocol import Provider
@@ -25,15 +25,37 @@ from dashboard.providers.values import Label
 
 MAX_BODY = 1_000_000
 PATIENCE_SECONDS = 3.0
-"""How long a request waits for a secret that is on its way. ARi advises an answer within 5 s."""
+"""How long a request waits for a secret that is on its way. A provider may expect an answer within 5 s."""
 
-CaptureSnapshot = sa.Row[Any]
 
-_captures = table(Capture)
+class CaptureSnapshot(NamedTuple):
+    """What a request needs of its capture. One statement reads it, and builds no objects."""
+
+    id: int
+    connection_id: int
+    token: str
+    stopped_at: datetime | None
+    secret: str | None
+    old_secret: str | None
+    old_secret_until: datetime | None
+    last_try_id: int | None
+    earlier_call_id: int | None
+    secret_call_id: int | None
+    provider: str
+    last_try_state: State | None
+
+    @property
+    def answered(self) -> bool:
+        """The same as `Capture.answered`."""
+        call_id = self.earlier_call_id if self.last_try_state is State.FAILED else self.last_try_id
+        return call_id is not None and call_id == self.secret_call_id
+
+
+_captures, _connections, _operations = table(Capture), table(Connection), table(Operation)
 _BY_TOKEN = (
-    sa.select(_captures, table(Connection).c.provider, table(Operation).c.state.label("call_state"))
-    .join_from(_captures, table(Connection))
-    .outerjoin(table(Operation), table(Operation).c.id == _captures.c.call_id)
+    sa.select(*_captures.c[CaptureSnapshot._fields[:-2]], _connections.c.provider, _operations.c.state)
+    .join_from(_captures, _connections)
+    .outerjoin(_operations, _operations.c.id == _captures.c.last_try_id)
     .where(_captures.c.token == sa.bindparam("token"))
 )
 
@@ -51,60 +73,63 @@ class NoSecretYet(UserError):
 
 
 def receive(token: str, headers: Mapping[str, str], body: bytes | None) -> None:
-    """Returns only once the event is committed, now or earlier. `body` is None if it was over the limit."""
+    """Store the event, and return only once it is committed. `body` is None if it was over the limit."""
     capture = _find_capture(token)
     provider = PROVIDERS[capture.provider]
     try:
         if body is None:
-            raise TooLarge(f"The body is over the limit of {MAX_BODY / 1e6:g} MB.")
+            raise TooLarge(messages.body_too_large(MAX_BODY))
         signed_at = _verify(capture, headers, body)
         label = provider.read_label(headers, body)
     except (TooLarge, Unverified, NoSecretYet) as refusal:
-        _count(capture, refusal)
+        _count_refusal(capture, refusal)
         raise
-    inbox.commit(inbox.Arrival(_row(capture, label, body, signed_at), _keys(provider, label, body)))
+    inbox.store(inbox.Arrival(_row(capture, label, body, signed_at), _keys(provider, label, body)))
 
 
 def _find_capture(token: str) -> CaptureSnapshot:
-    capture = db.session.execute(_BY_TOKEN, {"token": token}).first()
-    if capture is None:
+    row = db.session.execute(_BY_TOKEN, {"token": token}).first()
+    if row is None:
         raise NotFound("There is no such capture endpoint.")
+    capture = CaptureSnapshot(*row)
     if capture.stopped_at:
         raise TurnedOff("Capture has been turned off.")
     return capture
 
 
 def _verify(capture: CaptureSnapshot, headers: Mapping[str, str], body: bytes) -> datetime:
-    """A request signed with a new secret can overtake the reply that brings that secret."""
+    """Check the signature. It waits, since a request can overtake the reply that brings its secret."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
             return PROVIDERS[capture.provider].scheme.verify(_secrets(capture), headers, body, clock.now())
         except WrongSignature:
-            if capture.secret_call_id == capture.call_id:
+            if capture.answered:
                 raise
-            if capture.call_state not in UNDER_WAY or time.monotonic() > deadline:
-                raise NoSecretYet("Hookwatch may not have the current secret. Send it again.") from None
-        db.session.rollback()
+            if capture.last_try_state not in UNDER_WAY or time.monotonic() > deadline:
+                raise NoSecretYet(messages.no_secret_yet()) from None
+        stop_reading()
         time.sleep(0.05)
         capture = _find_capture(capture.token)
 
 
 def _secrets(capture: CaptureSnapshot) -> list[str]:
     until = capture.old_secret_until
-    overlapping = until and clock.now() < until <= clock.horizon() + LONGEST_ATTEMPT
+    overlapping = (
+        until and clock.now() < until <= clock.horizon() + PROVIDERS[capture.provider].profile.longest_attempt
+    )
     return [
         unseal(sealed) for sealed in (capture.secret, capture.old_secret if overlapping else None) if sealed
     ]
 
 
-def _count(capture: CaptureSnapshot, refusal: UserError) -> None:
+@transaction()
+def _count_refusal(capture: CaptureSnapshot, refusal: UserError) -> None:
     db.session.execute(
         _captures.update()
         .filter_by(id=capture.id)
-        .values(refused=_captures.c.refused + 1, last_refused_at=clock.now(), last_refusal=str(refusal))
+        .values(refused=_captures.c.refused + 1, last_refused_at=clock.now(), last_refusal=refusal.message)
     )
-    db.session.commit()
 
 
 def _row(capture: CaptureSnapshot, label: Label, body: bytes, signed_at: datetime) -> dict[str, object]:

@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from dashboard.core import clock
 from dashboard.core.database import BATCH, MICROSECOND, among, changed_rows, db
+from dashboard.core.transactions import transaction
 from dashboard.mirror.deliveries.models import OWED, Chain
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.events import queries
@@ -12,23 +13,23 @@ from dashboard.mirror.events.models import Capture, Event
 
 
 def drop_expired() -> None:
-    """An event stays for as long as it is a candidate for an unresolved dead letter, capture's own included."""
+    """Delete old events, except the candidates for an unresolved dead letter, capture's own included."""
     cutoff = queries.kept_since()
     for capture in db.session.scalars(sa.select(Capture)).all():
         expired = sa.select(Event.id).filter_by(capture_id=capture.id).where(Event.received_at < cutoff)
-        while keys := db.session.scalars(expired.where(~_is_owed(capture)).limit(BATCH)).all():
-            changed_rows(sa.delete(Event).where(Event.id.in_(keys)))
-            db.session.commit()
+        while keys := db.session.scalars(expired.where(~_is_needed(capture)).limit(BATCH)).all():
+            with transaction():
+                changed_rows(sa.delete(Event).where(Event.id.in_(keys)))
 
 
+@transaction()
 def wipe_old_secrets() -> None:
     spent = sa.select(Capture).where(Capture.old_secret.is_not(None), Capture.old_secret_until <= clock.now())
     for capture in db.session.scalars(spent.with_for_update()).all():
         capture.old_secret = None
-    db.session.commit()
 
 
-def _is_owed(capture: Capture) -> sa.ColumnElement[bool]:
+def _is_needed(capture: Capture) -> sa.ColumnElement[bool]:
     at, window = sa.type_coerce(Event.occurred_at, sa.BigInteger), WINDOW // MICROSECOND
     own = sa.exists().where(
         Chain.provider_id == Event.origin_id,

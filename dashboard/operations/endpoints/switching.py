@@ -3,9 +3,11 @@
 from collections.abc import Callable
 
 from dashboard.core import clock
-from dashboard.core.database import db, lock
+from dashboard.core.database import lock
 from dashboard.core.errors import BadInput, UserError
+from dashboard.core.i18n import _
 from dashboard.core.seen import UNSEEN, Seen
+from dashboard.core.transactions import transaction
 from dashboard.ledger import actions as ledger
 from dashboard.ledger import queries as operations
 from dashboard.ledger.models import Kind, Operation, State
@@ -18,18 +20,25 @@ from dashboard.operations.rotation import closing
 from dashboard.providers.protocol import Capability
 from dashboard.providers.values import EndpointStatus
 
+STATUS_AFTER = {Kind.DEACTIVATE: EndpointStatus.INACTIVE, Kind.REACTIVATE: EndpointStatus.ACTIVE}
+
 
 def deactivate(endpoint: Endpoint, typed_host: str, actor: str, *, overriding: int | None = None) -> None:
-    """`overriding` is an earlier call of unknown outcome that the operator has decided to repeat."""
+    """Deactivate it for good. `overriding` is a call of unknown outcome that the operator has decided to repeat."""
     connection = endpoint.connection
     require_writable(connection)
     if not connection.can(Capability.DEACTIVATE):
-        raise UserError(f"{connection.profile.label} has no way to deactivate an endpoint.")
+        raise UserError(
+            _("%(provider)s has no way to deactivate an endpoint.", provider=connection.profile.label)
+        )
     host = endpoint.host.lower()
     if typed_host.strip().lower() not in (host, host.rpartition(":")[0] or host):
-        raise BadInput(f"Type the host name, {endpoint.host}, to confirm.")
+        raise BadInput(_("Type the host name, %(host)s, to confirm.", host=endpoint.host))
     with provider_for(connection) as provider:
-        _switch(endpoint, Kind.DEACTIVATE, EndpointStatus.INACTIVE, provider.deactivate, actor, overriding)
+        with transaction():
+            call = _claim(endpoint, Kind.DEACTIVATE, actor, overriding)
+        if call:
+            _send(endpoint, call, provider.deactivate)
     closing.close_if_deactivated(endpoint, actor)
 
 
@@ -38,13 +47,18 @@ def reactivate(endpoint: Endpoint, actor: str, *, overriding: int | None = None,
     connection = endpoint.connection
     require_writable(connection)
     if not connection.can(Capability.REACTIVATE):
-        raise UserError(f"{connection.profile.label} has no way to reactivate an endpoint.")
+        raise UserError(
+            _("%(provider)s has no way to reactivate an endpoint.", provider=connection.profile.label)
+        )
     with provider_for(connection) as provider:
-        lock(Connection, connection.id)
-        if not endpoint.active:
-            suspension = suspensions.ongoing(endpoint)
-            seen.require("The endpoint’s suspension", suspension=suspension.id if suspension else None)
-        _switch(endpoint, Kind.REACTIVATE, EndpointStatus.ACTIVE, provider.reactivate, actor, overriding)
+        with transaction():
+            lock(Connection, connection.id)
+            if not endpoint.active:
+                suspension = suspensions.ongoing(endpoint)
+                seen.require(_("The endpoint’s suspension"), suspension=suspension.id if suspension else None)
+            call = _claim(endpoint, Kind.REACTIVATE, actor, overriding)
+        if call:
+            _send(endpoint, call, provider.reactivate)
 
 
 def unconfirmed_call(endpoint: Endpoint, kind: Kind) -> Operation | None:
@@ -52,38 +66,32 @@ def unconfirmed_call(endpoint: Endpoint, kind: Kind) -> Operation | None:
     return call if call and call.state is State.UNKNOWN else None
 
 
-def _switch(
-    endpoint: Endpoint,
-    kind: Kind,
-    status: EndpointStatus,
-    send: Callable[[str], None],
-    actor: str,
-    overriding: int | None,
-) -> None:
+def _claim(endpoint: Endpoint, kind: Kind, actor: str, overriding: int | None) -> Operation | None:
+    """Claim the call, unless the endpoint already has the status that it would set."""
     connection_id, provider_id = endpoint.connection_id, endpoint.provider_id
     lock(Connection, connection_id)
-    if endpoint.status is status:
-        db.session.commit()
-        return
+    if endpoint.status is STATUS_AFTER[kind]:
+        return None
     if earlier := operations.holder(connection_id, kind, provider_id):
         if earlier.state is State.SUCCEEDED:  # The endpoint has changed back since.
-            earlier.is_active = False
-            db.session.flush()
+            ledger.release(earlier)
         elif earlier.id == overriding:
             ledger.override(earlier, actor)
-    call = ledger.intend_one(connection_id, kind, provider_id, provider_id, actor)
-    if call is None or not ledger.claim(call):
-        raise UserError(
-            "An earlier call is under way or unconfirmed. Sync will show whether it was carried out."
-        )
+    if call := ledger.begin(connection_id, kind, provider_id, provider_id, actor):
+        return call
+    raise UserError(
+        _("An earlier call is under way or unconfirmed. Sync will show whether it was carried out.")
+    )
 
-    asked_at = clock.now()
 
-    def keep(_reply: None) -> None:
-        endpoints.store_status(endpoint, status, asked_at)
-
-    ledger.perform(call, lambda: send(provider_id), keep)
+def _send(endpoint: Endpoint, call: Operation, request: Callable[[str], None]) -> None:
+    target, status, asked_at = call.target, STATUS_AFTER[call.kind], clock.now()
+    ledger.perform(
+        call, lambda: request(target), lambda _reply: endpoints.store_status(endpoint, status, asked_at)
+    )
     if call.state is State.FAILED:
-        raise UserError(f"Nothing was changed. {call.error}")
+        raise UserError(_("Nothing was changed. %(reason)s", reason=call.error))
     if call.state is State.UNKNOWN:
-        raise UserError(f"{call.error} It may have been carried out: the next sync will show.")
+        raise UserError(
+            _("%(reason)s It may have been carried out: the next sync will show.", reason=call.error)
+        )

@@ -12,7 +12,7 @@ from dashboard.mirror.deliveries import health, tallies
 from dashboard.mirror.deliveries import queries as deliveries
 from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.deliveries.models import OWED, Chain, ChainState, Delivery, ErrorText
-from dashboard.mirror.deliveries.retries import LONGEST_ATTEMPT, RETRY_SPAN, Countdown
+from dashboard.mirror.deliveries.retries import Countdown
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.rotation import queries
 from dashboard.operations.rotation.models import Cutover
@@ -23,7 +23,7 @@ DATE_PRECISION = timedelta(seconds=1)
 
 
 @dataclass(frozen=True)
-class Aftermath:
+class RotationFailures:
     """The deliveries that have failed since the first call, and where they stand."""
 
     since: datetime
@@ -37,7 +37,7 @@ class Aftermath:
 
     @property
     def counts(self) -> dict[str, int]:
-        """These are stored with a closed rotation, so a name is never changed."""
+        """The figures that are stored with a closed rotation. Their names must never change."""
         return {
             "retrying": self.retrying,
             "delivered_late": self.delivered_late,
@@ -52,19 +52,20 @@ def proof(cutover: Cutover) -> Delivery | None:
     """A success that must have been signed with the new secret."""
     if cutover.endpoint is None or cutover.provider_rotated_at is None or not cutover.answered:
         return None
+    profile = cutover.connection.profile
     rotated_at = cutover.provider_rotated_at + DATE_PRECISION
     delivered = sa.select(Delivery).where(*_with_status(cutover.endpoint, DeliveryStatus.DELIVERED)).limit(1)
     if cutover.registering:  # It has never had another secret.
         return db.session.scalar(delivered.order_by(Delivery.created_at))
     created_after = delivered.where(Delivery.created_at >= rotated_at).order_by(Delivery.created_at)
     attempted_after = delivered.where(
-        Delivery.created_at >= rotated_at - RETRY_SPAN,
-        Delivery.last_attempt_at >= rotated_at + LONGEST_ATTEMPT,
+        Delivery.created_at >= rotated_at - profile.retries.span,
+        Delivery.last_attempt_at >= rotated_at + profile.longest_attempt,
     )
     return db.session.scalar(created_after) or db.session.scalar(attempted_after)
 
 
-def aftermath(cutover: Cutover) -> Aftermath | None:
+def failures(cutover: Cutover) -> RotationFailures | None:
     endpoint, since = cutover.endpoint, _first_call_at(cutover)
     if endpoint is None or since is None:
         return None
@@ -83,7 +84,7 @@ def aftermath(cutover: Cutover) -> Aftermath | None:
         ("endpoint", endpoint.provider_id),
         ("failedSince", rfc3339(since)),
     ]
-    return Aftermath(
+    return RotationFailures(
         since=since,
         retrying=countdown.size if countdown else 0,
         countdown=countdown,
@@ -95,7 +96,7 @@ def aftermath(cutover: Cutover) -> Aftermath | None:
 
 
 def _first_call_at(cutover: Cutover) -> datetime | None:
-    """A lost reply brings no time, so it is counted back from a later reply. Until then, ours must do."""
+    """When the first call was made. A lost reply brings no time, so that is counted back from a later reply."""
     calls = queries.calls(cutover)
     if not calls:
         return None
@@ -105,7 +106,7 @@ def _first_call_at(cutover: Cutover) -> datetime | None:
 
 
 def _with_status(endpoint: Endpoint, status: DeliveryStatus) -> list[sa.ColumnElement[bool]]:
-    """Naming the event types lets the index by facets go straight to a time."""
+    """Select an endpoint's deliveries. Naming the event types lets the index by facets go straight to a time."""
     event_types = {cell.event_type for cell in tallies.totals([endpoint])}
     return [
         Delivery.endpoint_id == endpoint.id,

@@ -4,14 +4,13 @@ from datetime import datetime
 from enum import StrEnum
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, mapped_column
 
 from dashboard.core import clock
-from dashboard.core.database import Model, partial_index
-from dashboard.core.encryption import Sealed
-from dashboard.ledger.models import UNDER_WAY, Kind, Operation, State
-from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.endpoints.models import Endpoint, host_and_path
+from dashboard.core.database import partial_index
+from dashboard.ledger.models import Kind
+from dashboard.mirror.endpoints.models import host_and_path
+from dashboard.mirror.endpoints.secret_holders import SecretHolder
 
 
 class Reason(StrEnum):
@@ -39,31 +38,18 @@ class Step(StrEnum):
     CLOSED = "closed"
 
 
-class Cutover(Model):
+class Cutover(SecretHolder):
+    noun = "cutover"
+
     __tablename__ = "cutovers"
     __table_args__ = (
         partial_index("uq_cutovers_open", "endpoint_id", where="closed_at IS NULL", unique=True),
     )
 
-    id: Mapped[int] = mapped_column(primary_key=True)
-    connection_id: Mapped[int] = mapped_column(sa.ForeignKey("connections.id"))
-    endpoint_id: Mapped[int | None] = mapped_column(sa.ForeignKey("endpoints.id"))
-    """None while a registration has not given us its endpoint."""
-    url: Mapped[str]
     reason: Mapped[Reason]
-    started_by: Mapped[str]
-    started_at: Mapped[datetime]
     checks: Mapped[list[str]] = mapped_column(sa.JSON, default=list)
     """The preparations that have been confirmed."""
 
-    tries: Mapped[int] = mapped_column(default=0)
-    last_try_id: Mapped[int | None] = mapped_column(sa.ForeignKey("operations.id"))
-    earlier_call_id: Mapped[int | None] = mapped_column(sa.ForeignKey("operations.id"))
-    """The call that stands if the last try provably failed."""
-
-    secret_call_id: Mapped[int | None] = mapped_column(sa.ForeignKey("operations.id"))
-    """The call that the fields below came from."""
-    secret: Mapped[str | None] = mapped_column(Sealed)
     secret_expires_at: Mapped[datetime | None]
     rotated_at: Mapped[datetime | None]
     provider_rotated_at: Mapped[datetime | None]
@@ -83,23 +69,9 @@ class Cutover(Model):
     """When, after it was closed with its reply lost, someone saw in the receiver's logs that deliveries verify."""
     cleared_by: Mapped[str | None]
 
-    connection: Mapped[Connection] = relationship()
-    endpoint: Mapped[Endpoint | None] = relationship()
-    last_try: Mapped[Operation | None] = relationship(foreign_keys=last_try_id)
-    earlier_call: Mapped[Operation | None] = relationship(foreign_keys=earlier_call_id)
-
     @property
     def label(self) -> str:
         return self.endpoint.label if self.endpoint else host_and_path(self.url)
-
-    @property
-    def failed_try(self) -> Operation | None:
-        return self.last_try if self.last_try and self.last_try.state is State.FAILED else None
-
-    @property
-    def call(self) -> Operation | None:
-        """The latest call that did, or may have, set the secret."""
-        return self.earlier_call if self.failed_try else self.last_try
 
     @property
     def registering(self) -> bool:
@@ -107,17 +79,12 @@ class Cutover(Model):
         return call is not None and call.kind is Kind.REGISTER
 
     @property
-    def answered(self) -> bool:
-        """Whether the latest call brought a secret."""
-        return self.call is not None and self.secret_call_id == self.call.id
-
-    @property
     def step(self) -> Step:
         if self.closed_at:
             return Step.CLOSED
         if self.call is None:
             return Step.PREPARE
-        if self.call.state in UNDER_WAY:
+        if self.calling:
             return Step.CALLING
         if not self.answered:
             return Step.IN_DOUBT
@@ -133,12 +100,8 @@ class Cutover(Model):
         unexpired = self.secret_expires_at is not None and clock.now() < self.secret_expires_at
         return self.answered and self.secret is not None and unexpired
 
-    def dedupe_key(self, number: int) -> str:
-        """The ledger's name for that try."""
-        return f"cutover {self.id}, try {number}"
-
     def end(self, actor: str, ending: Ending) -> None:
-        """A secret that nobody has stored stays: the provider may still sign its last retries with it."""
+        """Close it. A secret that nobody has stored stays: the provider may still sign its last retries with it."""
         self.closed_at, self.closed_by, self.ending = clock.now(), actor, ending
         if not self.holds_secret:
             self.secret = None

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from dashboard.core.database import db
 from dashboard.core.errors import NotFound
+from dashboard.core.i18n import _
 from dashboard.ledger.models import Kind, Operation, State
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.models import Endpoint
@@ -17,7 +18,7 @@ from dashboard.providers.values import EndpointStatus
 def get(cutover_id: int) -> Cutover:
     if cutover := db.session.get(Cutover, cutover_id):
         return cutover
-    raise NotFound("There is no such rotation.")
+    raise NotFound(_("There is no such rotation."))
 
 
 def open_cutover(endpoint: Endpoint) -> Cutover | None:

@@ -1,4 +1,4 @@
-"""Holds a new secret, encrypted, from the provider's reply until its operator has stored it."""
+"""Holds a cutover's new secret, encrypted, from the provider's reply until its operator has stored it."""
 
 from datetime import timedelta
 
@@ -8,79 +8,96 @@ from dashboard.audit import actions as audit
 from dashboard.audit.models import HOOKWATCH
 from dashboard.core import clock
 from dashboard.core.database import db, lock
-from dashboard.core.encryption import seal, unseal
+from dashboard.core.encryption import unseal
 from dashboard.core.errors import Stale, UserError
+from dashboard.core.i18n import _
+from dashboard.core.messages import Message, verbatim
 from dashboard.core.seen import UNSEEN, Seen
+from dashboard.core.transactions import transaction
 from dashboard.ledger.models import Operation
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.operations.rotation import messages, queries
+from dashboard.operations.rotation.flow import SecretFlow
 from dashboard.operations.rotation.models import Cutover, Ending
 from dashboard.providers.values import IssuedSecret
 
 KEPT_FOR = timedelta(hours=24)
 
 
-def keep(cutover: Cutover, call: Operation, issued: IssuedSecret) -> None:
-    """Part of the transaction that records the call. A late reply never replaces a later call's secret."""
-    lock(Cutover, cutover.id)
-    if (cutover.secret_call_id or 0) > call.id or not _make_current(cutover, call):
-        return
-    now = clock.now()
-    cutover.secret, cutover.secret_call_id = seal(issued.secret), call.id
-    cutover.secret_expires_at = now + KEPT_FOR
-    cutover.rotated_at, cutover.provider_rotated_at = now, issued.issued_at
-    cutover.shown_at = cutover.stored_at = None
-    if cutover.endpoint:
-        cutover.endpoint.secret_set_at = now
+class CutoverFlow(SecretFlow[Cutover]):
+    """The secret goes to the operator who asked for it."""
+
+    def accept_secret(self, call: Operation, issued: IssuedSecret) -> bool:
+        cutover, now = self.holder, clock.now()
+        if cutover.closed_at and not _reopen(cutover, call):
+            return False
+        cutover.secret_expires_at = now + KEPT_FOR
+        cutover.rotated_at, cutover.provider_rotated_at = now, issued.issued_at
+        cutover.shown_at = cutover.stored_at = None
+        return True
+
+    def accept_endpoint(self, endpoint: Endpoint) -> None:
+        if self.holder.closed_at is None and queries.open_cutover(endpoint):
+            self.holder.end(
+                self.holder.started_by, Ending.UNVERIFIED
+            )  # Someone is already getting it a secret.
+
+    def give_up(self) -> None:
+        if self.holder.closed_at is None:
+            self.holder.end(self.holder.started_by, Ending.ABANDONED)
 
 
 def reveal(cutover: Cutover, actor: str) -> str | None:
     """The secret, for the operator who made the call. Every view is audited."""
     if not cutover.shows_secret_to(actor):
         return None
-    lock(Cutover, cutover.id)
-    secret = None
-    if cutover.shows_secret_to(actor) and cutover.secret:
-        secret, cutover.shown_at = unseal(cutover.secret), clock.now()
+    with transaction():
+        lock(Cutover, cutover.id)
+        if not (cutover.shows_secret_to(actor) and cutover.secret):
+            return None
+        cutover.shown_at = clock.now()
         note(cutover, actor, "secret.view")
-    db.session.commit()
-    return secret
+        return unseal(cutover.secret)
 
 
+@transaction()
 def confirm_stored(cutover: Cutover, actor: str, seen: Seen = UNSEEN) -> None:
     """Wipe Hookwatch's copy. The page must have shown this very secret."""
     lock(Cutover, cutover.id)
     if cutover.call is None or not cutover.answered or not seen.matches(call=cutover.call.id):
-        raise Stale("The secret was rotated again since that page was loaded. Do not use the earlier one.")
+        raise Stale(_("The secret was rotated again since that page was loaded. Do not use the earlier one."))
     if cutover.stored_at:
         return
     if cutover.holds_secret and not cutover.shows_secret_to(actor):
         raise UserError(
-            f"Only {cutover.call.actor} can see the secret, so only they can confirm that it is stored."
+            _(
+                "Only %(actor)s can see the secret, so only they can confirm that it is stored.",
+                actor=cutover.call.actor,
+            )
         )
     if cutover.holds_secret and cutover.shown_at is None:
-        raise UserError("The secret had not been shown yet, so it was not wiped. Store it first.")
+        raise UserError(_("The secret had not been shown yet, so it was not wiped. Store it first."))
     cutover.secret, cutover.stored_at = None, clock.now()
-    note(cutover, actor, "secret.confirm_stored", "Hookwatch’s copy was wiped.")
-    db.session.commit()
+    note(cutover, actor, "secret.confirm_stored", messages.secret_wiped())
 
 
+@transaction()
 def wipe_expired() -> None:
     expired = sa.select(Cutover).where(Cutover.secret.is_not(None), Cutover.secret_expires_at <= clock.now())
     for cutover in db.session.scalars(expired.with_for_update()).all():
         cutover.secret = None
-        note(cutover, HOOKWATCH, "secret.wipe", "Nobody confirmed that it was stored.")
-    db.session.commit()
+        note(cutover, HOOKWATCH, "secret.wipe", messages.secret_expired())
 
 
-def note(cutover: Cutover, actor: str, action: str, detail: str = "") -> None:
+def note(cutover: Cutover, actor: str, action: str, detail: Message | None = None) -> None:
+    """Add an entry about the cutover to the audit log."""
     target = cutover.endpoint.provider_id if cutover.endpoint else cutover.label
-    audit.record(actor, action, target, detail=detail, connection_id=cutover.connection_id)
+    audit.record(actor, action, target, detail=detail or verbatim(""), connection_id=cutover.connection_id)
 
 
-def _make_current(cutover: Cutover, call: Operation) -> bool:
+def _reopen(cutover: Cutover, call: Operation) -> bool:
     """Reopen a checklist that was given up on, unless another has rotated the secret since."""
-    if cutover.closed_at is None:
-        return True
-    same_endpoint = sa.select(Cutover).filter_by(endpoint_id=cutover.endpoint_id)
+    same_endpoint = sa.select(Cutover).filter_by(endpoint=cutover.endpoint)
     others = db.session.scalars(same_endpoint.where(Cutover.id != cutover.id)).all()
     if any(other.call and other.call.id > call.id for other in others):
         return False

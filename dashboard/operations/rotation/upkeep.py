@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from dashboard.audit.models import HOOKWATCH
-from dashboard.core.database import db
+from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.sync import schedule
 from dashboard.operations.rotation import closing, evidence, queries
@@ -24,7 +24,7 @@ def settle() -> None:
 
 
 def _look_for_success(cutover: Cutover, waiting_since: datetime | None) -> None:
-    """Only a full pass sees a delivery that succeeds at once, and on a long history those are rare."""
+    """Ask for an early full pass: no other pass sees a delivery that succeeds at once."""
     if cutover.endpoint and waiting_since and cutover.connection.can(Capability.HISTORY):
-        schedule.hurry(cutover.endpoint, since=waiting_since)
-        db.session.commit()
+        with transaction():
+            schedule.hurry(cutover.endpoint, since=waiting_since)

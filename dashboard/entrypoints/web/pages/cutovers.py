@@ -45,8 +45,8 @@ def prepare(id: int) -> ResponseReturnValue:
 @requires(Role.OPERATOR)
 def rotate(id: int) -> ResponseReturnValue:
     cutover, form, seen = queries.get(id), request.form, forms.seen()
-    rotating.prepare(cutover, leaked=form.get("reason") == "leaked", checks=form.getlist("check"), seen=seen)
-    rotating.rotate_now(cutover, actor(), seen)
+    leaked, checks = form.get("reason") == "leaked", form.getlist("check")
+    rotating.prepare_and_rotate(cutover, actor(), leaked=leaked, checks=checks, seen=seen)
     return go_to(page_of(cutover))
 
 
@@ -92,7 +92,7 @@ def _for_checklist(cutover: Cutover) -> dict[str, object]:
         "answers": rotating.answers(cutover),
         "health": health.of([cutover.endpoint])[0] if cutover.endpoint else None,
         "proof": evidence.proof(cutover),
-        "aftermath": evidence.aftermath(cutover),
+        "aftermath": evidence.failures(cutover),
     }
 
 
