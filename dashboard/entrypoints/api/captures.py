@@ -29,7 +29,7 @@ class NewCapture(Shape):
     provider: str = Field(description=f"One of {', '.join(PROVIDERS)}.")
     events: list[str] = Field(
         default=[],
-        description="The event types to subscribe to, for a provider whose endpoints choose theirs.",
+        description="The event types, if the provider lets you choose.",
     )
     connection: str | None = Field(default=None, description="Needed if the provider has several.")
 

@@ -26,8 +26,6 @@ CALLS = {
     ChangeKind.REACTIVATED: Kind.REACTIVATE,
 }
 """The call of ours that can explain each change."""
-CAPTURE_SLOT = "capture "
-"""Starts the slot of a registration of Hookwatch's own, so that sync knows the endpoint if the reply is lost."""
 
 
 class KnownStatuses(NamedTuple):
@@ -131,6 +129,5 @@ def _settle(endpoint: Endpoint, kind: ChangeKind, unsettled: list[Operation]) ->
     ours = next((each for each in unsettled if (each.kind, each.target) == (CALLS.get(kind), target)), None)
     if ours:
         unsettled.remove(ours)
-        endpoint.is_capture |= registered and ours.dedupe_key.startswith(CAPTURE_SLOT)
         ledger.succeed(ours, endpoint.provider_id if registered else None, by_looking=True)
     return ours is not None

@@ -46,11 +46,11 @@ class SecretHolder(Model):
 
     @declared_attr
     def last_try(cls) -> Mapped[Operation | None]:
-        return relationship(Operation, foreign_keys=cls.last_try_id)
+        return relationship(Operation, foreign_keys=f"{cls.__tablename__}.c.last_try_id")
 
     @declared_attr
     def earlier_call(cls) -> Mapped[Operation | None]:
-        return relationship(Operation, foreign_keys=cls.earlier_call_id)
+        return relationship(Operation, foreign_keys=f"{cls.__tablename__}.c.earlier_call_id")
 
     @property
     def failed_try(self) -> Operation | None:

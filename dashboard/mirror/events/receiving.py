@@ -91,7 +91,7 @@ def _find_capture(token: str) -> CaptureSnapshot:
     row = db.session.execute(_BY_TOKEN, {"token": token}).first()
     if row is None:
         raise NotFound("There is no such capture endpoint.")
-    capture = CaptureSnapshot(*row)
+    capture = CaptureSnapshot._make(row)
     if capture.stopped_at:
         raise TurnedOff("Capture has been turned off.")
     return capture

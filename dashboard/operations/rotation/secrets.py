@@ -11,7 +11,7 @@ from dashboard.core.database import db, lock
 from dashboard.core.encryption import unseal
 from dashboard.core.errors import Stale, UserError
 from dashboard.core.i18n import _
-from dashboard.core.messages import Message, verbatim
+from dashboard.core.messages import Message
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.transactions import transaction
 from dashboard.ledger.models import Operation
@@ -89,10 +89,10 @@ def wipe_expired() -> None:
         note(cutover, HOOKWATCH, "secret.wipe", messages.secret_expired())
 
 
-def note(cutover: Cutover, actor: str, action: str, detail: Message | None = None) -> None:
+def note(cutover: Cutover, actor: str, action: str, detail: Message | str = "") -> None:
     """Add an entry about the cutover to the audit log."""
     target = cutover.endpoint.provider_id if cutover.endpoint else cutover.label
-    audit.record(actor, action, target, detail=detail or verbatim(""), connection_id=cutover.connection_id)
+    audit.record(actor, action, target, detail=detail, connection_id=cutover.connection_id)
 
 
 def _reopen(cutover: Cutover, call: Operation) -> bool:

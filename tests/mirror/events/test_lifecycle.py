@@ -4,7 +4,10 @@ from datetime import timedelta
 
 import pytest
 
+from dashboard.core.encryption import unseal
 from dashboard.core.seen import encode
+from dashboard.ledger import crashes
+from dashboard.mirror.deliveries import chains
 from dashboard.mirror.events import receiving
 from dashboard.mirror.events.models import Capture, Event
 from dashboard.simulator import Fault
@@ -159,6 +162,32 @@ def test_a_lost_rotation_asks_for_retries_until_it_is_rotated_again(sim, ish, mi
     page.press("Rotate secret")
     sim.advance(40)
     assert [event.provider_id for event in mirror.all(Event)] == [delivery.id]
+
+
+def test_a_refused_rotation_leaves_the_receiver_as_it_was(sim, capture, admin):
+    def post(secret):
+        message = sign_ishtaran(secret, int(sim.clock.now().timestamp()), b"{}", "a")
+        return http().post(capture.url, message.body, headers=message.headers).status_code
+
+    sim.faults.add(Fault.ERROR, path="rotate-secret", status=409)
+    admin.get("/capture").press("Rotate secret")
+    assert (post(capture.secret), post("wrong")) == (200, 401)
+
+    sim.faults.add(Fault.LOST, path="rotate-secret")
+    sim.faults.add(Fault.ERROR, path="rotate-secret", status=409)
+    admin.get("/capture").press("Rotate secret").press("Rotate secret")
+    assert post(capture.secret) == 503
+
+
+def test_a_late_reply_never_brings_back_a_dead_secret(app, sim, mirror, capture, admin):
+    page = admin.get("/capture")
+    with reply_held(app, sim, "rotate-secret", lambda: page.press("Rotate secret")):
+        sim.advance(91)
+        crashes.close_overdue(chains.following)
+        admin.get("/capture").press("Rotate secret")
+
+    [stored] = mirror.all(Capture)
+    assert (stored.phase, unseal(stored.secret)) == ("on", capture.secret)
 
 
 def test_its_failures_are_its_own_gaps_and_not_the_apps(

@@ -107,7 +107,7 @@ def test_a_replay_under_an_invented_or_foreign_id_is_not_confirmed(ish, mirror, 
     catch_up()
 
     assert [(each.standing, each.event_type) for each in mirror.all(Event)] == [("disowned", "")] * 2
-    assert "This may be a replay" in viewer.get(f"/events/{ID}").text
+    assert "Id not confirmed" in viewer.get(f"/events/{ID}").texts("h1")[0]
 
 
 def test_a_replay_under_a_borrowed_id_cannot_shut_the_real_event_out(sim, ish, post, catch_up, operator):

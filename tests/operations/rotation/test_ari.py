@@ -80,7 +80,7 @@ def test_a_rotation_accepts_both_secrets_first_and_ends_on_the_operators_word(mi
     page = page.press("Finish", gone="on", in_logs="on")
 
     assert page.texts("h1") == ["Rotate secret On the operator’s word"]
-    assert str(mirror.audit("rotation.close")[0].detail).startswith("On the operator’s word")
+    assert mirror.audit("rotation.close")[0].detail.code == "rotation.attested"
 
 
 def test_a_leaked_secret_gets_no_overlap(hook, operator):

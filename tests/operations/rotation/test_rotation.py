@@ -8,7 +8,8 @@ import pytest
 from dashboard.audit.models import Entry
 from dashboard.core.database import db
 from dashboard.core.seen import encode
-from dashboard.operations.recovery import upkeep
+from dashboard.ledger import crashes
+from dashboard.mirror.deliveries import chains
 from dashboard.operations.rotation import secrets
 from dashboard.operations.rotation.models import Cutover
 from dashboard.simulator import Fault
@@ -101,7 +102,7 @@ def test_a_call_left_in_flight_becomes_unknown_and_its_late_reply_is_kept(
     with reply_held(app, sim, "rotate-secret", rotate):
         assert "Waiting for the reply" in operator.get(checklist.url).text
         sim.advance(91)
-        upkeep.close_overdue_calls()
+        crashes.close_overdue(chains.following)
         page = operator.get(checklist.url)
         assert "Hookwatch stopped while it was waiting" in page.text
         page.press("Close the checklist").press("Rotate secret")
@@ -116,7 +117,7 @@ def test_a_late_reply_never_brings_back_a_dead_secret(
     with reply_held(app, sim, "rotate-secret", rotate):
         dead = shop.secret
         sim.advance(91)
-        upkeep.close_overdue_calls()
+        crashes.close_overdue(chains.following)
         page = operator.get(checklist.url)
         if in_a_new_checklist:
             page = page.press("Close the checklist").press("Rotate secret")
