@@ -1,0 +1,27 @@
+"""A capture that a release turned on goes on receiving."""
+
+import pytest
+import sqlalchemy as sa
+
+from dashboard.core import clock
+from dashboard.core.database import db
+from dashboard.core.encryption import unseal
+from dashboard.mirror.events.models import Capture, Phase
+from dashboard.simulator.signing import sign_ishtaran
+from tests.releases.test_upgrades import known, released  # noqa: F401
+from tests.support.visitor import Visitor
+
+pytestmark = pytest.mark.engines("sqlite", "postgresql")
+
+
+def test_its_secret_still_admits_an_event_and_no_other_does(released, start_app):  # noqa: F811
+    def post(secret):
+        message = sign_ishtaran(secret, int(clock.now().timestamp()), b"{}", "a")
+        return Visitor(app).send("POST", path, data=message.body, headers=message.headers).status_code
+
+    with (app := start_app(released)).app_context():
+        stopped, ishtaran, ari = db.session.scalars(sa.select(Capture).order_by(Capture.id))
+        path = f"/hooks/{ishtaran.token}"
+
+        assert [each.phase for each in (stopped, ishtaran, ari)] == [Phase.OFF, Phase.ON, Phase.ON]
+        assert (post(unseal(ishtaran.secret)), post("wrong")) == (200, 401)
