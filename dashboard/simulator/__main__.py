@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import click
 
-from dashboard.simulator.demo.stage import stage_demo
+from dashboard.simulator.demo.setup import set_up_demo
 from dashboard.simulator.simulator import Simulator
 
 
@@ -22,7 +22,7 @@ def main(demo: bool, port: int) -> None:
     # Ctrl-C in the dashboard's terminal reaches this process too.
     with suppress(KeyboardInterrupt):
         if demo:
-            stage_demo(sim)
+            set_up_demo(sim)
         with sim:
             click.echo(json.dumps(_credentials(sim)))
             sys.stdin.buffer.read()

@@ -6,8 +6,8 @@ from difflib import get_close_matches
 
 import click
 
-from dashboard.simulator.courier import Outcome, is_loopback, post
-from dashboard.simulator.samples import FORMATS, Format, checks
+from dashboard.simulator.samples import FORMATS, SampleFormat, checks
+from dashboard.simulator.sending import AttemptResult, is_loopback, post
 
 SECRET_VARIABLE = "WEBHOOK_SECRET"
 SHOWN_CHARACTERS = 200
@@ -54,7 +54,7 @@ def simulate(
 class Sender:
     url: str
     secret: str
-    format: Format
+    format: SampleFormat
     event_type: str
 
     def deliver(self, speed: int) -> None:
@@ -86,14 +86,14 @@ class Sender:
         click.echo("The receiver passed every check.")
 
 
-def _known_type(format: Format, event_type: str | None) -> str:
+def _known_type(format: SampleFormat, event_type: str | None) -> str:
     if event_type is None or event_type in format.event_types:
         return event_type or format.usual_type
     nearest = get_close_matches(event_type, format.event_types, n=3, cutoff=0)
     raise click.ClickException(f"Unknown event type {event_type!r}. The nearest are {', '.join(nearest)}.")
 
 
-def _describe(outcome: Outcome) -> str:
+def _describe(outcome: AttemptResult) -> str:
     if outcome.failure:
         return FAILURES[outcome.failure]
     return f"HTTP {outcome.status} {_inert(outcome.reply)}".rstrip()

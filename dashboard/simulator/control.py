@@ -1,4 +1,4 @@
-"""The routes behind the demo's panel, which break and mend receivers and hurry time along."""
+"""The routes behind the demo's panel, which break and fix receivers and hurry time along."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from dashboard.simulator.ishtaran.catalog import EVENT_FIELDS
 from dashboard.simulator.ishtaran.deliveries import Endpoint
 from dashboard.simulator.ishtaran.service import Ishtaran
 from dashboard.simulator.receivers import NETWORK_FAILURES, FailureMode, Receiver
-from dashboard.simulator.web import Refusal, Reply, Request, Router, View, json_reply
+from dashboard.simulator.web import ApiError, Reply, Request, Router, View, json_reply
 
 
 class StandIn(NamedTuple):
@@ -43,7 +43,7 @@ class ControlApi:
             "POST /_control/emit": self._emit,
             **more,
         }
-        return Router(routes, lambda refusal: json_reply({"detail": refusal.detail}, refusal.status))
+        return Router(routes, lambda error: json_reply({"detail": error.detail}, error.status))
 
     def _stand_ins(self) -> Iterator[StandIn]:
         for endpoint in self._ishtaran.endpoints():
@@ -59,12 +59,12 @@ class ControlApi:
     def _steer(self, request: Request, endpoint_id: str) -> Reply:
         stand_in = next((each for each in self._stand_ins() if each.endpoint.id == endpoint_id), None)
         if stand_in is None:
-            raise Refusal(404, detail="No simulated receiver answers for that endpoint.")
+            raise ApiError(404, detail="No simulated receiver answers for that endpoint.")
         form = request.json()
         if "secret" in form and not (isinstance(form["secret"], str) and form["secret"]):
-            raise Refusal(400, detail="The secret must be text.")
+            raise ApiError(400, detail="The secret must be text.")
         if not isinstance(form.get("only"), str | None):
-            raise Refusal(400, detail="only must be an event type, or a pattern such as settlement.*")
+            raise ApiError(400, detail="only must be an event type, or a pattern such as settlement.*")
         if form.get("failing") is not None:
             stand_in.receiver.fail(_parse_mode(form["failing"]), only=form.get("only"))
         elif "failing" in form:
@@ -98,7 +98,7 @@ class ControlApi:
             case "ari", str(event_type) if event_type in self._ari.event_types:
                 count = len(self._ari.emit(event_type))
             case _:
-                raise Refusal(400, detail="Unknown provider or event type.")
+                raise ApiError(400, detail="Unknown provider or event type.")
         return json_reply({"deliveries": count})
 
 
@@ -108,4 +108,4 @@ def _parse_mode(value: object) -> FailureMode:
         return text
     if text.isdecimal() and 300 <= int(text) <= 599:
         return int(text)
-    raise Refusal(400, detail=f"Fail with a status from 300 to 599, or {', '.join(NETWORK_FAILURES)}.")
+    raise ApiError(400, detail=f"Fail with a status from 300 to 599, or {', '.join(NETWORK_FAILURES)}.")

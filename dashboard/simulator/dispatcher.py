@@ -14,7 +14,7 @@ from dashboard.simulator.clock import SimClock
 Action = Callable[[], None]
 
 
-class Appointment(NamedTuple):
+class ScheduledAction(NamedTuple):
     due: datetime
     order: int
     lane: str
@@ -28,7 +28,7 @@ class Dispatcher:
         self._clock = clock
         self._auto = auto
         self._stopped = False
-        self._agenda: list[Appointment] = []
+        self._queue: list[ScheduledAction] = []
         self._order = itertools.count()
         self._lanes: dict[str, deque[Action]] = {}
         self._changed = threading.Condition()
@@ -51,9 +51,9 @@ class Dispatcher:
         self._wake()
 
     def at(self, due: datetime, lane: str, action: Action) -> None:
-        """An appointment cannot be withdrawn, so an action checks for itself that it is still wanted."""
+        """A scheduled action cannot be withdrawn, so an action checks for itself that it is still wanted."""
         with self._changed:
-            heapq.heappush(self._agenda, Appointment(due, next(self._order), lane, action))
+            heapq.heappush(self._queue, ScheduledAction(due, next(self._order), lane, action))
             if self._auto:
                 self._changed.notify_all()
 
@@ -61,10 +61,10 @@ class Dispatcher:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: not self._lanes)
-                appointment = self._pop_due()
-            if appointment is None:
+                scheduled = self._pop_due()
+            if scheduled is None:
                 return
-            appointment.action()
+            scheduled.action()
 
     def advance(self, seconds: float) -> None:
         left = timedelta(seconds=seconds)
@@ -82,16 +82,16 @@ class Dispatcher:
 
     def _gap(self) -> timedelta | None:
         with self._changed:
-            return max(self._agenda[0].due - self._clock.now(), timedelta(0)) if self._agenda else None
+            return max(self._queue[0].due - self._clock.now(), timedelta(0)) if self._queue else None
 
-    def _pop_due(self) -> Appointment | None:
-        return heapq.heappop(self._agenda) if self._gap() == timedelta(0) else None
+    def _pop_due(self) -> ScheduledAction | None:
+        return heapq.heappop(self._queue) if self._gap() == timedelta(0) else None
 
     def _watch(self) -> None:
         with self._changed:
             while not self._stopped:
-                while self._auto and (appointment := self._pop_due()):
-                    self._hand_to_lane(appointment)
+                while self._auto and (scheduled := self._pop_due()):
+                    self._hand_to_lane(scheduled)
                 self._changed.wait(self._real_seconds_to_next())
 
     def _real_seconds_to_next(self) -> float | None:
@@ -100,12 +100,12 @@ class Dispatcher:
             return None
         return gap.total_seconds() / self._clock.speed
 
-    def _hand_to_lane(self, appointment: Appointment) -> None:
-        lane = appointment.lane
+    def _hand_to_lane(self, scheduled: ScheduledAction) -> None:
+        lane = scheduled.lane
         if lane not in self._lanes:
             self._lanes[lane] = deque()
             threading.Thread(target=self._drain, args=(lane,), name="simulator-lane", daemon=True).start()
-        self._lanes[lane].append(appointment.action)
+        self._lanes[lane].append(scheduled.action)
 
     def _drain(self, lane: str) -> None:
         while action := self._next_in(lane):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from random import Random
 
-from dashboard.simulator.web import Refusal, Reply, Request, Router, Trickle
+from dashboard.simulator.web import ApiError, Reply, Request, Router, Trickle
 
 GATEWAY_PAGE = b"<!DOCTYPE html><html><body><h1>Down for maintenance</h1></body></html>"
 LONGEST_HOLD_SECONDS = 60
@@ -32,7 +32,7 @@ class Fault(StrEnum):
 
 
 @dataclass
-class Rule:
+class FaultRule:
     kind: Fault
     path: re.Pattern[str]
     method: str | None
@@ -54,7 +54,7 @@ class Faults:
     def __init__(self, seed: int, stopping: threading.Event) -> None:
         self._rng = Random(seed)
         self._stopping = stopping
-        self._rules: list[Rule] = []
+        self._rules: list[FaultRule] = []
         self._lock = threading.Lock()
 
     def add(
@@ -68,10 +68,10 @@ class Faults:
         seconds: float | None = None,
         after_rows: int | None = None,
         piece: int = 1,
-    ) -> Rule:
+    ) -> FaultRule:
         """Spoil the next `times` calls whose path?query holds the regex `path`. The oldest rule wins."""
         method = method and method.upper()
-        rule = Rule(
+        rule = FaultRule(
             Fault(kind), re.compile(path), method, times, rate, status, seconds or 0, after_rows, piece
         )
         with self._lock:
@@ -86,7 +86,7 @@ class Faults:
         rule = self._draw(request)
         return self._spoil(rule, request, api) if rule else api(request)
 
-    def _draw(self, request: Request) -> Rule | None:
+    def _draw(self, request: Request) -> FaultRule | None:
         with self._lock:
             for rule in self._rules:
                 if rule.covers(request) and self._rng.random() < rule.rate:
@@ -95,12 +95,12 @@ class Faults:
                     return rule
         return None
 
-    def _spoil(self, rule: Rule, request: Request, api: Router) -> Reply | None:
+    def _spoil(self, rule: FaultRule, request: Request, api: Router) -> Reply | None:
         if rule.kind in (Fault.ERROR_AFTER, Fault.LOST):
             api(request)
         match rule.kind:
             case Fault.RATE_LIMIT:
-                reply = api.explain(Refusal(429, "RATE_LIMITED", "Limite de requisições excedido."))
+                reply = api.explain(ApiError(429, "RATE_LIMITED", "Limite de requisições excedido."))
                 return replace(reply, headers={"Retry-After": str(math.ceil(rule.seconds))})
             case Fault.ERROR | Fault.ERROR_AFTER:
                 return api.explain(_error(rule.status or 503))
@@ -130,6 +130,6 @@ class Faults:
                 return None
 
 
-def _error(status: int) -> Refusal:
+def _error(status: int) -> ApiError:
     codes = {400: "VALIDATION_ERROR", 404: "NOT_FOUND", 409: "CONFLICT", 429: "RATE_LIMITED"}
-    return Refusal(status, codes.get(status, "INTERNAL_ERROR"), "Não foi possível processar a requisição.")
+    return ApiError(status, codes.get(status, "INTERNAL_ERROR"), "Não foi possível processar a requisição.")

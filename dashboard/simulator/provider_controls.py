@@ -8,16 +8,16 @@ from pydantic.alias_generators import to_camel
 
 from dashboard.simulator.faults import Fault, Faults
 from dashboard.simulator.ishtaran.service import Ishtaran
-from dashboard.simulator.web import Refusal, Reply, Request, View, json_reply
+from dashboard.simulator.web import ApiError, Reply, Request, View, json_reply
 
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
 
 
-class Form(BaseModel):
+class ControlBody(BaseModel):
     model_config = ConfigDict(extra="forbid", alias_generator=to_camel)
 
 
-class ListsForm(Form):
+class ListsBody(ControlBody):
     cap: Annotated[int, Field(ge=0)] | None = None
     keep: Literal["newest", "oldest"] = "newest"
     delay: Seconds = 0
@@ -25,7 +25,7 @@ class ListsForm(Form):
     gzip: bool = False
 
 
-class FaultForm(Form):
+class FaultBody(ControlBody):
     kind: Fault
     path: re.Pattern[str] = re.compile("")
     method: str | None = None
@@ -37,7 +37,7 @@ class FaultForm(Form):
     piece: Annotated[int, Field(ge=1)] = 1
 
 
-F = TypeVar("F", bound=Form)
+F = TypeVar("F", bound=ControlBody)
 
 
 class ProviderControls:
@@ -53,13 +53,13 @@ class ProviderControls:
         }
 
     def _set_lists(self, request: Request) -> Reply:
-        form, ishtaran = _read(ListsForm, request), self._ishtaran
+        form, ishtaran = _read(ListsBody, request), self._ishtaran
         ishtaran.cap_list(form.cap, form.keep)
         ishtaran.list_delay, ishtaran.newest_first, ishtaran.gzip = form.delay, form.newest_first, form.gzip
         return json_reply(form.model_dump(by_alias=True))
 
     def _add_fault(self, request: Request) -> Reply:
-        form = _read(FaultForm, request)
+        form = _read(FaultBody, request)
         self._faults.add(path=form.path.pattern, **form.model_dump(exclude={"path"}))
         return json_reply({})
 
@@ -73,4 +73,4 @@ def _read(shape: type[F], request: Request) -> F:
         return shape.model_validate(request.json())
     except ValidationError as error:
         problem = error.errors()[0]
-        raise Refusal(400, detail=f"{problem['loc'][0]}: {problem['msg']}.") from None
+        raise ApiError(400, detail=f"{problem['loc'][0]}: {problem['msg']}.") from None

@@ -1,4 +1,4 @@
-"""Stand-ins for the user's app, which can be broken and mended."""
+"""Stand-ins for the user's app, which can be broken and fixed."""
 
 import json
 import threading
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from urllib.parse import urlencode
 
-from dashboard.simulator.courier import Outcome, post
-from dashboard.simulator.signing import DELIVERY_ID, Message, is_signed_with
+from dashboard.simulator.sending import AttemptResult, post
+from dashboard.simulator.signing import DELIVERY_ID, SignedRequest, is_signed_with
 
 FailureMode = int | str
 NETWORK_FAILURES = ("timeout", "refused", "dns", "tls")
@@ -56,23 +56,25 @@ class Receiver:
         with self._lock:
             self._mode, self._grace, self.only = None, 0, None
 
-    def deliver(self, message: Message, event_type: str, timeout: float) -> Outcome:
+    def deliver(self, message: SignedRequest, event_type: str, timeout: float) -> AttemptResult:
         """The provider's side of one attempt. A network failure is reported at once, with no real wait."""
         mode = self._mode_for(event_type)
         if not isinstance(mode, str):
             # Ishtaran's request names no event type. A real app looks it up; a stand-in is told.
             url = f"{self.url}?{urlencode({'eventType': event_type})}"
-            return post(url, message, timeout) if self.wire else Outcome(self.answer(message, event_type))
+            return (
+                post(url, message, timeout) if self.wire else AttemptResult(self.answer(message, event_type))
+            )
         if mode == "timeout":
             # Unlike the other network failures, a request that times out has arrived.
             self.answer(message, event_type)
-        return Outcome(failure=mode)
+        return AttemptResult(failure=mode)
 
-    def answer(self, message: Message, event_type: str) -> int:
+    def answer(self, message: SignedRequest, event_type: str) -> int:
         """The app's side: the HTTP status for one request."""
         with self._lock:
             status = self._judge(message, event_type)
-            accepted = Outcome(status).accepted
+            accepted = AttemptResult(status).accepted
             if accepted and self._grace:
                 self._grace -= 1
             if self._record:
@@ -82,7 +84,7 @@ class Receiver:
     def _mode_for(self, event_type: str) -> FailureMode | None:
         return self.failing if fnmatchcase(event_type, self.only or "*") else None
 
-    def _judge(self, message: Message, event_type: str) -> int:
+    def _judge(self, message: SignedRequest, event_type: str) -> int:
         if (mode := self._mode_for(event_type)) is not None:
             return mode if isinstance(mode, int) else 503
         return 401 if self.secret and not is_signed_with(self.secret, message) else 200

@@ -14,16 +14,16 @@ from dashboard.simulator.ishtaran import retries
 from dashboard.simulator.ishtaran.books import Books
 from dashboard.simulator.ishtaran.catalog import EVENT_FIELDS
 from dashboard.simulator.ishtaran.deliveries import MAX_ATTEMPTS
-from dashboard.simulator.signing import Message, sign_ishtaran
+from dashboard.simulator.signing import SignedRequest, sign_ishtaran
 
 STALE_SECONDS = 600
 
 # One event, ready to be signed for each attempt with a secret and a Unix time.
-Sample = Callable[[str, int], Message]
+Sample = Callable[[str, int], SignedRequest]
 
 
 @dataclass(frozen=True)
-class Format:
+class SampleFormat:
     sample: Callable[[str], Sample]
     event_types: Collection[str]
     usual_type: str
@@ -46,7 +46,7 @@ def _ari_sample(event_type: str) -> Sample:
 
 
 FORMATS = {
-    "ishtaran": Format(
+    "ishtaran": SampleFormat(
         sample=_ishtaran_sample,
         event_types=EVENT_FIELDS,
         usual_type="settlement.executed",
@@ -54,7 +54,7 @@ FORMATS = {
         max_attempts=MAX_ATTEMPTS,
         wait_after=lambda failures: retries.jittered_wait(failures, Random()),
     ),
-    "ari": Format(
+    "ari": SampleFormat(
         sample=_ari_sample,
         event_types=EVENT_TYPES,
         usual_type="transfer.completed",
@@ -65,19 +65,19 @@ FORMATS = {
 }
 
 
-class Check(NamedTuple):
+class ReceiverCheck(NamedTuple):
     name: str
-    message: Message
+    message: SignedRequest
     should_accept: bool
 
 
-def checks(new_sample: Callable[[], Sample], secret: str) -> Iterator[Check]:
+def checks(new_sample: Callable[[], Sample], secret: str) -> Iterator[ReceiverCheck]:
     """Each bad request is a new event, so that a receiver cannot answer it as a duplicate."""
     now = int(time.time())
     good = new_sample()
-    yield Check("a good request", good(secret, now), True)
-    yield Check("a duplicate", good(secret, now), True)
-    yield Check("a wrong signature", new_sample()(f"{secret}-wrong", now), False)
+    yield ReceiverCheck("a good request", good(secret, now), True)
+    yield ReceiverCheck("a duplicate", good(secret, now), True)
+    yield ReceiverCheck("a wrong signature", new_sample()(f"{secret}-wrong", now), False)
     other_body = new_sample()(secret, now).body
-    yield Check("a changed body", replace(new_sample()(secret, now), body=other_body), False)
-    yield Check("a stale timestamp", new_sample()(secret, now - STALE_SECONDS), False)
+    yield ReceiverCheck("a changed body", replace(new_sample()(secret, now), body=other_body), False)
+    yield ReceiverCheck("a stale timestamp", new_sample()(secret, now - STALE_SECONDS), False)

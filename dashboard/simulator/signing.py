@@ -11,7 +11,7 @@ CORRELATION_ID = "X-Correlation-Id"
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
+class SignedRequest:
     headers: Mapping[str, str]
     body: bytes
 
@@ -20,26 +20,26 @@ def digest(secret: str, timestamp: int | str, body: bytes) -> str:
     return hmac.new(secret.encode(), f"{timestamp}.".encode() + body, "sha256").hexdigest()
 
 
-def sign_ishtaran(secret: str, timestamp: int, body: bytes, delivery_id: str) -> Message:
+def sign_ishtaran(secret: str, timestamp: int, body: bytes, delivery_id: str) -> SignedRequest:
     headers = {
         "Content-Type": "application/json; charset=utf-8",
         SIGNATURE: digest(secret, timestamp, body),
         TIMESTAMP: str(timestamp),
         DELIVERY_ID: delivery_id,
     }
-    return Message(headers, body)
+    return SignedRequest(headers, body)
 
 
-def sign_ari(secret: str, timestamp: int, body: bytes, correlation_id: str) -> Message:
+def sign_ari(secret: str, timestamp: int, body: bytes, correlation_id: str) -> SignedRequest:
     headers = {
         "Content-Type": "application/json",
         SIGNATURE: f"t={timestamp},v1={digest(secret, timestamp, body)}",
         CORRELATION_ID: correlation_id,
     }
-    return Message(headers, body)
+    return SignedRequest(headers, body)
 
 
-def is_signed_with(secret: str, message: Message) -> bool:
+def is_signed_with(secret: str, message: SignedRequest) -> bool:
     timestamp, signature = message.headers.get(TIMESTAMP, ""), message.headers.get(SIGNATURE, "")
     if signature.startswith("t="):
         timestamp, _, signature = signature.removeprefix("t=").partition(",v1=")

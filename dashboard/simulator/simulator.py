@@ -12,7 +12,7 @@ from dashboard.simulator.ishtaran.service import Ishtaran
 from dashboard.simulator.provider_controls import ProviderControls
 from dashboard.simulator.receivers import Receiver
 from dashboard.simulator.server import Server
-from dashboard.simulator.signing import Message
+from dashboard.simulator.signing import SignedRequest
 from dashboard.simulator.web import Reply, Request
 from dashboard.simulator.world import World
 
@@ -89,5 +89,5 @@ class Simulator:
 
     def _receive(self, request: Request) -> Reply:
         receiver = self.world.receivers.get(request.path.removeprefix("/_receivers/"))
-        message, event_type = Message(request.headers, request.body), request.args.get("eventType", "")
+        message, event_type = SignedRequest(request.headers, request.body), request.args.get("eventType", "")
         return Reply(receiver.answer(message, event_type) if receiver else 404)

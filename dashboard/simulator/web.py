@@ -28,7 +28,7 @@ class Request:
         except ValueError:
             document = None
         if not isinstance(document, dict):
-            raise Refusal(400, "VALIDATION_ERROR", "The request body must be a JSON object.")
+            raise ApiError(400, "VALIDATION_ERROR", "The request body must be a JSON object.")
         return document
 
 
@@ -60,7 +60,7 @@ class Reply:
     trickle: Trickle | None = None
 
 
-class Refusal(Exception):
+class ApiError(Exception):
     """An API error, which each provider writes in its own shape."""
 
     def __init__(self, status: int, code: str = "", detail: str = "") -> None:
@@ -82,7 +82,7 @@ View = Callable[..., Reply]
 class Router:
     """Maps "GET /things/{id}" to a view, which is called with the request and each {part}."""
 
-    def __init__(self, routes: Mapping[str, View], explain: Callable[[Refusal], Reply]) -> None:
+    def __init__(self, routes: Mapping[str, View], explain: Callable[[ApiError], Reply]) -> None:
         self.explain = explain
         self._routes = [
             (re.compile(re.sub(r"{\w+}", "([^/]+)", rule)), view) for rule, view in routes.items()
@@ -94,6 +94,6 @@ class Router:
             for pattern, view in self._routes:
                 if match := pattern.fullmatch(line):
                     return view(request, *match.groups())
-            raise Refusal(404, "NOT_FOUND", "No such route.")
-        except Refusal as refusal:
-            return self.explain(refusal)
+            raise ApiError(404, "NOT_FOUND", "No such route.")
+        except ApiError as error:
+            return self.explain(error)

@@ -4,10 +4,10 @@ import threading
 from random import Random
 
 from dashboard.simulator.clock import SimClock
-from dashboard.simulator.courier import Outcome, host_of, is_loopback, post
 from dashboard.simulator.dispatcher import Dispatcher
 from dashboard.simulator.receivers import Receiver
-from dashboard.simulator.signing import Message
+from dashboard.simulator.sending import AttemptResult, host_of, is_loopback, post
+from dashboard.simulator.signing import SignedRequest
 
 
 class World:
@@ -37,5 +37,7 @@ class World:
         return None if is_loopback(url) else self.add_receiver(host_of(url) or "stand-in")
 
 
-def send(url: str, receiver: Receiver | None, message: Message, event_type: str, timeout: float) -> Outcome:
+def send(
+    url: str, receiver: Receiver | None, message: SignedRequest, event_type: str, timeout: float
+) -> AttemptResult:
     return receiver.deliver(message, event_type, timeout) if receiver else post(url, message, timeout)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from dashboard.simulator import SimClock, Simulator
-from dashboard.simulator.demo.stage import stage_demo
+from dashboard.simulator.demo.setup import set_up_demo
 from dashboard.simulator.ishtaran.catalog import EVENT_FIELDS
 
 NOW = datetime(2026, 9, 10, 12, tzinfo=UTC)
@@ -17,7 +17,7 @@ NOW = datetime(2026, 9, 10, 12, tzinfo=UTC)
 
 def staged():
     sim = Simulator(clock=SimClock(NOW, speed=0), auto=False)
-    stage_demo(sim)
+    set_up_demo(sim)
     return sim
 
 

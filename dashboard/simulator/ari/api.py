@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from dashboard.simulator.ari.service import Ari, Webhook
-from dashboard.simulator.courier import host_of, is_loopback, is_private
 from dashboard.simulator.formats import dotnet_time
-from dashboard.simulator.web import Refusal, Reply, Request, Router, View, array_reply, json_reply
+from dashboard.simulator.sending import host_of, is_loopback, is_private
+from dashboard.simulator.web import ApiError, Reply, Request, Router, View, array_reply, json_reply
 
 
 class AriApi:
@@ -25,9 +25,9 @@ class AriApi:
 
     def _guard(self, view: View, request: Request, *parts: str) -> Reply:
         if request.headers.get("Ocp-Apim-Subscription-Key") != self._ari.subscription_key:
-            raise Refusal(401, "UNAUTHORIZED", "Access denied due to a missing or invalid subscription key.")
+            raise ApiError(401, "UNAUTHORIZED", "Access denied due to a missing or invalid subscription key.")
         if not self._ari.can_manage:
-            raise Refusal(403, "FORBIDDEN", "The subscription lacks the scope webhooks.manage.")
+            raise ApiError(403, "FORBIDDEN", "The subscription lacks the scope webhooks.manage.")
         with self._ari.world.lock:
             return view(request, *parts)
 
@@ -45,17 +45,17 @@ class AriApi:
             self._answered[key] = form, self._create(form)
         first_form, reply = self._answered[key]
         if form != first_form:
-            raise Refusal(409, "IDEMPOTENCY_KEY_CONFLICT", "This key was used for a different request.")
+            raise ApiError(409, "IDEMPOTENCY_KEY_CONFLICT", "This key was used for a different request.")
         return reply
 
     def _create(self, form: dict[str, Any]) -> Reply:
         url, events = form.get("url"), form.get("events")
         if not isinstance(url, str) or not _is_acceptable(url):
-            raise Refusal(400, "VALIDATION_ERROR", "The url must be a public HTTPS address.")
+            raise ApiError(400, "VALIDATION_ERROR", "The url must be a public HTTPS address.")
         if not isinstance(events, list) or not events:
-            raise Refusal(400, "VALIDATION_ERROR", "At least one event type is required.")
+            raise ApiError(400, "VALIDATION_ERROR", "At least one event type is required.")
         if unknown := [name for name in events if name not in self._ari.event_types]:
-            raise Refusal(400, "GW-STC-001", f"Unknown event type: {unknown[0]}")
+            raise ApiError(400, "GW-STC-001", f"Unknown event type: {unknown[0]}")
         webhook = self._ari.add_webhook(url, events)
         return json_reply(_describe(webhook) | {"signing_secret": webhook.secret}, 201)
 
@@ -84,5 +84,5 @@ def _describe(webhook: Webhook) -> dict[str, object]:
     }
 
 
-def _explain(refusal: Refusal) -> Reply:
-    return json_reply({"error_code": refusal.code, "detail": refusal.detail}, refusal.status)
+def _explain(error: ApiError) -> Reply:
+    return json_reply({"error_code": error.code, "detail": error.detail}, error.status)

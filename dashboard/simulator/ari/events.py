@@ -6,7 +6,7 @@ from decimal import Decimal
 from random import Random
 
 from dashboard.simulator.formats import dotnet_time, new_hex, new_uuid, to_json
-from dashboard.simulator.signing import Message, sign_ari
+from dashboard.simulator.signing import SignedRequest, sign_ari
 
 EVENT_TYPES = ("fx.rate_changed", "transfer.completed", "transfer.failed", "trading.order_rejected")
 
@@ -22,7 +22,7 @@ class Event:
     subject: Document
     changes: Document
 
-    def message(self, secret: str, timestamp: int, rng: Random) -> Message:
+    def message(self, secret: str, timestamp: int, rng: Random) -> SignedRequest:
         """Each attempt keeps the event's id and gets a delivery id of its own."""
         envelope = {
             "event_id": self.id,

@@ -8,7 +8,7 @@ from functools import partial
 from dashboard.simulator.ari.events import EVENT_TYPES, Event, new_event
 from dashboard.simulator.formats import new_hex
 from dashboard.simulator.receivers import Receiver
-from dashboard.simulator.web import Refusal
+from dashboard.simulator.web import ApiError
 from dashboard.simulator.world import World, send
 
 ACTIVE, SUSPENDED = "active", "suspended"
@@ -67,7 +67,7 @@ class Ari:
     def webhook(self, webhook_id: str) -> Webhook:
         if webhook := self._webhooks.get(webhook_id):
             return webhook
-        raise Refusal(404, "NOT_FOUND", "Webhook not found.")
+        raise ApiError(404, "NOT_FOUND", "Webhook not found.")
 
     def add_webhook(
         self,
@@ -100,7 +100,7 @@ class Ari:
     def reactivate(self, webhook: Webhook) -> None:
         with self.world.lock:
             if webhook.status != SUSPENDED:
-                raise Refusal(409, "INVALID_STATE", "Only a suspended webhook can be reactivated.")
+                raise ApiError(409, "INVALID_STATE", "Only a suspended webhook can be reactivated.")
             webhook.status, webhook.consecutive_failures = ACTIVE, 0
 
     def emit(self, event_type: str = "transfer.completed", **object_overrides: object) -> list[Delivery]:

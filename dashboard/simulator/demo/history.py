@@ -1,16 +1,16 @@
-"""Plants the demo's past week, by playing each delivery's attempts against what was broken at the time."""
+"""Seeds the demo's past week, by playing each delivery's attempts against what was broken at the time."""
 
 import math
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from operator import attrgetter
 
-from dashboard.simulator.courier import Outcome
-from dashboard.simulator.demo.plots import Plot
+from dashboard.simulator.demo.scenarios import Scenario
 from dashboard.simulator.ishtaran import retries
 from dashboard.simulator.ishtaran.deliveries import MAX_ATTEMPTS, Delivery, Endpoint, Status
 from dashboard.simulator.ishtaran.service import Ishtaran
 from dashboard.simulator.ishtaran.stories import INTENT_LIFETIME, Event
+from dashboard.simulator.sending import AttemptResult
 
 STORIES_AN_HOUR = 8
 BUSIEST_HOUR_UTC = 17
@@ -20,31 +20,38 @@ SCRIPTED_REDELIVERIES = 6
 LEGACY_DEAD_LETTERS = 3
 NOTIFY_STATUS = 502
 
-OK, TIMEOUT, REFUSED = Outcome(200), Outcome(failure="timeout"), Outcome(failure="refused")
-BLIPS = (TIMEOUT, Outcome(500), Outcome(502), Outcome(503), Outcome(429), Outcome(failure="reset"))
+OK, TIMEOUT, REFUSED = AttemptResult(200), AttemptResult(failure="timeout"), AttemptResult(failure="refused")
+BLIPS = (
+    TIMEOUT,
+    AttemptResult(500),
+    AttemptResult(502),
+    AttemptResult(503),
+    AttemptResult(429),
+    AttemptResult(failure="reset"),
+)
 
 # How a receiver fails one delivery at one moment, or None if nothing is wrong with it.
-Trouble = Callable[[Delivery, datetime], Outcome | None]
+Outage = Callable[[Delivery, datetime], AttemptResult | None]
 
 
-class Week:
+class PastWeek:
     def __init__(self, ishtaran: Ishtaran) -> None:
         self._ishtaran = ishtaran
         self._rng = ishtaran.world.rng
         self._now = ishtaran.world.clock.now()
         self._events = sorted(self._all_events(), key=attrgetter("at"))
 
-    def plant(self) -> None:
-        self._plant_shop()
-        self._plant_ledger()
-        self._plant_notify()
-        self._plant_legacy()
+    def seed(self) -> None:
+        self._seed_shop()
+        self._seed_ledger()
+        self._seed_notify()
+        self._seed_legacy()
 
-    def _plant_shop(self) -> None:
+    def _seed_shop(self) -> None:
         endpoint = self._add_endpoint("shop", "/webhooks/ishtaran", age_days=212)
         self._file(self._deliver(endpoint, self._events, lambda delivery, at: None))
 
-    def _plant_ledger(self) -> None:
+    def _seed_ledger(self) -> None:
         endpoint = self._add_endpoint("ledger", "/hooks/payments", age_days=147)
         began = self._now - timedelta(hours=54)
         doomed = [event for event in self._events if event.at >= began][:LEDGER_DEAD_LETTERS]
@@ -52,10 +59,10 @@ class Week:
         span = retries.nominal_age(MAX_ATTEMPTS)
         refused_from, overloaded_from, ended = (doomed[index].at + span for index in (40, 75, -1))
 
-        def outage(delivery: Delivery, at: datetime) -> Outcome | None:
+        def outage(delivery: Delivery, at: datetime) -> AttemptResult | None:
             if not began <= at < ended:
                 return None
-            return TIMEOUT if at < refused_from else REFUSED if at < overloaded_from else Outcome(503)
+            return TIMEOUT if at < refused_from else REFUSED if at < overloaded_from else AttemptResult(503)
 
         deliveries = self._deliver(endpoint, self._events, outage)
         self._file(deliveries + self._redeliver_some(deliveries, ended + timedelta(hours=2)))
@@ -68,24 +75,24 @@ class Week:
             copy.redelivered_from_id = original.id
             copies.append(copy)
         for copy in copies:
-            self._play(copy, lambda delivery, at: Outcome(500) if delivery is copies[-1] else None)
+            self._play(copy, lambda delivery, at: AttemptResult(500) if delivery is copies[-1] else None)
         return copies
 
-    def _plant_notify(self) -> None:
+    def _seed_notify(self) -> None:
         endpoint = self._add_endpoint("notify", "/ishtaran", age_days=63, failing=NOTIFY_STATUS)
         began = self._now - timedelta(hours=2.5)
-        broken = Outcome(NOTIFY_STATUS)
+        broken = AttemptResult(NOTIFY_STATUS)
         self._file(
             self._deliver(endpoint, self._events, lambda delivery, at: broken if at >= began else None)
         )
 
-    def _plant_legacy(self) -> None:
+    def _seed_legacy(self) -> None:
         endpoint = self._add_endpoint("legacy", "/callback.php", age_days=380)
         retired = self._now - timedelta(days=5)
         events = [event for event in self._events if event.at < retired]
         old_enough = [event for event in events if event.at < retired - timedelta(hours=6)]
         doomed = self._rng.sample(old_enough, LEGACY_DEAD_LETTERS)
-        rejected = Outcome(422, "Unknown order")
+        rejected = AttemptResult(422, "Unknown order")
         self._file(
             self._deliver(
                 endpoint, events, lambda delivery, at: rejected if delivery.event in doomed else None
@@ -109,31 +116,31 @@ class Week:
             at += timedelta(hours=self._rng.expovariate(STORIES_AN_HOUR * (1 + 0.65 * daylight)))
 
     def _story_from(self, at: datetime) -> Iterator[Event]:
-        plot = Plot(self._ishtaran.books, at, self._rng)
-        while plot.ahead:
-            if plot.ahead[0] == "payment_intent.expired":
-                at = plot.story.began + INTENT_LIFETIME
+        scenario = Scenario(self._ishtaran.books, at, self._rng)
+        while scenario.ahead:
+            if scenario.ahead[0] == "payment_intent.expired":
+                at = scenario.story.began + INTENT_LIFETIME
             if at >= self._now - timedelta(seconds=1):
                 return
-            yield plot.next_event(at)
+            yield scenario.next_event(at)
             at += timedelta(seconds=self._rng.uniform(1, 120))
 
-    def _deliver(self, endpoint: Endpoint, events: list[Event], trouble: Trouble) -> list[Delivery]:
+    def _deliver(self, endpoint: Endpoint, events: list[Event], outage: Outage) -> list[Delivery]:
         deliveries = []
         for event in events:
             created_at = event.at + timedelta(microseconds=self._rng.randrange(9000))
             delivery = self._ishtaran.draft(endpoint, event.type, created_at)
             delivery.event = event
-            self._play(delivery, trouble)
+            self._play(delivery, outage)
             deliveries.append(delivery)
         return deliveries
 
-    def _play(self, delivery: Delivery, trouble: Trouble) -> None:
+    def _play(self, delivery: Delivery, outage: Outage) -> None:
         while (due := delivery.due_at) and due < self._now:
             at = min(due + timedelta(seconds=self._rng.uniform(0.05, 0.9)), self._now)
-            retries.record_attempt(delivery, trouble(delivery, at) or self._luck(delivery), at, self._rng)
+            retries.record_attempt(delivery, outage(delivery, at) or self._luck(delivery), at, self._rng)
 
-    def _luck(self, delivery: Delivery) -> Outcome:
+    def _luck(self, delivery: Delivery) -> AttemptResult:
         chance = {0: BLIP_RATE, 1: 0.25}.get(delivery.attempt_count, 0)
         return self._rng.choice(BLIPS) if self._rng.random() < chance else OK
 

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from dashboard.simulator.ari.events import EVENT_TYPES
-from dashboard.simulator.demo.plots import Plot
+from dashboard.simulator.demo.scenarios import Scenario
 from dashboard.simulator.dispatcher import Action
 from dashboard.simulator.simulator import Simulator
 
@@ -15,7 +15,7 @@ class Traffic:
     def __init__(self, sim: Simulator) -> None:
         self._sim = sim
         self._rng = sim.world.rng
-        self._plots: list[Plot] = []
+        self._scenarios: list[Scenario] = []
 
     def start(self) -> None:
         self._repeat(self._ishtaran_event, 6, 12)
@@ -32,13 +32,13 @@ class Traffic:
 
     def _ishtaran_event(self) -> None:
         ishtaran, now = self._sim.ishtaran, self._sim.clock.now()
-        self._plots = [plot for plot in self._plots if plot.ahead]
-        if len(self._plots) < STORIES_AT_ONCE:
-            plot = Plot(ishtaran.books, now, self._rng)
-            self._plots.append(plot)
+        self._scenarios = [scenario for scenario in self._scenarios if scenario.ahead]
+        if len(self._scenarios) < STORIES_AT_ONCE:
+            scenario = Scenario(ishtaran.books, now, self._rng)
+            self._scenarios.append(scenario)
         else:
-            plot = self._rng.choice(self._plots)
-        ishtaran.publish(plot.next_event(now))
+            scenario = self._rng.choice(self._scenarios)
+        ishtaran.publish(scenario.next_event(now))
 
     def _ari_event(self) -> None:
         self._sim.ari.emit(self._rng.choices(EVENT_TYPES, ARI_WEIGHTS)[0])

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from dashboard.simulator.courier import host_of, is_private
 from dashboard.simulator.ishtaran.deliveries import Endpoint, Status
 from dashboard.simulator.ishtaran.member import Tokens
 from dashboard.simulator.ishtaran.resources import RESOURCES, camel_case
 from dashboard.simulator.ishtaran.service import Ishtaran
-from dashboard.simulator.web import Refusal, Reply, Request, Router, Rows, View, array_reply, json_reply
+from dashboard.simulator.sending import host_of, is_private
+from dashboard.simulator.web import ApiError, Reply, Request, Router, Rows, View, array_reply, json_reply
 
 # As .NET's Enum.Parse reads them: "DeadLetter" in any case or "4", but not "DEAD_LETTER".
 STATUS_FILTERS = {key: status for status in Status for key in (status.name.replace("_", ""), str(status))}
@@ -37,9 +37,9 @@ class IshtaranApi:
     def _guard(self, view: View, request: Request, target_id: str) -> Reply:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not self._ishtaran.honours(token):
-            raise Refusal(401)
+            raise ApiError(401)
         if "/webhook-" in request.path and not self._ishtaran.can_manage:
-            raise Refusal(403)
+            raise ApiError(403)
         return view(request, target_id)
 
     def _login(self, request: Request) -> Reply:
@@ -53,7 +53,7 @@ class IshtaranApi:
 
     def _token_reply(self, tokens: Tokens | None, error_code: str) -> Reply:
         if tokens is None and not self._ishtaran.refuse_with_200:
-            raise Refusal(401)
+            raise ApiError(401)
         fields = zip(("accessToken", "refreshToken", "expiresAt"), tokens or (None,) * 3, strict=True)
         return json_reply(
             {"success": bool(tokens), **dict(fields), "errorCode": None if tokens else error_code}
@@ -61,7 +61,7 @@ class IshtaranApi:
 
     def _check_organization(self, organization_id: str) -> None:
         if organization_id.lower() != self._ishtaran.organization_id:
-            raise Refusal(404, "NOT_FOUND", "Organization não encontrada.")
+            raise ApiError(404, "NOT_FOUND", "Organization não encontrada.")
 
     def _get_organization(self, request: Request, organization_id: str) -> Reply:
         self._check_organization(organization_id)
@@ -82,9 +82,9 @@ class IshtaranApi:
         self._check_organization(organization_id)
         url = request.json().get("url")
         if not isinstance(url, str) or not host_of(url):
-            raise Refusal(400, "VALIDATION_ERROR", "'Url' deve ser uma URL absoluta http ou https.")
+            raise ApiError(400, "VALIDATION_ERROR", "'Url' deve ser uma URL absoluta http ou https.")
         if is_private(url):
-            raise Refusal(400, "VALIDATION_ERROR", "'Url' não pode apontar para um endereço privado.")
+            raise ApiError(400, "VALIDATION_ERROR", "'Url' não pode apontar para um endereço privado.")
         endpoint = self._ishtaran.add_endpoint(url)
         return json_reply({"webhookEndpointId": endpoint.id, "secret": endpoint.secret}, 201)
 
@@ -130,18 +130,18 @@ class IshtaranApi:
         with self._ishtaran.world.lock:
             story = self._ishtaran.books.find(id_name, resource_id)
             if story is None:
-                raise Refusal(404, "NOT_FOUND", "Recurso não encontrado.")
+                raise ApiError(404, "NOT_FOUND", "Recurso não encontrado.")
             return json_reply(describe(story) | {camel_case(id_name): resource_id.lower()})
 
 
 def _parse_status(name: str) -> Status:
     if name.upper() not in STATUS_FILTERS:
-        raise Refusal(400, "VALIDATION_ERROR", f"Requested value '{name}' was not found.")
+        raise ApiError(400, "VALIDATION_ERROR", f"Requested value '{name}' was not found.")
     return STATUS_FILTERS[name.upper()]
 
 
-def _explain(refusal: Refusal) -> Reply:
-    if refusal.status in (401, 403):
-        return Reply(refusal.status)
-    problem = {"status": refusal.status, "code": refusal.code, "detail": refusal.detail}
-    return json_reply(problem, refusal.status)
+def _explain(error: ApiError) -> Reply:
+    if error.status in (401, 403):
+        return Reply(error.status)
+    problem = {"status": error.status, "code": error.code, "detail": error.detail}
+    return json_reply(problem, error.status)

@@ -101,7 +101,7 @@ class Delivery:
         )
 
 
-class FiledDelivery(Delivery):
+class StoredDelivery(Delivery):
     """What a delivery becomes in a log. Watching a draft's assignments too would double the cost of a history."""
 
     __slots__ = ()
@@ -134,7 +134,7 @@ class DeliveryLog:
         with self._lock:
             self.rows.append(delivery)
             delivery.sequence_number = len(self.rows)
-            delivery.__class__ = FiledDelivery
+            delivery.__class__ = StoredDelivery
             self._by_status[delivery.status].add(delivery)
             self._schedule(delivery)
 

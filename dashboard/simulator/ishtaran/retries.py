@@ -5,8 +5,8 @@ from http.client import responses
 from random import Random
 from urllib.parse import urlsplit
 
-from dashboard.simulator.courier import Outcome, host_of
 from dashboard.simulator.ishtaran.deliveries import MAX_ATTEMPTS, Delivery, Status
+from dashboard.simulator.sending import AttemptResult, host_of
 
 FIRST_WAIT = timedelta(seconds=30)
 LONGEST_WAIT = timedelta(hours=24)
@@ -37,7 +37,7 @@ def jittered_wait(failures: int, rng: Random) -> timedelta:
     return min(nominal_wait(failures) * rng.uniform(1 - JITTER, 1 + JITTER), LONGEST_WAIT)
 
 
-def record_attempt(delivery: Delivery, outcome: Outcome, at: datetime, rng: Random) -> None:
+def record_attempt(delivery: Delivery, outcome: AttemptResult, at: datetime, rng: Random) -> None:
     delivery.attempt_count += 1
     delivery.last_attempt_at = at
     delivery.last_error = None if outcome.accepted else error_text(outcome, delivery.endpoint.url)
@@ -51,7 +51,7 @@ def record_attempt(delivery: Delivery, outcome: Outcome, at: datetime, rng: Rand
         delivery.status = Status.RETRYING
 
 
-def error_text(outcome: Outcome, url: str) -> str:
+def error_text(outcome: AttemptResult, url: str) -> str:
     if outcome.status is None:
         return _network_error(outcome.failure or "", url)
     status = f"{outcome.status} ({responses.get(outcome.status, 'Unknown')})"

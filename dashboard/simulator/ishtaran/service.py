@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Literal
 
-from dashboard.simulator.courier import Outcome
 from dashboard.simulator.formats import new_hex, new_uuid
 from dashboard.simulator.ishtaran import retries
 from dashboard.simulator.ishtaran.books import Books
@@ -21,12 +20,13 @@ from dashboard.simulator.ishtaran.deliveries import (
 from dashboard.simulator.ishtaran.member import Member
 from dashboard.simulator.ishtaran.stories import Event
 from dashboard.simulator.receivers import Receiver
-from dashboard.simulator.signing import Message, sign_ishtaran
-from dashboard.simulator.web import Refusal
+from dashboard.simulator.sending import AttemptResult
+from dashboard.simulator.signing import SignedRequest, sign_ishtaran
+from dashboard.simulator.web import ApiError
 from dashboard.simulator.world import World, send
 
 USUAL_ATTEMPTS: dict[int, int] = {Status.DELIVERED: 1, Status.RETRYING: 1, Status.DEAD_LETTER: MAX_ATTEMPTS}
-USUAL_ERROR = retries.error_text(Outcome(503), "")
+USUAL_ERROR = retries.error_text(AttemptResult(503), "")
 DEAD_LETTER_AGE = timedelta(hours=5)
 
 
@@ -55,7 +55,7 @@ class Ishtaran(Member):
     def endpoint(self, endpoint_id: str) -> Endpoint:
         if endpoint := self._endpoints.get(endpoint_id.lower()):
             return endpoint
-        raise Refusal(404, "NOT_FOUND", "WebhookEndpoint não encontrado.")
+        raise ApiError(404, "NOT_FOUND", "WebhookEndpoint não encontrado.")
 
     def deliveries(self, endpoint: Endpoint | None = None) -> list[Delivery]:
         return list(endpoint.log.rows if endpoint else self._deliveries.values())
@@ -76,7 +76,7 @@ class Ishtaran(Member):
     def delivery(self, delivery_id: str) -> Delivery:
         delivery = self._deliveries.get(delivery_id.lower())
         if delivery is None or delivery.hidden:
-            raise Refusal(404, "NOT_FOUND", "WebhookDelivery não encontrada.")
+            raise ApiError(404, "NOT_FOUND", "WebhookDelivery não encontrada.")
         return delivery
 
     def add_endpoint(
@@ -122,9 +122,9 @@ class Ishtaran(Member):
         with self.world.lock:
             original = self.delivery(delivery_id)
             if original.status != Status.DEAD_LETTER:
-                raise Refusal(409, "INVALID_STATE", "Somente entregas em DeadLetter podem ser reenviadas.")
+                raise ApiError(409, "INVALID_STATE", "Somente entregas em DeadLetter podem ser reenviadas.")
             if not original.endpoint.active:
-                raise Refusal(409, "WEBHOOK_ENDPOINT_INACTIVE", "O WebhookEndpoint está inativo.")
+                raise ApiError(409, "WEBHOOK_ENDPOINT_INACTIVE", "O WebhookEndpoint está inativo.")
             delivery = self.draft(original.endpoint, original.event_type, self.world.clock.now())
             delivery.redelivered_from_id, delivery.next_attempt_at = original.id, delivery.created_at
             return self.file(delivery)
@@ -197,7 +197,7 @@ class Ishtaran(Member):
         with world.lock:
             retries.record_attempt(delivery, outcome, max(now, delivery.created_at), world.rng)
 
-    def _sign(self, delivery: Delivery, now: datetime) -> Message:
+    def _sign(self, delivery: Delivery, now: datetime) -> SignedRequest:
         body = self._event_of(delivery).body
         return sign_ishtaran(delivery.endpoint.secret, int(now.timestamp()), body, delivery.id)
 

@@ -14,7 +14,7 @@ SETTLING = ("settlement.fee_applied", "settlement.executed", "transaction.settle
 APPROVED = ("withdrawal.requested", "withdrawal.approved")
 SENDING = ("withdrawal.broadcast", "withdrawal.confirmed")
 
-PLOTS: dict[tuple[str, ...], float] = {
+SCENARIOS: dict[tuple[str, ...], float] = {
     (*FUNDED, *SETTLING): 60,
     (*FUNDED, *SETTLING, "settlement.split_portion_retained", "settlement.split_portion_released"): 2,
     (*FUNDED, *SETTLING, "refund.rejected"): 1,
@@ -35,13 +35,13 @@ PLOTS: dict[tuple[str, ...], float] = {
 }
 
 
-class Plot:
+class Scenario:
     """A story, and the event types still to come in it."""
 
     def __init__(self, books: Books, began: datetime, rng: Random) -> None:
         self._books = books
         self.story = books.begin(began)
-        self.ahead = deque(rng.choices(list(PLOTS), list(PLOTS.values()))[0])
+        self.ahead = deque(rng.choices(list(SCENARIOS), list(SCENARIOS.values()))[0])
 
     def next_event(self, at: datetime) -> Event:
         return self._books.tell(self.story, self.ahead.popleft(), at)

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from dashboard.simulator.demo.history import Week
+from dashboard.simulator.demo.history import PastWeek
 from dashboard.simulator.demo.traffic import Traffic
 from dashboard.simulator.simulator import Simulator
 
@@ -12,8 +12,8 @@ ARI_WEBHOOKS = (
 )
 
 
-def stage_demo(sim: Simulator) -> None:
-    Week(sim.ishtaran).plant()
+def set_up_demo(sim: Simulator) -> None:
+    PastWeek(sim.ishtaran).seed()
     for name, events, age_days in ARI_WEBHOOKS:
         webhook = sim.ari.add_webhook(f"https://{name}.example.com/hooks/ari", events, sim.add_receiver(name))
         webhook.created_at -= timedelta(days=age_days)

@@ -7,13 +7,13 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from urllib.parse import quote, urlsplit
 
-from dashboard.simulator.signing import Message
+from dashboard.simulator.signing import SignedRequest
 
 REPLY_LIMIT = 4096
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class AttemptResult:
     """The receiver's answer, or in `failure` the reason why there was none."""
 
     status: int | None = None
@@ -54,22 +54,22 @@ def _literal_address(url: str) -> IPv4Address | IPv6Address | None:
         return None
 
 
-def post(url: str, message: Message, timeout: float) -> Outcome:
+def post(url: str, message: SignedRequest, timeout: float) -> AttemptResult:
     if not is_loopback(url):
         raise ValueError(f"The simulator only sends to loopback addresses, not to {url!r}.")
     try:
         return _exchange(url, message, timeout)
     except TimeoutError:
-        return Outcome(failure="timeout")
+        return AttemptResult(failure="timeout")
     except ConnectionRefusedError:
-        return Outcome(failure="refused")
+        return AttemptResult(failure="refused")
     except ssl.SSLError:
-        return Outcome(failure="tls")
+        return AttemptResult(failure="tls")
     except (OSError, HTTPException):
-        return Outcome(failure="reset")
+        return AttemptResult(failure="reset")
 
 
-def _exchange(url: str, message: Message, timeout: float) -> Outcome:
+def _exchange(url: str, message: SignedRequest, timeout: float) -> AttemptResult:
     # http.client knows nothing of proxies or redirects, so the request cannot leave this host.
     parts = urlsplit(url)
     connect = HTTPSConnection if parts.scheme == "https" else HTTPConnection
@@ -77,4 +77,4 @@ def _exchange(url: str, message: Message, timeout: float) -> Outcome:
     with closing(connect(parts.hostname or "", parts.port or connect.default_port, timeout=timeout)) as link:
         link.request("POST", quote(target, safe="/?&=%:@+,;"), message.body, message.headers)
         response = link.getresponse()
-        return Outcome(response.status, response.read(REPLY_LIMIT).decode(errors="replace"))
+        return AttemptResult(response.status, response.read(REPLY_LIMIT).decode(errors="replace"))
