@@ -27,6 +27,10 @@ def match(visitor, delivery):
     return visitor.get(f"/deliveries/{delivery.id}").texts("#match")[0]
 
 
+def status(visitor, delivery):
+    return visitor.get(f"/deliveries/{delivery.id}").soup.select_one("#match")["data-status"]
+
+
 def reach(visitor, mirror, delivery):
     event = next(each for each in mirror.all(Event) if each.body == delivery.event.body)
     return visitor.get(f"/events/{event.provider_id}").texts("#reach li")
@@ -115,7 +119,7 @@ def test_no_match_is_named_where_one_events_deliveries_are_seen_far_apart(
     [dead] = die()
     catch_up()
 
-    assert "do not line up" in match(operator, dead)
+    assert status(operator, dead) == "out_of_step"
 
 
 def test_outside_what_capture_covered_it_cannot_tell(sim, ish, shop, capture, die, catch_up, admin):
@@ -129,10 +133,10 @@ def test_outside_what_capture_covered_it_cannot_tell(sim, ish, shop, capture, di
 
     for dead in (before, after):
         assert match(admin, dead).startswith("Probable payload Cannot tell")
-        assert "did not cover" in match(admin, dead)
+        assert status(admin, dead) == "not_covered"
 
 
-def test_a_payload_is_kept_for_thirty_days_or_while_its_dead_letter_is_owed(
+def test_a_payload_is_kept_for_thirty_days_or_while_its_dead_letter_is_unresolved(
     sim, ish, mirror, capture, die, catch_up
 ):
     [dead] = die()

@@ -71,7 +71,7 @@ def show(id: str) -> str:
     event, *rivals = events = queries.events_with_id(id, scope.connection())
     if sees_payload := access.may(Role.OPERATOR):
         searching.load_bodies(events)
-    reasons = _reach_reasons(event.connection.profile.label)
+    reasons = reach_reasons(event.connection.profile.label)
     return htmx.render(
         "events/show.html",
         event=event,
@@ -103,7 +103,7 @@ def state(id: str) -> str:
     return render_template("events/state.html", **context)
 
 
-def _reach_reasons(provider: str) -> dict[ReachReason, str]:
+def reach_reasons(provider: str) -> dict[ReachReason, str]:
     return {
         ReachReason.DELIVERED: _("One delivery fits, and it was delivered:"),
         ReachReason.RECOVERED: _("One delivery fits, and a redelivery recovered it:"),

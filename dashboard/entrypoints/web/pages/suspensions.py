@@ -28,13 +28,13 @@ def show(id: int) -> str:
         page=page,
         total=missed.count(suspension),
         certainties={event: missed.certainty(suspension, event) for event in page.items},
-        blind_spots=[_in_words(each) for each in missed.blind_spots(suspension)],
+        blind_spots=[describe_blind_spot(each) for each in missed.blind_spots(suspension)],
         lead_in=missed.LEAD_IN,
         lead_in_count=missed.count_lead_in(suspension),
     )
 
 
-def _in_words(blind_spot: missed.BlindSpot) -> str:
+def describe_blind_spot(blind_spot: missed.BlindSpot) -> str:
     return {
         BlindSpotKind.CAPTURE_OFF: _(
             "Capture was off during this suspension, so Hookwatch cannot tell what was thrown away."
