@@ -1,6 +1,6 @@
 """The words for the keys and names that the audit log stores. A new action needs a line here."""
 
-from dashboard.audit.models import COMMAND_LINE, OUTSIDE
+from dashboard.audit.models import COMMAND_LINE, OUTSIDE, SETTINGS
 from dashboard.core.i18n import lazy_gettext
 
 # An action may have failed, so its words never say that it was done. That is for its outcome to say.
@@ -71,6 +71,7 @@ ACTIONS = {
 ACTORS = {
     OUTSIDE: lazy_gettext("outside Hookwatch"),
     COMMAND_LINE: lazy_gettext("command line"),
+    SETTINGS: lazy_gettext("settings"),
 }
 
 

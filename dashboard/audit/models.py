@@ -12,6 +12,7 @@ from dashboard.core.messages import Message
 HOOKWATCH = "Hookwatch"
 OUTSIDE = "outside Hookwatch"
 COMMAND_LINE = "command line"
+SETTINGS = "settings"
 
 
 class Outcome(StrEnum):
