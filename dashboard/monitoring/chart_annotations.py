@@ -6,41 +6,44 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from dashboard.audit.models import Entry, Outcome
 from dashboard.core.database import among, db
-from dashboard.ledger.models import Kind
+from dashboard.core.i18n import _
+from dashboard.mirror.endpoints.changes import deactivations
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.recovery.models import Job, JobEndpoint, Purpose
+from dashboard.operations.rotation.queries import rotations
 
-MOST = 50
-WORDS: dict[str, str] = {Kind.ROTATE: "Rotation", Kind.DEACTIVATE: "Deactivation"}
+MOST_OF_A_KIND = 50
 
 
 @dataclass(frozen=True)
-class Mark:
+class Annotation:
     at: datetime
     label: str
+    """Short enough to draw on the chart."""
+    description: str
     subject: Endpoint | Job
 
 
-def since(start: datetime, endpoints: Collection[Endpoint]) -> list[Mark]:
-    by_id = {(endpoint.connection_id, endpoint.provider_id): endpoint for endpoint in endpoints}
-    entries = db.session.scalars(
-        sa.select(Entry)
-        .where(Entry.action.in_(WORDS), Entry.at >= start, Entry.outcome != Outcome.FAILED)
-        .where(sa.tuple_(Entry.connection_id, Entry.target).in_(by_id))
-        .order_by(Entry.at.desc())
-        .limit(MOST)
-    )
-    marks = [
-        Mark(each.at, WORDS[each.action], by_id[each.connection_id or 0, each.target]) for each in entries
+def list_annotations(endpoints: Collection[Endpoint], since: datetime) -> list[Annotation]:
+    """Oldest first."""
+    annotations = [
+        Annotation(at, _("Rotation"), _("Rotation of %(endpoint)s", endpoint=endpoint.label), endpoint)
+        for endpoint, at in rotations(endpoints, since, MOST_OF_A_KIND)
     ]
-    jobs = db.session.scalars(
+    for change in deactivations(endpoints, since)[-MOST_OF_A_KIND:]:
+        description = _("Deactivation of %(endpoint)s", endpoint=change.endpoint.label)
+        annotations.append(Annotation(change.seen_at, _("Deactivation"), description, change.endpoint))
+    for job in _bulk_redeliveries(endpoints, since):
+        label = _("Job %(id)s", id=job.id)
+        annotations.append(Annotation(job.started_at or since, label, label, job))
+    return sorted(annotations, key=lambda annotation: annotation.at)
+
+
+def _bulk_redeliveries(endpoints: Collection[Endpoint], since: datetime) -> list[Job]:
+    query = (
         sa.select(Job)
-        .where(Job.purpose == Purpose.REDELIVER, Job.total > 1, Job.started_at >= start)
+        .where(Job.purpose == Purpose.REDELIVER, Job.total > 1, Job.started_at >= since)
         .where(Job.job_endpoints.any(among(JobEndpoint.endpoint_id, endpoints)))
-        .order_by(Job.id.desc())
-        .limit(MOST)
     )
-    marks += [Mark(job.started_at, f"Job {job.id}", job) for job in jobs if job.started_at]
-    return sorted(marks, key=lambda mark: mark.at)
+    return list(db.session.scalars(query.order_by(Job.id.desc()).limit(MOST_OF_A_KIND)))

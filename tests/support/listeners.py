@@ -6,6 +6,7 @@ import email.policy
 import json
 import threading
 import time
+from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from aiosmtpd.smtp import SMTP
@@ -75,6 +76,9 @@ class Listener:
 class Mailbox:
     def __init__(self):
         self.messages = []
+        self.subjects = defaultdict(list)
+        self.refuses = {}
+        """By address: the server's answer."""
         self.loop = asyncio.new_event_loop()
         self.thread = threading.Thread(target=self.loop.run_forever, daemon=True)
 
@@ -92,6 +96,15 @@ class Mailbox:
         self.server.close()
         self.loop.close()
 
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address not in self.refuses:
+            envelope.rcpt_tos.append(address)
+        return self.refuses.get(address, "250 OK")
+
     async def handle_DATA(self, server, session, envelope):
-        self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        self.messages.append(
+            message := email.message_from_bytes(envelope.content, policy=email.policy.default)
+        )
+        for address in envelope.rcpt_tos:
+            self.subjects[address].append(message["Subject"])
         return "250 OK"

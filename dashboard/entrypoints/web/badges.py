@@ -17,6 +17,7 @@ _BY_TONE = {
         "succeeded": lazy_gettext("Succeeded"),
         "valid": lazy_gettext("Valid"),
         "verified": lazy_gettext("Verified"),
+        "working": lazy_gettext("Working"),
     },
     "warn": {
         "acknowledged": lazy_gettext("Acknowledged"),
@@ -26,6 +27,8 @@ _BY_TONE = {
         "importing": lazy_gettext("First import"),
         "incomplete": lazy_gettext("List incomplete"),
         "owed": lazy_gettext("Unresolved dead letters"),
+        "partly_sent": lazy_gettext("Partly sent"),
+        "partly_working": lazy_gettext("Partly working"),
         "paused": lazy_gettext("Paused"),
         "probably_not_yet": lazy_gettext("Probably not yet"),
         "refusing": lazy_gettext("Refusing requests"),

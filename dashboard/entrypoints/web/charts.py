@@ -6,43 +6,57 @@ from datetime import datetime
 from typing import Any
 
 from flask import request
+from flask_babel import LazyString
 
+from dashboard.core.i18n import lazy_gettext
 from dashboard.mirror.deliveries import series
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.monitoring import chart_annotations
+from dashboard.monitoring.chart_annotations import list_annotations
 from dashboard.providers.values import DeliveryStatus as Status
 
 DEFAULT_RANGE = "24h"
+RANGE_LABELS = {
+    "1h": lazy_gettext("1 h"),
+    "24h": lazy_gettext("24 h"),
+    "7d": lazy_gettext("7 d"),
+    "30d": lazy_gettext("30 d"),
+}
 
 
 @dataclass(frozen=True)
 class Layer:
-    label: str
+    """One colour of a bar."""
+
+    label: LazyString
     tone: str
     statuses: tuple[Status, ...]
 
-    def of(self, counts: Counter[Status]) -> int:
+    def total(self, counts: Counter[Status]) -> int:
         return sum(counts[status] for status in self.statuses)
 
 
 LAYERS = (  # From the bottom up, so that a few failures sit on the axis where they can be seen.
-    Layer("Dead-lettered", "bad", (Status.DEAD_LETTER,)),
-    Layer("Retrying", "warn", (Status.RETRYING,)),
-    Layer("Other", "plain", (Status.PENDING, Status.DELIVERING, Status.CANCELLED, Status.UNKNOWN)),
-    Layer("Delivered", "good", (Status.DELIVERED,)),
+    Layer(lazy_gettext("Dead-lettered"), "bad", (Status.DEAD_LETTER,)),
+    Layer(lazy_gettext("Retrying"), "warn", (Status.RETRYING,)),
+    Layer(
+        lazy_gettext("Other"), "plain", (Status.PENDING, Status.DELIVERING, Status.CANCELLED, Status.UNKNOWN)
+    ),
+    Layer(lazy_gettext("Delivered"), "good", (Status.DELIVERED,)),
 )
 
 
 class Chart:
+    """The deliveries of some endpoints, over the range that the request names."""
+
     layers = LAYERS
-    ranges = tuple(series.RANGES)
+    ranges = RANGE_LABELS
 
     def __init__(self, endpoints: list[Endpoint]) -> None:
         self.range = request.args.get("range", "").replace(" ", "").lower() or DEFAULT_RANGE
         self.endpoints = endpoints
         self.series = series.over(self.range, endpoints)
         self.totals = self.series.totals
-        self.marks = chart_annotations.since(self.series.start, endpoints)
+        self.annotations = list_annotations(endpoints, self.series.start)
 
     @property
     def bars(self) -> list[tuple[datetime, Counter[Status]]]:
@@ -59,11 +73,11 @@ class Chart:
             "until": until.timestamp() if until else None,
             "layers": [
                 {
-                    "label": layer.label,
+                    "label": str(layer.label),
                     "tone": layer.tone,
-                    "counts": [layer.of(bar) for bar in self.series.bars],
+                    "counts": [layer.total(bar) for bar in self.series.bars],
                 }
                 for layer in LAYERS
             ],
-            "marks": [{"at": mark.at.timestamp(), "label": mark.label} for mark in self.marks],
+            "marks": [{"at": each.at.timestamp(), "label": each.label} for each in self.annotations],
         }

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core.database import Model, partial_index
 from dashboard.core.encryption import Sealed, WrongKey, fingerprint, unseal
+from dashboard.core.messages import Message
 from dashboard.mirror.connections.models import Connection
 from dashboard.monitoring.alerts.models import Alert
 from dashboard.monitoring.alerts.rules import Severity
@@ -16,7 +17,16 @@ FAILURES_SHOWN = 3
 """A channel that fails fewer times in a row than this has had a blip."""
 
 
+class ChannelState(StrEnum):
+    UNTESTED = "untested"
+    WORKING = "working"
+    PARTLY_WORKING = "partly_working"
+    FAILING = "failing"
+
+
 class Channel(Model):
+    """Somewhere that notices go: an Apprise URL, which may list several targets."""
+
     __tablename__ = "alert_channels"
     __table_args__ = (
         partial_index("uq_alert_channels_name", "name", where="removed_at IS NULL", unique=True),
@@ -35,8 +45,9 @@ class Channel(Model):
     """The least that it is sent."""
     sent_at: Mapped[datetime | None]
     failures: Mapped[int] = mapped_column(default=0)
+    """In a row, of sends that reached none of its targets."""
     failing_since: Mapped[datetime | None]
-    error: Mapped[str | None]
+    error: Mapped[Message | None]
     retry_at: Mapped[datetime | None]
     removed_at: Mapped[datetime | None]
     """A removed channel has lost its URL, and stays for the sake of its notices."""
@@ -45,11 +56,17 @@ class Channel(Model):
 
     @property
     def readable_url(self) -> str:
-        """One that was sealed with another key stays sealed, and so matches no URL."""
+        """The URL, or "" once it is lost. One that was sealed with another key stays sealed, and matches none."""
         try:
             return unseal(self.url)
         except WrongKey:
             return self.url
+
+    @property
+    def state(self) -> ChannelState:
+        if self.error:
+            return ChannelState.FAILING if self.failures else ChannelState.PARTLY_WORKING
+        return ChannelState.WORKING if self.sent_at else ChannelState.UNTESTED
 
     @property
     def settings(self) -> dict[str, object]:
@@ -62,7 +79,7 @@ class Channel(Model):
 
 
 class Recipient(Model):
-    """A channel that has been told of an open alert, and so is owed its ending."""
+    """A channel that has been told of an open alert, and so must hear its ending."""
 
     __tablename__ = "alert_recipients"
 
@@ -70,8 +87,8 @@ class Recipient(Model):
     channel_id: Mapped[int] = mapped_column(
         sa.ForeignKey("alert_channels.id", ondelete="CASCADE"), primary_key=True
     )
-    summary: Mapped[str] = mapped_column(primary_key=True)
-    """The summary that told it, or "" for a notice of the alert's own."""
+    incident_key: Mapped[str] = mapped_column(primary_key=True)
+    """The alert's own, or that of the summary which told the channel."""
 
 
 class Tone(StrEnum):
@@ -86,8 +103,17 @@ class Tone(StrEnum):
         return self in (Tone.RESOLVED, Tone.CLOSED)
 
 
+class NoticeState(StrEnum):
+    QUEUED = "queued"
+    RETRYING = "retrying"
+    REFUSED = "refused"
+    PARTLY_SENT = "partly_sent"
+    SENT = "sent"
+    NOT_SENT = "not_sent"
+
+
 class Notice(Model):
-    """One message for one channel. It is written in the transaction that changes its alert."""
+    """One message for one channel. It is written with the change to its alert, and worded when it is sent."""
 
     __tablename__ = "alert_notices"
     __table_args__ = (partial_index("ix_alert_notices_waiting", "channel_id", where="sent_at IS NULL"),)
@@ -95,27 +121,38 @@ class Notice(Model):
     id: Mapped[int] = mapped_column(primary_key=True)
     channel_id: Mapped[int] = mapped_column(sa.ForeignKey("alert_channels.id", ondelete="CASCADE"))
     alert_id: Mapped[int | None] = mapped_column(sa.ForeignKey("alerts.id"), index=True)
-    summary: Mapped[str | None]
-    """In place of an alert: what tells one summary from another."""
+    """None for a summary, and for an alert that a restore has lost."""
+    incident_key: Mapped[str]
+    """Notices with the same key go in order, and are one incident at a paging service."""
     tone: Mapped[Tone]
-    title: Mapped[str]
-    body: Mapped[str]
+    title: Mapped[Message]
+    body: Mapped[Message]
     created_at: Mapped[datetime]
     tries: Mapped[int] = mapped_column(default=0)
     retry_at: Mapped[datetime | None]
-    """Set once the service has refused this message. After any other failure, the channel's own time holds."""
+    """Set once the service or one of its targets has refused it. After any other failure, the channel's holds."""
+    reached: Mapped[str | None] = mapped_column(Sealed)
+    """The targets that have it, if others do not. A target may be a secret, such as a device's token."""
     sent_at: Mapped[datetime | None]
     dropped_at: Mapped[datetime | None]
 
     channel: Mapped[Channel] = relationship()
 
     @property
-    def incident_key(self) -> str:
-        return f"hookwatch-alert-{self.alert_id}" if self.alert_id else f"hookwatch-summary-{self.summary}"
+    def state(self) -> NoticeState:
+        if self.sent_at:
+            return NoticeState.SENT
+        if self.reached:
+            return NoticeState.PARTLY_SENT
+        if self.dropped_at:
+            return NoticeState.NOT_SENT
+        if self.retry_at:
+            return NoticeState.REFUSED
+        return NoticeState.RETRYING if self.tries else NoticeState.QUEUED
 
 
 class Heartbeat(Model):
-    """There is at most one."""
+    """The monitor that Hookwatch pings. There is at most one."""
 
     __tablename__ = "heartbeats"
 
@@ -124,7 +161,7 @@ class Heartbeat(Model):
     host: Mapped[str]
     due_at: Mapped[datetime]
     pinged_at: Mapped[datetime | None]
-    error: Mapped[str | None]
+    error: Mapped[Message | None]
 
     @property
     def version(self) -> str:

@@ -1,18 +1,18 @@
-"""Cuts a message to a service's limits. Its text goes first, and its links last."""
+"""Cuts a notice to a service's limits. Its text goes first, and its links last."""
 
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from dashboard.monitoring.alerts.notices import Message
+from dashboard.monitoring.alerts.notices import NoticeText
 
 TITLE_MARKUP = 16
 """Room for what Apprise puts around a title that it moves into the body."""
 
 
 @dataclass(frozen=True)
-class Limits:
-    """In bytes, since some services count those."""
+class TextLimits:
+    """The most that a service takes. In bytes, since some services count those."""
 
     title: int
     """0 where the service has no title, and shows it as the body's first line."""
@@ -25,9 +25,9 @@ class Limits:
         return len(self.escape(text).encode())
 
 
-def fit(message: Message, limits: Limits) -> Message:
-    text, links = _split(message.body)
-    title, room = message.title, limits.body
+def fit(notice: NoticeText, limits: TextLimits) -> NoticeText:
+    text, links = _split(notice.body)
+    title, room = notice.title, limits.body
     if limits.title and len(title.encode()) > limits.title:
         title, text = _cut(title, limits.title, lambda part: len(part.encode())), f"{title}\n{text}"
     title_counts = limits.shared or not limits.title
@@ -42,11 +42,11 @@ def fit(message: Message, limits: Limits) -> Message:
     room -= limits.size(ending)
     if taken > room:
         title = _cut(title, room, limits.size)
-    return Message(message.tone, title, (_cut(text, room - taken, limits.size) + ending).strip() or "…")
+    return NoticeText(notice.tone, title, (_cut(text, room - taken, limits.size) + ending).strip() or "…")
 
 
 def only_links(body: str) -> str:
-    """For a service that has refused the whole."""
+    """The body without its text, for a service that has refused the whole."""
     return "\n".join(_split(body)[1])
 
 

@@ -10,66 +10,136 @@ from flask import current_app
 from dashboard import settings
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db, upsert
-from dashboard.monitoring.alerts import notices, pagers, queries
-from dashboard.monitoring.alerts.channel_models import Channel, Notice, Recipient
+from dashboard.core.messages import Message
+from dashboard.core.transactions import transaction
+from dashboard.monitoring.alerts import notice_messages as messages
+from dashboard.monitoring.alerts import pagers, queries
+from dashboard.monitoring.alerts.channel_models import Channel, Notice, Recipient, Tone
 from dashboard.monitoring.alerts.models import Alert
-from dashboard.monitoring.alerts.notices import Message
+from dashboard.monitoring.alerts.notice_messages import SummaryReason, Words
 
 DEFAULT_SITE = "http://127.0.0.1:8000"
 KEPT_FOR = timedelta(days=90)
+MOST_IN_A_SUMMARY = 10
 
 
 def site_of(channel: Channel) -> str:
+    """The address that the links in its notices start with."""
     served_at = current_app.config.get("SERVED_AT")
     return settings.current().public_url or channel.site or served_at or DEFAULT_SITE
 
 
-def post_trouble(alert: Alert, lead: str) -> None:
+def post_trouble(alert: Alert, lead: Words | None = None) -> None:
+    """`lead` says why people who know of the alert are told again."""
+    tone, connection = Tone(alert.severity), alert.connection.name
     for channel in queries.channels():
         if channel.wants(alert):
-            _add(channel, notices.trouble(alert, site_of(channel), lead), alert_id=alert.id)
-            _remember(channel, [alert])
+            body = messages.trouble(
+                lead=lead,
+                detail=alert.detail,
+                outlook=alert.outlook,
+                advice=alert.advice,
+                since=alert.since,
+                written_at=clock.now(),
+                site=site_of(channel),
+                alert_id=alert.id,
+                target=alert.path,
+                connection=connection,
+            )
+            _add(channel, alert.incident_key, tone, alert.title, connection, body, alert.id)
+            _remember(channel, [alert], alert.incident_key)
 
 
-def post_summary(channel: Channel, alerts: Collection[Alert], lead: str) -> None:
-    """Of alerts that share a connection."""
-    if wanted := queries.most_urgent_first([alert for alert in alerts if channel.wants(alert)]):
-        summary = secrets.token_hex(6)
-        _add(channel, notices.summary(wanted, site_of(channel), lead), summary=summary)
-        _remember(channel, wanted, summary)
+def post_first_import(alerts: Collection[Alert]) -> None:
+    for channel in queries.channels():
+        post_summary(channel, alerts, SummaryReason.FIRST_IMPORT)
+
+
+def post_summary(channel: Channel, alerts: Collection[Alert], reason: SummaryReason | str) -> None:
+    """One notice for alerts that share a connection. A muted one comes last, and does not set the tone."""
+    wanted = queries.most_urgent_first([alert for alert in alerts if channel.wants(alert)])
+    if not wanted:
+        return
+    reason = reason if isinstance(reason, SummaryReason) else SummaryReason.FIRST_IMPORT
+    wanted.sort(key=lambda alert: alert.muted)
+    first, key = wanted[0], f"hookwatch-summary-{secrets.token_hex(6)}"
+    tone, connection = Tone.INFO if first.muted else Tone(first.severity), first.connection.name
+    lines = [_summary_line(alert) for alert in wanted[:MOST_IN_A_SUMMARY]]
+    body = messages.summary(lines, len(wanted) - len(lines), site_of(channel), connection)
+    _add(channel, key, tone, messages.summary_subject(reason, len(wanted)), connection, body)
+    _remember(channel, wanted, key)
 
 
 def post_ending(alert: Alert) -> None:
-    """To every channel that was told of it, whatever that channel takes now."""
+    """Tells every channel that was told of the alert, whatever that channel takes now."""
     forgotten = sa.delete(Recipient).filter_by(alert_id=alert.id)
-    told = db.session.execute(forgotten.returning(Recipient.channel_id, Recipient.summary)).all()
+    told = db.session.execute(forgotten.returning(Recipient.channel_id, Recipient.incident_key)).all()
+    connection, until = alert.connection.name, alert.cleared_at or clock.now()
     for channel in queries.channels():
-        site, summaries = site_of(channel), {summary for key, summary in told if key == channel.id}
-        pages = pagers.is_pager(channel.service)
-        if "" in summaries or (summaries and not pages):
-            _add(channel, notices.ending(alert, site), alert_id=alert.id)
-        for summary in summaries - {""} if pages else ():
-            if not db.session.scalar(sa.select(sa.exists().where(Recipient.summary == summary))):
-                _add(channel, notices.end_of_summary(alert, site), summary=summary)
+        site, keys = site_of(channel), {key for channel_id, key in told if channel_id == channel.id}
+        for key in _incidents_to_end(channel, alert, keys):
+            if key == alert.incident_key:
+                body = messages.ending(alert.resolution, alert.since, until, site, alert.id)
+                _add(channel, key, Tone(alert.state), alert.title, connection, body, alert.id)
+            else:
+                body = messages.summary_ended(site, connection)
+                _add(channel, key, Tone.CLOSED, messages.summary_ended_subject(), connection, body)
+
+
+def post_losses(channel: Channel, told: Collection[tuple[Alert, str]]) -> None:
+    """Closes alerts that are not in this database. Each comes with a key that the channel was told it under."""
+    endings = {key: alert for alert, told_as in told for key in _incidents_to_end(channel, alert, {told_as})}
+    for key, alert in endings.items():
+        body = messages.lost_in_restore(site_of(channel), alert.connection.name)
+        _add(channel, key, Tone.CLOSED, alert.title, alert.connection.name, body)
 
 
 def drop(*conditions: sa.ColumnElement[bool]) -> None:
-    """These notices will not be sent. They stay in their alerts' history."""
+    """Gives up on the waiting notices that meet the conditions. They stay in their alerts' history."""
     changed_rows(sa.update(Notice).where(queries.IS_WAITING, *conditions).values(dropped_at=clock.now()))
 
 
+@transaction()
 def delete_old_notices() -> None:
     done_at = sa.func.coalesce(Notice.sent_at, Notice.dropped_at)
     changed_rows(sa.delete(Notice).where(done_at < clock.now() - KEPT_FOR))
-    db.session.commit()
 
 
-def _add(channel: Channel, message: Message, alert_id: int | None = None, summary: str | None = None) -> None:
-    db.session.add(
-        Notice(channel=channel, alert_id=alert_id, summary=summary, created_at=clock.now(), **vars(message))
+def _incidents_to_end(channel: Channel, alert: Alert, keys: set[str]) -> list[str]:
+    """A chat hears of each alert's end. At a pager, a summary's incident ends with the last of its alerts."""
+    if not pagers.is_pager(channel.service):
+        return [alert.incident_key] if keys else []
+    in_use = sa.select(Recipient.incident_key).filter_by(channel_id=channel.id)
+    return sorted(keys.difference(db.session.scalars(in_use)))
+
+
+def _summary_line(alert: Alert) -> Message:
+    return messages.summary_line(
+        tone=Tone(alert.severity),
+        state=alert.state,
+        muted_until=alert.muted_until if alert.muted else None,
+        subject=alert.title,
+        since=alert.since,
+        detail=alert.detail,
+        outlook=alert.outlook,
     )
 
 
-def _remember(channel: Channel, alerts: Collection[Alert], summary: str = "") -> None:
-    rows = [{"alert_id": alert.id, "channel_id": channel.id, "summary": summary} for alert in alerts]
+def _add(
+    channel: Channel,
+    key: str,
+    tone: Tone,
+    subject: Words,
+    connection: str,
+    body: Message,
+    alert_id: int | None = None,
+) -> None:
+    title = messages.title(tone, subject, connection)
+    notice = Notice(channel=channel, alert_id=alert_id, incident_key=key, tone=tone, title=title, body=body)
+    notice.created_at = clock.now()
+    db.session.add(notice)
+
+
+def _remember(channel: Channel, alerts: Collection[Alert], key: str) -> None:
+    rows = [{"alert_id": alert.id, "channel_id": channel.id, "incident_key": key} for alert in alerts]
     db.session.execute(upsert(Recipient).on_conflict_do_nothing(), rows)

@@ -31,8 +31,8 @@ def is_pager(service_name: str) -> bool:
     return service_name in KEY_ATTRIBUTES
 
 
-def aim(service: Any, tone: Tone, key: str) -> None:
-    """A key or an action in the URL would hold for every alert, so it is replaced."""
+def set_incident(service: Any, tone: Tone, key: str) -> None:
+    """Sets the incident's key and action. Those in the URL would hold for every alert, so they are replaced."""
     name = str(service.service_name)
     setattr(service, KEY_ATTRIBUTES[name], key)
     service.action = "map"  # A success closes the incident, and anything else opens or updates it.
@@ -45,7 +45,7 @@ def aim(service: Any, tone: Tone, key: str) -> None:
 
 
 def close_by_alias(service: Any, note: str) -> requests.Response:
-    """Apprise closes only what the same process opened, and reports success when it has sent nothing."""
+    """Closes an Atlassian alert. Apprise closes only what the same process opened, and hides that it did not."""
     addresses = getattr(import_module(type(service).__module__), ATLASSIAN[service.service_name])
     return requests.post(
         f"{addresses[service.region_name]}/{service.alias}/close",

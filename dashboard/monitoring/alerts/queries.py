@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import EPOCH, among, db
 from dashboard.core.errors import NotFound
+from dashboard.core.i18n import _
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import suspensions
@@ -23,7 +24,7 @@ IS_WAITING = Notice.sent_at.is_(None) & Notice.dropped_at.is_(None)
 def get(alert_id: int) -> Alert:
     if alert := db.session.get(Alert, alert_id):
         return alert
-    raise NotFound("There is no such alert.")
+    raise NotFound(_("There is no such alert."))
 
 
 def open_alerts(connections: Collection[Connection]) -> list[Alert]:
@@ -88,9 +89,9 @@ def unchecked(connections: Collection[Connection]) -> list[Connection]:
 
 def channel(channel_id: int) -> Channel:
     if (found := db.session.get(Channel, channel_id)) is None:
-        raise NotFound("There is no such channel.")
+        raise NotFound(_("There is no such channel."))
     if found.removed_at:
-        raise NotFound(f"The channel {found.name} was already removed.")
+        raise NotFound(_("The channel %(name)s was already removed.", name=found.name))
     return found
 
 
@@ -110,7 +111,7 @@ def told_of(channel: Channel) -> set[int]:
 
 def about_to_be_told_of(channel: Channel) -> set[int]:
     """The ids of the open alerts that a waiting notice tells of."""
-    tells = (Notice.alert_id == Recipient.alert_id) | (Notice.summary == Recipient.summary)
+    tells = Notice.incident_key == Recipient.incident_key
     query = sa.select(Recipient.alert_id).join(Notice, tells & (Notice.channel_id == Recipient.channel_id))
     return set(db.session.scalars(query.where(Recipient.channel_id == channel.id, IS_WAITING)))
 
@@ -119,9 +120,9 @@ def waiting(*conditions: sa.ColumnElement[bool]) -> Counter[int]:
     """The notices that are still to be sent, by channel."""
     query = sa.select(Notice.channel_id, sa.func.count()).join(Channel)
     query = query.where(IS_WAITING, Channel.removed_at.is_(None), *conditions)
-    return Counter({row[0]: row[1] for row in db.session.execute(query.group_by(Notice.channel_id))})
+    return Counter(dict(db.session.execute(query.group_by(Notice.channel_id)).all()))
 
 
 def refused() -> Counter[int]:
     """The waiting notices that their service has refused, by channel."""
-    return waiting(Notice.retry_at.is_not(None))
+    return waiting(Notice.retry_at.is_not(None), Notice.reached.is_(None))

@@ -9,6 +9,9 @@ import requests
 
 from dashboard.core.addresses import is_loopback
 from dashboard.core.errors import BadInput
+from dashboard.core.i18n import _
+from dashboard.core.messages import Message
+from dashboard.monitoring.alerts import channel_messages as messages
 
 if TYPE_CHECKING:  # It is large, so only a process that has a channel loads it.
     import apprise
@@ -18,22 +21,15 @@ PORTS = range(1, 65_536)
 DIRECT_SCHEMES = {"json", "jsons", "form", "forms", "xml", "xmls", "mailto", "mailtos"}
 DIRECT_OPTIONS = {"from", "to", "name", "mode", "format", "method"}
 """With only these, Apprise contacts the URL's own host and no other."""
-UNREADABLE = (
-    "Apprise cannot read that URL. It should look like slack://TokenA/TokenB/TokenC,"
-    " mailtos://user:password@example.com or jsons://example.com/alerts."
-)
 
-NEVER_CLOSED = "Hookwatch cannot close an incident at {}, so the end of an alert would page someone again."
 UNFIT_SERVICES = ("Spike.sh", "xMatters", "Better Stack")
-NEEDS_ITS_OWN_URL = "Plain JSON cannot open and close an incident at {}. Use a URL like {}."
 UNFIT_FOR_PLAIN_JSON = {
-    "pagerduty.com": NEEDS_ITS_OWN_URL.format("PagerDuty", "pagerduty://integration-key@api-key"),
-    "opsgenie.com": NEEDS_ITS_OWN_URL.format("Opsgenie", "opsgenie://api-key"),
-    "victorops.com": NEEDS_ITS_OWN_URL.format("Splunk On-Call", "splunk://routing-key@api-key"),
-    "signl4.com": NEEDS_ITS_OWN_URL.format("SIGNL4", "signl4://team-secret"),
-    "spike.sh": NEVER_CLOSED.format("Spike.sh"),
-    "webhook.office.com": "Microsoft has retired this kind of Teams webhook."
-    " In Teams, add a webhook under Workflows, and paste its URL.",
+    "pagerduty.com": messages.needs_its_own_url("PagerDuty", "pagerduty://integration-key@api-key"),
+    "opsgenie.com": messages.needs_its_own_url("Opsgenie", "opsgenie://api-key"),
+    "victorops.com": messages.needs_its_own_url("Splunk On-Call", "splunk://routing-key@api-key"),
+    "signl4.com": messages.needs_its_own_url("SIGNL4", "signl4://team-secret"),
+    "spike.sh": messages.never_closed("Spike.sh"),
+    "webhook.office.com": messages.retired_teams_webhook(),
 }
 """By domain. Apprise does not know these web addresses, so they would be sent plain JSON."""
 
@@ -45,16 +41,16 @@ def read_url(text: str) -> str:
     """A URL as it was pasted. A web address that Apprise does not know is taken to want plain JSON."""
     url = text.strip().strip("<>\"'")
     if not url:
-        raise BadInput("Give the channel’s URL.")
+        raise BadInput(_("Give the channel’s URL."))
     if len(url) > MAX_URL or re.search(r"[\x00-\x1f]|\s\w+://", url):
-        raise BadInput(f"Give one URL, of at most {MAX_URL:,} characters.")
+        raise BadInput(messages.not_one_url(MAX_URL))
     if load(url):
         return url
     if web := re.fullmatch(r"http(s?)://([^?#]+)(?:\?([^#]*))?", url, re.IGNORECASE):
         query = urlencode([(f"-{name}", value) for name, value in parse_qsl(web[3] or "")], quote_via=quote)
         if load(url := f"json{web[1].lower()}://{web[2]}?{query}".rstrip("?")):
             return url
-    raise BadInput(UNREADABLE)
+    raise BadInput(messages.unreadable_url())
 
 
 def name_of(url: str) -> str:
@@ -62,7 +58,7 @@ def name_of(url: str) -> str:
     return str(service.service_name) if service else "Unreadable URL"
 
 
-def objection(url: str) -> str | None:
+def why_unfit(url: str) -> Message | None:
     """Why a URL that can be read is still unfit for alerts."""
     if (service := load(url)) is None:
         return None
@@ -72,12 +68,12 @@ def objection(url: str) -> str | None:
             (why for domain, why in UNFIT_FOR_PLAIN_JSON.items() if host.endswith(f".{domain}")), None
         )
     only_logs = getattr(service, "mode", None) == "logs"
-    return NEVER_CLOSED.format(name) if name in UNFIT_SERVICES and not only_logs else None
+    return messages.never_closed(name) if name in UNFIT_SERVICES and not only_logs else None
 
 
 def stays_on_loopback(url: str) -> bool:
     service = load(url)
-    scheme, _, rest = url.partition("://")
+    scheme, _separator, rest = url.partition("://")
     options = {option.partition("=")[0] for option in re.split("[&;]", rest.partition("?")[2]) if option}
     if not service or scheme.lower() not in DIRECT_SCHEMES or not options <= DIRECT_OPTIONS:
         return False

@@ -150,7 +150,7 @@ def test_the_channels_of_the_settings_follow_them_across_restarts(start_app, set
     def start(urls):
         with start_app(settings.model_copy(update={"alert_urls": SecretStr(urls)})).app_context():
             evaluation.evaluate()
-            return [(each.id, each.service, (each.error or "")[:29]) for each in queries.channels()]
+            return [(each.id, each.service, str(each.error or "")[:29]) for each in queries.channels()]
 
     unreadable = (2, "Unreadable URL", "URL 2 of HOOKWATCH_ALERT_URLS")
     assert start(f"{listener.url},  slak://{TOKEN}") == [(1, "JSON", ""), unreadable]

@@ -9,7 +9,7 @@ from dashboard.core.database import db
 from dashboard.core.encryption import seal
 from dashboard.monitoring.alerts import channels, fitting, pagers, policy, queries, services
 from dashboard.monitoring.alerts.channel_models import Tone
-from dashboard.monitoring.alerts.notices import Message
+from dashboard.monitoring.alerts.notices import NoticeText
 from dashboard.monitoring.alerts.rules import Rule, Severity
 from tests.support.pagers import CHATS, KEY, PAGERS, TEAMS_HOST, StandIn
 
@@ -43,12 +43,13 @@ def test_a_pager_has_one_incident_for_each_alert_and_none_for_a_test(watcher, st
     watcher.outage(receiver)
     ish.add_endpoint("https://stranger.example.com/in")
     watcher.after(1, 1800)  # With a reminder of the first.
-    assert list(pager.open) == ["hookwatch-alert-1", "hookwatch-alert-2"]
-    assert f"{SITE}/alerts/1" in plain(pager.open["hookwatch-alert-1"].text)
+    failing, registered = (watcher.alert(rule).incident_key for rule in ("failing", "registered"))
+    assert list(pager.open) == [failing, registered]
+    assert f"{SITE}/alerts/1" in plain(pager.open[failing].text)
 
     watcher.recovery(receiver)
     watcher.after(300)
-    assert list(pager.open) == ["hookwatch-alert-2"]
+    assert list(pager.open) == [registered]
     watcher.turn_off("registered")
     watcher.after(1)
     assert (pager.open, pager.refusals) == ({}, [])
@@ -160,8 +161,8 @@ def test_such_a_service_that_is_already_in_use_gets_alerts_but_no_endings(
 def test_the_last_link_outlasts_everything_else(limit, title_limit):
     link = f"{SITE}/alerts/1"
     body = f"{'Conexão ' * 100}\nSee it: {SITE}/{'x' * 100}\nAcknowledge or mute: {link}"
-    limits = fitting.Limits(title_limit, limit + fitting.TITLE_MARKUP, shared=True)
-    fitted = fitting.fit(Message(Tone.CRITICAL, "Critical: " + "é" * 50, body), limits)
+    limits = fitting.TextLimits(title_limit, limit + fitting.TITLE_MARKUP, shared=True)
+    fitted = fitting.fit(NoticeText(Tone.CRITICAL, "Critical: " + "é" * 50, body), limits)
     assert fitted.body.endswith(link)
     assert fitted.title.startswith("Crit")
     assert len((fitted.title + fitted.body).encode()) <= limit

@@ -1,38 +1,80 @@
 """Channels and the heartbeat, for admins. A URL that has been saved is never shown again."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from wtforms import PasswordField, SelectField, StringField
+from wtforms.widgets import TextInput
 
 from dashboard import settings
 from dashboard.accounts.models import Role
-from dashboard.entrypoints.web import forms, htmx
+from dashboard.core.i18n import _, lazy_gettext
+from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.links import absolute
 from dashboard.entrypoints.web.replies import go_back, go_to
 from dashboard.monitoring.alerts import channels, heartbeat, pagers, queries, services
+from dashboard.monitoring.alerts.channel_messages import SEVERITIES_SENT
+from dashboard.monitoring.alerts.channel_models import Channel
+from dashboard.monitoring.alerts.rules import Severity
 
 blueprint = Blueprint("alert_channels", __name__, url_prefix="/alerts/channels")
 
-PAGE = "alerts/channels.html"
-FORM = "alerts/channel.html"
+
+class SecretUrlForm(forms.Form):
+    """Its URL is a secret, which is never filled in again. It can be read while it is typed."""
+
+    url = PasswordField(
+        lazy_gettext("URL"),
+        description=lazy_gettext(
+            "It is a secret. Hookwatch stores it encrypted, and does not show it again."
+        ),
+        widget=TextInput(),
+    )
+
+
+class ChannelForm(SecretUrlForm):
+    name = StringField(
+        lazy_gettext("Name"),
+        default="",
+        description=lazy_gettext("Optional, such as “Payments on call”. Every user can see it."),
+        render_kw={"maxlength": channels.MAX_NAME},
+    )
+    severity = SelectField(
+        lazy_gettext("Severity"), choices=list(SEVERITIES_SENT.items()), default=Severity.INFO
+    )
+    # The connection may have been renamed since the page was drawn, and its old name still finds it.
+    connection = SelectField(lazy_gettext("Connection"), default="", validate_choice=False)
+
+    def to_details(self) -> channels.Details:
+        return channels.Details(
+            self.url.data or "", self.name.data or "", self.connection.data, Severity(self.severity.data)
+        )
 
 
 @blueprint.get("")
 @requires(Role.ADMIN)
 def index() -> str:
-    return htmx.render(PAGE, **_overview())
+    monitor, listed = heartbeat.current(), queries.channels()
+    return htmx.render(
+        "alerts/channels.html",
+        channels=listed,
+        unfit={each.id: services.why_unfit(each.readable_url) for each in listed},
+        waiting=queries.waiting(),
+        refused=queries.refused(),
+        public_url=settings.current().public_url,
+        heartbeat=monitor,
+        heartbeat_form=forms.for_page(SecretUrlForm),
+        held=monitor and heartbeat.why_held(),
+    )
 
 
 @blueprint.route("/new", methods=["GET", "POST"])
 @requires(Role.ADMIN)
 def new() -> ResponseReturnValue:
     if request.method != "POST":
-        return render_template(FORM, details=_details(forms.typed()))
-    channel = channels.add(_details(request.form), actor(), site=absolute(""))
-    return go_to(url_for(".index"), f"{channel.name} is added. Send it a test.")
+        return _form_page(None, forms.for_page(ChannelForm))
+    channel = channels.add(forms.read(ChannelForm).to_details(), actor(), site=absolute(""))
+    return go_to(url_for(".index"), _("%(name)s is added. Send it a test.", name=channel.name))
 
 
 @blueprint.route("/<key:id>", methods=["GET", "POST"])
@@ -41,12 +83,12 @@ def edit(id: int) -> ResponseReturnValue:
     channel = queries.channel(id)
     if request.method != "POST":
         limited_to = channel.connection.name if channel.connection else ""
-        details = channels.Details(name=channel.name, connection=limited_to, severity=channel.severity)
-        return render_template(
-            FORM, channel=channel, details=_details(forms.typed()) if forms.typed() else details
+        form = forms.for_page(
+            ChannelForm, name=channel.name, severity=channel.severity, connection=limited_to
         )
-    channels.update(channel, _details(request.form), actor(), forms.seen())
-    return go_to(url_for(".index"), f"{channel.name} is saved.")
+        return _form_page(channel, form)
+    channels.update(channel, forms.read(ChannelForm).to_details(), actor(), forms.seen())
+    return go_to(url_for(".index"), _("%(name)s is saved.", name=channel.name))
 
 
 @blueprint.post("/<key:id>/test")
@@ -55,8 +97,9 @@ def test(id: int) -> ResponseReturnValue:
     channel = queries.channel(id)
     name, pages = channel.name, pagers.is_pager(channel.service)
     channels.send_test(channel, actor())
-    check = "Look for it among the resolved incidents." if pages else "Check that it arrived."
-    return go_back(f"{name} accepted the test. {check}")
+    if pages:
+        return go_back(_("%(name)s accepted the test. Look for it among the resolved incidents.", name=name))
+    return go_back(_("%(name)s accepted the test. Check that it arrived.", name=name))
 
 
 @blueprint.post("/<key:id>/remove")
@@ -65,37 +108,28 @@ def remove(id: int) -> ResponseReturnValue:
     channel = queries.channel(id)
     name = channel.name
     channels.remove(channel, actor(), forms.seen())
-    return go_to(url_for(".index"), f"{name} is removed.")
+    return go_to(url_for(".index"), _("%(name)s is removed.", name=name))
 
 
 @blueprint.post("/heartbeat")
 @requires(Role.ADMIN)
 def set_heartbeat() -> ResponseReturnValue:
-    heartbeat.set_url(request.form.get("url", ""), actor(), forms.seen())
-    return go_to(url_for(".index"), "The heartbeat is saved.")
+    heartbeat.set_url(forms.read(SecretUrlForm).url.data or "", actor(), forms.seen())
+    return go_to(url_for(".index"), _("The heartbeat is saved."))
 
 
 @blueprint.post("/heartbeat/remove")
 @requires(Role.ADMIN)
 def remove_heartbeat() -> ResponseReturnValue:
     heartbeat.remove(actor(), forms.seen())
-    return go_to(url_for(".index"), "The heartbeat is removed.")
+    return go_to(url_for(".index"), _("The heartbeat is removed."))
 
 
-def _overview() -> dict[str, Any]:
-    beat, listed = heartbeat.current(), queries.channels()
-    return {
-        "channels": listed,
-        "objections": {each.id: services.objection(each.readable_url) for each in listed},
-        "waiting": queries.waiting(),
-        "refused": queries.refused(),
-        "public_url": settings.current().public_url,
-        "heartbeat": beat,
-        "held": beat and heartbeat.why_held(),
-    }
-
-
-def _details(form: Mapping[str, str]) -> channels.Details:
-    return channels.Details(
-        **{name: form[name] for name in ("url", "name", "connection", "severity") if name in form}
-    )
+def _form_page(channel: Channel | None, form: ChannelForm) -> str:
+    names = [
+        each.name
+        for each in scope.all_connections()
+        if not each.archived or each.name == form.connection.data
+    ]
+    form.connection.choices = [("", _("Every connection")), *((name, name) for name in names)]
+    return render_template("alerts/channel.html", channel=channel, form=form)

@@ -1,31 +1,90 @@
 """The alert rules and their thresholds, for admins."""
 
+import re
+from typing import Any
+
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from wtforms import BooleanField, IntegerField, SelectField
+from wtforms.widgets import TextInput
 
 from dashboard.accounts.models import Role
-from dashboard.entrypoints.web import forms
+from dashboard.core.i18n import _, lazy_gettext, number
+from dashboard.entrypoints.web import badges, forms
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.monitoring.alerts import policy
+from dashboard.monitoring.alerts.rules import Rule, Severity, Threshold
 
 blueprint = Blueprint("alert_rules", __name__, url_prefix="/alerts/rules")
 
-FORM = "alerts/rules.html"
+
+class ThresholdField(IntegerField):
+    """A whole number, with or without separators. Its label is its rule's, so that an error names both."""
+
+    widget = TextInput()
+
+    def __init__(self, rule: Rule, threshold: Threshold, **options: Any) -> None:
+        super().__init__(rule.spec.label, **options)
+        self.threshold = threshold
+
+    def process_formdata(self, valuelist: list[str]) -> None:
+        text, least, most = "".join(valuelist[:1]).strip(), self.threshold.least, self.threshold.most
+        whole = re.fullmatch(r"[0-9]{1,9}|[0-9]{1,3}(?:[, ][0-9]{3}){1,2}", text)
+        self.data = int(re.sub("[, ]", "", text)) if whole else None
+        if self.data is None or not least <= self.data <= most:
+            raise ValueError(
+                _(
+                    "“%(threshold)s” must be a whole number from %(least)s to %(most)s. Nothing was saved.",
+                    threshold=self.threshold.label,
+                    least=number(least),
+                    most=number(most),
+                )
+            )
+
+
+class RulesForm(forms.Form):
+    """Each rule has the fields `<rule>.enabled`, `<rule>.severity` and `<rule>.<threshold>`."""
+
+    def to_policy(self) -> policy.Policy:
+        return {
+            rule: policy.Setting(
+                self[f"{rule}.enabled"].data,
+                Severity(self[f"{rule}.severity"].data),
+                {each.name: self[f"{rule}.{each.name}"].data for each in rule.spec.thresholds},
+            )
+            for rule in Rule
+        }
+
+
+def _add_fields(rule: Rule) -> None:
+    severities = [(severity.value, badges.WORDS[severity]) for severity in Severity]
+    fields = {
+        "enabled": BooleanField(rule.spec.label),
+        "severity": SelectField(lazy_gettext("Severity"), choices=severities, default=rule.spec.severity),
+        **{each.name: ThresholdField(rule, each) for each in rule.spec.thresholds},
+    }
+    for name, field in fields.items():
+        setattr(RulesForm, f"{rule}.{name}", field)
+
+
+for _rule in Rule:
+    _add_fields(_rule)
 
 
 @blueprint.route("", methods=["GET", "POST"])
 @requires(Role.ADMIN)
 def index() -> ResponseReturnValue:
     if request.method != "POST":
-        current = policy.current()
-        return render_template(FORM, policy=current, fields=policy.fields(current))
-    policy.save(policy.read(request.form), actor(), forms.seen())
-    return go_to(url_for(".index"), "The rules are saved.")
+        values = policy.fields(policy.current())
+        form = forms.for_page(RulesForm, data=values)
+        return render_template("alerts/rules.html", rules=list(Rule), form=form, values=values)
+    policy.save(forms.read(RulesForm).to_policy(), actor(), forms.seen())
+    return go_to(url_for(".index"), _("The rules are saved."))
 
 
 @blueprint.post("/reset")
 @requires(Role.ADMIN)
 def reset() -> ResponseReturnValue:
     policy.reset(actor(), forms.seen())
-    return go_to(url_for(".index"), "Every rule is on, with its defaults.")
+    return go_to(url_for(".index"), _("Every rule is on, with its defaults."))

@@ -4,23 +4,28 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
-from dashboard.entrypoints.web import forms, htmx, scope
+from dashboard.core.i18n import _, listed
+from dashboard.entrypoints.web import forms, htmx, notice_links, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_back
 from dashboard.monitoring.alerts import actions, queries
 
 blueprint = Blueprint("alerts", __name__, url_prefix="/alerts")
+blueprint.record_once(lambda state: notice_links.init_app(state.app))
 
 
 @blueprint.get("")
 @requires(Role.VIEWER)
 def index() -> str:
-    shown, channels = scope.shown_connections(), queries.channels()
+    chosen, shown, channels = scope.connection(), scope.shown_connections(), queries.channels()
     heard = {channel.connection_id for channel in channels}
     return htmx.render(
         "alerts/index.html",
-        unchecked=queries.unchecked(shown),
-        unheard=[each for each in shown if not heard & {None, each.id} and not each.archived],
+        alerts=queries.open_alerts([chosen] if chosen else scope.all_connections()),
+        failing_channels=queries.failing_channels(),
+        unchecked=listed([each.name for each in queries.unchecked(shown)]),
+        unheard=listed([each.name for each in shown if not heard & {None, each.id} and not each.archived]),
+        chosen=chosen,
         watched=any(not each.archived for each in shown),
     )
 
@@ -45,18 +50,18 @@ def show(id: int) -> str:
 @requires(Role.OPERATOR)
 def acknowledge(id: int) -> ResponseReturnValue:
     actions.acknowledge(alert := queries.get(id), actor(), forms.seen())
-    return go_back("The alert is closed." if alert.resolved_at else "The alert is acknowledged.")
+    return go_back(_("The alert is closed.") if alert.resolved_at else _("The alert is acknowledged."))
 
 
 @blueprint.post("/<key:id>/mute")
 @requires(Role.OPERATOR)
 def mute(id: int) -> ResponseReturnValue:
     actions.mute(queries.get(id), request.form.get("minutes", 0, type=int), actor(), forms.seen())
-    return go_back("The alert is muted.")
+    return go_back(_("The alert is muted."))
 
 
 @blueprint.post("/<key:id>/unmute")
 @requires(Role.OPERATOR)
 def unmute(id: int) -> ResponseReturnValue:
     actions.unmute(queries.get(id), actor(), forms.seen())
-    return go_back("The alert is no longer muted.")
+    return go_back(_("The alert is no longer muted."))
