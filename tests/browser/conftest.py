@@ -1,14 +1,10 @@
 """Chromium against the demo or the app. Any console error, which a CSP violation is, fails the test."""
 
-import threading
-
 import pytest
 from playwright.sync_api import expect
-from werkzeug.serving import make_server
 
-from tests.support.browsing import CHROMIUM, Demo
+from tests.support.browsing import CHROMIUM, Demo, serving, sign_in, watched_page
 from tests.support.processes import Installation
-from tests.support.visitor import Visitor
 
 expect.set_options(timeout=45_000)
 
@@ -65,7 +61,7 @@ def console_errors():
 def tab(demo, new_context, console_errors):
     """A page that is signed in to the demo as its admin. Its URLs may be relative."""
     context = new_context(base_url=demo.url)
-    page = _watched_page(context, console_errors)
+    page = watched_page(context, console_errors)
     demo.sign_in(page)
     yield page
     context.close()
@@ -74,11 +70,8 @@ def tab(demo, new_context, console_errors):
 @pytest.fixture
 def address(app):
     """The app in this process, which starts far sooner than a demo. It has no worker: `mirror` drives it."""
-    server = make_server("127.0.0.1", 0, app, threaded=True)
-    threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
-    yield f"http://127.0.0.1:{server.port}"
-    server.shutdown()
-    server.server_close()
+    with serving(app) as url:
+        yield url
 
 
 @pytest.fixture
@@ -87,10 +80,9 @@ def open_tab(app, address, new_context, console_errors):
     contexts = []
 
     def open_as(role="admin", email=None, phone=False):
-        cookie = Visitor.signed_in(app, role, email).client.get_cookie(app.config["SESSION_COOKIE_NAME"])
         contexts.append(context := new_context(base_url=address, is_mobile=phone, has_touch=phone))
-        context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": address}])
-        page = _watched_page(context, console_errors)
+        sign_in(context, app, address, role, email)
+        page = watched_page(context, console_errors)
         if phone:
             page.set_viewport_size({"width": 390, "height": 800})
         return page
@@ -106,10 +98,3 @@ def dead(mirror, ish, shop):
     added = [ish.add_delivery(shop) for _ in range(5)]
     mirror.sync()
     return added
-
-
-def _watched_page(context, errors):
-    context.set_default_timeout(45_000)
-    context.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    context.on("weberror", lambda error: errors.append(str(error.error)))
-    return context.new_page()

@@ -35,7 +35,8 @@ def in_row(label):
 
 
 def second_user(scenes):
-    scenes.user("second@example.com")
+    """Their row takes the first user's place in the list."""
+    scenes.user("another@example.com")
 
 
 REASON = {"main [name=reason]": "Booked by hand"}

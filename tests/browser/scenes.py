@@ -27,6 +27,23 @@ class Scenes:
     def fill_in(self, text):
         return text.format(**vars(self))
 
+    def outage(self):
+        """Something for every list: deliveries in each state, captured events, a job, a rotation and alerts."""
+        self.capture_on()
+        self.channels()
+        self.ish.emit("deposit.confirmed")
+        self.running_job()
+        self.mirror.run_jobs()
+        self.shop.receiver.fail(503)
+        for _ in range(12):
+            self.ish.emit("withdrawal.completed")
+            self.sim.advance(30)
+        self.dead_letters()
+        self.checklist()
+        self.suspension()
+        evaluation.evaluate()
+        return "/"
+
     def overview(self):
         return "/"
 

@@ -1,35 +1,97 @@
 """Every form, after a reload, after Back, from an old tab and from a colleague's old tab: it acts once."""
 
 import re
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
+from werkzeug.wrappers import Response
 
 from dashboard.accounts import links
 from dashboard.accounts.models import Role
 from dashboard.audit.models import Entry
 from dashboard.entrypoints.web import access
 from dashboard.entrypoints.web.access import AuthMethod
+from dashboard.entrypoints.web.protection import HEADERS
 from tests.browser.forms import CHANGES_NOTHING, FORMS, NEW_PASSWORD, SIGNED_OUT
 from tests.browser.scenes import Scenes
+from tests.support.browsing import serving, sign_in, watched_page
 from tests.support.listeners import Listener
 from tests.support.mirror import ACTOR
 from tests.support.visitor import PASSWORD
 
 # A tab in the background does not refresh, which is how it gets old.
 IN_THE_BACKGROUND = "Object.defineProperty(document, 'hidden', { get: () => true })"
+# The fields that differ from what the server drew.
+# A textarea is meant to get its pasted text back, and a script fills in each `data-moment`.
+RESTORED = """async () => {
+    await new Promise(setTimeout);  // Chromium fills them in just after the page has loaded.
+    const differs = (field) => {
+        if (field.options) return field.selectedIndex !== Math.max(0, [...field.options].findIndex((each) => each.defaultSelected));
+        return ["checkbox", "radio"].includes(field.type) ? field.checked !== field.defaultChecked : field.value !== field.defaultValue;
+    };
+    return [...document.querySelectorAll(":is(input, select):not([data-moment])")].filter(differs).map((field) => field.outerHTML);
+}"""
+BLANK = "/blank"
+
+
+class Browsers:
+    """Two browsers that serve every test in turn, at one address, so they start and fetch the static files once."""
+
+    def __init__(self):
+        self.app, self.errors = None, []
+
+    def __call__(self, environ, start_response):
+        blank = self.app is None or environ["PATH_INFO"] == BLANK
+        return (Response("", headers=HEADERS) if blank else self.app)(environ, start_response)
+
+    def open(self, address, own, colleagues):
+        self.address = address
+        self.tab = watched_page(own, self.errors)
+        self.old_tab = own.new_page()
+        self.colleagues_tab = watched_page(colleagues, self.errors)
+        for each in (self.old_tab, self.colleagues_tab):
+            each.add_init_script(IN_THE_BACKGROUND)
+        for each in (self.tab, self.old_tab, self.colleagues_tab):
+            each.on("dialog", lambda dialog: dialog.accept())
+        self.tab.goto(BLANK)
+
+    def sign_in(self, tab, email):
+        sign_in(tab.context, self.app, self.address, "admin", email)
+
+    def leave_app(self):
+        """The old tabs ask for nothing by themselves, so they can stay where they are."""
+        self.tab.goto(BLANK)
+        self.app = None
+        for each in (self.tab, self.colleagues_tab):
+            each.context.clear_cookies()
+
+
+@pytest.fixture(scope="module")
+def shared_browsers(browser, browser_context_args):
+    browsers = Browsers()
+    with (
+        serving(browsers) as address,
+        browser.new_context(**browser_context_args, base_url=address) as own,
+        browser.new_context(**browser_context_args, base_url=address) as colleagues,
+    ):
+        browsers.open(address, own, colleagues)
+        yield browsers
+
+
+@pytest.fixture
+def browsers(shared_browsers, app):
+    shared_browsers.app = app
+    shared_browsers.errors.clear()
+    yield shared_browsers
+    shared_browsers.leave_app()
+    # An old tab's action is refused, and the browser logs that.
+    assert [each for each in shared_browsers.errors if not re.search(r"(status of|Code) 40[49]", each)] == []
 
 
 @pytest.fixture
 def connection_settings(sim, connection_settings):
     return connection_settings | {"capture_url": sim.url}
-
-
-@pytest.fixture
-def console_errors(console_errors):
-    """An old tab's action is refused, and the browser logs that."""
-    yield console_errors
-    console_errors[:] = [each for each in console_errors if not re.search(r"(status of|Code) 40[49]", each)]
 
 
 @pytest.fixture
@@ -48,7 +110,6 @@ def effects(scenes):
 
 
 def prepare(tab, form, scenes, page):
-    tab.on("dialog", lambda dialog: dialog.accept())
     tab.goto(page)
     for selector, text in form.steps.items():
         field = tab.locator(selector)
@@ -73,22 +134,29 @@ def send(tab, form):
     return posted.value
 
 
-def posts_of(tab):
-    sent = []
-    tab.on("request", lambda request: request.method == "POST" and sent.append(request.url))
-    return sent
+@contextmanager
+def no_post_from(tab):
+    methods = []
+
+    def note(request):
+        methods.append(request.method)
+
+    tab.on("request", note)
+    try:
+        yield
+    finally:
+        tab.remove_listener("request", note)
+    assert "POST" not in methods
 
 
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: f"{form.view}-{form.scene}")
-def test_a_form_acts_once(app, scenes, open_tab, form):
+def test_a_form_acts_once(app, scenes, browsers, form):
     page = getattr(scenes, form.scene)()
-    tab = open_tab("admin", ACTOR)
-    old_tabs = [
-        tab.context.new_page(),
-        *([] if form.one_person else [open_tab("admin", "colleague@example.com")]),
-    ]
-    for each in old_tabs:
-        each.add_init_script(IN_THE_BACKGROUND)
+    tab, old_tabs = browsers.tab, [browsers.old_tab]
+    browsers.sign_in(tab, ACTOR)
+    if not form.one_person:
+        browsers.sign_in(browsers.colleagues_tab, "colleague@example.com")
+        old_tabs.append(browsers.colleagues_tab)
     for each in (*old_tabs, tab):
         prepare(each, form, scenes, page)
     audited, _ = effects(scenes)
@@ -103,11 +171,15 @@ def test_a_form_acts_once(app, scenes, open_tab, form):
     assert form.audited is None or form.audited in effects(scenes)[0][len(audited) :]
 
     form.meanwhile(scenes)
-    done, sent_again = effects(scenes), posts_of(tab)
-    tab.reload()
-    tab.go_back()
-    tab.reload()
-    assert (sent_again, effects(scenes)) == ([], done)
+    done = effects(scenes)
+    with no_post_from(tab):
+        tab.reload()
+        tab.go_back()
+        if tab.url.endswith(BLANK):  # The form acted in place, so it is Forward that returns to its page.
+            tab.go_forward()
+        assert tab.evaluate(RESTORED) == []
+        tab.reload()
+    assert effects(scenes) == done
 
     for each in old_tabs:
         assert send(each, form).status < 500
@@ -128,14 +200,13 @@ def test_the_table_has_every_form(app):
 
 
 @pytest.mark.parametrize("view", SIGNED_OUT)
-def test_a_form_for_the_signed_out_acts_once(mirror, viewer, address, new_context, view):
+def test_a_form_for_the_signed_out_acts_once(mirror, viewer, browsers, view):
     if view == "auth.login":
         page, fields = "/login", {"Email": "viewer@example.com", "Password": PASSWORD}
     else:
         page = f"/welcome/{links.invite('new@example.com', Role.VIEWER, 'test')}"
         fields = {"New password": NEW_PASSWORD, "Type it again": NEW_PASSWORD}
-    context = new_context(base_url=address)
-    tab, old_tab = context.new_page(), context.new_page()
+    tab, old_tab = browsers.tab, browsers.old_tab
     for each in (old_tab, tab):
         each.goto(page)
         for label, text in fields.items():
@@ -143,11 +214,13 @@ def test_a_form_for_the_signed_out_acts_once(mirror, viewer, address, new_contex
 
     with tab.expect_navigation(url="/"):
         tab.keyboard.press("Enter")
-    done, sent_again = len(mirror.all(Entry)), posts_of(tab)
-    tab.reload()
-    tab.go_back()
+    done = len(mirror.all(Entry))
+    with no_post_from(tab):
+        tab.reload()
+        tab.go_back()
+        assert tab.evaluate(RESTORED) == []
     with old_tab.expect_navigation():
         old_tab.keyboard.press("Enter")
 
-    assert (sent_again, len(mirror.all(Entry))) == ([], done)
+    assert len(mirror.all(Entry)) == done
     expect(old_tab.get_by_role("button", name="Sign out")).to_be_visible()

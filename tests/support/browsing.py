@@ -1,10 +1,15 @@
 """The demo, and the steps that several browser tests share."""
 
 import shutil
+import threading
 import time
+from contextlib import contextmanager
 
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+from werkzeug.serving import make_server
+
+from tests.support.visitor import Visitor
 
 CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
 """None leaves it to Playwright's own."""
@@ -36,6 +41,32 @@ class Demo:
         page.get_by_label("Password").fill(self.password)
         page.get_by_role("button", name="Sign in").click()
         expect(page.get_by_role("link", name=self.email, include_hidden=True)).to_be_attached()
+
+
+@contextmanager
+def serving(wsgi_app):
+    """Serves an app from this process, and gives its address."""
+    server = make_server("127.0.0.1", 0, wsgi_app, threaded=True)
+    threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+    try:
+        yield f"http://127.0.0.1:{server.port}"
+    finally:
+        server.shutdown()
+        server.server_close()
+
+
+def sign_in(context, app, address, role, email):
+    """Adds a user, and gives their session to a browser."""
+    cookie = Visitor.signed_in(app, role, email).client.get_cookie(app.config["SESSION_COOKIE_NAME"])
+    context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": address}])
+
+
+def watched_page(context, errors):
+    """A new page. The console errors of all the context's pages go to `errors`."""
+    context.set_default_timeout(45_000)
+    context.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    context.on("weberror", lambda error: errors.append(str(error.error)))
+    return context.new_page()
 
 
 def steer(page, host, button, secret=None):
