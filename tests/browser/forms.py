@@ -35,8 +35,7 @@ def in_row(label):
 
 
 def second_user(scenes):
-    """Their row takes the first user's place in the list."""
-    scenes.user("another@example.com")
+    scenes.user("second@example.com")
 
 
 REASON = {"main [name=reason]": "Booked by hand"}

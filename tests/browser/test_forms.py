@@ -26,11 +26,14 @@ IN_THE_BACKGROUND = "Object.defineProperty(document, 'hidden', { get: () => true
 # A textarea is meant to get its pasted text back, and a script fills in each `data-moment`.
 RESTORED = """async () => {
     await new Promise(setTimeout);  // Chromium fills them in just after the page has loaded.
+    const drawnChoice = ({ options }) => Math.max(0, [...options].findIndex((each) => each.defaultSelected));
     const differs = (field) => {
-        if (field.options) return field.selectedIndex !== Math.max(0, [...field.options].findIndex((each) => each.defaultSelected));
-        return ["checkbox", "radio"].includes(field.type) ? field.checked !== field.defaultChecked : field.value !== field.defaultValue;
+        if (field.options) return field.selectedIndex !== drawnChoice(field);
+        if (["checkbox", "radio"].includes(field.type)) return field.checked !== field.defaultChecked;
+        return field.value !== field.defaultValue;
     };
-    return [...document.querySelectorAll(":is(input, select):not([data-moment])")].filter(differs).map((field) => field.outerHTML);
+    const fields = [...document.querySelectorAll("input:not([data-moment]), select")];
+    return fields.filter(differs).map((field) => field.outerHTML);
 }"""
 BLANK = "/blank"
 
