@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, cast
 from urllib.parse import urlsplit
-from uuid import UUID
 
 import platformdirs
 import sqlalchemy as sa
@@ -22,15 +21,17 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
+    model_serializer,
     model_validator,
 )
 
 from dashboard.core.addresses import provider_address, root_address
 from dashboard.core.errors import BadInput
+from dashboard.providers.profile import CredentialPart
+from dashboard.providers.protocol import Provider
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import Credentials
 
-PROVIDER_PREFIXES = ("ishtaran_", "ari_")
 SHORTEST_KEY = 16
 _OPTION = re.compile(r"[?&](?!password=)[a-z_]+=[^&]*")
 
@@ -58,11 +59,30 @@ def _public_address(text: str) -> str:
 
 
 def _variable(field: str) -> str:
-    return (field if field.startswith(PROVIDER_PREFIXES) else f"hookwatch_{field}").upper()
+    return f"HOOKWATCH_{field.upper()}"
 
 
-Address = Annotated[str, AfterValidator(root_address)]
-ProviderAddress = Annotated[str, AfterValidator(provider_address)]
+def _credentials(provider: type[Provider], values: Mapping[str, str]) -> Credentials | None:
+    """From the provider's own variables, or None if none of them is set."""
+    names = provider.profile.variables
+    given = {part: _read_part(provider, part, values[name]) for part, name in names.items() if name in values}
+    if not given:
+        return None
+    if missing := [name for part, name in names.items() if part not in given]:
+        raise ValueError(f"Missing {', '.join(missing)}: a connection needs all of its settings")
+    return Credentials(
+        given["base_url"], given.get("account", ""), given.get("username", ""), given["password"]
+    )
+
+
+def _read_part(provider: type[Provider], part: CredentialPart, text: str) -> str:
+    name = provider.profile.variables[part]
+    if part == "account":
+        return provider.read_account(text, name)
+    try:
+        return provider_address(text) if part == "base_url" else text
+    except ValueError as error:
+        raise ValueError(f"{name} {error}") from None
 
 
 class Settings(BaseModel):
@@ -74,7 +94,7 @@ class Settings(BaseModel):
     database_url: Annotated[str, AfterValidator(_postgresql)] | None = Field(default=None, repr=False)
     secret_key: Annotated[SecretStr, Field(min_length=SHORTEST_KEY)] | None = None
     public_url: Annotated[str, AfterValidator(_public_address)] | None = None
-    capture_url: Address | None = None
+    capture_url: Annotated[str, AfterValidator(root_address)] | None = None
     requests_per_second: float = Field(default=20, gt=0, allow_inf_nan=False)
     sync_seconds: float = Field(default=10, ge=1, le=86_400)
     download_gb_per_day: float = Field(default=5, gt=0, allow_inf_nan=False)
@@ -82,45 +102,40 @@ class Settings(BaseModel):
     alert_urls: SecretStr | None = None
     trusted_proxies: int = Field(default=0, ge=0, le=10)
     log_format: Annotated[Literal["text", "json"], BeforeValidator(str.lower)] = "text"
+    connections: dict[str, Credentials] = {}
+    """By provider. Each is gathered from the variables that its provider's profile names."""
 
-    ishtaran_base_url: ProviderAddress | None = None
-    ishtaran_organization_id: UUID | None = None
-    ishtaran_email: str | None = None
-    ishtaran_password: SecretStr | None = None
-    ari_base_url: ProviderAddress | None = None
-    ari_subscription_key: SecretStr | None = None
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_connections(cls, values: dict[str, Any]) -> dict[str, Any]:
+        given = {name.upper(): value for name, value in values.items() if value is not None}
+        found = {name: _credentials(provider, given) for name, provider in PROVIDERS.items()}
+        return {"connections": {name: each for name, each in found.items() if each}, **values}
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if self.database_url and not self.secret_key:
             raise ValueError("HOOKWATCH_SECRET_KEY is missing: it is required with HOOKWATCH_DATABASE_URL")
-        for prefix in PROVIDER_PREFIXES:
-            group = {_variable(name): value for name, value in self if name.startswith(prefix)}
-            missing = [name for name, value in group.items() if value is None]
-            if 0 < len(missing) < len(group):
-                raise ValueError(f"Missing {', '.join(missing)}: a connection needs all of its settings")
         return self
 
-    @property
-    def connections(self) -> dict[str, Credentials]:
-        """The credentials that the settings give, by provider."""
-        found = {}
-        for name, provider in PROVIDERS.items():
-            given = {part: getattr(self, each.lower()) for part, each in provider.profile.variables.items()}
-            if all(given.values()):
-                texts = {part: str(value) for part, value in given.items()}
-                password = given["password"].get_secret_value()
-                found[name] = Credentials(
-                    texts["base_url"], texts.get("account", ""), texts.get("username", ""), password
-                )
-        return found
-
-
-VARIABLES = [_variable(field) for field in Settings.model_fields]
+    @model_serializer(mode="wrap")
+    def _old_dump(self, dump: Any) -> Any:  # Going, once tests/support/processes.py reads `connections`.
+        values = dump(self)
+        values.pop("HOOKWATCH_CONNECTIONS", None)
+        for name, credentials in self.connections.items():
+            values |= {
+                var: getattr(credentials, part) for part, var in PROVIDERS[name].profile.variables.items()
+            }
+        return values
 
 
 def variables() -> list[str]:
-    return VARIABLES
+    """The names of all the settings: Hookwatch's own, then each provider's."""
+    own = [_variable(field) for field in Settings.model_fields if field != "connections"]
+    return own + [name for provider in PROVIDERS.values() for name in provider.profile.variables.values()]
+
+
+VARIABLES = variables()  # Going.
 
 
 def no_connection_advice() -> str:
@@ -156,30 +171,30 @@ def _read(env_file: Path) -> dict[str, str]:
             raise BadInput(f"{env_file}, line {line}: expected NAME=value, with any quotes closed.")
     values = {binding.key.upper(): binding.value or "" for binding in bindings if binding.key}
     for name, value in values.items():
-        if name in VARIABLES and name != "HOOKWATCH_ALERT_URLS" and any(char < " " for char in value):
+        if name in variables() and name != "HOOKWATCH_ALERT_URLS" and any(char < " " for char in value):
             raise BadInput(
                 f"{env_file}: {name} holds a line end or an escape such as \\t. Use single quotes."
             )
-        if name not in VARIABLES and name.startswith("HOOKWATCH_"):
+        if name not in variables() and name.startswith("HOOKWATCH_"):
             raise _unknown(name)
     return values
 
 
 def _unknown(name: str) -> BadInput:
     return BadInput(
-        f"{name} is not a setting. Did you mean {difflib.get_close_matches(name, VARIABLES, 1, 0)[0]}?"
+        f"{name} is not a setting. Did you mean {difflib.get_close_matches(name, variables(), 1, 0)[0]}?"
     )
 
 
 def _recognise(values: Mapping[str, str]) -> dict[str, str]:
     """Only a near miss is refused, since Kubernetes sets variables of its own with our prefix."""
-    known = {}
+    names, known = variables(), {}
     for key, value in values.items():
         name = key.strip().upper()
-        if name in VARIABLES:
+        if name in names:
             if value.strip():
                 known[name] = value.strip("\r\n") if name.endswith("PASSWORD") else value.strip()
-        elif difflib.get_close_matches(name, VARIABLES, cutoff=0.93):
+        elif difflib.get_close_matches(name, names, cutoff=0.93):
             raise _unknown(name)
     return known
 
@@ -188,9 +203,7 @@ def _explain(problem: Mapping[str, Any]) -> str:
     """Names the setting and never quotes its value, which may be a secret."""
     name = problem["loc"][0] if problem["loc"] else ""
     if problem["type"] == "value_error":
-        return f"{name} {problem['ctx']['error']}.".lstrip()
-    if problem["type"] == "uuid_parsing":
-        return f"{name} must be a UUID, such as 3f2504e0-4f89-41d3-9a0c-0305e82c3301."
+        return f"{name} {problem['ctx']['error']}".strip(" .") + "."
     if problem["type"] == "too_short":
         return f"{name} must have at least {problem['ctx']['min_length']} characters."
     return f"{name} {problem['msg'].removeprefix('Input ')}."

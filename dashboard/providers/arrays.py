@@ -17,8 +17,8 @@ _SURROGATE = re.compile(rb"\\u[dD]")
 _ESCAPES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 
 
-def mend(json: bytes) -> bytes:
-    """An error may quote a receiver's reply, cut in mid-character. One such text must not end a whole list."""
+def repair_json(json: bytes) -> bytes:
+    """Replace broken characters. An error may quote a reply that was cut in mid-character, and must not end a list."""
     if _SURROGATE.search(json):
         json = _ESCAPES.sub(lambda match: b"?" if match[1] else match[0], json)
     return json if json.isascii() else json.decode(errors="replace").encode()
@@ -48,7 +48,7 @@ class JsonArray:
             self.opened = chunk.lstrip().startswith(b"[")
             if not self.opened:  # Any other JSON has no rows either, and would pass for an empty list.
                 raise Unanswered(messages.not_a_list(self.sender))
-        return mend(chunk)
+        return repair_json(chunk)
 
     def _receive(self, size: int) -> bytes:
         chunk: bytes = self.response.raw.read1(size, decode_content=True)

@@ -15,7 +15,7 @@ from werkzeug.http import parse_date
 from dashboard.core.messages import Message
 from dashboard.core.text import clip, one_line
 from dashboard.providers import messages
-from dashboard.providers.arrays import mend
+from dashboard.providers.arrays import repair_json
 from dashboard.providers.errors import ProviderError, RateLimited, Rejected, Unanswered, Unreachable
 from dashboard.providers.messages import ConnectFailure
 from dashboard.providers.metering import Meter
@@ -109,7 +109,7 @@ def _retry_after(response: requests.Response) -> float:
 
 def _json_object(response: requests.Response) -> Fields:
     try:
-        document = json.loads(mend(response.content))
+        document = json.loads(repair_json(response.content))
     except (ValueError, RecursionError):
         return {}
     return document if isinstance(document, dict) else {}

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from dashboard.core.addresses import is_loopback
 from dashboard.providers import messages
-from dashboard.providers.arrays import JsonArray, mend
+from dashboard.providers.arrays import JsonArray, repair_json
 from dashboard.providers.errors import ProviderError, RateLimited, Rejected, Unanswered, Unreachable
 from dashboard.providers.failures import Classifier, Fields
 from dashboard.providers.metering import Meter, MeteredAdapter
@@ -119,7 +119,7 @@ class Transport:
 
     def parse(self, response: requests.Response, shape: TypeAdapter[T]) -> T:
         try:
-            return shape.validate_json(mend(response.content))
+            return shape.validate_json(repair_json(response.content))
         except ValidationError:  # Its text quotes the body, which may hold a secret.
             raise Unanswered(messages.unreadable_reply(self.label)) from None
 

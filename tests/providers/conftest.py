@@ -1,4 +1,4 @@
-"""Servers on loopback that answer what the simulator never would."""
+"""A made-up provider, and servers on loopback that answer what the simulator never would."""
 
 import json
 import socket
@@ -11,6 +11,16 @@ import pytest
 
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import Credentials
+from tests.providers.pigeon.client import Pigeon
+from tests.providers.pigeon.service import PigeonService
+
+
+@pytest.fixture
+def pigeon(sim, monkeypatch):
+    """Registers the made-up provider, and gives its server."""
+    monkeypatch.setitem(PROVIDERS, "pigeon", Pigeon)
+    with PigeonService(sim) as service:
+        yield service
 
 
 @pytest.fixture

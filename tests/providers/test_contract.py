@@ -1,29 +1,33 @@
-"""What every provider must do, through its real client against the simulator."""
+"""What every provider must do, through its real client against its simulated server."""
 
 from datetime import timedelta
 
 import pytest
 
 from dashboard.mirror.connections.clients import check_credentials, provider_for
+from dashboard.providers.delivery_errors import NetworkFailure
 from dashboard.providers.errors import NotDone, Rejected, SignInRefused, Unanswered
-from dashboard.providers.protocol import Capability
+from dashboard.providers.pasted import ids_within, pasted_ids
+from dashboard.providers.profile import Capability
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.signatures import Unverified
+from dashboard.settings import load
 from dashboard.simulator import Fault
+from tests.providers.pigeon.client import Pigeon
 from tests.support.mirror import calls
 
 URL = "https://shop.example.com/hooks"
 
 
-@pytest.fixture(params=PROVIDERS)
+@pytest.fixture(params=[*PROVIDERS, "pigeon"])
 def name(request):
     return request.param
 
 
 @pytest.fixture
-def connection_settings(name, sim, connection_settings):
+def connection_settings(name, sim, pigeon, connection_settings):
     ari = {"ari_base_url": sim.url, "ari_subscription_key": sim.ari.subscription_key}
-    return ari if name == "ari" else connection_settings
+    return {"ishtaran": connection_settings, "ari": ari, "pigeon": pigeon.settings}[name]
 
 
 @pytest.fixture
@@ -33,8 +37,8 @@ def provider(mirror):
 
 
 @pytest.fixture
-def remote(sim, name):
-    return getattr(sim, name)
+def remote(sim, pigeon, name):
+    return pigeon if name == "pigeon" else getattr(sim, name)
 
 
 @pytest.fixture
@@ -139,8 +143,74 @@ def test_a_refusal_is_provably_not_done(provider):
 def test_wrong_credentials_are_named(provider, remote):
     remote.password = remote.subscription_key = "changed"
 
-    with pytest.raises(SignInRefused, match=f"{provider.profile.label} refused"):
+    with pytest.raises(SignInRefused, match=f"{provider.profile.label} refused") as raised:
         provider.check()
+
+    assert raised.value.message.code != "verbatim"
+
+
+def test_its_own_settings_describe_a_connection(name, provider, tmp_path):
+    environment = {
+        each: getattr(provider.credentials, part) for part, each in provider.profile.variables.items()
+    }
+
+    assert load(environment, tmp_path / ".env").connections == {name: provider.credentials}
+
+
+with_history = pytest.mark.parametrize(
+    "name",
+    [
+        name
+        for name, each in {**PROVIDERS, "pigeon": Pigeon}.items()
+        if "history" in each.profile.capabilities
+    ],
+)
+
+
+@pytest.fixture
+def fail_one(sim, provider, remote, issued):
+    """Has an event sent to a failing receiver, and gives a function that reads its delivery."""
+
+    def emit(mode):
+        [receiver] = sim.world.receivers.values()
+        receiver.fail(mode)
+        [sent] = remote.emit()
+        sim.settle()
+        return lambda: provider.get_delivery(sent.id)
+
+    return emit
+
+
+@with_history
+def test_its_ids_have_the_shape_that_it_declares(provider, fail_one):
+    ids, id = provider.profile.ids, fail_one(503)().id
+
+    assert pasted_ids(f'"{id}",') == ids_within(f"GET /deliveries/{id}?x=1") == [id]
+    assert ids.is_whole(id)
+    assert ids.matches(id, id)
+    assert ids.is_short(ids.shorten(id))
+    assert not ids.is_short(id[:-1])
+    assert ids.is_damaged(id[:-1])
+
+
+@with_history
+@pytest.mark.parametrize(
+    ("mode", "failure"), [(503, 503), ("timeout", NetworkFailure.TIMEOUT), ("dns", NetworkFailure.DNS)]
+)
+def test_it_recognises_its_own_error_texts(provider, fail_one, mode, failure):
+    assert provider.profile.read_error(fail_one(mode)().last_error) == failure
+
+
+@with_history
+def test_it_gives_up_when_its_schedule_says(sim, provider, fail_one):
+    schedule, read = provider.profile.retries, fail_one(503)
+    shortest, longest = schedule.time_between(1, schedule.max_attempts)
+
+    sim.advance(schedule.span.total_seconds())
+
+    delivery = read()
+    assert (delivery.status, delivery.attempt_count) == ("dead_letter", schedule.max_attempts)
+    assert shortest <= delivery.last_attempt_at - delivery.created_at <= longest <= schedule.span
 
 
 def test_it_does_what_it_declares_and_refuses_the_rest_without_a_call(sim, provider, remote, issued):

@@ -13,7 +13,6 @@ from babel import Locale
 from dashboard.core.i18n import _, lazy_gettext, locale
 from dashboard.core.text import clip, one_line
 from dashboard.providers.delivery_errors import NetworkFailure
-from dashboard.providers.ishtaran.profile import PROFILE as _OLD
 from dashboard.providers.profile import Profile
 
 NO_ERROR = "none"
@@ -93,7 +92,7 @@ class Cause:
         return _("Hookwatch does not recognise this error. Look in the receiver’s logs.")
 
 
-def classify(error: str, profile: Profile = _OLD) -> str:
+def classify(error: str, profile: Profile) -> str:
     """The key of an error's cause. Texts that the provider does not recognise are grouped by their wording."""
     failure = profile.read_error(error)
     key = f"http-{failure}" if isinstance(failure, int) else str(failure)

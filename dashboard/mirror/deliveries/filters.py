@@ -61,6 +61,7 @@ class Filter:
         self.states = given.choices("state", ChainState)
         self.is_for_dead_letters = "state" in known
         self.causes = given.words("cause")
+        self.named_causes = [_cause_with(key) for key in self.causes]
         self.text = given.one("q")
         self.start, self.end = given.period()
         self.failed_since = given.moment("failedSince")
@@ -123,10 +124,6 @@ class Filter:
             name.startswith(pattern[:-1]) if pattern.endswith("*") else name == pattern
             for pattern in self.type_patterns
         )
-
-    @cached_property
-    def named_causes(self) -> list[Cause]:
-        return [_cause_with(key) for key in self.causes]
 
     @property
     def cause_labels(self) -> list[str]:

@@ -27,7 +27,7 @@ KEY_PROBLEMS = {
 class Ari(Provider):
     profile = PROFILE
     scheme = OneHeader(oldest=300, newest=60)
-    schema = Schema(endpoint_fields=frozenset(shapes.Webhook.__annotations__))
+    schema = Schema(endpoint_fields=frozenset(shapes.WebhookJson.__annotations__))
 
     @staticmethod
     def is_own_error(status: int, fields: Fields) -> bool:

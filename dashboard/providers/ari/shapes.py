@@ -18,7 +18,7 @@ from dashboard.providers.wire import MOMENT, Id, Moment, Secret, is_id, safe_nam
 STATUSES = {"active": EndpointStatus.ACTIVE, "suspended": EndpointStatus.SUSPENDED}
 
 
-class Webhook(TypedDict):
+class WebhookJson(TypedDict):
     webhook_id: Id
     url: NotRequired[str | None]
     events: list[str]
@@ -36,7 +36,7 @@ class Created(Rotated):
 
 CREATED = TypeAdapter(Created)
 ROTATED = TypeAdapter(Rotated)
-_WEBHOOK = TypeAdapter(Webhook)
+_WEBHOOK = TypeAdapter(WebhookJson)
 
 
 def webhook(raw: Any) -> RemoteEndpoint:

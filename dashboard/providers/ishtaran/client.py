@@ -50,8 +50,8 @@ class Ishtaran(Provider):
     profile = PROFILE
     scheme = TwoHeaders(oldest=300, newest=300)
     schema = Schema(
-        endpoint_fields=frozenset({*shapes.Endpoint.__annotations__, "organizationId"}),
-        delivery_fields=frozenset({*shapes.Delivery.__annotations__, "sequenceNumber"}),
+        endpoint_fields=frozenset({*shapes.EndpointJson.__annotations__, "organizationId"}),
+        delivery_fields=frozenset({*shapes.DeliveryJson.__annotations__, "sequenceNumber"}),
         sequence_field="sequenceNumber",
     )
 

@@ -46,14 +46,14 @@ class SignIn(TypedDict):
     errorCode: NotRequired[Any]
 
 
-class Endpoint(TypedDict):
+class EndpointJson(TypedDict):
     webhookEndpointId: Id
     url: NotRequired[str | None]
     status: Any
     createdAt: Moment
 
 
-class Delivery(TypedDict):
+class DeliveryJson(TypedDict):
     webhookDeliveryId: Id
     webhookEndpointId: Id
     eventType: NotRequired[str | None]
@@ -79,9 +79,9 @@ class Redelivered(TypedDict):
 SIGN_IN = TypeAdapter(SignIn)
 ISSUED = TypeAdapter(Issued)
 REDELIVERED = TypeAdapter(Redelivered)
-_ENDPOINT = TypeAdapter(Endpoint)
-_DELIVERY = TypeAdapter(Delivery).validator
-_FIELDS = tuple(Delivery.__annotations__)
+_ENDPOINT = TypeAdapter(EndpointJson)
+_DELIVERY = TypeAdapter(DeliveryJson).validator
+_FIELDS = tuple(DeliveryJson.__annotations__)
 
 
 def endpoint(raw: Any) -> RemoteEndpoint:

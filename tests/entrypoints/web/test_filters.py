@@ -5,8 +5,9 @@ from urllib.parse import quote
 import pytest
 
 from dashboard.core.clock import rfc3339
+from dashboard.core.messages import decode, encode
 from dashboard.mirror.deliveries import queries
-from dashboard.mirror.deliveries.descriptions import describe_filter
+from dashboard.mirror.deliveries.descriptions import filter_message
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
 
 TOO_MANY = "A filter takes at most 100 values."
@@ -127,11 +128,14 @@ def test_a_filter_is_described_without_its_keys(mirror, ish, shop):
         "to": "2026-09-10T12:00:00-03:00",
     }
 
-    assert describe_filter(Filter(given.items(), FOR_DEAD_LETTERS)) == (
-        "for shop.example.com/hooks, of type refund.*, that are open, with the cause “Order # is locked”"
-        " or “HTTP 502 Bad Gateway” or “An error that has not been seen”, matching the search “refused”,"
-        " created before 2026-09-10 15:00 UTC"
+    stored = encode(filter_message(Filter(given.items(), FOR_DEAD_LETTERS)))
+
+    assert str(decode(stored)) == (
+        "Endpoint: shop.example.com/hooks; Event type: refund.*; State: Open; Cause: “Order # is locked”,"
+        " “HTTP 502 Bad Gateway”, or “An error that has not been seen”; Search: “refused”;"
+        " Created before: 2026-09-10 15:00 UTC"
     )
+    assert filter_message(Filter([("connection", "Ishtaran")], FOR_DEAD_LETTERS)) is None
 
 
 def test_the_form_carries_a_type_that_has_never_been_seen(viewer, rows):

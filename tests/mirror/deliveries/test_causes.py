@@ -1,7 +1,12 @@
 import pytest
 
-from dashboard.mirror.deliveries import problems
-from dashboard.mirror.deliveries.causes import classify, describe
+from dashboard.mirror.deliveries import causes, problems
+from dashboard.mirror.deliveries.causes import describe
+from dashboard.providers.ishtaran.profile import PROFILE
+
+
+def classify(error):
+    return causes.classify(error, PROFILE)
 
 
 @pytest.mark.parametrize(
