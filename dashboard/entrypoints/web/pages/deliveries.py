@@ -4,7 +4,7 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
-from dashboard.entrypoints.web import htmx, scope, search_notes
+from dashboard.entrypoints.web import chain_views, htmx, scope, search_notes
 from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.links import link
 from dashboard.entrypoints.web.replies import go_to
@@ -54,6 +54,7 @@ def show(id: str) -> ResponseReturnValue:
         timeline=queries.timeline_of(delivery),
         match=matching.payload_of(delivery),
         chain=chain,
+        panel=chain_views.panel(chain) if chain else None,
         members=members,
         unconfirmed=_unconfirmed_call(members) if chain and chain.state is ChainState.UNCONFIRMED else None,
         last_tries=jobs.last_tries([chain] if chain else []),
