@@ -7,12 +7,15 @@ from collections import Counter
 import click
 
 from dashboard.core.errors import BadInput, UserError
-from dashboard.core.text import one_line, plural
+from dashboard.core.i18n import ngettext
+from dashboard.core.text import one_line
 from dashboard.entrypoints.cli.context import enter_app
 from dashboard.mirror.connections import queries as connections
 from dashboard.monitoring.assumptions import actions
-from dashboard.monitoring.assumptions.actions import Report
-from dashboard.monitoring.assumptions.results import Verdict
+from dashboard.monitoring.assumptions.actions import CheckReport
+from dashboard.monitoring.assumptions.results import AssumptionStatus
+from dashboard.providers.profile import Capability
+from dashboard.settings import no_connection_advice
 
 WIDTH = 100
 MARGIN = 21
@@ -35,25 +38,25 @@ def check(connection: str | None, seconds: int) -> None:
     chosen = connections.chosen(connection)
     todo = [chosen] if chosen else connections.live()
     if not todo:
-        raise UserError("There is no connection. Set the ISHTARAN_… settings, or add one in the browser.")
+        raise UserError(no_connection_advice())
     ends_at, reports = time.monotonic() + seconds, []
     # A provider with no history needs a moment, and leaves its time to the others.
-    for done, each in enumerate(sorted(todo, key=lambda each: each.can("history"))):
+    for done, each in enumerate(sorted(todo, key=lambda each: each.can(Capability.HISTORY))):
         click.echo(one_line(f"{each.name} ({each.profile.label} at {each.base_url})"))
         reports.append(actions.check(each, (ends_at - time.monotonic()) / (len(todo) - done)))
         _print(reports[-1])
     _conclude(reports)
 
 
-def _print(report: Report) -> None:
+def _print(report: CheckReport) -> None:
     for result in report.results:
-        _line(result.verdict, result.statement)
+        _line(result.status, result.statement)
         _line("", result.seen)
         _line("", result.meaning)
     for problem in report.problems:
         _line("could not be read", problem)
     if report.unfinished_lists:
-        lists = plural(report.unfinished_lists, "list")
+        lists = ngettext("%(num)s list", "%(num)s lists", report.unfinished_lists)
         advice = "" if report.problems else " Give it more time with --seconds."
         _line("note", f"{lists} could not be read to the end, so this covers only what was read.{advice}")
     click.echo()
@@ -64,12 +67,15 @@ def _line(label: str, text: str) -> None:
     click.echo(textwrap.fill(one_line(text), WIDTH, initial_indent=first, subsequent_indent=rest))
 
 
-def _conclude(reports: list[Report]) -> None:
-    counts = Counter(result.verdict for report in reports for result in report.results)
-    held, failed, unseen = counts[Verdict.HELD], counts[Verdict.FAILED], counts[Verdict.UNSEEN]
-    summary = f"{plural(held, 'assumption')} held, {failed} did not, and {unseen} could not be seen."
+def _conclude(reports: list[CheckReport]) -> None:
+    counts = Counter(result.status for report in reports for result in report.results)
+    held, failed = counts[AssumptionStatus.HELD], counts[AssumptionStatus.FAILED]
+    unseen = counts[AssumptionStatus.NOT_SEEN]
+    assumptions = ngettext("%(num)s assumption", "%(num)s assumptions", held)
+    summary = f"{assumptions} held, {failed} did not, and {unseen} could not be seen."
     if unread := sum(bool(report.problems) for report in reports):
-        raise UserError(f"{plural(unread, 'connection')} could not be read in full. {summary}")
+        unread_connections = ngettext("%(num)s connection", "%(num)s connections", unread)
+        raise UserError(f"{unread_connections} could not be read in full. {summary}")
     if failed:
         raise UserError(summary)
     click.echo(summary)

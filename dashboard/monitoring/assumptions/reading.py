@@ -1,7 +1,8 @@
 """Reads a provider's lists for a check. It only reads, and stops when its time is up."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
 from typing import Any
@@ -9,10 +10,13 @@ from typing import Any
 import requests
 
 from dashboard.core import clock
+from dashboard.monitoring.assumptions.retries import RetryTally
 from dashboard.monitoring.assumptions.summary import ListSummary
-from dashboard.monitoring.assumptions.survey import EndpointSurvey, FilterTrial, Survey, name_of
+from dashboard.monitoring.assumptions.survey import EndpointSurvey, FilterTrial, Survey, safe_endpoint_name
+from dashboard.providers import messages
 from dashboard.providers.errors import ProviderError, Rejected
-from dashboard.providers.failures import provider_time, with_code
+from dashboard.providers.failures import provider_time
+from dashboard.providers.profile import Profile
 from dashboard.providers.protocol import Capability, Provider
 from dashboard.providers.values import (
     UNFINISHED,
@@ -34,13 +38,27 @@ NEW = timedelta(minutes=1)
 """A delivery this new may have been created after a list was put together."""
 
 
-class Surveyor:
+@dataclass(frozen=True)
+class ListFilter:
+    status: DeliveryStatus | None = None
+    event_type: str | None = None
+
+    def mismatches(self, rows: list[RemoteDelivery]) -> set[str]:
+        """The ids of the rows that it should have left out."""
+        return {
+            row.id
+            for row in rows
+            if self.status not in (None, row.status) or self.event_type not in (None, row.event_type)
+        }
+
+
+class SurveyReader:
     def __init__(self, provider: Provider, known_ids: Callable[[str], list[str]], seconds: float) -> None:
         """`known_ids` gives some of an endpoint's deliveries from the mirror, oldest first."""
         self.provider = provider
         self.known_ids = known_ids
         self.ends_at = time.monotonic() + seconds
-        self.survey = Survey()
+        self.survey = Survey(numbered=provider.schema.sequence_field is not None)
         self._reply = requests.Response()
         provider.http.session.hooks["response"].append(self._keep_reply)
 
@@ -57,7 +75,9 @@ class Surveyor:
             try:
                 self._read_deliveries(endpoint, share)
             except ProviderError as error:
-                self.survey.problems.append(f"{name_of(endpoint)}: {explain(error)}")
+                self.survey.problems.append(
+                    f"{safe_endpoint_name(endpoint)}: {explain(self.provider.profile, error)}"
+                )
         return self.survey
 
     def _keep_reply(self, reply: requests.Response, **options: Any) -> None:
@@ -73,22 +93,23 @@ class Surveyor:
             if isinstance(row, RemoteEndpoint):
                 survey.endpoints.append(row)
                 if row.status is EndpointStatus.UNKNOWN:
-                    survey.unknown_endpoint_states.note([raw[schema.status_field]])
+                    survey.unknown_endpoint_states.add_all([raw[schema.status_field]])
 
     def _note(self, raw: Any, row: object, fields: frozenset[str]) -> None:
         self.survey.rows += 1
         if isinstance(raw, dict):
-            self.survey.unknown_fields.note(raw.keys() - fields)
+            self.survey.unknown_fields.add_all(raw.keys() - fields)
         if isinstance(row, Unreadable):
             self.survey.unreadable += 1
-            self.survey.unreadable_fields.note({row.problem.partition(":")[0]} & fields)
+            self.survey.unreadable_fields.add_all({row.problem.partition(":")[0]} & fields)
 
     def _read_deliveries(self, endpoint: RemoteEndpoint, seconds: float) -> None:
         started_at, cost = time.monotonic(), self.provider.http.cost
         unseen = dict.fromkeys(self.known_ids(endpoint.id))
         rows = self.provider.list_deliveries(endpoint.id)
         bytes_before, encoding = cost.bytes, self._reply.headers.get("Content-Encoding", "identity")
-        summary = ListSummary(provider_time(self._reply) or clock.now(), compressed=encoding != "identity")
+        read_at = provider_time(self._reply) or clock.now()
+        summary = ListSummary(read_at, encoding != "identity", RetryTally(self.provider.profile.retries))
         self.survey.lists.append(found := EndpointSurvey(endpoint, summary))
         for listed in rows:
             unseen.pop(listed.id, None)
@@ -112,7 +133,7 @@ class Surveyor:
         if isinstance(row, RemoteDelivery):
             summary.add(row)
             if row.status is DeliveryStatus.UNKNOWN:
-                self.survey.unknown_delivery_states.note([raw[schema.status_field]])
+                self.survey.unknown_delivery_states.add_all([raw[schema.status_field]])
 
     def _look_up(self, found: EndpointSurvey, missing: list[str]) -> None:
         """Tells a list that is capped from a history that is pruned, by the oldest and newest that it lacks."""
@@ -130,35 +151,38 @@ class Surveyor:
     def _try_filters(self, found: EndpointSurvey, until: float) -> None:
         # Delivered shows that the filter works when nothing is unfinished.
         for status in (*UNFINISHED, DeliveryStatus.DELIVERED):
-            if trial := self._try(found, found.summary.by_status[status].rows, until, status=status):
-                found.status_trials[status.title()] = trial
+            if trial := self._try(
+                found, found.summary.by_status[status].rows, until, ListFilter(status=status)
+            ):
+                found.status_trials[self.provider.status_filter(status)] = trial
         for event_type in found.summary.rarest_types(EVENT_TYPES_TRIED):
             if trial := self._try(
-                found, found.summary.by_type[event_type].rows, until, event_type=event_type
+                found, found.summary.by_type[event_type].rows, until, ListFilter(event_type=event_type)
             ):
                 found.type_trials.append(trial)
         dead = found.summary.by_status[DeliveryStatus.DEAD_LETTER].rows
-        if dead and not self.survey.dead_letter_filter:
-            self.survey.dead_letter_filter = self._try(found, dead, until, status=DeliveryStatus.DEAD_LETTER)
+        untried = dead and not self.survey.dead_letter_filter
+        if untried and (
+            trial := self._try(found, dead, until, ListFilter(status=DeliveryStatus.DEAD_LETTER))
+        ):
+            self.survey.dead_letter_filter = self.provider.status_filter(DeliveryStatus.DEAD_LETTER), trial
 
     def _try(
-        self, found: EndpointSurvey, expected: Collection[RemoteDelivery], until: float, **filters: Any
+        self, found: EndpointSurvey, expected: Collection[RemoteDelivery], until: float, only: ListFilter
     ) -> FilterTrial | None:
-        """A delivery may change between two reads, so each fault is confirmed by another. None if time ran out."""
+        """Tries one filter, or returns None if time ran out. A row may change, so a second read confirms a fault."""
         if time.monotonic() > until:
             return None
         try:
-            rows, complete = self._filtered(found, until, filters)
+            rows, complete = self._filtered(found, until, only)
         except Rejected as error:
             if error.status not in (400, 422):
                 raise
             return FilterTrial(refused=True)
-        strays = set(_strays(rows, filters))
-        trial = FilterTrial(matching=len(rows) - len(strays))
-        if strays:
-            trial.strays = len(
-                strays.intersection(_strays(self._filtered(found, until, filters)[0], filters))
-            )
+        mismatches = only.mismatches(rows)
+        trial = FilterTrial(matching=len(rows) - len(mismatches))
+        if mismatches:
+            trial.mismatches = len(mismatches & only.mismatches(self._filtered(found, until, only)[0]))
         if complete:
             listed = {row.id for row in rows}
             absent = islice((row for row in expected if row.id not in listed), LOOKED_UP)
@@ -169,11 +193,14 @@ class Surveyor:
         return trial
 
     def _filtered(
-        self, found: EndpointSurvey, until: float, filters: dict[str, Any]
+        self, found: EndpointSurvey, until: float, only: ListFilter
     ) -> tuple[list[RemoteDelivery], bool]:
         """The first rows, and whether that was all of them."""
         rows = []
-        for count, listed in enumerate(self.provider.list_deliveries(found.endpoint.id, **filters), 1):
+        listing = self.provider.list_deliveries(
+            found.endpoint.id, status=only.status, event_type=only.event_type
+        )
+        for count, listed in enumerate(listing, 1):
             if isinstance(row := self.provider.read_delivery(listed), RemoteDelivery):
                 rows.append(row)
             if count == FILTERED_ROWS or time.monotonic() > until:
@@ -185,12 +212,8 @@ class Surveyor:
         return isinstance(now, RemoteDelivery) and now.digest == row.digest
 
 
-def explain(error: ProviderError) -> str:
-    """A refusal's own text quotes the provider, which may quote anything that it was sent."""
+def explain(profile: Profile, error: ProviderError) -> str:
+    """The error, without a refusal's own text, which may quote anything that the provider was sent."""
     if isinstance(error, Rejected) and error.status != 403:
-        return with_code(f"The provider refused the call ({error.status}).", error.code)
+        return str(messages.with_code(messages.refused(profile.label, error.status), error.code))
     return str(error)
-
-
-def _strays(rows: list[RemoteDelivery], filters: dict[str, Any]) -> Iterator[str]:
-    return (row.id for row in rows if any(getattr(row, name) != value for name, value in filters.items()))

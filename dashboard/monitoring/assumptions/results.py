@@ -7,20 +7,20 @@ from enum import StrEnum
 from dashboard.monitoring.assumptions.survey import Survey
 
 
-class Verdict(StrEnum):
+class AssumptionStatus(StrEnum):
     HELD = "held"
     FAILED = "does not hold"
-    UNSEEN = "could not be seen"
+    NOT_SEEN = "could not be seen"
 
 
-Observation = tuple[Verdict, str]
-"""A verdict, and what was seen."""
+Observation = tuple[AssumptionStatus, str]
+"""Its status, and what was seen."""
 
 
 @dataclass(frozen=True)
-class Result:
+class AssumptionResult:
     statement: str
-    verdict: Verdict
+    status: AssumptionStatus
     seen: str
     meaning: str
 
@@ -31,13 +31,13 @@ class Assumption:
     observe: Callable[[Survey], Observation]
     if_held: str
     if_failed: str
-    if_unseen: str
+    if_not_seen: str
 
-    def judge(self, survey: Survey) -> Result:
-        verdict, seen = self.observe(survey)
+    def evaluate(self, survey: Survey) -> AssumptionResult:
+        status, seen = self.observe(survey)
         meanings = {
-            Verdict.HELD: self.if_held,
-            Verdict.FAILED: self.if_failed,
-            Verdict.UNSEEN: self.if_unseen,
+            AssumptionStatus.HELD: self.if_held,
+            AssumptionStatus.FAILED: self.if_failed,
+            AssumptionStatus.NOT_SEEN: self.if_not_seen,
         }
-        return Result(self.statement, verdict, seen, meanings[verdict])
+        return AssumptionResult(self.statement, status, seen, meanings[status])

@@ -41,7 +41,7 @@ class Trend(Generic[T]):
 
 
 @dataclass
-class Sample:
+class RowSample:
     """How many rows there were of one kind, and the last few."""
 
     count: int = 0
@@ -57,16 +57,16 @@ class ListSummary:
     read_at: datetime
     """By the provider's clock."""
     compressed: bool
+    retries: RetryTally
     complete: bool = False
     rows: int = 0
     wire_bytes: int = 0
     times: Trend[datetime] = field(default_factory=Trend)
     numbers: Trend[int] = field(default_factory=Trend)
-    by_status: defaultdict[DeliveryStatus, Sample] = field(default_factory=lambda: defaultdict(Sample))
-    by_type: defaultdict[str, Sample] = field(default_factory=lambda: defaultdict(Sample))
+    by_status: defaultdict[DeliveryStatus, RowSample] = field(default_factory=lambda: defaultdict(RowSample))
+    by_type: defaultdict[str, RowSample] = field(default_factory=lambda: defaultdict(RowSample))
     recent: list[tuple[datetime, str]] = field(default_factory=list)
     """A heap of the newest events' times and types. A redelivery's time says nothing about its event."""
-    retries: RetryTally = field(default_factory=RetryTally)
 
     def add(self, row: RemoteDelivery) -> None:
         self.times.add(row.created_at)

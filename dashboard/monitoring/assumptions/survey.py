@@ -12,10 +12,10 @@ from dashboard.providers.wire import safe_name
 MOST_NAMES = 12
 
 
-class Names(set[str]):
+class SafeNames(set[str]):
     """A few names from the provider, each safe to print."""
 
-    def note(self, names: Iterable[object]) -> None:
+    def add_all(self, names: Iterable[object]) -> None:
         for name in names:
             if len(self) < MOST_NAMES:
                 self.add(safe_name(name))
@@ -30,7 +30,7 @@ class FilterTrial:
 
     refused: bool = False
     matching: int = 0
-    strays: int = 0
+    mismatches: int = 0
     """Rows that it should have left out."""
     omits: bool = False
     """It left out a row that it should have held."""
@@ -39,13 +39,15 @@ class FilterTrial:
     def fault(self) -> str | None:
         if self.refused:
             return "was refused"
-        if self.strays:
+        if self.mismatches:
             return "listed deliveries that do not match"
         return "left out a delivery that matches" if self.omits else None
 
 
 @dataclass
 class EndpointSurvey:
+    """What was read of one endpoint's deliveries."""
+
     endpoint: RemoteEndpoint
     summary: ListSummary
     unlisted: set[str] = field(default_factory=set)
@@ -53,15 +55,18 @@ class EndpointSurvey:
     dropped: set[str] = field(default_factory=set)
     """Deliveries in the mirror that the provider no longer has."""
     status_trials: dict[str, FilterTrial] = field(default_factory=dict)
+    """By the filter, as the provider spells it."""
     type_trials: list[FilterTrial] = field(default_factory=list)
 
     @property
     def name(self) -> str:
-        return name_of(self.endpoint)
+        return safe_endpoint_name(self.endpoint)
 
 
 @dataclass
 class Survey:
+    numbered: bool
+    """Whether the provider gives its deliveries sequence numbers."""
     endpoints: list[RemoteEndpoint] = field(default_factory=list)
     beside_endpoints: Sequence[str] | None = None
     """The other fields of an object that wraps the list. None where the list's shape is documented."""
@@ -71,11 +76,12 @@ class Survey:
     rows: int = 0
     """Endpoints and deliveries, readable or not."""
     unreadable: int = 0
-    unreadable_fields: Names = field(default_factory=Names)
-    unknown_fields: Names = field(default_factory=Names)
-    unknown_endpoint_states: Names = field(default_factory=Names)
-    unknown_delivery_states: Names = field(default_factory=Names)
-    dead_letter_filter: FilterTrial | None = None
+    unreadable_fields: SafeNames = field(default_factory=SafeNames)
+    unknown_fields: SafeNames = field(default_factory=SafeNames)
+    unknown_endpoint_states: SafeNames = field(default_factory=SafeNames)
+    unknown_delivery_states: SafeNames = field(default_factory=SafeNames)
+    dead_letter_filter: tuple[str, FilterTrial] | None = None
+    """As the provider spells it, and what came of it."""
     problems: list[str] = field(default_factory=list)
     """What could not be read, and why."""
 
@@ -84,7 +90,7 @@ class Survey:
         return len(self.endpoints) - sum(each.summary.complete for each in self.lists)
 
 
-def name_of(endpoint: RemoteEndpoint) -> str:
+def safe_endpoint_name(endpoint: RemoteEndpoint) -> str:
     """Its host and the end of its id. Any other part of a URL may be a secret."""
     try:
         parts = urlsplit(endpoint.url)

@@ -7,10 +7,9 @@ from datetime import datetime, timedelta
 from itertools import combinations
 from typing import NamedTuple
 
-from dashboard.core.i18n import duration
-from dashboard.core.text import plural
+from dashboard.core.i18n import duration, ngettext
 from dashboard.mirror.events.matching import WINDOW
-from dashboard.monitoring.assumptions.results import Assumption, Observation, Verdict
+from dashboard.monitoring.assumptions.results import Assumption, AssumptionStatus, Observation
 from dashboard.monitoring.assumptions.summary import RECENT_ROWS, ListSummary
 from dashboard.monitoring.assumptions.survey import Survey
 from dashboard.providers.values import UNFINISHED, DeliveryStatus, EndpointStatus
@@ -21,7 +20,7 @@ ENDPOINTS_AT_EACH_END = 5
 """Endpoints probably get an event in turn, so the first and the last are the furthest apart."""
 
 
-class Pair(NamedTuple):
+class DeliveryPair(NamedTuple):
     """Deliveries of one type at two endpoints, each of which is the other's nearest."""
 
     gap: timedelta
@@ -32,7 +31,7 @@ class Pair(NamedTuple):
 def _spread(survey: Survey) -> Observation:
     active = [each.summary for each in survey.lists if each.endpoint.status is EndpointStatus.ACTIVE]
     if len(active) < 2:
-        return Verdict.UNSEEN, "It takes two active endpoints to compare."
+        return AssumptionStatus.NOT_SEEN, "It takes two active endpoints to compare."
     del active[ENDPOINTS_AT_EACH_END:-ENDPOINTS_AT_EACH_END]
     pairs = (pair for one, other in combinations(active, 2) for pair in _pairs(one, other))
     widest, alone = timedelta(), 0
@@ -40,13 +39,17 @@ def _spread(survey: Survey) -> Observation:
         widest, alone = max(widest, pair.gap), alone + pair.alone
     apart = f"up to {widest.total_seconds():,.3f} s apart"
     if widest > WINDOW:
-        return Verdict.FAILED, f"Deliveries that seem to be of one event were created {apart}."
+        return AssumptionStatus.FAILED, f"Deliveries that seem to be of one event were created {apart}."
     if not alone:
-        return Verdict.UNSEEN, "No recent event could be told apart from others of its type at two endpoints."
-    return Verdict.HELD, f"{plural(alone, 'pair')} of deliveries could be compared, and were {apart}."
+        return (
+            AssumptionStatus.NOT_SEEN,
+            "No recent event could be told apart from others of its type at two endpoints.",
+        )
+    pairs = ngettext("%(num)s pair", "%(num)s pairs", alone)
+    return (AssumptionStatus.HELD, f"{pairs} of deliveries could be compared, and were {apart}.")
 
 
-def _pairs(one: ListSummary, other: ListSummary) -> Iterator[Pair]:
+def _pairs(one: ListSummary, other: ListSummary) -> Iterator[DeliveryPair]:
     """Only from the period that both summaries cover, or an event that one lacks would pair with another."""
     start = max((each.recent[0][0] for each in (one, other) if len(each.recent) == RECENT_ROWS), default=None)
     end = min(one.read_at, other.read_at) + timedelta(seconds=1)
@@ -56,7 +59,7 @@ def _pairs(one: ListSummary, other: ListSummary) -> Iterator[Pair]:
         for moment in here:
             partner = _nearest(there, moment)
             if _nearest(here, partner) == moment and (gap := abs(partner - moment)) < UNRELATED:
-                yield Pair(gap, alone=_count_near(here, moment) == _count_near(there, partner) == 1)
+                yield DeliveryPair(gap, alone=_count_near(here, moment) == _count_near(there, partner) == 1)
 
 
 def _times_by_type(summary: ListSummary, start: datetime | None, end: datetime) -> dict[str, list[datetime]]:
@@ -81,23 +84,25 @@ def _retries(survey: Survey) -> Observation:
     compared = sum(tally.compared for tally in tallies)
     if example := next((tally.example for tally in tallies if tally.example), None):
         different = sum(tally.different for tally in tallies)
-        return Verdict.FAILED, f"{different:,} of {compared:,} did not follow it. One {example}."
+        return AssumptionStatus.FAILED, f"{different:,} of {compared:,} did not follow it. One {example}."
     if not compared:
-        return Verdict.UNSEEN, "No delivery is retrying, and none is a dead letter."
-    return Verdict.HELD, f"{plural(compared, 'retrying or dead delivery')} followed it."
+        return AssumptionStatus.NOT_SEEN, "No delivery is retrying, and none is a dead letter."
+    deliveries = ngettext(
+        "%(num)s retrying or dead delivery", "%(num)s retrying or dead deliveries", compared
+    )
+    return (AssumptionStatus.HELD, f"{deliveries} followed it.")
 
 
 def _deactivation(survey: Survey) -> Observation:
     inactive = [each for each in survey.lists if each.endpoint.status is EndpointStatus.INACTIVE]
     for each in inactive:
         if count := sum(each.summary.by_status[status].count for status in UNFINISHED):
-            return Verdict.FAILED, f"{each.name} is inactive, and has {plural(count, 'unfinished delivery')}."
+            deliveries = ngettext("%(num)s unfinished delivery", "%(num)s unfinished deliveries", count)
+            return (AssumptionStatus.FAILED, f"{each.name} is inactive, and has {deliveries}.")
     if count := sum(each.summary.by_status[DeliveryStatus.CANCELLED].count for each in inactive):
-        return (
-            Verdict.HELD,
-            f"Inactive endpoints have {plural(count, 'cancelled delivery')}, and none unfinished.",
-        )
-    return Verdict.UNSEEN, "No inactive endpoint has a cancelled or unfinished delivery."
+        deliveries = ngettext("%(num)s cancelled delivery", "%(num)s cancelled deliveries", count)
+        return (AssumptionStatus.HELD, f"Inactive endpoints have {deliveries}, and none unfinished.")
+    return AssumptionStatus.NOT_SEEN, "No inactive endpoint has a cancelled or unfinished delivery."
 
 
 ASSUMPTIONS = [
@@ -106,20 +111,21 @@ ASSUMPTIONS = [
         _spread,
         if_held="Capture can match a delivery with its payload.",
         if_failed="Capture will name fewer payloads, and could name a wrong one. Confirm a match before you act.",
-        if_unseen="It matters only for capture. Run the check again when capture is on and has had some events.",
+        if_not_seen="It matters only for capture. Run the check again when capture is on and has had some events.",
     ),
     Assumption(
         "Retries follow the documented schedule.",
         _retries,
         if_held="The countdown to a dead letter is right.",
         if_failed="The countdown to a dead letter, and estimates of later attempts, may be wrong.",
-        if_unseen="Run the check again while a delivery is retrying.",
-    ),
-    Assumption(
-        "Deactivation cancels unfinished deliveries.",
-        _deactivation,
-        if_held="Let retries finish before you deactivate an endpoint.",
-        if_failed="An endpoint may still get deliveries after you deactivate it. Hookwatch keeps following them.",
-        if_unseen="Expect unfinished deliveries to be cancelled when you deactivate an endpoint.",
+        if_not_seen="Run the check again while a delivery is retrying.",
     ),
 ]
+
+DEACTIVATION = Assumption(
+    "Deactivation cancels unfinished deliveries.",
+    _deactivation,
+    if_held="Let retries finish before you deactivate an endpoint.",
+    if_failed="An endpoint may still get deliveries after you deactivate it. Hookwatch keeps following them.",
+    if_not_seen="Expect unfinished deliveries to be cancelled when you deactivate an endpoint.",
+)

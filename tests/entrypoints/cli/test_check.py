@@ -94,7 +94,7 @@ def test_every_assumption_holds_and_nothing_is_changed_or_stored(check, mirror, 
 
     assert (printed.failed, list(printed.verdicts.values())) == (False, [HELD] * 13), printed.raw
     assert printed.text.endswith("13 assumptions held, 0 did not, and 0 could not be seen.")
-    assert "status=DEAD_LETTER, which Hookwatch never uses, was refused" in printed.text
+    assert "status=Dead_Letter, which Hookwatch never uses, was refused" in printed.text
     assert {call.path for call in sim.calls if call.method != "GET"} == {"/v1/auth/refresh"}
     assert stored_rows() == before
 
@@ -275,7 +275,7 @@ def test_the_report_holds_no_secret_and_cannot_steer_a_terminal(check, mirror, s
 
     assert printed.failed
     assert printed.raw.replace("\n", "").isprintable()
-    assert re.search(r"a\.example\.com \(\w{4}\): The provider refused the call \(409\)", printed.text)
+    assert re.search(r"a\.example\.com \(\w{4}\): Ishtaran refused the call \(409\)", printed.text)
     assert "These fields are new: (not shown), payload." in printed.text
     for private in ("hunter2", shop.secret, ish.password, "requisição"):
         assert private not in printed.text
