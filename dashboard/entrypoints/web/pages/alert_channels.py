@@ -2,7 +2,7 @@
 
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from wtforms import PasswordField, SelectField, StringField
+from wtforms import PasswordField, SelectChoice, SelectField, StringField
 from wtforms.widgets import TextInput
 
 from dashboard import settings
@@ -40,7 +40,9 @@ class ChannelForm(SecretUrlForm):
         render_kw={"maxlength": channels.MAX_NAME},
     )
     severity = SelectField(
-        lazy_gettext("Severity"), choices=list(SEVERITIES_SENT.items()), default=Severity.INFO
+        lazy_gettext("Severity"),
+        choices=[SelectChoice(severity.value, words) for severity, words in SEVERITIES_SENT.items()],
+        default=Severity.INFO,
     )
     # The connection may have been renamed since the page was drawn, and its old name still finds it.
     connection = SelectField(lazy_gettext("Connection"), default="", validate_choice=False)
@@ -131,5 +133,5 @@ def _form_page(channel: Channel | None, form: ChannelForm) -> str:
         for each in scope.all_connections()
         if not each.archived or each.name == form.connection.data
     ]
-    form.connection.choices = [("", _("Every connection")), *((name, name) for name in names)]
+    form.connection.choices = [SelectChoice("", _("Every connection")), *map(SelectChoice, names)]
     return render_template("alerts/channel.html", channel=channel, form=form)

@@ -5,7 +5,7 @@ from typing import Any
 
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from wtforms import BooleanField, IntegerField, SelectField
+from wtforms import BooleanField, IntegerField, SelectChoice, SelectField
 from wtforms.widgets import TextInput
 
 from dashboard.accounts.models import Role
@@ -58,7 +58,7 @@ class RulesForm(forms.Form):
 
 
 def _add_fields(rule: Rule) -> None:
-    severities = [(severity.value, badges.WORDS[severity]) for severity in Severity]
+    severities = [SelectChoice(severity.value, badges.WORDS[severity]) for severity in Severity]
     fields = {
         "enabled": BooleanField(rule.spec.label),
         "severity": SelectField(lazy_gettext("Severity"), choices=severities, default=rule.spec.severity),
