@@ -45,8 +45,8 @@ def _spread(survey: Survey) -> Observation:
             AssumptionStatus.NOT_SEEN,
             "No recent event could be told apart from others of its type at two endpoints.",
         )
-    pairs = ngettext("%(num)s pair", "%(num)s pairs", alone)
-    return (AssumptionStatus.HELD, f"{pairs} of deliveries could be compared, and were {apart}.")
+    compared = ngettext("%(num)s pair", "%(num)s pairs", alone)
+    return (AssumptionStatus.HELD, f"{compared} of deliveries could be compared, and were {apart}.")
 
 
 def _pairs(one: ListSummary, other: ListSummary) -> Iterator[DeliveryPair]:
