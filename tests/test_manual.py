@@ -9,7 +9,7 @@ import pytest
 
 from dashboard.entrypoints.cli import hookwatch
 from dashboard.maintenance import storage
-from dashboard.settings import VARIABLES
+from dashboard.settings import variables
 from tests.support.databases import KEY
 from tests.support.manual import DOCS, ROOT, block_with, blocks, run_script, shell
 from tests.support.mirror import calls
@@ -34,7 +34,7 @@ def follow(installation, *names):
 
 
 def test_the_settings_table_equals_the_code():
-    assert re.findall(r"^\| `([A-Z_]+)` \|", REFERENCE, re.MULTILINE) == VARIABLES
+    assert re.findall(r"^\| `([A-Z_]+)` \|", REFERENCE, re.MULTILINE) == variables()
 
 
 def test_the_commands_table_equals_the_code():

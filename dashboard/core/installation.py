@@ -22,6 +22,8 @@ class Installation(Model):
     """What `here` said when it was last known to be current, or else `COPY`, `CAUGHT_UP` or `MOVED`."""
     moving_to: Mapped[str | None]
     """The PostgreSQL database that may hold a copy of this one, from the start of a move to its end."""
+    moved_in: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
+    """A move from SQLite into this database has been committed."""
     served_at: Mapped[str | None]
     """Where a server last listened, for links when there is no public URL."""
 
@@ -36,6 +38,11 @@ def ensure() -> None:
 
 def current() -> Installation:
     return db.session.get_one(Installation, 1)
+
+
+@transaction()
+def record_address(address: str) -> None:
+    current().served_at = address
 
 
 def here() -> str:

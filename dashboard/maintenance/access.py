@@ -11,6 +11,7 @@ from flask import Flask
 from dashboard.core import folder_locks
 from dashboard.core.database import db
 from dashboard.core.errors import NotFound, UserError
+from dashboard.core.transactions import stop_reading
 from dashboard.maintenance import storage
 from dashboard.settings import Settings
 
@@ -64,6 +65,6 @@ def existing_database(settings: Settings) -> Path:
 )
 def _require_no_other_client() -> None:
     others = db.session.scalar(_OTHERS, {"ours": f"{storage.CLIENT_NAME} %"})
-    db.session.rollback()
+    stop_reading()
     if others:
         raise UserError(folder_locks.IN_USE)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dashboard.core import files, folder_locks, installation, key_files
-from dashboard.core.database import db
 from dashboard.core.encryption import WrongKey
 from dashboard.core.errors import BadInput, NotFound, UserError
+from dashboard.core.transactions import transaction
 from dashboard.maintenance import access, carry_over, keys, storage
 from dashboard.settings import Settings
 
@@ -61,14 +61,15 @@ def restore(
         with (
             carry_over.replaced_database(settings) if carry else nullcontext() as replaced,
             access.opened(staging, key),
+            transaction(),
         ):
             installation.current().moving_to = None
             caught_up = replaced is not None and carry_over.carry_over(replaced)
             if old_key:
                 keys.reseal(old_key, key)
+                keys.forget_lost_secrets()
             else:
-                keys.forget_secrets()
-            db.session.commit()
+                keys.adopt_new_key()
         kept = _set_aside(live)
         files.publish(draft, live)
     return Restored(kept, caught_up)
@@ -76,9 +77,8 @@ def restore(
 
 def mark_restored(settings: Settings) -> None:
     """For a database that was put back by other means. The next start does the rest."""
-    with access.alone(settings, storage.secret_key(settings)):
+    with access.alone(settings, storage.secret_key(settings)), transaction():
         installation.current().place = installation.COPY
-        db.session.commit()
 
 
 def _copy(source: Path, draft: Path) -> None:

@@ -15,7 +15,9 @@ from dashboard.core.encryption import WrongKey, unseal
 from dashboard.core.errors import UserError
 from dashboard.maintenance import access, storage
 from dashboard.maintenance.carry_over_chains import carry_chains
+from dashboard.maintenance.carry_over_secrets import carry_secrets
 from dashboard.mirror.connections.models import Budget, Connection, FormerName
+from dashboard.monitoring.alerts import after_restore
 from dashboard.monitoring.alerts.channel_models import Channel, Heartbeat
 from dashboard.monitoring.alerts.models import RuleSetting
 from dashboard.settings import Settings
@@ -46,7 +48,9 @@ def carry_over(replaced: Session) -> bool:
         _copy(replaced, model)
     # Sync finds the changes that were made outside again.
     _copy(replaced, Entry, Entry.id > db.session.scalar(sa.func.max(Entry.id)), Entry.actor != OUTSIDE)
+    carry_secrets(replaced)
     carry_chains(replaced)
+    after_restore.carry_over_incidents(replaced)
     _carry_used_ids(replaced)
     installation.current().place = installation.CAUGHT_UP
     return True

@@ -6,15 +6,13 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from dashboard.core.database import Model, batches, db, table
-from dashboard.ledger import queries as operations
-from dashboard.ledger.models import UNSETTLED, Kind, Operation, State
+from dashboard.core.database import Model, batches, db
+from dashboard.ledger.carry_over import carry_redeliveries
 from dashboard.mirror.deliveries import chains, store
 from dashboard.mirror.deliveries.models import Chain, Delivery, Dismissal
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import RemoteDelivery
 
-_MAY_HAVE_BEEN_SENT = (Operation.kind == Kind.REDELIVER) & Operation.state.in_([State.SUCCEEDED, *UNSETTLED])
 _ACTED_ON = (
     sa.select(Chain.connection_id, Chain.provider_id, Chain.redeliveries, Dismissal.at, Dismissal.reason)
     .outerjoin(Dismissal)
@@ -25,7 +23,7 @@ _ACTED_ON = (
 def carry_chains(replaced: Session) -> None:
     """The calls go first, or their redeliveries would be taken for someone else's."""
     differing = set(replaced.execute(_ACTED_ON)) ^ set(db.session.execute(_ACTED_ON))
-    changed = {(row.connection_id, row.provider_id) for row in differing} | _carry_calls(replaced)
+    changed = {(row.connection_id, row.provider_id) for row in differing} | carry_redeliveries(replaced)
     roots: defaultdict[int, set[str]] = defaultdict(set)
     for connection_id, provider_id in changed:
         named = sa.select(Delivery).filter_by(connection_id=connection_id, provider_id=provider_id)
@@ -37,25 +35,6 @@ def carry_chains(replaced: Session) -> None:
         for batch in batches(root_ids):
             _carry_deliveries(replaced, endpoint, batch)
             _carry_dismissals(replaced, endpoint, batch, dismissals)
-
-
-def _carry_calls(replaced: Session) -> set[tuple[int, str]]:
-    """Each target's last call that may have been sent. Returns the targets for which that is news."""
-    marks = table(Operation).c["connection_id", "target", "created_at", "state"]
-    known = set(db.session.execute(sa.select(*marks).where(_MAY_HAVE_BEEN_SENT)))
-    last = sa.select(sa.func.max(Operation.id)).where(_MAY_HAVE_BEEN_SENT).group_by(marks[0], marks[1])
-    targets = set()
-    for call in replaced.scalars(sa.select(Operation).where(Operation.id.in_(last))):
-        if tuple(getattr(call, mark.name) for mark in marks) in known:
-            continue
-        # An override is for one call, and that one is not being carried over.
-        values = _values(call) | {"is_active": call.is_active or call.state in UNSETTLED}
-        if holder := operations.holder(call.connection_id, Kind.REDELIVER, call.dedupe_key):
-            db.session.execute(sa.update(Operation).filter_by(id=holder.id).values(values))
-        else:
-            db.session.execute(sa.insert(Operation).values(values))
-        targets.add((call.connection_id, call.target))
-    return targets
 
 
 def _our_endpoint(theirs: Endpoint) -> Endpoint:

@@ -7,16 +7,16 @@ from cryptography.fernet import MultiFernet
 
 from dashboard.audit import actions as audit
 from dashboard.audit.models import COMMAND_LINE
-from dashboard.core import clock, installation, key_files
+from dashboard.core import installation, key_files
 from dashboard.core.database import changed_rows, db
-from dashboard.core.encryption import Sealed, WrongKey, cipher, opens, seal
+from dashboard.core.encryption import Sealed, WrongKey, cipher, is_lost, opens, seal
 from dashboard.core.errors import BadInput, UserError
 from dashboard.core.handovers import Handover
-from dashboard.maintenance import access, restoring, storage
-from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.events.models import Capture
-from dashboard.monitoring.alerts.channel_models import FAILURES_SHOWN, Channel, Heartbeat
-from dashboard.operations.rotation.models import Cutover
+from dashboard.core.transactions import transaction
+from dashboard.maintenance import access, messages, storage
+from dashboard.mirror.connections import queries as connections
+from dashboard.monitoring.alerts import after_restore
+from dashboard.operations.rotation import doubts
 from dashboard.settings import SHORTEST_KEY, Settings
 
 
@@ -50,8 +50,8 @@ def reset(settings: Settings) -> None:
                 "The key is the right one, so nothing was reset. To replace it, use `key change`."
             )
         _require_lost(settings)
-        forget_secrets()
-        db.session.commit()
+        with transaction():
+            adopt_new_key()
 
 
 def key_for(settings: Settings) -> str:
@@ -76,23 +76,22 @@ def reseal(old: str, new: str) -> None:
     db.session.expire_all()
 
 
-def forget_secrets() -> None:
-    """In the caller's transaction. Whatever needed a secret then shows as failing, and says how to mend it."""
-    restoring.doubt_secrets("The secret was lost with Hookwatch’s key.")
-    db.session.flush()
-    changed_rows(sa.update(Cutover).values(secret=None))
-    changed_rows(sa.update(Capture).values(secret=None, old_secret=None))
-    changed_rows(sa.delete(Heartbeat))
-    changed_rows(sa.delete(Handover))
-    refusal = "The password was lost with Hookwatch’s key. Enter it again."
-    live = sa.update(Connection).where(Connection.password.is_not(None))
-    changed_rows(live.values(password=seal(""), access_token=None, refresh_token=None, refusal=refusal))
-    error = "The URL was lost with Hookwatch’s key. Enter it again."
-    failing = {"error": error, "failures": FAILURES_SHOWN, "failing_since": clock.now(), "retry_at": None}
-    changed_rows(sa.delete(Channel).filter_by(from_settings=True))  # The worker adds them again.
-    changed_rows(sa.update(Channel).values(url=seal(""), **failing))
+def adopt_new_key() -> None:
+    """Go on without the old key, in the caller's transaction."""
+    forget_lost_secrets()
     installation.current().key_check = seal("hookwatch")
-    audit.record(COMMAND_LINE, "key.reset", detail="Every stored secret was forgotten.")
+    audit.record(COMMAND_LINE, "key.reset", detail=messages.secrets_forgotten())
+
+
+def forget_lost_secrets() -> None:
+    """Wipe what the current key cannot decrypt. Whatever needed it then shows as failing, and says how to fix it."""
+    doubts.forget_lost_secrets(messages.secret_lost())
+    after_restore.forget_lost_urls()
+    changed_rows(sa.delete(Handover))
+    for connection in connections.live():
+        connection.access_token = connection.refresh_token = None
+        if is_lost(connection.password) or not connection.credentials().password:
+            connection.password, connection.refusal = seal(""), str(messages.password_lost())
 
 
 def _require_fit(settings: Settings, key: str) -> None:
@@ -110,7 +109,7 @@ def _require_lost(settings: Settings) -> None:
         raise WrongKey(f"Nothing was changed: the key of this database is in {path}. {remedy}.")
 
 
+@transaction()
 def _change(old: str, new: str) -> None:
     reseal(old, new)
     audit.record(COMMAND_LINE, "key.change")
-    db.session.commit()

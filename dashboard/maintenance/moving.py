@@ -8,18 +8,18 @@ from typing import Any
 import sqlalchemy as sa
 
 from dashboard.audit import actions as audit
-from dashboard.audit.models import COMMAND_LINE, Entry
+from dashboard.audit.models import COMMAND_LINE
 from dashboard.core import installation, key_files
 from dashboard.core.database import changed_rows, db, table
 from dashboard.core.encryption import WrongKey, seal
 from dashboard.core.errors import UserError
 from dashboard.core.handovers import Handover
 from dashboard.core.leases import LeaseRecord
-from dashboard.maintenance import access, keys, storage
+from dashboard.core.transactions import transaction
+from dashboard.maintenance import access, keys, messages, storage
 from dashboard.settings import Settings
 
 LEFT_BEHIND = (table(LeaseRecord), table(Handover), table(installation.Installation))
-MOVE = "database.move"
 
 
 def move(settings: Settings) -> dict[str, int]:
@@ -36,8 +36,8 @@ def move(settings: Settings) -> dict[str, int]:
             raise UserError(f"{path} has already been moved.")
         is_copy = place != installation.here()
         resumed = _resumes_a_move(target := _name_of(settings.database_url), path)
-        with access.alone(settings, key), closing(sqlite3.connect(path)) as original:
-            if not (resumed and db.session.scalar(sa.select(Entry.id).filter_by(action=MOVE).limit(1))):
+        with access.alone(settings, key), closing(sqlite3.connect(path)) as original, transaction():
+            if not (resumed and installation.current().moved_in):
                 _note_move(original, None)
                 _require_empty()
                 for rows in _tables():
@@ -45,9 +45,10 @@ def move(settings: Settings) -> dict[str, int]:
                 _finish(old_key, key, is_copy)
                 # Two ledgers of one account would each believe that they alone redeliver.
                 _note_move(original, target)
-                db.session.commit()
-        changed_rows(sa.update(installation.Installation).values(place=installation.MOVED, moving_to=None))
-        db.session.commit()
+        with transaction():
+            changed_rows(
+                sa.update(installation.Installation).values(place=installation.MOVED, moving_to=None)
+            )
         return {
             rows.name: db.session.scalar(sa.select(sa.func.count()).select_from(rows)) or 0
             for rows in _tables()
@@ -88,7 +89,6 @@ def _key_of_source(settings: Settings, key: str) -> str:
 
 
 def _require_empty() -> None:
-    installation.current()
     names = ", ".join(rows.name for rows in _tables())
     db.session.execute(sa.text(f"LOCK TABLE {names} IN EXCLUSIVE MODE"))
     for rows in _tables():
@@ -126,7 +126,8 @@ def _storable(value: object) -> object:
 def _finish(old_key: str, key: str, is_copy: bool) -> None:
     keys.reseal(old_key, key)
     ours = installation.current()
+    ours.moved_in = True
     ours.key_check, ours.place = seal("hookwatch"), installation.COPY if is_copy else installation.here()
-    audit.record(COMMAND_LINE, MOVE, detail="From SQLite to PostgreSQL")
+    audit.record(COMMAND_LINE, "database.move", detail=messages.moved())
     for rows in _tables():
         db.session.execute(sa.text(f"ANALYZE {rows.name}"))

@@ -9,6 +9,9 @@ down_revision = "0006"
 
 def upgrade() -> None:
     op.add_column("installation", sa.Column("moving_to", sa.Text()))
+    op.add_column(
+        "installation", sa.Column("moved_in", sa.Boolean(), nullable=False, server_default=sa.false())
+    )
     op.add_column("installation", sa.Column("served_at", sa.Text()))
     op.create_table(
         "access_holds",

@@ -30,6 +30,7 @@ CHANGED_ON_PURPOSE = {("alert_channels", (2,), "name"): "On call 2"}
 """What a migration rewrites, as `(table, primary key, column): new value`."""
 
 RENAMED = {
+    "captures.call_id": "last_try_id",
     "operations.slot": "dedupe_key",
     "operations.holds": "is_active",
     "alerts.news": "pending_update",

@@ -11,13 +11,17 @@ from itertools import count
 import requests
 from pydantic import SecretStr
 
+from dashboard.providers.registry import PROVIDERS
 from tests.support.waiting import wait_until
 
 COMMAND = [sys.executable, "-m", "dashboard"]
 
 
 def environment_of(settings):
-    given = settings.model_dump(by_alias=True, exclude_unset=True, exclude_none=True)
+    given = settings.model_dump(by_alias=True, exclude_unset=True, exclude_none=True, exclude={"connections"})
+    for name, credentials in settings.connections.items():
+        variables = PROVIDERS[name].profile.variables
+        given |= {variable: getattr(credentials, part) for part, variable in variables.items()}
     return {
         name: each.get_secret_value() if isinstance(each, SecretStr) else str(each)
         for name, each in given.items()

@@ -15,8 +15,8 @@ from dashboard.accounts.actions import add_user
 from dashboard.accounts.models import Role
 from dashboard.app import create_app
 from dashboard.audit.models import HOOKWATCH
-from dashboard.core.database import db
 from dashboard.core.errors import UserError
+from dashboard.core.transactions import transaction
 from dashboard.entrypoints import logs, server
 from dashboard.entrypoints.cli.running import port_option
 from dashboard.mirror.connections import queries as connections
@@ -47,8 +47,8 @@ def demo(port: int) -> None:
     with app.app_context():
         add_user(EMAIL, Role.ADMIN, password, HOOKWATCH)
         for connection in connections.live():
-            connection.name += " demo"
-            db.session.commit()
+            with transaction():
+                connection.name += " demo"
             sync_everything(connection)
     click.echo(f"The Hookwatch demo is at {address}\n  Email:    {EMAIL}\n  Password: {password}")
     click.echo("Its providers are simulated, and its data is deleted when you stop it with Ctrl-C.")

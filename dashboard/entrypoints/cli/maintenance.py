@@ -11,19 +11,21 @@ from dashboard.core import key_files
 from dashboard.core.errors import BadInput, UserError
 from dashboard.entrypoints import logs
 from dashboard.entrypoints.cli.context import enter_app
-from dashboard.maintenance import backups, keys, moving, restoring
+from dashboard.maintenance import backups, keys, messages, moving
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 AFTER_RESTORE = (
-    f"{restoring.HELD} Start Hookwatch, or run `hookwatch sync`.\n"
+    f"{messages.restored()} Start Hookwatch, or run `hookwatch sync`.\n"
     "Jobs are paused, and everyone is signed out."
 )
 CARRIED_OVER = (
-    "Users, API tokens, connections, alert settings, dismissals, redeliveries and the audit log"
+    "Users, API tokens, connections, alert settings, rotations, capture, dismissals, redeliveries"
+    " and the audit log"
     " were carried over from it."
 )
 AS_AT_THE_BACKUP = (
     "Watch-only, alert settings and dismissals are as they were at the backup: repeat any change made since."
+    " A secret that was rotated since is not known here: check that each receiver has the current one."
 )
 TO_REVIEW = "No user or API token works until you run `hookwatch user review`."
 AFTER_RESET = (

@@ -50,8 +50,7 @@ def serve(
 ) -> None:
     app.config["SERVED_AT"] = address = address_of(listener)
     with app.app_context():
-        installation.current().served_at = address
-        db.session.commit()
+        installation.record_address(address)
         db.engine.dispose()  # A database connection must not cross a fork.
     log.info("Listening on %s", address)
     background = WorkerProcess(app.extensions["settings"], address) if worker else None

@@ -10,13 +10,17 @@ from dashboard.core.database import db
 from dashboard.core.encryption import unseal
 from dashboard.core.errors import UserError
 from dashboard.ledger.models import Operation
+from dashboard.maintenance import storage
 from dashboard.mirror.connections import actions as connections
 from dashboard.mirror.connections.form import Details
 from dashboard.mirror.connections.models import Connection
 from dashboard.monitoring.alerts import channels
 from dashboard.monitoring.alerts import queries as alerts
 from dashboard.operations.connecting import connect
+from dashboard.operations.endpoints import registering
 from dashboard.operations.recovery import dismissing
+from dashboard.operations.rotation import rotating, secrets
+from dashboard.operations.rotation.models import Cutover
 from dashboard.simulator import Fault
 from tests.support.mirror import ACTOR, calls
 from tests.support.recount import assert_counts_equal_a_recount
@@ -238,3 +242,47 @@ def test_at_a_terminal_a_review_asks_about_each(hookwatch, stop, people, gets_in
 
     assert [answer(each) for each in people] == [200, 401]
     assert (gets_in("admin@example.com"), gets_in(LEAVER)) == (True, False)
+
+
+@pytest.mark.parametrize("begun_before", [False, True], ids=["new checklist", "open at the backup"])
+def test_a_secret_rotated_since_the_backup_is_not_lost(mirror, hookwatch, go_back, shop, begun_before):
+    mirror.sync()
+    if begun_before:
+        rotating.begin(mirror.endpoint(shop), ACTOR)
+    hookwatch("backup", "backup.db")
+    mirror.rotate(shop)
+
+    go_back()
+    hookwatch("sync")
+
+    [cutover] = mirror.all(Cutover)
+    assert secrets.reveal(cutover, ACTOR) == shop.secret
+
+
+def test_an_endpoint_registered_since_the_backup_keeps_its_secret(mirror, hookwatch, go_back, ish):
+    mirror.sync()
+    hookwatch("backup", "backup.db")
+    registering.register(mirror.connection, "https://new.example.com/hooks", "a" * 32, ACTOR)
+
+    go_back()
+    hookwatch("sync")
+
+    [cutover], [remote] = mirror.all(Cutover), ish.endpoints()
+    assert (cutover.endpoint.provider_id, secrets.reveal(cutover, ACTOR)) == (remote.id, remote.secret)
+
+
+def test_restoring_without_the_key_keeps_the_secrets_entered_since(
+    hookwatch, go_back, stop, start_app, settings
+):
+    hookwatch("backup", "backup.db")
+    stop()
+    (settings.data_dir / "secret.key").unlink()
+    hookwatch("key", "reset", "--yes")
+    with (app := start_app(settings)).app_context():
+        channels.add(channels.Details("json://127.0.0.1:1/today", "On call"), "test")
+    storage.close(app)
+
+    go_back("--without-key")
+
+    with start_app(settings).app_context():
+        assert [unseal(each.url) for each in alerts.channels()] == ["json://127.0.0.1:1/today"]
