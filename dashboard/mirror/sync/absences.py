@@ -1,7 +1,8 @@
 """Keeps the record of the known rows that an endpoint's full list lacks."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import timedelta
 
 import sqlalchemy as sa
@@ -14,23 +15,29 @@ from dashboard.core.leases import Lease
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.text import plural
 from dashboard.core.transactions import transaction
-from dashboard.mirror.deliveries import dismissals
+from dashboard.mirror.deliveries import dismissals, store
 from dashboard.mirror.deliveries.models import Absence, Delivery, DeliveryDismissal
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.mirror.sync import ageing
+from dashboard.mirror.sync import ageing, queries
 from dashboard.mirror.sync.comparison import Comparison
-from dashboard.mirror.sync.models import PassKind, SyncTask
 from dashboard.providers.values import UNFINISHED, DeliveryStatus
 
 LONGEST_DELAY = timedelta(minutes=5)
 """A new row may take this long to appear in a list."""
+ENDED_AT = sa.func.coalesce(Delivery.last_attempt_at, Delivery.created_at)
+"""A provider may count a row's age from this, and not from its creation."""
 
 
 def record(endpoint: Endpoint, comparison: Comparison, lease: Lease) -> None:
-    """After a full list has been read to its end. It writes in several short transactions."""
+    """Note what a full list lacks, once it has been read to its end. It writes in several short transactions."""
     _mark(endpoint, comparison.returned, None, lease)
-    if comparison.count() - comparison.count(Delivery.absence.is_not(None)) > comparison.matched:
-        _mark(endpoint, *_newly_absent(endpoint, comparison), lease)
+    known, learnt = comparison.count(), {}
+    if known - comparison.count(Delivery.absence.is_not(None)) > comparison.matched:
+        change, keys_by_status = _find_change(endpoint, comparison)
+        learnt = change.retention_shown()
+        for loss in change.losses:
+            absence = Absence.AGED if change.has_aged(loss) else Absence.MISSING
+            _mark(endpoint, keys_by_status[loss.status], absence, lease)
     new = Delivery.absence == Absence.NEW
     on_time = Delivery.absent_since.between(clock.now() - LONGEST_DELAY, clock.horizon())
     overdue = db.session.scalars(sa.select(Delivery.id).where(*comparison.known, new, ~on_time)).all()
@@ -38,25 +45,40 @@ def record(endpoint: Endpoint, comparison: Comparison, lease: Lease) -> None:
     with transaction():
         lease.fence()
         lock(Endpoint, endpoint.id)
-        changed_rows(
-            _full_track(endpoint).values(missing=count_missing(endpoint), delayed=comparison.count(new))
-        )
+        if task := queries.full_task(endpoint):
+            task.missing, task.delayed = count_missing(endpoint), comparison.count(new)
+            task.empty = known > 0 and comparison.rows == 0
+            # If every dropped row is back, they had not expired after all.
+            expired = _has_any(endpoint, Absence.AGED, Absence.ACCEPTED)
+            task.retention = (task.retention or {}) | learnt if expired else {}
+
+
+def any_unrecorded(endpoint: Endpoint, provider_ids: Collection[str]) -> bool:
+    """Whether the last full pass left any of these rows in good standing."""
+    rows = (row for batch in batches(provider_ids) for row in store.look_up(endpoint.connection_id, batch))
+    return any(absence is None for _key, _digest, absence in rows)
 
 
 def recount(endpoint: Endpoint) -> None:
-    """In a transaction that holds the endpoint's lock."""
-    changed_rows(_full_track(endpoint).values(missing=count_missing(endpoint)))
+    """Count the missing rows again, in a transaction that holds the endpoint's lock."""
+    if task := queries.full_task(endpoint):
+        task.missing = count_missing(endpoint)
 
 
 @transaction()
 def accept(endpoint: Endpoint, reason: str, actor: str, seen: Seen = UNSEEN) -> int:
-    """End the warning about the rows that are missing now. No list vouches for them any more than before."""
+    """End the warning about the rows that are missing now. No list vouches for them any more than before.
+
+    If they were the oldest of their status, their age is remembered, and later rows may leave at that age too.
+    """
     reason = dismissals.read_reason(reason)
     lock(Endpoint, endpoint.id)
     count = count_missing(endpoint)
     if not count:
         raise UserError(f"No delivery of {endpoint.label} is missing now, so there is nothing to accept.")
     seen.require("The number of missing deliveries", missing=count)
+    if task := queries.full_task(endpoint):
+        task.retention = (task.retention or {}) | _retention_of_missing(endpoint)
     changed_rows(sa.update(Delivery).where(*missing(endpoint)).values(absence=Absence.ACCEPTED))
     recount(endpoint)
     audit.record(
@@ -99,39 +121,58 @@ def newest_missing(endpoint: Endpoint, limit: int = 20) -> Sequence[Delivery]:
     return db.session.scalars(rows.order_by(Delivery.created_at.desc()).limit(limit)).all()
 
 
-def _full_track(endpoint: Endpoint) -> sa.Update:
-    return sa.update(SyncTask).filter_by(endpoint_id=endpoint.id, kind=PassKind.FULL)
+def _has_any(endpoint: Endpoint, *absences: Absence) -> bool:
+    rows = sa.select(Delivery.id).where(Delivery.endpoint_id == endpoint.id, Delivery.absence.in_(absences))
+    return db.session.scalar(rows.limit(1)) is not None
 
 
-def _newly_absent(endpoint: Endpoint, comparison: Comparison) -> tuple[Sequence[int], Absence]:
-    """What is left is dated by its successes, since a provider may keep its failures for longer."""
-    created_at = sa.type_coerce(Delivery.created_at, sa.BigInteger)
-    ended_at = sa.func.coalesce(sa.type_coerce(Delivery.last_attempt_at, sa.BigInteger), created_at)
-    delivered = Delivery.status == DeliveryStatus.DELIVERED
-    rows = sa.select(Delivery.id, created_at, ended_at, delivered).where(Delivery.absence.is_(None))
-    keys, times, successes, others = (array("q") for _ in range(4))
-    for key, created, ended, is_success in comparison.stream(rows):
-        if not comparison.has(key):
-            keys.append(key)
-            times.append(created)
-        elif is_success:
-            successes.append(ended)
-        else:
-            others.append(created)
-    if not keys:
-        return keys, Absence.MISSING
-    now, left = clock.now(), successes or others
-    loss = ageing.Loss(
-        rows=len(keys),
-        oldest=from_micros(min(times)),
-        newest=from_micros(max(times)),
-        elapsed=now - (clock.trusted(endpoint.counted_until) or now),
-        rows_left=comparison.rows,
-        oldest_left=from_micros(min(left)) if left else None,
+def _find_change(
+    endpoint: Endpoint, comparison: Comparison
+) -> tuple[ageing.ListChange, Mapping[str, Sequence[int]]]:
+    """Also returns the keys of the rows that have left the list, by status."""
+    columns = (
+        sa.type_coerce(Delivery.status, sa.Text),
+        sa.type_coerce(Delivery.created_at, sa.BigInteger),
+        sa.type_coerce(ENDED_AT, sa.BigInteger),
     )
-    aged, accepted = (comparison.count(Delivery.absence == each) for each in (Absence.AGED, Absence.ACCEPTED))
-    steady = ageing.is_steady(loss, now, aged_before=bool(aged), accepted_before=bool(accepted))
-    return keys, Absence.AGED if steady else Absence.MISSING
+    rows = sa.select(Delivery.id, *columns).where(Delivery.absence.is_(None))
+    keys, lost, left = (defaultdict[str, "array[int]"](lambda: array("q")) for _each in range(3))
+    for key, status, created_at, ended_at in comparison.stream(rows):
+        if comparison.has(key):
+            left[status].append(ended_at)
+        else:
+            keys[status].append(key)
+            lost[status].append(created_at)
+    now, task = clock.now(), queries.full_task(endpoint)
+    retention = task.retention if task else None
+    change = ageing.ListChange(
+        losses=[
+            ageing.Loss(status, len(times), from_micros(min(times)), from_micros(max(times)))
+            for status, times in lost.items()
+        ],
+        rows_left=comparison.rows,
+        oldest_left={status: from_micros(min(times)) for status, times in left.items()},
+        now=now,
+        elapsed=None if retention is None else now - (clock.trusted(endpoint.counted_until) or now),
+        retention=retention or {},
+        accepted_before=_has_any(endpoint, Absence.ACCEPTED),
+    )
+    return change, keys
+
+
+def _retention_of_missing(endpoint: Endpoint) -> ageing.Retention:
+    """By status, how old the newest missing row was when it went, unless the list still has an older one."""
+    ages = {}
+    for status in DeliveryStatus:
+        rows = sa.select(Delivery).filter_by(endpoint_id=endpoint.id, status=status)
+        newest = db.session.scalar(
+            rows.where(*missing(endpoint)).order_by(Delivery.created_at.desc()).limit(1)
+        )
+        if newest and newest.absent_since:
+            older = rows.where(Delivery.absence.is_(None), newest.created_at >= ENDED_AT)
+            if not db.session.scalar(older.limit(1)):
+                ages[status.value] = newest.absent_since - newest.created_at
+    return ageing.retention_of(ages)
 
 
 def _mark(endpoint: Endpoint, keys: Iterable[int], absence: Absence | None, lease: Lease) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
@@ -112,7 +112,11 @@ def _read(task: SyncTask, provider: Provider, lease: Lease, stats: SyncStats) ->
     if task.endpoint is None:
         _read_endpoints(task, provider, lease, stats)
     elif task.kind is PassKind.QUICK:
+        started_at = clock.now()
         Reader(provider, task.endpoint, lease, stats).unfinished()
+        if schedule.follows_a_gap(task, started_at):
+            with transaction():  # A full pass that has just begun will do.
+                schedule.doubt(task.endpoint, since=started_at - schedule.LONGEST_GAP)
     else:
         Reader(provider, task.endpoint, lease, stats).everything()
 
@@ -151,7 +155,8 @@ def _is_same_account(connection: Connection, endpoint_ids: set[str]) -> bool:
 def _record(done: Pass, stats: SyncStats) -> None:
     task = done.task
     if task.endpoint and task.kind is PassKind.FULL and not done.error:
-        task.endpoint.counted_until = done.started_at  # First: an endpoint is locked before its tracks.
+        task.endpoint.counted_until = done.started_at  # First: an endpoint is locked before its tasks.
+        lock(SyncTask, task.id)
     downloads.record(task.connection_id, _use(done), done.bytes)
     least_interval, interval = _intervals(done)
     db.session.add(done)
@@ -166,8 +171,18 @@ def _record(done: Pass, stats: SyncStats) -> None:
             stats.example and clip(stats.example, 600),
         )
     db.session.flush()
+    if task.doubted_at and not done.error:
+        _settle_doubt(task, task.doubted_at, done.started_at)
     kept = sa.select(Pass.id).filter_by(task_id=task.id).order_by(Pass.id.desc()).limit(KEPT_PASSES)
     changed_rows(sa.delete(Pass).where(Pass.task_id == task.id, Pass.id.not_in(kept)))
+
+
+def _settle_doubt(task: SyncTask, doubted_at: datetime, started_at: datetime) -> None:
+    """A doubt that arose during a full pass needs another."""
+    if doubted_at <= started_at or clock.is_ahead(doubted_at):
+        task.doubted_at = None
+    else:
+        schedule.bring_forward(task, doubted_at)
 
 
 def _use(done: Pass) -> Use:

@@ -21,6 +21,8 @@ PLANNED_SHARE = 0.9
 """The rest is for what cannot be planned, such as a history that grows between two passes."""
 LEAST_SHARE = 0.1
 """Full passes keep this much, however much the other reads take."""
+MOST_EARLY_PASSES = 24
+"""In a day, counted in downloads of a connection's whole history."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,17 @@ def usage(connection: Connection) -> Usage:
     return Usage(budget, Counter({use: int(size) for use, size in rows}))
 
 
+def can_afford_early_pass(connection: Connection) -> bool:
+    latest = queries.latest_passes(connection).values()
+    history = sum(each.bytes for each in latest if each.task.kind is PassKind.FULL)
+    return usage(connection).by_use[Use.EXTRA] <= history * (MOST_EARLY_PASSES - 1)
+
+
 def affordable_interval(task: SyncTask, size: int, usual: float) -> float:
-    """The seconds between full passes of this size that keep the connection under its budget, at most a day."""
+    """The seconds between full passes of this size that keep the connection under its budget, at most a day.
+
+    Whatever else was downloaded in the last 24 hours, early full passes too, is made up for by a longer interval.
+    """
     used, latest = usage(task.connection), queries.latest_passes(task.connection)
     others, quick_rate = [], 0.0
     for each in queries.tasks(task.connection):

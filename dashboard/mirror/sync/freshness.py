@@ -1,11 +1,12 @@
 """How far the mirror can be trusted. It is worked out when read, so a dead worker cannot leave it green."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
 from dashboard.core import clock
-from dashboard.core.text import plural
+from dashboard.core.i18n import _, ngettext
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import queries as endpoints
@@ -26,6 +27,10 @@ CLOCK_WENT_BACK = (
 class SyncState(StrEnum):
     FRESH = "fresh"
     IMPORTING = "importing"
+    CHECKING = "checking"
+    """The mirror may lack something, and waits for a full pass."""
+    EMPTY = "empty"
+    """The passes are on time, but a list that once had rows has none."""
     INCOMPLETE = "incomplete"
     DOWN = "down"
     OFF = "off"
@@ -47,6 +52,8 @@ class Freshness:
     """The known rows that lists lack, other than by steady ageing."""
     delayed: int
     """The new rows that lists lack so far. That is no cause for alarm, but it is no all-clear either."""
+    empty_lists: list[Endpoint]
+    """The active endpoints that have a history and list none of it, though no row counts as missing."""
 
     @property
     def missing(self) -> int:
@@ -54,7 +61,8 @@ class Freshness:
 
     @property
     def fresh(self) -> bool:
-        return self.state is SyncState.FRESH
+        """The mirror has all that the provider lists. That is no all-clear while a list is empty."""
+        return self.state in (SyncState.FRESH, SyncState.EMPTY)
 
 
 def of(connection: Connection) -> Freshness:
@@ -68,14 +76,20 @@ def of(connection: Connection) -> Freshness:
     why_late = CLOCK_WENT_BACK if any(clock.is_ahead(task.completed_at) for task in tasks) else STOPPED
     problem = connection.refusal or next(errors, why_late if late else None)
     missing = {task.endpoint: task.missing for task in tasks if task.endpoint and task.missing}
+    empty = [task.endpoint for task in tasks if task.empty and not task.missing and task.endpoint]
+    empty_lists = [each for each in empty if each.active]
     if connection.archived:
         state, problem = SyncState.OFF, None
     elif problem:
         state = SyncState.DOWN
     elif missing:
         state = SyncState.INCOMPLETE
+    elif not complete_at:
+        state = SyncState.IMPORTING
+    elif any(task.doubted_at for task in tasks):
+        state = SyncState.CHECKING
     else:
-        state = SyncState.FRESH if complete_at else SyncState.IMPORTING
+        state = SyncState.EMPTY if empty_lists else SyncState.FRESH
     return Freshness(
         connection,
         state,
@@ -86,6 +100,7 @@ def of(connection: Connection) -> Freshness:
         busy=not connection.refusal and any(map(_is_busy, tasks)),
         missing_by_endpoint=missing,
         delayed=sum(task.delayed for task in tasks),
+        empty_lists=empty_lists,
     )
 
 
@@ -108,24 +123,40 @@ def is_late(task: SyncTask, tasks: list[SyncTask]) -> bool:
 def warnings(connection: Connection | None) -> list[str]:
     """Why a list of this connection, or of all, may lack rows. An empty list must not pass for "all is well"."""
     if connection and connection.archived:
-        return [f"{connection.name} is archived. This is its history, and not its present state."]
-    shown = [connection] if connection else connections.live()
-    if not shown:
         return [
-            "Every connection is archived." if connections.everything() else "There is no connection yet."
+            _("%(name)s is archived. This is its history, and not its present state.", name=connection.name)
         ]
-    found = []
-    for each in map(of, shown):
-        if each.state not in (SyncState.FRESH, SyncState.INCOMPLETE):
-            found.append(f"The data of {each.connection.name} is not current.")
-        if each.missing:
-            lacks = plural(each.missing, "known delivery")
-            found.append(
-                f"The provider’s list for {each.connection.name} lacks {lacks}, and may hide others."
-            )
-        if each.unreadable:
-            found.append(f"{plural(each.unreadable, 'row')} of {each.connection.name} could not be read.")
-    return found
+    if shown := [connection] if connection else connections.live():
+        return [warning for each in shown for warning in _warnings(of(each))]
+    return [
+        _("Every connection is archived.") if connections.everything() else _("There is no connection yet.")
+    ]
+
+
+def _warnings(freshness: Freshness) -> Iterator[str]:
+    name = freshness.connection.name
+    if not freshness.fresh and freshness.state is not SyncState.INCOMPLETE:
+        yield _("The data of %(name)s is not current.", name=name)
+    if freshness.missing:
+        yield ngettext(
+            "The provider’s list for %(name)s lacks %(num)s known delivery, and may hide others.",
+            "The provider’s list for %(name)s lacks %(num)s known deliveries, and may hide others.",
+            freshness.missing,
+            name=name,
+        )
+    for endpoint in freshness.empty_lists:
+        yield _(
+            "The provider’s list for %(endpoint)s on %(name)s is empty, and may hide failures.",
+            endpoint=endpoint.label,
+            name=name,
+        )
+    if freshness.unreadable:
+        yield ngettext(
+            "%(num)s row of %(name)s could not be read.",
+            "%(num)s rows of %(name)s could not be read.",
+            freshness.unreadable,
+            name=name,
+        )
 
 
 def _is_busy(task: SyncTask) -> bool:

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from dashboard.core.database import Model, partial_index
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.sync.ageing import Retention
 
 
 class PassKind(StrEnum):
@@ -50,6 +51,12 @@ class SyncTask(Model):
     """The known rows that the full list lacks, less those that aged out or were accepted as lost."""
     delayed: Mapped[int] = mapped_column(server_default="0")
     """The new rows that it lacks, and that may yet appear."""
+    empty: Mapped[bool] = mapped_column(server_default=sa.false())
+    """It had no row at all, though the endpoint has a history."""
+    retention: Mapped[Retention | None] = mapped_column(sa.JSON(none_as_null=True))
+    """None until a full list has been compared with the mirror."""
+    doubted_at: Mapped[datetime | None]
+    """The mirror may lack something, until a full pass that begins after this time is complete."""
 
     connection: Mapped[Connection] = relationship()
     endpoint: Mapped[Endpoint | None] = relationship()
@@ -80,7 +87,7 @@ class Pass(Model):
 class Use(StrEnum):
     FULL = "full"
     EXTRA = "extra"
-    """Full passes ahead of their time: for "Sync now", an alert or a rotation."""
+    """Full passes ahead of their time: for "Sync now", a doubt, an alert or a rotation."""
     QUICK = "quick"
     """With the lists of endpoints."""
     JOBS = "jobs"

@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from dashboard.core.database import db
 from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync.models import Pass, PassKind, SyncTask
 
 
@@ -16,8 +17,12 @@ def tasks(connection: Connection, *kinds: PassKind) -> list[SyncTask]:
     return list(db.session.scalars(query.order_by(SyncTask.endpoint_id.nulls_first(), SyncTask.kind.desc())))
 
 
+def full_task(endpoint: Endpoint) -> SyncTask | None:
+    return db.session.scalar(sa.select(SyncTask).filter_by(endpoint_id=endpoint.id, kind=PassKind.FULL))
+
+
 def latest_passes(connection: Connection) -> dict[int, Pass]:
-    """By track."""
+    """The newest pass of each task, by the task's id."""
     newest = sa.select(sa.func.max(Pass.id)).join(SyncTask).where(SyncTask.connection_id == connection.id)
     found = db.session.scalars(sa.select(Pass).where(Pass.id.in_(newest.group_by(Pass.task_id))))
     return {each.task_id: each for each in found}

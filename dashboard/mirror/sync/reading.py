@@ -64,7 +64,9 @@ class Reader:
         with self._counted_for_a_job():
             comparison = Comparison(self.endpoint)
             unreadable = self._read(comparison, event_type)
-            return Listing(unreadable, listing.lacking(comparison, event_type))
+            lacking = listing.lacking(comparison, event_type)
+            self._doubt_unless_on_record(lacking)
+            return Listing(unreadable, lacking)
 
     def by_id(self, provider_ids: Collection[str]) -> None:
         """For a job, which follows its own redeliveries."""
@@ -72,7 +74,10 @@ class Reader:
             self._follow(provider_ids)
 
     def unfinished(self) -> None:
-        """Of many rows that have left the lists it takes a few, so that the next failure is not seen late."""
+        """Reads the lists of unfinished rows, and then by id the rows that have left them.
+
+        Of many it takes a few, so that the next failure is not seen late.
+        """
         departed, disputed = queries.unfinished_ids(self.endpoint), set()
         if not departed and not self.endpoint.active:
             return
@@ -83,7 +88,8 @@ class Reader:
                 rows = self._parse(batch, [row for row in batch if row.digest != stored.get(row.id)])
                 disputed |= self._write(rows)
                 departed.difference_update(ids)
-        self._follow(_some(departed | disputed))
+        unmoved = self._follow(_some(departed | disputed))
+        self._doubt_unless_on_record(unmoved & departed)
         if len(departed) > MOST_BY_ID * schedule.FULL_FACTOR:
             with transaction():
                 schedule.hurry(self.endpoint, since=clock.now())
@@ -99,11 +105,23 @@ class Reader:
         self._follow(disputed)
         return unreadable
 
-    def _follow(self, provider_ids: Collection[str]) -> None:
-        if provider_ids:
-            before = store.digests(self.endpoint.connection_id, provider_ids)
-            for batch in _batches(filter(None, map(self._fetch, provider_ids))):
-                self._write(batch, before)
+    def _follow(self, provider_ids: Collection[str]) -> set[str]:
+        """Reads rows by id. Returns those that have not changed, or that the provider no longer knows."""
+        if not provider_ids:
+            return set()
+        before, unmoved = store.digests(self.endpoint.connection_id, provider_ids), set()
+        for batch in _batches((each, self._fetch(each)) for each in provider_ids):
+            for provider_id, row in batch:
+                if row is None or (isinstance(row, RemoteDelivery) and row.digest == before.get(provider_id)):
+                    unmoved.add(provider_id)
+            self._write([row for _, row in batch if row], before)
+        return unmoved
+
+    def _doubt_unless_on_record(self, lacking: Collection[str]) -> None:
+        """A partial list lacked these known rows. Only a full pass can tell what else it hides."""
+        if lacking and absences.any_unrecorded(self.endpoint, lacking):
+            with transaction():
+                schedule.doubt(self.endpoint, since=clock.now())
 
     def _list(
         self, event_type: str | None = None, status: DeliveryStatus | None = None

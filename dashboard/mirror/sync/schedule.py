@@ -6,20 +6,21 @@ import sqlalchemy as sa
 
 from dashboard import settings
 from dashboard.core import clock
-from dashboard.core.database import changed_rows, db, upsert
+from dashboard.core.database import changed_rows, db, lock, upsert
 from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.sync import downloads, queries
 from dashboard.mirror.sync.models import PassKind, SyncTask
 from dashboard.providers.protocol import Capability
 
 FULL_FACTOR = 6
 IDLE_FACTOR = 10
 FAILURE_FACTOR = 6
-HURRY_FACTOR = 5
-LONGEST_HURRY = timedelta(days=1)
+LONGEST_GAP = timedelta(minutes=10)
+"""If quick passes are later than this, a delivery may have failed for good without being seen."""
 
 
 def usual_interval(kind: PassKind) -> float:
@@ -69,19 +70,40 @@ def is_due() -> sa.ColumnElement[bool]:
 
 
 def hurry(endpoint: Endpoint, since: datetime) -> None:
-    """Set the download budget aside for someone who has waited since then for what only a full pass shows.
+    """Bring the full pass forward for someone who has waited since then for what only that shows.
 
-    Call it for as long as the wait lasts. The passes thin out as it grows long. Joins the caller's transaction.
+    Call it for as long as the wait lasts, in a transaction. Each pass comes twice as long after `since` as the last.
     """
-    waited, usual = clock.now() - since, usual_interval(PassKind.FULL)
-    task = db.session.scalar(sa.select(SyncTask).filter_by(endpoint_id=endpoint.id, kind=PassKind.FULL))
-    if task is None or task.started_at is None or task.error or waited > LONGEST_HURRY:
-        return
-    patience = min(waited.total_seconds() / IDLE_FACTOR, usual * HURRY_FACTOR)
-    due_at = task.started_at + timedelta(seconds=max(usual, task.least_interval, patience))
-    if due_at < task.due_at:
+    task = queries.full_task(endpoint)
+    if task and task.started_at:
+        least = timedelta(seconds=max(usual_interval(PassKind.FULL), task.least_interval))
+        bring_forward(task, task.started_at + max(least, task.started_at - since))
+
+
+def doubt(endpoint: Endpoint, since: datetime) -> None:
+    """Distrust the mirror until a full pass that begins after `since` is complete, and ask for one now.
+
+    Joins the caller's transaction.
+    """
+    if task := queries.full_task(endpoint):
+        lock(SyncTask, task.id)
+        task.doubted_at = max(since, clock.trusted(task.doubted_at) or since)
+        bring_forward(task, task.doubted_at)
+
+
+def bring_forward(task: SyncTask, due_at: datetime) -> None:
+    """Unless the day's early passes are spent, or the last pass failed and so is tried again soon."""
+    if due_at < task.due_at and not task.error and downloads.can_afford_early_pass(task.connection):
         unchanged = sa.update(SyncTask).filter_by(id=task.id, started_at=task.started_at)
         changed_rows(unchanged.values(due_at=due_at))
+
+
+def follows_a_gap(quick: SyncTask, started_at: datetime) -> bool:
+    """Whether a quick pass began long after the last complete pass of either kind."""
+    full = quick.endpoint and queries.full_task(quick.endpoint)
+    times = [time for task in (quick, full) if task and (time := clock.trusted(task.completed_at))]
+    interval = timedelta(seconds=max(quick.interval, usual_interval(PassKind.QUICK)))
+    return bool(times) and started_at - max(times) > interval + LONGEST_GAP
 
 
 @transaction()

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 from dashboard.core import clock
+from dashboard.core.transactions import transaction
 from dashboard.mirror.sync import downloads, freshness, schedule
 from dashboard.mirror.sync.models import Pass, PassKind, SyncTask, Use
 from dashboard.mirror.sync.reading import MOST_BY_ID
@@ -29,7 +30,7 @@ def large(mirror, ish, shop):
     mirror.run_due_passes()
 
 
-def full_track(mirror, endpoint):
+def full_task(mirror, endpoint):
     [task] = mirror.all(SyncTask, endpoint_id=mirror.endpoint(endpoint).id, kind="full")
     return task
 
@@ -52,10 +53,10 @@ def test_a_connection_keeps_to_its_budget_over_all_its_endpoints(mirror, sim, is
     for _ in range(500):
         ish.add_delivery(ledger, status=2)
     mirror.sync()
-    work_for(mirror, sim, DAY, step=3600)
+    work_for(mirror, sim, DAY, step=1200)
 
     assert BUDGET / 3 < downloads.usage(mirror.connection).total <= BUDGET
-    assert full_track(mirror, small).interval == schedule.usual_interval(PassKind.FULL)
+    assert full_task(mirror, small).interval == schedule.usual_interval(PassKind.FULL)
 
 
 def test_a_stretched_pass_is_not_late_and_pages_say_how_old_it_is(mirror, viewer, sim, large):
@@ -95,19 +96,20 @@ def test_quick_passes_and_jobs_leave_less_for_full_passes(mirror, sim, ish, shop
     used = downloads.usage(mirror.connection).by_use
     assert used[Use.JOBS] > 900_000
     assert used[Use.QUICK] == sum(each.bytes for each in mirror.all(Pass) if each.task.kind != "full")
-    task = full_track(mirror, shop)
+    task = full_task(mirror, shop)
     assert downloads.affordable_interval(task, mirror.all(Pass)[-1].bytes, 3600) > task.interval * 1.2
 
 
 def test_compressed_lists_count_as_they_travel(mirror, sim, ish, shop, large):
     ish.gzip = True
-    work_for(mirror, sim, 6 * 3600, step=3600)
+    work_for(mirror, sim, 6 * 3600, step=1200)
 
-    assert not full_track(mirror, shop).held_back
+    assert not full_task(mirror, shop).held_back
 
 
 def test_a_wait_for_successes_sets_the_budget_aside(mirror, sim, shop, large):
-    schedule.hurry(mirror.endpoint(shop), since=(began := clock.now()))
+    with transaction():
+        schedule.hurry(mirror.endpoint(shop), since=(began := clock.now()))
     work_for(mirror, sim, 3000)
     assert mirror.endpoint(shop).counted_until == began
 
@@ -115,13 +117,24 @@ def test_a_wait_for_successes_sets_the_budget_aside(mirror, sim, shop, large):
     assert mirror.endpoint(shop).counted_until == clock.now()
 
 
-@pytest.mark.parametrize(("hours_waited", "hours_to_next"), [(20, 2), (25, None)])
-def test_a_long_wait_gets_fewer_passes(mirror, shop, large, hours_waited, hours_to_next):
-    planned = full_track(mirror, shop).due_at
-    schedule.hurry(mirror.endpoint(shop), since=clock.now() - timedelta(hours=hours_waited))
+def test_each_pass_of_a_wait_comes_twice_as_late_as_the_last(mirror, sim, shop, large):
+    began, hours = clock.now(), []
+    for _ in range(4):
+        with transaction():
+            schedule.hurry(mirror.endpoint(shop), since=began)
+        sim.advance((full_task(mirror, shop).due_at - clock.now()).total_seconds())
+        mirror.sync()
+        hours.append((clock.now() - began) / timedelta(hours=1))
 
-    expected = clock.now() + timedelta(hours=hours_to_next) if hours_to_next else planned
-    assert full_track(mirror, shop).due_at == expected
+    assert hours == [1, 2, 4, 8]
+
+
+def test_a_wait_of_over_a_day_gets_no_more_early_passes(mirror, shop, large):
+    planned = full_task(mirror, shop).due_at
+    with transaction():
+        schedule.hurry(mirror.endpoint(shop), since=clock.now() - timedelta(hours=25))
+
+    assert full_task(mirror, shop).due_at == planned
 
 
 def test_many_rows_that_finish_at_once_bring_the_full_pass_forward(mirror, sim, ish, shop, large):
@@ -132,7 +145,7 @@ def test_many_rows_that_finish_at_once_bring_the_full_pass_forward(mirror, sim, 
         row.status = 4
     mirror.quick()
 
-    assert full_track(mirror, shop).due_at == clock.now() + timedelta(hours=1)
+    assert full_task(mirror, shop).due_at == clock.now() + timedelta(hours=1)
 
 
 def test_a_list_that_is_cut_off_counts_too(mirror, sim, large):

@@ -10,6 +10,7 @@ from dashboard.mirror.deliveries.models import Chain, Delivery
 from dashboard.mirror.sync import absences, freshness
 from dashboard.mirror.sync.reading import MOST_BY_ID, Reader
 from dashboard.monitoring.alerts import evaluation
+from dashboard.monitoring.alerts.models import Alert
 from dashboard.providers.values import DeliveryStatus, RemoteDelivery
 from dashboard.simulator import Fault
 from tests.support.mirror import ACTOR
@@ -273,3 +274,49 @@ def test_the_sync_command_fails_on_a_list_that_lacks_rows(installation, capped):
 
     assert done.returncode == 1
     assert "lacks 10 known deliveries" in done.stderr
+
+
+@pytest.fixture(params=["accepted", "aged"])
+def emptied(request, mirror, sim, ish, shop):
+    """A list that has turned empty, with no row left that counts as missing."""
+    history(ish, shop, 5)
+    if request.param == "aged":
+        sim.advance(30 * DAY.total_seconds())
+    mirror.sync()
+    ish.cap_list(0)
+    mirror.sync()
+    if request.param == "accepted":
+        absences.accept(mirror.endpoint(shop), "Ticket raised.", ACTOR)
+    assert len(mirror.all(Delivery, absence=request.param)) == 5
+
+
+def test_an_empty_list_gives_no_all_clear_until_it_has_a_row(app, mirror, viewer, ish, shop, emptied):
+    script = Script(app, "viewer")
+    mirror.sync()
+    evaluation.evaluate()
+
+    assert not mirror.situation().all_clear
+    assert "is empty" in script.get("/api/v1/dead-letters").json["warnings"][0]
+    assert "In sync" not in viewer.get("/audit").texts("#status")[0]
+    assert viewer.get("/sync").texts("[id^=empty-]")
+    assert not mirror.all(Alert, severity="critical")
+    assert 'hookwatch_sync_up{connection="Ishtaran"} 1.0' in script.get("/metrics").text
+
+    ish.add_delivery(shop, status=2)
+    ish.cap_list(1)
+    mirror.sync()
+    assert mirror.situation().all_clear
+    assert "warnings" not in script.get("/api/v1/dead-letters").json
+
+
+def test_an_inactive_endpoint_may_have_an_empty_list(mirror, ish, shop, emptied):
+    ish.deactivate(shop)
+    mirror.sync()
+
+    assert freshness.warnings(None) == []
+
+
+def test_an_endpoint_with_no_history_may_have_an_empty_list(mirror, shop):
+    mirror.sync()
+
+    assert freshness.warnings(None) == []
