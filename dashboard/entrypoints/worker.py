@@ -26,8 +26,8 @@ from dashboard.mirror.sync import downloads, schedule
 from dashboard.monitoring.alerts import periodic_tasks as alerts
 from dashboard.operations.capture import actions as captures
 from dashboard.operations.endpoints import registering
+from dashboard.operations.recovery import previews, runner
 from dashboard.operations.recovery import queries as jobs
-from dashboard.operations.recovery import runner, upkeep
 from dashboard.operations.rotation import secrets
 from dashboard.operations.rotation import upkeep as cutovers
 
@@ -46,7 +46,7 @@ PERIODIC_TASKS: list[tuple[Callable[[], object], float]] = [
     (registering.settle, 2),
     (cutovers.settle, 2),
     (secrets.wipe_expired, 30),
-    (upkeep.drop_old_previews, 3600),
+    (previews.drop_expired, 3600),
     (captures.settle, 2),
     (confirming.confirm_all, 1),
     (retention.wipe_old_secrets, 30),

@@ -54,7 +54,7 @@ def test_two_servers_and_two_workers_do_everything_once(installation, start_app,
             assert len(calls(sim, "/auth/login")) == len(mirror.audit("connection.add")) == 1
             assert len(mirror.all(Channel)) == 1
             assert set(Counter(alert.rule for alert in mirror.all(Alert)).values()) == {1}
-            assert listener.titles == [notice.title for notice in mirror.all(Notice) if notice.sent_at]
+            assert listener.titles == [str(notice.title) for notice in mirror.all(Notice) if notice.sent_at]
             assert len(set(listener.titles)) == len(listener.titles)
             assert_passes_keep_their_interval(mirror)
     assert not any("Traceback" in process.output for process in installation.processes)

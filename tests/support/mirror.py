@@ -19,7 +19,7 @@ from dashboard.mirror.sync import schedule
 from dashboard.mirror.sync.actions import run_if_due, run_now, sync_everything
 from dashboard.mirror.sync.models import PassKind
 from dashboard.monitoring.health.situation import Situation
-from dashboard.operations.recovery import actions, choosing, runner
+from dashboard.operations.recovery import actions, previews, runner
 from dashboard.operations.recovery import queries as jobs
 from dashboard.operations.recovery.models import Purpose
 from dashboard.operations.rotation import rotating
@@ -67,7 +67,7 @@ class Mirror:
 
     def preview(self, purpose=Purpose.REDELIVER, **filters):
         db.session.commit()
-        return choosing.by_filter(Filter(filters.items(), FOR_DEAD_LETTERS), purpose, ACTOR)
+        return previews.by_filter(Filter(filters.items(), FOR_DEAD_LETTERS), purpose, ACTOR)
 
     def start_job(self, per_second=1000, **filters):
         actions.start(job := self.preview(**filters), ACTOR, per_second)

@@ -41,7 +41,8 @@ TROUBLES = [
 ]
 CAPS = [(3, "newest"), (3, "oldest"), (0, "newest")]
 EVENT_TYPES = ["settlement.executed", "withdrawal.failed"]
-PATIENCE = 120
+PATIENCE = 400
+"""Seconds. A job whose first reply is lost waits two minutes for the list."""
 
 
 def pytest_addoption(parser):
