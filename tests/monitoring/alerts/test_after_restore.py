@@ -107,6 +107,18 @@ def test_the_backups_alert_takes_over_the_incident_of_the_same_trouble(
     assert (len(opened(pager)), pager.open) == (2, {})
 
 
+def test_an_alert_that_ended_after_the_backup_pages_nobody_again(
+    watcher, pager, hookwatch, go_back, receiver
+):
+    watcher.outage(receiver)
+    hookwatch("backup", "backup.db")
+    recover(watcher, receiver)
+    go_back()
+    hookwatch("sync")
+    watcher.after(1, 300)
+    assert [event.closes for event in pager.events] == [False, True, True]
+
+
 @pytest.fixture
 def reset_key(hookwatch, stop, settings):
     def reset():
