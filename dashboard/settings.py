@@ -21,7 +21,6 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
-    model_serializer,
     model_validator,
 )
 
@@ -118,24 +117,11 @@ class Settings(BaseModel):
             raise ValueError("HOOKWATCH_SECRET_KEY is missing: it is required with HOOKWATCH_DATABASE_URL")
         return self
 
-    @model_serializer(mode="wrap")
-    def _old_dump(self, dump: Any) -> Any:  # Going, once tests/support/processes.py reads `connections`.
-        values = dump(self)
-        values.pop("HOOKWATCH_CONNECTIONS", None)
-        for name, credentials in self.connections.items():
-            values |= {
-                var: getattr(credentials, part) for part, var in PROVIDERS[name].profile.variables.items()
-            }
-        return values
-
 
 def variables() -> list[str]:
     """The names of all the settings: Hookwatch's own, then each provider's."""
     own = [_variable(field) for field in Settings.model_fields if field != "connections"]
     return own + [name for provider in PROVIDERS.values() for name in provider.profile.variables.values()]
-
-
-VARIABLES = variables()  # Going.
 
 
 def no_connection_advice() -> str:

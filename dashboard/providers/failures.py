@@ -75,10 +75,6 @@ def error_code(fields: Fields) -> str | None:
     return next((code for code in codes if re.fullmatch(r"[\w.:-]{1,60}", code, re.ASCII)), None)
 
 
-def with_code(message: str, code: str | None) -> str:
-    return f"{message} The error code is {code}." if code else message
-
-
 def _why_not_connected(error: requests.RequestException) -> ConnectFailure:
     reason = error.args[0] if error.args else None
     reason = getattr(reason, "reason", reason)
