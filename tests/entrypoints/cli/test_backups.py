@@ -106,7 +106,8 @@ def test_sessions_tokens_and_secrets_are_not_trusted_after_a_restore(
     capture = captures.turn_on(mirror.connection, [], ACTOR)
     hookwatch("backup", "backup.db")
 
-    go_back()
+    go_back("--no-carry-over")
+    hookwatch("user", "review", "--yes")
 
     assert not mirror.all(Session)
     assert operator.get("/").url == "/login"
