@@ -17,7 +17,7 @@ from dashboard.audit.models import Outcome
 from dashboard.core import clock, db_errors
 from dashboard.core.database import changed_rows, db, table, unindexed, upsert
 from dashboard.core.leases import LeaseLost
-from dashboard.core.messages import Message, verbatim
+from dashboard.core.messages import Message
 from dashboard.core.transactions import transaction
 from dashboard.ledger import messages
 from dashboard.ledger.models import UNSETTLED, Kind, Operation, State
@@ -42,18 +42,15 @@ def intend(connection_id: int, kind: Kind, dedupe_keys: dict[str, str], actor: s
     return {row.dedupe_key: row.id for row in made}
 
 
-def intend_one(connection_id: int, kind: Kind, dedupe_key: str, target: str, actor: str) -> Operation | None:
-    made = intend(connection_id, kind, {dedupe_key: target}, actor)
-    return db.session.get(Operation, made[dedupe_key]) if made else None
-
-
 def claim(operation: Operation) -> bool:
+    """Take a pending call, to make it. False if it was withdrawn, or another process has it."""
     return _move(operation, [State.PENDING], state=State.IN_FLIGHT, claimed_at=clock.now())
 
 
 def begin(connection_id: int, kind: Kind, dedupe_key: str, target: str, actor: str) -> Operation | None:
     """Record and claim a call that is to be made at once. None if another call has the dedupe key."""
-    operation = intend_one(connection_id, kind, dedupe_key, target, actor)
+    recorded = intend(connection_id, kind, {dedupe_key: target}, actor)
+    operation = db.session.get(Operation, recorded[dedupe_key]) if recorded else None
     return operation if operation and claim(operation) else None
 
 
@@ -93,7 +90,7 @@ def perform(
 
 def succeed(operation: Operation, result: str | None, *, by_looking: bool = False) -> None:
     """Record that the call was carried out. `by_looking` means that its effect was seen, and not its reply."""
-    detail = messages.seen(result) if by_looking else messages.made(result) if result else verbatim("")
+    detail = messages.seen(result) if by_looking else messages.made(result) if result else None
     _finish(operation, UNSETTLED, State.SUCCEEDED, detail, result=result, error=None)
 
 
@@ -104,7 +101,7 @@ def abandon(operation: Operation) -> None:
         _fail(operation, [State.PENDING], messages.never_made())
 
 
-def cancel(operation_ids: Collection[int], reason: str) -> None:
+def cancel(operation_ids: Collection[int], reason: Message) -> None:
     """Withdraw those of the operations that have not been claimed."""
     withdrawn = db.session.scalars(
         table(Operation)
@@ -148,7 +145,7 @@ def note_cancelled_result(operation: Operation) -> None:
 
 def doubt(operation: Operation, why: Message) -> None:
     """Record why what a call did may no longer hold, as after a restore. Its state stays as it is."""
-    _move(operation, list(State), error=str(why))
+    _move(operation, list(State), error=why)
 
 
 def _put_back(operation: Operation) -> None:
@@ -157,15 +154,15 @@ def _put_back(operation: Operation) -> None:
 
 
 def _fail(operation: Operation, before: Collection[State], why: Message) -> None:
-    _finish(operation, before, State.FAILED, why, error=str(why), is_active=False)
+    _finish(operation, before, State.FAILED, why, error=why, is_active=False)
 
 
 def _lose(operation: Operation, why: Message) -> None:
-    _finish(operation, [State.IN_FLIGHT], State.UNKNOWN, why, error=str(why))
+    _finish(operation, [State.IN_FLIGHT], State.UNKNOWN, why, error=why)
 
 
 def _finish(
-    operation: Operation, before: Collection[State], state: State, detail: Message, **values: Any
+    operation: Operation, before: Collection[State], state: State, detail: Message | None, **values: Any
 ) -> None:
     if _move(operation, before, state=state, finished_at=clock.now(), **values):
         audit.record(

@@ -1,9 +1,9 @@
-"""Copies into a restored database the redeliveries that were made after its backup."""
+"""Copies into a restored database the calls that were made after its backup."""
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from dashboard.core.database import db, table
+from dashboard.core.database import db, table, upsert
 from dashboard.ledger import queries
 from dashboard.ledger.models import UNSETTLED, Kind, Operation, State
 
@@ -25,6 +25,16 @@ def carry_redeliveries(replaced: Session) -> set[tuple[int, str]]:
             _copy(call)
             targets.add((call.connection_id, call.target))
     return targets
+
+
+def copy_endpoint_calls(replaced: Session) -> None:
+    """Copy the calls about endpoints and secrets. Each keeps its id, since a later call is known by a higher one."""
+    about_endpoints = Operation.kind != Kind.REDELIVER
+    db.session.execute(table(Operation).update().where(about_endpoints).values(is_active=False))
+    for row in replaced.execute(table(Operation).select().where(about_endpoints)).mappings():
+        db.session.execute(
+            upsert(Operation).values(dict(row)).on_conflict_do_update(index_elements=["id"], set_=dict(row))
+        )
 
 
 def _copy(call: Operation) -> None:

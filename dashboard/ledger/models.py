@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
 from dashboard.core.database import Model, partial_index
+from dashboard.core.messages import Message
 
 
 class Kind(StrEnum):
@@ -58,4 +59,12 @@ class Operation(Model):
     finished_at: Mapped[datetime | None]
     result: Mapped[str | None]
     """The provider's id of what the call made."""
-    error: Mapped[str | None]
+    error: Mapped[Message | None]
+
+
+@sa.event.listens_for(Operation, "before_insert")
+@sa.event.listens_for(Operation, "before_update")
+@sa.event.listens_for(Operation, "before_delete")
+def _refuse_unconditional_write(*_arguments: object) -> None:
+    """The ledger writes only with conditional statements, so a flush of an operation is someone else's doing."""
+    raise RuntimeError("Only the ledger writes an operation. Use a function of dashboard.ledger.actions.")

@@ -7,7 +7,6 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.ledger.models import UNSETTLED, Kind, Operation, State
-from dashboard.ledger.policies import DEADLINE as DEADLINE
 from dashboard.ledger.policies import POLICIES
 
 

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db, table, upsert
-from dashboard.ledger.copying import copy_endpoint_calls
+from dashboard.ledger.carry_over import copy_endpoint_calls
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events.models import Capture
 from dashboard.operations.rotation.models import Cutover

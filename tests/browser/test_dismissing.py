@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.browsing import check_accessible, refresh
 
-REASON = "Why is it no longer owed?"
+REASON = "Why are you dismissing it?"
 
 
 @pytest.fixture

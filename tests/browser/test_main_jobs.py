@@ -51,7 +51,7 @@ def test_redelivering_in_one_click_and_dismissing(tab):
     assert row.bounding_box() == place
     press(tab, other.get_by_role("button", name="Dismiss"))
     check_accessible(tab)
-    tab.get_by_label("Why is it no longer owed?").fill("Settled by hand")
+    tab.get_by_label("Why are you dismissing it?").fill("Settled by hand")
     tab.keyboard.press("Enter")
     expect(other).to_contain_text("Settled by hand")
     press(tab, other.get_by_role("button", name="Undo"))
@@ -111,11 +111,11 @@ def test_an_outage_is_played_to_zero_owed_and_an_endpoint_deactivated(own_demo, 
     expect(tab.locator("#progress h2")).to_contain_text(re.compile(r"^1 of"))
     check_accessible(tab)
 
-    steer(tab, "ledger.example.com", "Mend")
-    steer(tab, "notify.example.com", "Mend")
+    steer(tab, "ledger.example.com", "Fix")
+    steer(tab, "notify.example.com", "Fix")
     steer(tab, None, "Skip the retry waits")
     tab.get_by_role("button", name="Try another canary").click()
-    expect(tab.locator("#statement")).to_contain_text("none of them is still owed")
+    expect(tab.locator("#statement")).to_contain_text("none of them is unresolved")
     check_accessible(tab)
 
     tab.goto("/dead-letters")

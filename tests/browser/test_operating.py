@@ -12,7 +12,7 @@ def test_a_refresh_takes_nothing_away(tab):
     tab.get_by_text("smaller causes").click()
     tab.get_by_role("searchbox").fill("half typed")
     tab.locator("tbody").get_by_role("button", name="Dismiss").nth(3).click()
-    reason = tab.get_by_label("Why is it no longer owed?")
+    reason = tab.get_by_label("Why are you dismissing it?")
     reason.fill("still thinking")
 
     refresh(tab)

@@ -14,11 +14,12 @@ from dashboard.entrypoints.api.shapes import Shape
 from dashboard.entrypoints.web import scope
 from dashboard.entrypoints.web.access import actor
 from dashboard.entrypoints.web.protection import MAX_CHOICE_BYTES
-from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter, pasted_ids
-from dashboard.operations.recovery import actions, choosing, outcomes, queries
+from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
+from dashboard.operations.recovery import actions, outcomes, previews, queries
 from dashboard.operations.recovery.models import DEFAULT_PACE, Halt, Job, JobState, Purpose
 from dashboard.operations.recovery.outcomes import OF_DISMISSALS, ItemOutcome, JobOutcome
-from dashboard.operations.recovery.statement import warnings
+from dashboard.operations.recovery.summary import warnings
+from dashboard.providers.pasted import pasted_ids
 
 blueprint = Blueprint("redeliveries", __name__)
 
@@ -31,7 +32,8 @@ class NewRedelivery(Shape):
     """Give one of `ids`, `filter` and `heldIn`."""
 
     ids: list[str] | None = Field(
-        default=None, description="The id of any delivery in each chain: whole, or its first 8 characters."
+        default=None,
+        description="The id of any delivery in each chain: whole, or as short as the pages show it.",
     )
     filter: dict[str, str | list[str]] | None = Field(
         default=None, description="The filters of `GET /dead-letters`."
@@ -62,7 +64,7 @@ class Redelivery(Shape):
     sent: int = Field(description="How many the provider has accepted.")
     per_second: float
     fates: dict[ItemOutcome, int] = Field(description="They add up to `total`.")
-    reasons: dict[ItemOutcome, str] = Field(description="For each fate that has reasons, one of them.")
+    reasons: dict[ItemOutcome, str] = Field(description="For each of `fates` that has reasons, one of them.")
     warnings: list[str] = Field(description="Why it is waiting, or has held dead letters back.")
     waiting_until: datetime | None = Field(description="The end of a wait that the provider asked for.")
     overridden_by: str | None = Field(description="Who accepted duplicates.")
@@ -75,7 +77,7 @@ class Redelivery(Shape):
     finished_at: datetime | None
 
     @classmethod
-    def of(cls, job: Job) -> Self:
+    def from_job(cls, job: Job) -> Self:
         state, progress = job.state.value, outcomes.progress(job)
         omissions = queries.omissions(job, LISTED_OMISSIONS)
         return cls(
@@ -86,14 +88,14 @@ class Redelivery(Shape):
             total=job.total,
             sent=progress.sent,
             per_second=job.per_second,
-            fates={fate: progress.fates[fate] for fate in ItemOutcome if fate not in OF_DISMISSALS},
+            fates={each: progress.counts[each] for each in ItemOutcome if each not in OF_DISMISSALS},
             reasons=progress.reasons,
             warnings=warnings(progress),
             waiting_until=progress.rate_limited_until,
             overridden_by=job.overridden_by,
             paused_by=job.halt,
-            note=job.note,
-            left_out=[LeftOut(subject=each.subject, reason=each.reason) for each in omissions],
+            note=str(job.note) if job.note else None,
+            left_out=[LeftOut(subject=str(each.subject), reason=str(each.reason)) for each in omissions],
             started_at=job.started_at,
             finished_at=job.finished_at,
         )
@@ -106,14 +108,14 @@ def start() -> ResponseReturnValue:
     asked = NewRedelivery.model_validate(request.get_json() or {})
     job = _choose(asked)
     actions.start(job, actor(), asked.per_second, accept_duplicates=asked.accept_duplicates)
-    return Redelivery.of(job).wire(), 202, {"Location": url_for(".show", id=job.id)}
+    return Redelivery.from_job(job).wire(), 202, {"Location": url_for(".show", id=job.id)}
 
 
 @blueprint.get(ONE_JOB)
 @operation(Role.VIEWER, Redelivery)
 def show(id: int) -> dict[str, Any]:
     """Show a job's progress."""
-    return Redelivery.of(_job(id)).wire()
+    return Redelivery.from_job(_job(id)).wire()
 
 
 @blueprint.post(f"{ONE_JOB}/pause")
@@ -121,7 +123,7 @@ def show(id: int) -> dict[str, Any]:
 def pause(id: int) -> dict[str, Any]:
     """Pause a job."""
     actions.pause(job := _job(id), actor())
-    return Redelivery.of(job).wire()
+    return Redelivery.from_job(job).wire()
 
 
 @blueprint.post(f"{ONE_JOB}/resume")
@@ -129,7 +131,7 @@ def pause(id: int) -> dict[str, Any]:
 def resume(id: int) -> dict[str, Any]:
     """Resume a job. If it paused itself, a new canary goes first."""
     actions.resume(job := _job(id), actor())
-    return Redelivery.of(job).wire()
+    return Redelivery.from_job(job).wire()
 
 
 @blueprint.post(f"{ONE_JOB}/cancel")
@@ -137,7 +139,7 @@ def resume(id: int) -> dict[str, Any]:
 def cancel(id: int) -> dict[str, Any]:
     """Cancel a job. The dead letters that it has not sent are open again."""
     actions.cancel(job := _job(id), actor())
-    return Redelivery.of(job).wire()
+    return Redelivery.from_job(job).wire()
 
 
 def _job(job_id: int) -> Job:
@@ -148,7 +150,7 @@ def _job(job_id: int) -> Job:
 
 
 def _choose(asked: NewRedelivery) -> Job:
-    """A blank filter is most likely a variable that was not set, and must not mean "all"."""
+    """Make the preview. A blank filter is most likely a variable that was not set, and must not mean "all"."""
     if sum(each is not None for each in (asked.ids, asked.filter, asked.held_in)) > 1:
         raise BadInput("Give only one of ids, filter and heldIn.")
     given = {
@@ -163,9 +165,9 @@ def _choose(asked: NewRedelivery) -> Job:
     pairs = [(name, value) for name, values in given.items() for value in values]
     filters = Filter([*pairs, *(("connection", name) for name in names if name)], FOR_DEAD_LETTERS)
     if asked.held_in:
-        return choosing.held_in(_job(asked.held_in), actor(), filters.connection)
+        return previews.held_in(_job(asked.held_in), actor(), filters.connection)
     if given.keys() - {"connection"}:
-        return choosing.by_filter(filters, Purpose.REDELIVER, actor())
-    return choosing.by_ids(
+        return previews.by_filter(filters, Purpose.REDELIVER, actor())
+    return previews.by_ids(
         pasted_ids(" ".join(asked.ids or [])), filters.connection, Purpose.REDELIVER, actor()
     )

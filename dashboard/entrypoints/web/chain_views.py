@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from flask import get_template_attribute
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from dashboard.core import clock
 from dashboard.core.i18n import _
@@ -123,17 +123,21 @@ def _redelivering(chain: Chain, last: LastTry | None) -> Iterator[Remark]:
 
 def _queued(last: LastTry) -> Markup:
     job, until = last.job, last.rate_limited_until
-    values = {"url": page_of(job), "job": job.id}
+    link = {"url": escape(page_of(job)), "job": job.id}
     if job.state is JobState.PAUSED:
-        text = _('Queued in <a href="%(url)s">job %(job)s</a>, which is paused.')
+        text = _('Queued in <a href="%(url)s">job %(job)s</a>, which is paused.', **link)
     elif until:
-        text = _('Queued in <a href="%(url)s">job %(job)s</a>, which must wait until %(time)s.')
-        values["time"] = get_template_attribute("ui.html", "time")(until, "short")
+        time = get_template_attribute("ui.html", "time")(until, "short")
+        text = _(
+            'Queued in <a href="%(url)s">job %(job)s</a>, which must wait until %(time)s.', time=time, **link
+        )
     elif job.awaiting_list:
-        text = _('Queued in <a href="%(url)s">job %(job)s</a>, which is waiting for the provider’s list.')
+        text = _(
+            'Queued in <a href="%(url)s">job %(job)s</a>, which is waiting for the provider’s list.', **link
+        )
     else:
-        text = _('Queued in <a href="%(url)s">job %(job)s</a>.')
-    return Markup(text) % values
+        text = _('Queued in <a href="%(url)s">job %(job)s</a>.', **link)
+    return Markup(text)
 
 
 def _unconfirmed(chain: Chain, last: LastTry | None) -> Iterator[Remark]:

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.orm import aliased
@@ -28,7 +29,32 @@ from dashboard.mirror.deliveries.tallies import ChainCell
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import UNFINISHED, DeliveryStatus
 
-Member = sa.Row[Any]
+
+class ChainMember(NamedTuple):
+    """One delivery of a chain, with what its state is worked out from."""
+
+    id: int
+    provider_id: str
+    root_id: str | None
+    event_type: str
+    status: DeliveryStatus
+    created_at: datetime
+    failed_at: datetime | None
+    error_id: int | None
+    gone: bool
+    cause: str | None
+    timed_out_earlier: bool
+
+
+class _StoredChain(NamedTuple):
+    provider_id: str
+    head_id: int | None
+    dismissal_id: int | None
+    endpoint_id: int
+    state: ChainState
+    cause: str
+    event_type: str
+
 
 _ids: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
 _connection: sa.BindParameter[int] = sa.bindparam("connection")
@@ -53,7 +79,7 @@ _MEMBERS = (
 _CALLS = sa.select(*table(Operation).c["target", "kind", "state"]).where(
     unindexed(Operation.connection_id) == _connection, Operation.target.in_(_ids), Operation.is_active
 )
-_KNOWN = sa.select(*table(Chain).c["provider_id", "head_id", "dismissal_id", *ChainCell._fields]).where(
+_KNOWN = sa.select(*table(Chain).c[_StoredChain._fields]).where(
     unindexed(Chain.connection_id) == _connection, Chain.provider_id.in_(_ids)
 )
 _ROOTLESS = sa.select(Chain.provider_id).where(
@@ -64,7 +90,7 @@ _ROOTLESS = sa.select(Chain.provider_id).where(
 def state_of(
     statuses: Sequence[DeliveryStatus], calls: Collection[State] = (), dismissed: bool = False
 ) -> ChainState:
-    """`statuses` run from the first delivery to the latest. A redelivery of unknown status may have arrived."""
+    """A chain's state, from its deliveries' statuses, oldest first. An unknown redelivery may have arrived."""
     if DeliveryStatus.DELIVERED in statuses:
         return ChainState.RECOVERED
     if any(status in UNFINISHED for status in statuses) or any(call in UNDER_WAY for call in calls):
@@ -75,13 +101,14 @@ def state_of(
     return ChainState.UNCONFIRMED if in_doubt else ChainState.OPEN
 
 
-def head_of(members: Sequence[Member]) -> Member | None:
+def head_of(members: Sequence[ChainMember]) -> ChainMember | None:
     return next((each for each in reversed(members) if each.status is DeliveryStatus.DEAD_LETTER), None)
 
 
-def members_of(connection_id: int, root_ids: Collection[str]) -> dict[str, list[Member]]:
-    members: defaultdict[str, list[Any]] = defaultdict(list)
-    for member in db.session.execute(_MEMBERS, {"connection": connection_id, "ids": list(root_ids)}):
+def members_of(connection_id: int, root_ids: Collection[str]) -> dict[str, list[ChainMember]]:
+    members: defaultdict[str, list[ChainMember]] = defaultdict(list)
+    rows = db.session.execute(_MEMBERS, {"connection": connection_id, "ids": list(root_ids)})
+    for member in map(ChainMember._make, rows):
         members[member.root_id or member.provider_id].append(member)
     return {root_id: members[root_id] for root_id in root_ids if root_id in members}
 
@@ -123,16 +150,17 @@ def dissolve(endpoint: Endpoint, root_id: str) -> None:
     changed_rows(sa.delete(Chain).filter_by(connection_id=endpoint.connection_id, provider_id=root_id))
 
 
-def _known(endpoint: Endpoint, root_ids: Collection[str]) -> Sequence[sa.Row[Any]]:
+def _known(endpoint: Endpoint, root_ids: Collection[str]) -> list[_StoredChain]:
     if not root_ids:
         return []
-    return db.session.execute(_KNOWN, {"connection": endpoint.connection_id, "ids": list(root_ids)}).all()
+    rows = db.session.execute(_KNOWN, {"connection": endpoint.connection_id, "ids": list(root_ids)})
+    return list(map(_StoredChain._make, rows))
 
 
-def _known_status(member: Member) -> DeliveryStatus:
+def _known_status(member: ChainMember) -> DeliveryStatus:
     if member.gone and member.status in UNFINISHED:
         return DeliveryStatus.UNKNOWN
-    return DeliveryStatus(member.status)
+    return member.status
 
 
 def _cell(chain: Any) -> ChainCell:
@@ -164,7 +192,7 @@ def following(call: Operation) -> Iterator[None]:
 
 
 def _describe_all(
-    endpoint: Endpoint, root_ids: list[str], known: dict[str, sa.Row[Any]]
+    endpoint: Endpoint, root_ids: list[str], known: dict[str, _StoredChain]
 ) -> list[dict[str, Any]]:
     connection = {"connection": endpoint.connection_id}
     members = members_of(endpoint.connection_id, root_ids)
@@ -181,7 +209,9 @@ def _describe_all(
     ]
 
 
-def _describe(members: list[Member], calls: dict[str, State], before: sa.Row[Any] | None) -> dict[str, Any]:
+def _describe(
+    members: list[ChainMember], calls: dict[str, State], before: _StoredChain | None
+) -> dict[str, Any]:
     head = head_of(members)
     head_id = head.id if head else None
     dismissal_id = before.dismissal_id if before and before.head_id == head_id else None

@@ -8,6 +8,7 @@ from dashboard.audit import actions as audit
 from dashboard.audit.models import OUTSIDE, Outcome
 from dashboard.core.database import changed_rows, db, table, unindexed
 from dashboard.ledger import actions as ledger
+from dashboard.ledger import messages
 from dashboard.ledger.models import UNSETTLED, Kind, Operation, State
 from dashboard.mirror.deliveries import chains
 from dashboard.mirror.deliveries.models import Delivery
@@ -45,7 +46,7 @@ def link(endpoint: Endpoint, rows: Sequence[RemoteDelivery]) -> dict[str, str]:
 
 
 def settle(endpoint: Endpoint, rows: Sequence[RemoteDelivery], new: Collection[str]) -> None:
-    """A new redelivery is the outcome of a call of ours whose reply is missing, or someone else's doing."""
+    """Match each new redelivery to a call of ours whose reply is missing, or record it as someone else's."""
     redeliveries = [row for row in rows if row.redelivered_from and row.digest]
     if not redeliveries:
         return
@@ -77,7 +78,7 @@ def _account_for(endpoint: Endpoint, row: RemoteDelivery, calls: list[Operation]
             Kind.REDELIVER,
             row.redelivered_from or "",
             outcome=Outcome.OBSERVED,
-            detail=f"Made {row.id}.",
+            detail=messages.made(row.id),
             connection_id=endpoint.connection_id,
         )
     return None

@@ -5,40 +5,42 @@ import sqlalchemy as sa
 from dashboard.audit import actions as audit
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db, lock
-from dashboard.core.errors import BadInput, Stale, UserError
+from dashboard.core.errors import Stale, UserError
+from dashboard.core.i18n import _
+from dashboard.core.messages import verbatim
 from dashboard.core.seen import UNSEEN, Seen
-from dashboard.core.text import one_line, plural
-from dashboard.mirror.deliveries import chains
+from dashboard.core.text import one_line
+from dashboard.core.transactions import transaction
+from dashboard.mirror.deliveries import chains, dismissals
 from dashboard.mirror.deliveries.models import Chain, ChainState, Dismissal
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.operations.recovery import eligibility, outcomes, queries
+from dashboard.operations.recovery import eligibility, messages, outcomes, queries, transitions
 from dashboard.operations.recovery.models import Item, Job, JobState, Purpose, Stage
 from dashboard.operations.recovery.outcomes import ItemOutcome
 
-MAX_REASON = 500
 
-
+@transaction()
 def dismiss(chain: Chain, reason: str, actor: str, seen: Seen = UNSEEN) -> None:
     lock(Endpoint, chain.endpoint_id)
     if chain.state not in (ChainState.OPEN, ChainState.UNCONFIRMED):
-        raise UserError(f"Not dismissed. {eligibility.BY_STATE[chain.state]}")
+        raise UserError(_("Not dismissed. %(why)s", why=eligibility.BY_STATE[chain.state]))
     last = queries.last_tries([chain]).get(chain.head_id)
-    seen.require("This dead letter", state=chain.state, latest=chain.latest_id, call=last and last.call.id)
+    seen.require(_("This dead letter"), state=chain.state, latest=chain.latest_id, call=last and last.call.id)
     chain.dismissal = dismissal = _dismissal(reason, actor)
     chains.refresh(chain.endpoint, [chain.provider_id])
     audit.record(
         actor,
         "dead_letter.dismiss",
         chain.provider_id,
-        detail=dismissal.reason,
+        detail=verbatim(dismissal.reason),
         connection_id=chain.connection_id,
     )
-    db.session.commit()
 
 
+@transaction()
 def undo(chain: Chain, actor: str, seen: Seen = UNSEEN) -> None:
     lock(Endpoint, chain.endpoint_id)
-    seen.require("This dead letter’s dismissal", state=chain.state, dismissal=chain.dismissal_id)
+    seen.require(_("This dead letter’s dismissal"), state=chain.state, dismissal=chain.dismissal_id)
     if chain.dismissal:
         in_bulk = sa.select(Job.id).filter_by(dismissal_id=chain.dismissal_id)
         item = sa.update(Item).where(Item.job_id.in_(in_bulk), Item.target_id == chain.head_id)
@@ -46,9 +48,9 @@ def undo(chain: Chain, actor: str, seen: Seen = UNSEEN) -> None:
         chain.dismissal = None
         chains.refresh(chain.endpoint, [chain.provider_id])
         audit.record(actor, "dead_letter.undo_dismiss", chain.provider_id, connection_id=chain.connection_id)
-    db.session.commit()
 
 
+@transaction()
 def dismiss_all(job: Job, reason: str, actor: str, seen: Seen = UNSEEN) -> None:
     """Dismiss the chains of a preview that are still as they were. A double click does it once."""
     _lock(job)
@@ -56,12 +58,16 @@ def dismiss_all(job: Job, reason: str, actor: str, seen: Seen = UNSEEN) -> None:
         if job.state is JobState.DONE and (earlier.actor, earlier.reason) == (actor, one_line(reason)):
             return
         raise Stale(
-            f"{earlier.actor} has already used this preview, with the reason “{earlier.reason}”."
-            " Your request changed nothing."
+            _(
+                "%(actor)s has already used this preview, with the reason “%(reason)s”."
+                " Your request changed nothing.",
+                actor=earlier.actor,
+                reason=earlier.reason,
+            )
         )
     if not job.total:
-        raise UserError(f"Nothing can be dismissed. {queries.first_omission(job)}")
-    seen.require("The preview", total=job.total)
+        raise UserError(_("Nothing can be dismissed. %(why)s", why=queries.first_omission(job)))
+    seen.require(_("The preview"), total=job.total)
     job.dismissal = dismissal = _dismissal(reason, actor)
     job.state, job.actor, job.started_at, job.finished_at = JobState.DONE, actor, dismissal.at, dismissal.at
     still_open = [_chosen(job), Chain.state == ChainState.OPEN]
@@ -70,20 +76,19 @@ def dismiss_all(job: Job, reason: str, actor: str, seen: Seen = UNSEEN) -> None:
     dismissed = sa.exists().where(Chain.head_id == Item.target_id, Chain.dismissal_id == dismissal.id)
     changed_rows(items.where(dismissed).values(stage=Stage.CLOSED))
     changed_rows(
-        items.filter_by(stage=Stage.CHOSEN).values(stage=Stage.SKIPPED, note="It changed after the preview.")
+        items.filter_by(stage=Stage.CHOSEN).values(stage=Stage.SKIPPED, note=messages.changed_after_preview())
     )
-    detail = f"{plural(count, 'dead letter')}: {dismissal.reason}"
-    audit.record(
-        actor, "dead_letter.dismiss", f"job {job.id}", detail=detail, connection_id=job.connection_id
-    )
-    db.session.commit()
+    transitions.record(job, actor, "dead_letter.dismiss", messages.dismissed_in_bulk(count, dismissal.reason))
 
 
+@transaction()
 def undo_all(job: Job, actor: str, seen: Seen = UNSEEN) -> None:
     """Reopen the chains that are still dismissed by this job."""
     _lock(job)
     seen.require(
-        f"Job {job.id}", state=job.state, dismissed=outcomes.progress(job).fates[ItemOutcome.DISMISSED]
+        _("Job %(job)s", job=job.id),
+        state=job.state,
+        dismissed=outcomes.progress(job).counts[ItemOutcome.DISMISSED],
     )
     if job.state is not JobState.DONE:
         return
@@ -101,12 +106,8 @@ def undo_all(job: Job, actor: str, seen: Seen = UNSEEN) -> None:
             job_endpoint.endpoint,
             [root_id for key, root_id in redelivered if key == job_endpoint.endpoint_id],
         )
-    job.state, job.note = JobState.CANCELLED, f"Undone by {actor}."
-    detail = plural(count, "dead letter")
-    audit.record(
-        actor, "dead_letter.undo_dismiss", f"job {job.id}", detail=detail, connection_id=job.connection_id
-    )
-    db.session.commit()
+    job.state, job.note = JobState.CANCELLED, messages.undone_by(actor)
+    transitions.record(job, actor, "dead_letter.undo_dismiss", messages.dead_letters(count))
 
 
 def _chosen(job: Job) -> sa.ColumnElement[bool]:
@@ -115,15 +116,13 @@ def _chosen(job: Job) -> sa.ColumnElement[bool]:
 
 def _lock(job: Job) -> None:
     if job.purpose is not Purpose.DISMISS:
-        raise UserError("That job is a redelivery.")
+        raise UserError(_("That job is not a dismissal."))
     for endpoint_id in [job_endpoint.endpoint_id for job_endpoint in job.job_endpoints]:
         lock(Endpoint, endpoint_id)
 
 
 def _dismissal(reason: str, actor: str) -> Dismissal:
-    reason = one_line(reason)
-    if not 0 < len(reason) <= MAX_REASON:
-        raise BadInput(f"Give a reason, of at most {MAX_REASON} characters.")
+    reason = dismissals.read_reason(reason)
     db.session.add(dismissal := Dismissal(actor=actor, reason=reason, at=clock.now()))
     db.session.flush()
     return dismissal

@@ -1,44 +1,77 @@
-"""Why a chain cannot be redelivered or dismissed."""
+"""Why a chain cannot be sent or dismissed."""
 
+from dashboard.core.errors import UserError
+from dashboard.core.messages import Message
+from dashboard.mirror.connections.clients import require_writable
+from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.models import Chain, ChainState
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.operations.recovery.models import Purpose
-from dashboard.providers.values import EndpointStatus
+from dashboard.operations.recovery import messages
+from dashboard.operations.recovery.models import Item, Purpose
+from dashboard.operations.recovery.senders import SENDERS
+from dashboard.providers.messages import cannot
 
 BY_STATE = {
-    ChainState.REDELIVERING: "A redelivery is already queued or under way.",
-    ChainState.UNCONFIRMED: "An earlier redelivery is unconfirmed, so a person must decide.",
-    ChainState.RECOVERED: "It has been delivered.",
-    ChainState.DISMISSED: "It was dismissed.",
+    ChainState.REDELIVERING: messages.under_way(),
+    ChainState.UNCONFIRMED: messages.unconfirmed(),
+    ChainState.RECOVERED: messages.recovered(),
+    ChainState.DISMISSED: messages.dismissed(),
 }
-NO_HEAD = "The provider no longer lists it as a dead letter."
-OVERTAKEN = "It was redelivered meanwhile, and failed again."
-UNLISTED = "No longer in the provider’s list, so an earlier redelivery could be hidden."
-NEWER_UNLISTED = "The provider’s list lacks newer deliveries, so an earlier redelivery could be hidden."
 
 
-def obstacle(purpose: Purpose, state: ChainState, has_head: bool, endpoint: Endpoint) -> str | None:
+def obstacle(purpose: Purpose, state: ChainState, has_head: bool, endpoint: Endpoint) -> Message | None:
+    """Why a chain cannot be part of a job."""
     if state is not ChainState.OPEN:
         return BY_STATE[state]
-    if not has_head:
-        return NO_HEAD
-    return endpoint_obstacle(endpoint) if purpose is Purpose.REDELIVER else None
+    return endpoint_obstacle(purpose, endpoint) if has_head else messages.no_longer_dead()
 
 
-def endpoint_obstacle(endpoint: Endpoint) -> str | None:
-    if endpoint.status is EndpointStatus.INACTIVE:
-        return "Its endpoint is inactive, and a redelivery can only go to the same endpoint."
-    return None if endpoint.active else f"Its endpoint’s status is {endpoint.status}."
+def item_obstacle(
+    purpose: Purpose, item: Item, state: ChainState, head_id: int | None, endpoint: Endpoint
+) -> Message | None:
+    """Why an item cannot be sent, given what its chain has become since it was chosen."""
+    found = obstacle(purpose, state, head_id is not None, endpoint)
+    return found or (messages.overtaken() if head_id != item.target_id else None)
 
 
-def accepts(endpoint: Endpoint) -> bool:
-    return not (endpoint_obstacle(endpoint) or endpoint.connection.why_read_only)
+def endpoint_obstacle(purpose: Purpose, endpoint: Endpoint) -> Message | None:
+    return SENDERS[purpose].obstacle(endpoint) if purpose in SENDERS else None
+
+
+def require_capable(purpose: Purpose, connection: Connection) -> None:
+    if reason := _missing_capability(purpose, connection):
+        raise UserError(reason)
+
+
+def require_sendable(purpose: Purpose, connection: Connection) -> None:
+    require_capable(purpose, connection)
+    require_writable(connection)
+
+
+def why_not_send_on(connection: Connection, purpose: Purpose = Purpose.REDELIVER) -> str | None:
+    return _in_words(_missing_capability(purpose, connection) or connection.why_read_only)
 
 
 def why_not_send_to(endpoint: Endpoint) -> str | None:
-    return endpoint_obstacle(endpoint) or endpoint.connection.why_read_only
+    """Why none of its dead letters can be redelivered."""
+    return _in_words(endpoint_obstacle(Purpose.REDELIVER, endpoint)) or why_not_send_on(endpoint.connection)
 
 
 def why_not_redeliver(chain: Chain) -> str | None:
     found = obstacle(Purpose.REDELIVER, chain.state, chain.head_id is not None, chain.endpoint)
-    return found or chain.endpoint.connection.why_read_only
+    return _in_words(found) or why_not_send_on(chain.endpoint.connection)
+
+
+def accepts(endpoint: Endpoint) -> bool:
+    """Whether to offer a redelivery to it."""
+    return why_not_send_to(endpoint) is None
+
+
+def _missing_capability(purpose: Purpose, connection: Connection) -> Message | None:
+    if purpose in SENDERS and not connection.can(needed := SENDERS[purpose].capability):
+        return cannot(connection.profile.label, needed)
+    return None
+
+
+def _in_words(reason: Message | str | None) -> str | None:
+    return str(reason) if reason else None

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core.database import Model, table
+from dashboard.core.messages import Message
 from dashboard.ledger.models import Operation
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.models import Delivery, Dismissal
@@ -51,15 +52,15 @@ class Job(Model):
     connection_id: Mapped[int] = mapped_column(sa.ForeignKey("connections.id"))
     purpose: Mapped[Purpose]
     state: Mapped[JobState] = mapped_column(default=JobState.PREVIEW, index=True)
-    scope: Mapped[str]
-    """How the dead letters were chosen, in words."""
+    scope: Mapped[Message]
+    """How the dead letters were chosen."""
     total: Mapped[int] = mapped_column(default=0)
     actor: Mapped[str]
     per_second: Mapped[float] = mapped_column(sa.Double, default=DEFAULT_PACE)
     braking: Mapped[bool] = mapped_column(default=True)
     halt: Mapped[Halt | None]
-    note: Mapped[str | None]
-    """Why it paused or was cancelled, in words."""
+    note: Mapped[Message | None]
+    """Why it paused or was cancelled."""
     created_at: Mapped[datetime] = mapped_column(index=True)
     started_at: Mapped[datetime | None]
     resumes: Mapped[int] = mapped_column(default=0)
@@ -71,7 +72,7 @@ class Job(Model):
     overridden_by: Mapped[str | None]
     """Who accepted sending what the provider's list does not vouch for. Resuming the job ends that."""
     awaiting_list: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
-    """It sends nothing until the provider's list shows a recent redelivery."""
+    """Its sender is not ready: it is waiting for the provider's list to show a recent redelivery."""
 
     connection: Mapped[Connection] = relationship()
     dismissal: Mapped[Dismissal | None] = relationship()
@@ -135,7 +136,7 @@ class Item(Model):
     timed_out: Mapped[bool]
     stage: Mapped[Stage] = mapped_column(default=Stage.CHOSEN)
     canary: Mapped[bool] = mapped_column(default=False)
-    note: Mapped[str | None]
+    note: Mapped[Message | None]
     operation_id: Mapped[int | None] = mapped_column(sa.ForeignKey("operations.id"), index=True)
 
     target: Mapped[Delivery] = relationship()
@@ -152,7 +153,7 @@ class Item(Model):
     def reason(self) -> str | None:
         """Why it was not delivered, or may not have been."""
         if found := self.note or (self.operation and self.operation.error):
-            return found
+            return str(found)
         return self.made.error.text if self.made and self.made.failed_at and self.made.error else None
 
 
@@ -163,8 +164,8 @@ class Omission(Model):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     job_id: Mapped[int] = mapped_column(sa.ForeignKey("jobs.id", ondelete="CASCADE"), index=True)
-    subject: Mapped[str]
+    subject: Mapped[Message]
     """An id as it was given, or a number of dead letters."""
-    reason: Mapped[str]
+    reason: Mapped[Message]
     size: Mapped[int] = mapped_column(default=1, server_default="1")
     """How many ids or dead letters were asked for and will be missed. It is 0 for words that are not ids."""

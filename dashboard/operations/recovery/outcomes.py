@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
-from functools import cached_property
 
 import sqlalchemy as sa
 from sqlalchemy.orm import aliased, contains_eager, joinedload
@@ -13,7 +12,7 @@ from sqlalchemy.orm import aliased, contains_eager, joinedload
 from dashboard import settings
 from dashboard.core.database import BATCH, db
 from dashboard.ledger.models import Operation, State
-from dashboard.mirror.deliveries import dead_letters
+from dashboard.mirror.deliveries import lookup
 from dashboard.mirror.deliveries.models import OWED, Chain, ChainState, Delivery, ErrorText
 from dashboard.operations.recovery import queries
 from dashboard.operations.recovery.models import (
@@ -79,33 +78,33 @@ class JobOutcome(StrEnum):
 @dataclass
 class Progress:
     job: Job
-    fates: Counter[ItemOutcome] = field(default_factory=Counter)
+    counts: Counter[ItemOutcome] = field(default_factory=Counter)
     reasons: dict[ItemOutcome, str] = field(default_factory=dict)
-    """For each fate that has any, the reason of one of its items."""
+    """For each outcome that has any, the reason of one of its items."""
     left_out: int = 0
+    rate_limited_until: datetime | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.rate_limited_until = queries.rate_limited_until(self.job)
 
     @property
     def sent(self) -> int:
-        return sum(self.fates[fate] for fate in SENT)
+        return sum(self.counts[each] for each in SENT)
 
     @property
     def time_left(self) -> timedelta:
-        return time_for(self.fates[ItemOutcome.QUEUED], self.job.per_second)
+        return time_for(self.counts[ItemOutcome.QUEUED], self.job.per_second)
 
     @property
     def problem(self) -> str | None:
-        return next((self.reasons[fate] for fate in TROUBLED if fate in self.reasons), None)
-
-    @cached_property
-    def rate_limited_until(self) -> datetime | None:
-        return queries.rate_limited_until(self.job)
+        return next((self.reasons[each] for each in TROUBLED if each in self.reasons), None)
 
     @property
     def outcome(self) -> JobOutcome:
-        job, fates = self.job, self.fates
+        job, counts = self.job, self.counts
         if job.purpose is Purpose.DISMISS:
             if job.state is JobState.CANCELLED or (
-                fates[ItemOutcome.UNDONE] and not fates[ItemOutcome.DISMISSED]
+                counts[ItemOutcome.UNDONE] and not counts[ItemOutcome.DISMISSED]
             ):
                 return JobOutcome.UNDONE
             return self._if_all(JobOutcome.DISMISSED, ItemOutcome.DISMISSED) or JobOutcome.INCOMPLETE
@@ -118,18 +117,20 @@ class Progress:
             or self._if_all(JobOutcome.SENT, ItemOutcome.RECOVERED, ItemOutcome.AWAITED)
             or (
                 JobOutcome.INCOMPLETE
-                if self.sent or fates[ItemOutcome.UNCONFIRMED]
+                if self.sent or counts[ItemOutcome.UNCONFIRMED]
                 else JobOutcome.NOTHING_SENT
             )
         )
 
-    def _if_all(self, outcome: JobOutcome, *fates: ItemOutcome) -> JobOutcome | None:
-        """The outcome, if everything that was asked for has one of these fates."""
-        return outcome if sum(self.fates[fate] for fate in fates) == self.job.total + self.left_out else None
+    def _if_all(self, outcome: JobOutcome, *wanted: ItemOutcome) -> JobOutcome | None:
+        """The outcome, if everything that was asked for has one of the wanted outcomes."""
+        return (
+            outcome if sum(self.counts[each] for each in wanted) == self.job.total + self.left_out else None
+        )
 
 
 def time_for(count: int, per_second: float) -> timedelta:
-    """Each redelivery takes two requests of the budget: one to send it, and one to see its outcome."""
+    """How long that many take. Each needs two requests of the budget: to send it, and to see its outcome."""
     return timedelta(seconds=count / min(per_second, settings.current().requests_per_second / 2))
 
 
@@ -140,7 +141,7 @@ _STILL_DISMISSED = sa.exists().where(
     Chain.dismissal_id == Job.dismissal_id,
     Chain.state == ChainState.DISMISSED,
 )
-_FATE = sa.case(
+_OUTCOME = sa.case(
     (Item.stage.in_(UNSENT), ItemOutcome.QUEUED.value),
     (Item.stage == Stage.SKIPPED, ItemOutcome.SKIPPED.value),
     (Item.stage == Stage.CANCELLED, ItemOutcome.CANCELLED.value),
@@ -161,8 +162,9 @@ _FATE = sa.case(
     (_made.failed_at.is_not(None), ItemOutcome.RETRYING.value),
     else_=ItemOutcome.AWAITED.value,
 )
-_REASON = sa.func.coalesce(Item.note, Operation.error, ErrorText.text)
-_OUTCOMES = (
+_REASONS = (sa.func.max(sa.func.coalesce(Item.note, Operation.error)), sa.func.max(ErrorText.text))
+"""Ours and the receiver's. They stay apart, so that a receiver's text is never read as a message."""
+_WITH_CALLS = (
     sa.outerjoin(Item, Operation)
     .outerjoin(_made, made_by_call(_made))
     .outerjoin(ErrorText, (ErrorText.id == _made.error_id) & _made.failed_at.is_not(None))
@@ -176,15 +178,15 @@ def progress(job: Job) -> Progress:
 def progress_of(jobs: Collection[Job]) -> list[Progress]:
     found = {job.id: Progress(job) for job in jobs}
     counts = db.session.execute(
-        sa.select(Item.job_id, _FATE.label("fate"), sa.func.count(), sa.func.max(_REASON))
-        .select_from(_OUTCOMES)
+        sa.select(Item.job_id, _OUTCOME.label("outcome"), sa.func.count(), *_REASONS)
+        .select_from(_WITH_CALLS)
         .where(Item.job_id.in_(found))
-        .group_by(Item.job_id, "fate")
+        .group_by(Item.job_id, "outcome")
     )
-    for job_id, fate, count, reason in counts:
-        found[job_id].fates[ItemOutcome(fate)] = count
-        if reason:
-            found[job_id].reasons[ItemOutcome(fate)] = reason
+    for job_id, outcome, count, ours, theirs in counts:
+        found[job_id].counts[ItemOutcome(outcome)] = count
+        if reason := ours or theirs:
+            found[job_id].reasons[ItemOutcome(outcome)] = str(reason)
     omitted = sa.select(Omission.job_id, sa.func.sum(Omission.size)).where(Omission.job_id.in_(found))
     for job_id, size in db.session.execute(omitted.group_by(Omission.job_id)):
         found[job_id].left_out = size
@@ -192,27 +194,24 @@ def progress_of(jobs: Collection[Job]) -> list[Progress]:
 
 
 def items(
-    job: Job, fates: Collection[ItemOutcome], limit: int | None = None
+    job: Job, wanted: Collection[ItemOutcome], limit: int | None = None
 ) -> Iterator[tuple[Item, ItemOutcome]]:
     rows = db.session.execute(
-        sa.select(Item, _FATE)
-        .select_from(_OUTCOMES)
+        sa.select(Item, _OUTCOME)
+        .select_from(_WITH_CALLS)
         .options(joinedload(Item.target), contains_eager(Item.operation))
         .options(contains_eager(Item.made.of_type(_made)))
-        .where(Item.job_id == job.id, _FATE.in_([fate.value for fate in fates]))
+        .where(Item.job_id == job.id, _OUTCOME.in_([each.value for each in wanted]))
         .order_by(Item.occurred_at)
         .limit(limit)
         .execution_options(yield_per=BATCH)
     )
-    return ((item, ItemOutcome(fate)) for item, fate in rows)
+    return ((item, ItemOutcome(each)) for item, each in rows)
 
 
-def still_owed(job: Job) -> int:
-    """Of the job's chains, whatever has happened to them since."""
+def count_unresolved(job: Job) -> int:
+    """How many of the job's chains are unresolved, whatever has happened to them since."""
     query = (
-        sa.select(sa.func.count())
-        .select_from(Item)
-        .join(Delivery)
-        .join(Chain, dead_letters.contains(Delivery))
+        sa.select(sa.func.count()).select_from(Item).join(Delivery).join(Chain, lookup.in_its_chain(Delivery))
     )
     return db.session.scalar(query.where(Item.job_id == job.id, Chain.state.in_(OWED))) or 0

@@ -9,16 +9,18 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import batches, changed_rows, db, table, unindexed
 from dashboard.core.errors import BadInput, NotFound, UserError
-from dashboard.core.text import clip, plural
+from dashboard.core.i18n import _, listed, ngettext, number
+from dashboard.core.messages import Message, verbatim
+from dashboard.core.text import clip
 from dashboard.core.transactions import transaction
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import dead_letters
-from dashboard.mirror.deliveries.descriptions import describe_filter
+from dashboard.mirror.deliveries.descriptions import filter_message
 from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.deliveries.models import Chain, ChainState
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.operations.recovery import eligibility, pasting
+from dashboard.operations.recovery import eligibility, messages, pasting
 from dashboard.operations.recovery.models import (
     UNFINISHED,
     Item,
@@ -33,93 +35,90 @@ from dashboard.operations.recovery.models import (
 LIFETIME = timedelta(hours=24)
 MOST = 1_000_000
 FEW_WORDS = 5
-TOO_MANY = f"A job takes at most {MOST:,} dead letters. Choose fewer."
-NOTHING = "Nothing was chosen. An empty choice never means everything."
 NAMED_IN_AN_ERROR = 10
 
 
-class LeftOut(NamedTuple):
-    subject: str
-    reason: str
+class NewOmission(NamedTuple):
+    subject: Message
+    reason: Message
     size: int = 1
 
 
+@transaction()
 def by_filter(filters: Filter, purpose: Purpose, actor: str) -> Job:
     conditions = dead_letters.conditions(filters)
     group = (Chain.endpoint_id, Chain.state, Chain.head_id.is_not(None))
     groups = db.session.execute(sa.select(*group, sa.func.count()).where(*conditions).group_by(*group)).all()
     if not groups:
-        raise NotFound("No dead letter matches that filter.")
-    if sum(row[3] for row in groups) > MOST:
-        raise BadInput(TOO_MANY)
+        raise NotFound(_("No dead letter matches that filter."))
+    _require_within_limit(sum(row[3] for row in groups))
     by_id = {endpoint.id: endpoint for endpoint in filters.endpoints}
-    job = _new(
-        _one_connection({by_id[row[0]].connection_id for row in groups}), purpose, _describe(filters), actor
-    )
+    connection = _one_connection({by_id[row[0]].connection_id for row in groups})
+    job = _new(connection, purpose, messages.scope_filter(filter_message(filters)), actor)
     _freeze(job, conditions)
     _omit(
         job,
         [
-            LeftOut(f"{plural(count, 'dead letter')} of {by_id[endpoint_id].label}", reason, count)
+            NewOmission(messages.dead_letters_of(count, by_id[endpoint_id].label), reason, count)
             for endpoint_id, state, has_head, count in groups
             if (reason := eligibility.obstacle(purpose, state, has_head, by_id[endpoint_id]))
         ],
     )
-    return _seal(job)
+    return _with_endpoints(job)
 
 
+@transaction()
 def by_ids(words: Sequence[str], connection: Connection | None, purpose: Purpose, actor: str) -> Job:
     """An id may be that of any delivery in a chain, whole or short. Other words may stand among the ids."""
     if not words:
-        raise BadInput(NOTHING)
-    if len(words) > MOST:
-        raise BadInput(TOO_MANY)
+        raise BadInput(_("Nothing was chosen. An empty choice never means everything."))
+    _require_within_limit(len(words))
     paste = pasting.read(words, connection)
-    unusable = [LeftOut(clip(word, 80), reason) for word, reason in paste.unusable.items()]
-    unusable.sort(key=lambda each: each.subject.isdigit())  # Eight digits are more often an order's number.
+    # A word of digits alone is more often an order's number, so those go last.
+    unusable = [_omit_word(word, paste.unusable[word]) for word in sorted(paste.unusable, key=str.isdigit)]
     if not paste.chains:
         raise NotFound(_nothing_found(unusable or _other_words(paste.other_words)))
-    scope = plural(len(paste.chains) + len(unusable), "chosen id")
+    scope = messages.scope_ids(len(paste.chains) + len(unusable))
     job = _new(_one_connection(paste.connection_ids), purpose, scope, actor)
-    reasons: dict[int | None, str | None] = {None: "It is not a dead letter."}
+    reasons: dict[int | None, Message | None] = {None: messages.not_a_dead_letter()}
     for batch in batches({key for key in paste.chains.values() if key}):
         _freeze(job, [Chain.id.in_(batch)])
         reasons |= _obstacles(job, batch)
-    blocked = [LeftOut(word, reason) for word, key in paste.chains.items() if (reason := reasons[key])]
+    blocked = [_omit_word(word, reason) for word, key in paste.chains.items() if (reason := reasons[key])]
     _omit(job, [*unusable, *blocked, *_other_words(paste.other_words)])
-    return _seal(job)
+    return _with_endpoints(job)
 
 
+@transaction()
 def held_in(earlier: Job, actor: str, connection: Connection | None = None) -> Job:
     """What a job held back, less whatever has changed since. The set is fixed once that job has ended."""
     if connection not in (None, earlier.connection):
-        raise BadInput(f"Job {earlier.id} belongs to {earlier.connection.name}.")
+        name = earlier.connection.name
+        raise BadInput(_("Job %(job)s belongs to %(connection)s.", job=earlier.id, connection=name))
     if earlier.state in UNFINISHED:
-        raise UserError(f"Job {earlier.id} is still {earlier.state}. Let it end, or cancel it, first.")
+        raise UserError(_("Job %(job)s has not ended. Let it end, or cancel it, first.", job=earlier.id))
     held = sa.select(Item.target_id).filter_by(job_id=earlier.id, stage=Stage.HELD)
     size = db.session.scalar(sa.select(sa.func.count()).select_from(held.subquery()))
     if not size:
-        raise NotFound(f"Job {earlier.id} held nothing back.")
-    job = _new(earlier.connection_id, Purpose.REDELIVER, f"Held back by job {earlier.id}", actor)
+        raise NotFound(_("Job %(job)s held nothing back.", job=earlier.id))
+    job = _new(earlier.connection, earlier.purpose, messages.scope_held(earlier.id), actor)
     job.held_in, job.per_second = earlier.id, earlier.per_second
     _freeze(job, [Chain.head_id.in_(held)])
     if changed := size - job.total:
-        reason = f"Redelivered, dismissed or otherwise changed since job {earlier.id}."
-        _omit(job, [LeftOut(plural(changed, "dead letter"), reason, size=0)])
-    return _seal(job)
+        _omit(job, [NewOmission(messages.dead_letters(changed), messages.changed_since_job(earlier.id), 0)])
+    return _with_endpoints(job)
 
 
-def one(chain: Chain, actor: str) -> Job:
-    """A job of one, within the caller's transaction."""
-    job = _new(chain.connection_id, Purpose.REDELIVER, f"Dead letter {chain.provider_id}", actor)
+def add_job_of_one(chain: Chain, actor: str) -> Job:
+    """Joins the caller's transaction."""
+    job = _new(chain.endpoint.connection, Purpose.REDELIVER, messages.scope_one(chain.provider_id), actor)
     _freeze(job, [Chain.id == chain.id])
-    _add_endpoints(job)
-    return job
+    return _with_endpoints(job)
 
 
+@transaction()
 def discard(job: Job) -> None:
     db.session.delete(job)
-    db.session.commit()
 
 
 @transaction()
@@ -128,29 +127,41 @@ def drop_expired() -> None:
     changed_rows(sa.delete(Job).where(Job.state == JobState.PREVIEW, Job.created_at < clock.now() - LIFETIME))
 
 
-def _other_words(words: Sequence[str]) -> list[LeftOut]:
-    """The other columns of a pasted sheet would bury the ids that cannot be used."""
+def _require_within_limit(count: int) -> None:
+    if count > MOST:
+        raise BadInput(_("A job takes at most %(most)s dead letters. Choose fewer.", most=number(MOST)))
+
+
+def _omit_word(word: str, reason: Message, size: int = 1) -> NewOmission:
+    return NewOmission(verbatim(clip(word, 80)), reason, size)
+
+
+def _other_words(words: Sequence[str]) -> list[NewOmission]:
+    """Names a few, and sums up many: the other columns of a sheet would bury the ids that cannot be used."""
     if len(words) <= FEW_WORDS:
-        return [LeftOut(clip(word, 80), pasting.UNKNOWN, size=0) for word in words]
-    subject = f"{plural(len(words), 'other word')}, such as “{clip(words[0], 40)}”"
-    return [LeftOut(subject, "They are not ids.", size=0)]
+        return [_omit_word(word, pasting.UNKNOWN, size=0) for word in words]
+    return [NewOmission(messages.other_words(len(words), clip(words[0], 40)), messages.not_ids(), size=0)]
 
 
-def _nothing_found(unusable: Sequence[LeftOut]) -> str:
-    named = " ".join(f"{each.subject}: {each.reason}" for each in unusable[:NAMED_IN_AN_ERROR])
-    more = len(unusable) - NAMED_IN_AN_ERROR
-    return f"No id can be used. {named}" + (f" And {more:,} more." if more > 0 else "")
+def _nothing_found(unusable: Sequence[NewOmission]) -> str:
+    sentences = [_("No id can be used.")]
+    sentences += [f"{each.subject}: {each.reason}" for each in unusable[:NAMED_IN_AN_ERROR]]
+    if (more := len(unusable) - NAMED_IN_AN_ERROR) > 0:
+        sentences.append(ngettext("There is %(num)s more.", "There are %(num)s more.", more))
+    return " ".join(sentences)
 
 
-def _one_connection(connection_ids: Collection[int]) -> int:
-    if len(connection_ids) > 1:
-        names = " and ".join(sorted(db.session.get_one(Connection, key).name for key in connection_ids))
-        raise BadInput(f"That would span {names}. Choose one connection.")
-    return next(iter(connection_ids))
+def _one_connection(connection_ids: Collection[int]) -> Connection:
+    found = [db.session.get_one(Connection, key) for key in connection_ids]
+    if len(found) > 1:
+        names = listed(sorted(each.name for each in found))
+        raise BadInput(_("That would span %(connections)s. Choose one connection.", connections=names))
+    return found[0]
 
 
-def _new(connection_id: int, purpose: Purpose, scope: str, actor: str) -> Job:
-    job = Job(connection_id=connection_id, purpose=purpose, scope=scope, actor=actor, created_at=clock.now())
+def _new(connection: Connection, purpose: Purpose, scope: Message, actor: str) -> Job:
+    eligibility.require_capable(purpose, connection)
+    job = Job(connection_id=connection.id, purpose=purpose, scope=scope, actor=actor, created_at=clock.now())
     db.session.add(job)
     db.session.flush()
     return job
@@ -160,7 +171,7 @@ def _freeze(job: Job, conditions: list[sa.ColumnElement[bool]]) -> None:
     usable = [
         endpoint.id
         for endpoint in endpoints.list_endpoints(job.connection)
-        if not eligibility.obstacle(job.purpose, ChainState.OPEN, True, endpoint)
+        if not eligibility.endpoint_obstacle(job.purpose, endpoint)
     ]
     columns = {
         "job_id": sa.literal(job.id),
@@ -181,7 +192,7 @@ def _freeze(job: Job, conditions: list[sa.ColumnElement[bool]]) -> None:
     job.total += changed_rows(table(Item).insert().from_select(list(columns), chosen))
 
 
-def _obstacles(job: Job, keys: list[int]) -> dict[int | None, str | None]:
+def _obstacles(job: Job, keys: list[int]) -> dict[int | None, Message | None]:
     rows = db.session.execute(
         sa.select(Chain.id, Chain.state, Chain.head_id, Endpoint)
         .join(Chain.endpoint)
@@ -193,23 +204,13 @@ def _obstacles(job: Job, keys: list[int]) -> dict[int | None, str | None]:
     }
 
 
-def _omit(job: Job, omissions: list[LeftOut]) -> None:
+def _omit(job: Job, omissions: list[NewOmission]) -> None:
     if omissions:
         rows = [{"job_id": job.id, **each._asdict()} for each in omissions]
         db.session.execute(table(Omission).insert(), rows)
 
 
-def _add_endpoints(job: Job) -> None:
+def _with_endpoints(job: Job) -> Job:
     endpoint_ids = db.session.scalars(sa.select(Item.endpoint_id).filter_by(job_id=job.id).distinct())
     job.job_endpoints = [JobEndpoint(endpoint_id=endpoint_id) for endpoint_id in endpoint_ids.all()]
-
-
-def _seal(job: Job) -> Job:
-    _add_endpoints(job)
-    db.session.commit()
     return job
-
-
-def _describe(filters: Filter) -> str:
-    words = describe_filter(filters)
-    return f"Dead letters {words}" if words else "All unresolved dead letters"

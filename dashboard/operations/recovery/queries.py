@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from dashboard.core.database import db
 from dashboard.core.errors import NotFound
+from dashboard.core.i18n import _
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.ledger.models import Operation, State
 from dashboard.mirror.connections.models import Budget, Connection
@@ -54,7 +55,7 @@ class LastTry(NamedTuple):
 def get(job_id: int) -> Job:
     if job := db.session.get(Job, job_id):
         return job
-    raise NotFound(f"There is no job {job_id}. A preview that is not started is kept for a day.")
+    raise NotFound(_("There is no job %(job)s. A preview that is not started is kept for a day.", job=job_id))
 
 
 def page(connection: Connection | None, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Job]:
@@ -152,7 +153,7 @@ def last_tries(chains: Collection[Chain]) -> dict[int | None, LastTry]:
         sa.select(Operation, Job, Item.stage)
         .join(Item, Item.operation_id == Operation.id)
         .join(Job, Job.id == Item.job_id)
-        .where(Operation.target.in_([target for _, target in heads]))
+        .where(Operation.target.in_([target for _connection_id, target in heads]))
         .order_by(Operation.id)
     ).all()
     waits = {job: rate_limited_until(job) for job in {job for _call, job, _stage in rows}}

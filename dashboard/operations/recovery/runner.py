@@ -1,4 +1,7 @@
-"""Runs a job, for the worker or the command line: canaries first, then the rest at the chosen pace."""
+"""Runs a job, for the worker or the command line: canaries first, then the rest at the chosen pace.
+
+How an item is sent is up to the `Sender` of the job's purpose.
+"""
 
 import time
 from collections.abc import Callable
@@ -9,20 +12,29 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db
 from dashboard.core.errors import UserError
-from dashboard.core.i18n import duration
 from dashboard.core.leases import Lease, try_lease
+from dashboard.core.transactions import stop_reading, transaction
+from dashboard.ledger import crashes
 from dashboard.ledger.models import Operation, State
-from dashboard.mirror.connections.clients import provider_for
-from dashboard.operations.recovery import actions, brake, eligibility, queries, queue, upkeep
-from dashboard.operations.recovery.following import follow
+from dashboard.mirror.deliveries import chains
+from dashboard.operations.recovery import (
+    brake,
+    eligibility,
+    first_outcomes,
+    intents,
+    messages,
+    queries,
+    sending,
+    transitions,
+)
 from dashboard.operations.recovery.models import UNSENT, Halt, Item, Job, JobEndpoint, JobState, Stage
-from dashboard.operations.recovery.preflight import Preflight, Trust
-from dashboard.operations.recovery.sending import Sender
+from dashboard.operations.recovery.sender import Sender
+from dashboard.operations.recovery.senders import SENDERS
 from dashboard.providers.errors import RateLimited
 
 FOLLOW_SECONDS = 1.0
 SHORTEST_WAIT, LONGEST_WAIT = 0.02, 1.0
-LIST_WAIT = 0.2
+SENDER_WAIT = 0.2
 LAST_OUTCOMES_SECONDS = 5.0
 """How long a job that has sent everything waits for outcomes. After that, sync follows them."""
 PATIENCE = timedelta(minutes=5)
@@ -38,7 +50,7 @@ _UNTESTED = sa.select(JobEndpoint.endpoint_id).where(
 
 
 def run(job_id: int, on_step: Callable[[], None] = lambda: None) -> None:
-    """Returns when the job stops, when the provider asks for a long wait, or at once if another has it."""
+    """Run a job until it stops, or the provider asks for a long wait. Returns at once if another process has it."""
     with try_lease(f"job:{job_id}") as lease:
         if lease is None:
             return
@@ -46,40 +58,44 @@ def run(job_id: int, on_step: Callable[[], None] = lambda: None) -> None:
         try:
             _send_all(job, lease, on_step)
         except RateLimited:
-            db.session.rollback()
+            stop_reading()
         except UserError as refusal:
-            db.session.rollback()
-            actions.halt(job, Halt.PROVIDER, str(refusal))
+            with transaction():
+                transitions.halt(job, Halt.PROVIDER, refusal.message)
         if job.state is JobState.CANCELLED:
-            queue.release(job)
+            intents.release(job)
 
 
 def _send_all(job: Job, lease: Lease, on_step: Callable[[], None]) -> None:
-    while queue.enlist_batch(job):
-        db.session.commit()
+    while _record_intents(job):
         lease.keep()
-    _leave_inactive_endpoints(job)
-    if job.state is not JobState.RUNNING:
-        return
-    with provider_for(job.connection, lease) as provider:
-        runner = Runner(job, Sender(job, provider, lease, Preflight(provider, lease)))
-        while runner.step():
-            lease.keep()
-            on_step()
+    _leave_unusable_endpoints(job)
+    while job.state is JobState.RUNNING:
+        with SENDERS[job.purpose].open(job, lease) as sender:
+            runner = Runner(job, sender)
+            while runner.step():
+                lease.keep()
+                on_step()
 
 
-def _leave_inactive_endpoints(job: Job) -> None:
-    """A redelivery can only go to its own endpoint, so a job with nothing else to send ends."""
+@transaction()
+def _record_intents(job: Job) -> bool:
+    return intents.record_batch(job)
+
+
+def _leave_unusable_endpoints(job: Job) -> None:
+    """Skip the items of each endpoint that the sender cannot serve. A job with no others ends."""
     for job_endpoint in [each for each in job.job_endpoints if not each.closed]:
-        if reason := eligibility.endpoint_obstacle(job_endpoint.endpoint):
-            queue.close_lane(job, job_endpoint, reason)
-            if not queries.has_items(job, UNSENT):
-                actions.finish(job)
-    db.session.commit()
+        if reason := eligibility.endpoint_obstacle(job.purpose, job_endpoint.endpoint):
+            intents.close_endpoint(job, job_endpoint, reason)
+            with transaction():
+                if not queries.has_items(job, UNSENT):
+                    transitions.finish(job)
+    stop_reading()
 
 
 class Runner:
-    """It holds only timing and what it has read. All that matters is in the database."""
+    """One stretch of a job, until it stops or is resumed. It holds only timing: all that matters is in the database."""
 
     def __init__(self, job: Job, sender: Sender) -> None:
         self.job = job
@@ -89,16 +105,14 @@ class Runner:
         self.waiting_since: tuple[datetime, float] | None = None
 
     def step(self) -> bool:
+        """Send one item, or wait a moment. False once the stretch is over."""
         job = self.job
         if time.monotonic() >= self.next_follow:
-            _leave_inactive_endpoints(job)
-            follow(job, self.sender)
+            _leave_unusable_endpoints(job)
+            first_outcomes.follow(job, self.sender)
             self.next_follow = time.monotonic() + FOLLOW_SECONDS
-        if job.state is not JobState.RUNNING:
+        if job.state is not JobState.RUNNING or job.resumes != self.resumes:
             return False
-        if job.resumes != self.resumes:
-            self.resumes, self.waiting_since = job.resumes, None
-            self.sender.preflight.forget()
         if time.monotonic() < self.next_send:
             _rest(min(self.next_send - time.monotonic(), LONGEST_WAIT))
         elif choice := self._choose():
@@ -124,39 +138,40 @@ class Runner:
         item = db.session.scalar(_NEXT, job)
         return (item, False) if item else None
 
+    @transaction()
     def _clear(self, endpoint_ids: list[int]) -> None:
-        """Lanes with nothing left to send need no canary, and are not searched for one again."""
+        """Mark the endpoints that have nothing left to send, so that they are not searched for a canary again."""
         for job_endpoint in self.job.job_endpoints:
             job_endpoint.cleared = job_endpoint.cleared or job_endpoint.endpoint_id in endpoint_ids
-        db.session.commit()
 
     def _send(self, item: Item, canary: bool) -> None:
         self.waiting_since = None
-        trust = self.sender.prepare(item)
-        self._show_waiting(trust is Trust.WAIT)
+        ready = self.sender.prepare(item)
+        self._show_waiting(not ready)
         turn = time.monotonic() + 1 / self.job.per_second
-        if trust is Trust.WAIT:
-            _rest(LIST_WAIT)
-        elif self.sender.send(item, trust, canary=canary):
+        if not ready:
+            _rest(SENDER_WAIT)
+        elif sending.send(item, self.sender, canary=canary):
             self.next_send = turn
 
     def _show_waiting(self, waiting: bool) -> None:
         if self.job.awaiting_list != waiting:
-            running = sa.update(Job).filter_by(id=self.job.id, state=JobState.RUNNING)
-            changed_rows(running.values(awaiting_list=waiting))
-            db.session.commit()
+            with transaction():
+                running = sa.update(Job).filter_by(id=self.job.id, state=JobState.RUNNING)
+                changed_rows(running.values(awaiting_list=waiting))
 
     def _wait(self) -> None:
+        """Wait for outcomes. The job pauses if none comes, and ends once there is nothing left to wait for."""
         self.waiting_since = since, stopwatch = self.waiting_since or (clock.now(), time.monotonic())
         waited = time.monotonic() - stopwatch
-        if queries.has_items(self.job, [Stage.QUEUED]):
-            if max(clock.now() - since, timedelta(seconds=waited)) > PATIENCE:
-                note = f"No first outcome was seen for {duration(PATIENCE)}, so nothing more was sent."
-                actions.halt(self.job, Halt.NO_OUTCOME, note)
-        elif self._all_answered() and (waited > LAST_OUTCOMES_SECONDS or not self._watching()):
-            actions.finish(self.job)
+        with transaction():
+            if queries.has_items(self.job, [Stage.QUEUED]):
+                if max(clock.now() - since, timedelta(seconds=waited)) > PATIENCE:
+                    transitions.halt(self.job, Halt.NO_OUTCOME, messages.no_outcome(PATIENCE))
+            elif self._all_answered() and (waited > LAST_OUTCOMES_SECONDS or not self._watching()):
+                transitions.finish(self.job)
         if waited > SHORTEST_WAIT:
-            upkeep.close_overdue_calls()
+            crashes.close_overdue(chains.following)
         _rest(min(max(waited / 2, SHORTEST_WAIT), LONGEST_WAIT))
         self.next_follow = 0
 
@@ -171,5 +186,5 @@ class Runner:
 
 
 def _rest(seconds: float) -> None:
-    db.session.commit()
+    stop_reading()
     time.sleep(max(seconds, 0))

@@ -1,30 +1,25 @@
-"""Sends one redelivery, having looked that nobody else has."""
+"""Takes one item of a job through the ledger: a last check, the claim, the call and its record."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.orm import joinedload
 
-from dashboard.core import clock
 from dashboard.core.database import db, lock
-from dashboard.core.leases import Lease
+from dashboard.core.transactions import transaction
 from dashboard.ledger import actions as ledger
 from dashboard.ledger.models import Operation, State
-from dashboard.mirror.connections.clients import require_writable
-from dashboard.mirror.deliveries import chains, store
+from dashboard.mirror.deliveries import chains
 from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.operations.recovery import eligibility
-from dashboard.operations.recovery.models import Item, Job, JobState, Purpose, Stage
-from dashboard.operations.recovery.preflight import Preflight, PreflightRead, Trust, vouches_for
-from dashboard.providers.protocol import Provider
-from dashboard.providers.values import DeliveryStatus, RemoteDelivery
+from dashboard.operations.recovery import eligibility, messages
+from dashboard.operations.recovery.models import Item, Job, JobState, Stage
+from dashboard.operations.recovery.sender import Objection, Request, Sender
 
 _EVERYTHING = (
-    sa.select(Item, Operation, Job)
+    sa.select(Job, Item, Operation)
     .select_from(Item)
     .join(Operation)
     .join(Job, Job.id == Item.job_id)
@@ -33,125 +28,68 @@ _EVERYTHING = (
 )
 
 
-class Place(NamedTuple):
-    """Where an item is, in values that a commit does not expire."""
+class ItemKey(NamedTuple):
+    """Finds an item and its lock, by values that a commit does not expire."""
 
     job_id: int
     target_id: int
     endpoint_id: int
-    event_type: str
 
 
-@dataclass
-class Sender:
-    job: Job
-    provider: Provider
-    lease: Lease
-    preflight: Preflight
-
-    def prepare(self, item: Item) -> Trust:
-        """Reads whatever must be read before the item is sent. Raises if a read fails."""
-        trust = (
-            Trust.SEND if self.job.overridden_by else self.preflight.trust(item.endpoint_id, item.event_type)
-        )
-        if trust is not Trust.WAIT:
-            self.preflight.read(item.endpoint_id, item.event_type)
-        return trust
-
-    def send(self, item: Item, trust: Trust, *, canary: bool) -> bool:
-        """Says whether a call was made."""
-        place = Place(item.job_id, item.target_id, item.endpoint_id, item.event_type)
-        read = self.preflight.read(item.endpoint_id, item.event_type)
-        operation = self._claim(place, read, trust, canary)
-        if operation is None:
-            db.session.commit()
+def send(item: Item, sender: Sender, *, canary: bool) -> bool:
+    """Send an item that the sender has prepared. Says whether a call was made."""
+    key = ItemKey(item.job_id, item.target_id, item.endpoint_id)
+    with transaction():
+        job, item, operation = _lock(key)
+        if job.state is not JobState.RUNNING or item.stage is not Stage.QUEUED:
             return False
-        target = item.target
-        target_id = target.provider_id
-
-        def keep(new_id: str) -> str:
-            _store_stand_in(target, new_id)
-            self.preflight.note_sent(place.endpoint_id, place.event_type, new_id)
-            return new_id
-
-        ledger.perform(
-            operation,
-            call=lambda: self.provider.redeliver(target_id),
-            keep=keep,
-            guard=lambda: self._recording(place),
-        )
-        return True
-
-    @contextmanager
-    def _recording(self, place: Place) -> Iterator[None]:
-        """A call that was provably not made goes back into the queue, even that of a job since cancelled."""
-        item, operation = _lock(place)
-        on_time = operation.state is State.IN_FLIGHT
-        yield
-        if operation.state is State.PENDING:
-            item.stage, self.job.finished_at = Stage.QUEUED, None
-        if operation.state is State.UNKNOWN:
-            self.preflight.note_lost_reply(place.endpoint_id, place.event_type)
-        if not (on_time and operation.state is State.SUCCEEDED):  # Else storing the new delivery has done it.
-            chains.refresh(item.target.endpoint, [item.target.chain_id])
-
-    def _claim(self, place: Place, read: PreflightRead, trust: Trust, canary: bool) -> Operation | None:
-        item, operation = _lock(place)
-        if self.job.state is not JobState.RUNNING or item.stage is not Stage.QUEUED:
-            return None
-        require_writable(item.target.endpoint.connection)
-        target = item.target
-        members = chains.members_of(target.connection_id, [target.chain_id])[target.chain_id]
-        vouched = trust is Trust.SEND and vouches_for(read, members)
-        if reason := _obstacle(target, members, read):
-            item.stage, item.note = Stage.SKIPPED, reason
-        elif not (vouched or self.job.overridden_by):
-            item.stage, item.note = Stage.HELD, _why_held(members, read)
-        elif ledger.claim(operation):
-            item.stage, item.canary = Stage.WATCHED, canary
-            return operation
-        else:
-            item.stage, item.note = Stage.SKIPPED, "Its call was withdrawn."
-        ledger.cancel([operation.id], item.note)
-        chains.refresh(target.endpoint, [target.chain_id])
-        return None
+        request = _claim(job, item, operation, sender)
+        if isinstance(request, Objection):
+            item.stage, item.note = request
+            ledger.cancel([operation.id], request.reason)
+            _refresh_chain(item)
+            return False
+        item.stage, item.canary = Stage.WATCHED, canary
+    ledger.perform(operation, request.make, request.keep, guard=lambda: _recording(key))
+    return True
 
 
-def _lock(place: Place) -> tuple[Item, Operation]:
-    """Takes the endpoint's lock, and reads again in one query all that a decision rests on."""
-    lock(Endpoint, place.endpoint_id)
-    item, operation, *_ = db.session.execute(_EVERYTHING, place._asdict()).one()
-    return item, operation
-
-
-def _obstacle(target: Delivery, members: Sequence[chains.Member], read: PreflightRead) -> str | None:
+def _claim(job: Job, item: Item, operation: Operation, sender: Sender) -> Request[Any] | Objection:
     """Goes by the chain's deliveries alone, since its stored state counts this very intent."""
-    head = chains.head_of(members)
-    state = chains.state_of([member.status for member in members])
-    if found := eligibility.obstacle(Purpose.REDELIVER, state, head is not None, target.endpoint):
-        return found
-    if head and head.id != target.id:
-        return eligibility.OVERTAKEN
-    if any(member.provider_id.lower() in read.unreadable for member in members):
-        return "A row that could not be read mentions it, and may be a redelivery."
-    return None
+    target = item.target
+    eligibility.require_sendable(job.purpose, target.endpoint.connection)
+    members = chains.members_of(target.connection_id, [target.chain_id])[target.chain_id]
+    head, state = chains.head_of(members), chains.state_of([member.status for member in members])
+    if reason := eligibility.item_obstacle(
+        job.purpose, item, state, head.id if head else None, target.endpoint
+    ):
+        return Objection(Stage.SKIPPED, reason)
+    request = sender.request(item, members)
+    if isinstance(request, Objection) or ledger.claim(operation):
+        return request
+    return Objection(Stage.SKIPPED, messages.withdrawn())
 
 
-def _why_held(members: Sequence[chains.Member], read: PreflightRead) -> str:
-    unlisted = members[0].root_id or any(member.provider_id in read.listing.lacking for member in members)
-    return eligibility.UNLISTED if unlisted else eligibility.NEWER_UNLISTED
+@contextmanager
+def _recording(key: ItemKey) -> Iterator[None]:
+    """Has the item and its chain follow the call's outcome."""
+    job, item, operation = _lock(key)
+    on_time = operation.state is State.IN_FLIGHT
+    yield
+    if (
+        operation.state is State.PENDING
+    ):  # It was provably not made. Even a job since cancelled takes it back.
+        item.stage, job.finished_at = Stage.QUEUED, None
+    if not (on_time and operation.result):  # Or else storing the new delivery has done it.
+        _refresh_chain(item)
 
 
-def _store_stand_in(target: Delivery, new_id: str) -> None:
-    """The reply holds only an id. This stands in for the new delivery until it is fetched."""
-    stand_in = RemoteDelivery(
-        id=new_id,
-        endpoint_id=target.endpoint.provider_id,
-        event_type=target.event_type,
-        status=DeliveryStatus.PENDING,
-        attempt_count=0,
-        max_attempts=target.max_attempts,
-        created_at=max(clock.now(), target.created_at),
-        redelivered_from=target.provider_id,
-    )
-    store.store(target.endpoint, [stand_in])
+def _lock(key: ItemKey) -> tuple[Job, Item, Operation]:
+    """Takes the endpoint's lock, and reads again in one query all that a decision rests on."""
+    lock(Endpoint, key.endpoint_id)
+    job, item, operation = db.session.execute(_EVERYTHING, key._asdict()).one()
+    return job, item, operation
+
+
+def _refresh_chain(item: Item) -> None:
+    chains.refresh(item.target.endpoint, [item.target.chain_id])

@@ -86,7 +86,7 @@ def test_users_and_tokens(app, hookwatch):
 
 
 def test_redeliver_needs_no_server_and_does_not_repeat(hookwatch, mirror, sim, dead):
-    assert "- 1 delivered" in hookwatch("redeliver", dead[0].id.upper(), "--yes").out
+    assert "- Delivered: 1" in hookwatch("redeliver", dead[0].id.upper(), "--yes").out
 
     again = hookwatch("redeliver", dead[0].id, "--yes")
 

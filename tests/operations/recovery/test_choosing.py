@@ -3,10 +3,10 @@ from datetime import timedelta
 import pytest
 
 from dashboard.core.clock import rfc3339
-from dashboard.mirror.deliveries.filters import pasted_ids
 from dashboard.mirror.deliveries.models import Chain
-from dashboard.operations.recovery import previews, upkeep
+from dashboard.operations.recovery import previews
 from dashboard.operations.recovery.models import Job
+from dashboard.providers.pasted import pasted_ids
 from tests.support.dead_letters import dismiss
 
 
@@ -64,7 +64,7 @@ def test_an_empty_choice_is_never_everything(mirror, operator, dead):
 def test_a_cause_has_its_own_button(operator, dead):
     preview = operator.get("/dead-letters").press("Redeliver 2 dead letters…")
 
-    assert "with the cause “HTTP 503 Service Unavailable”" in preview.text
+    assert "Cause: “HTTP 503 Service Unavailable”" in preview.text
     assert "Redeliver 2 dead letters" in preview.buttons
 
 
@@ -80,14 +80,14 @@ def test_a_pace_that_makes_no_sense_starts_nothing(mirror, operator, dead, pace)
 
     page = operator.get(f"/jobs/{job.id}").press("Redeliver 3 dead letters", per_second=pace)
 
-    assert "The pace must be between" in page.refusal
+    assert ("Redeliveries a second" if pace == "fast" else "The pace must be between") in page.refusal
     assert job.state == "preview"
 
 
 def test_an_old_preview_is_dropped(mirror, sim, dead):
     mirror.preview()
     sim.advance(25 * 3600)
-    upkeep.drop_old_previews()
+    previews.drop_expired()
 
     assert not mirror.all(Job)
 

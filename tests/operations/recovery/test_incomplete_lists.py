@@ -1,14 +1,18 @@
 """A list that lacks known rows could be hiding a redelivery, so nothing that depends on it is sent."""
 
+import sys
 from datetime import timedelta
 
 import pytest
 
 from dashboard.core import clock
-from dashboard.operations.recovery import actions, choosing, outcomes, runner
+from dashboard.ledger import crashes
+from dashboard.mirror.deliveries import chains
+from dashboard.operations.recovery import actions, outcomes, previews, runner
+from dashboard.providers.ishtaran import Ishtaran
 from dashboard.simulator import Fault
 from tests.support.dead_letters import sent
-from tests.support.mirror import ACTOR
+from tests.support.mirror import ACTOR, calls
 from tests.support.visitor import Script, Visitor
 
 HIDDEN = "an earlier redelivery could be hidden"
@@ -53,7 +57,7 @@ def test_what_a_script_redelivered_behind_a_capped_list_is_not_sent_again(
     assert {mirror.chain(each).state for each in redelivered} == {"open"}
     page = viewer.get(f"/jobs/{job.id}")
     assert "Nothing sent" in page.texts("h1")[0]
-    assert "3 dead letters held back, and not sent" in page.text
+    assert "3 dead letters were held back, and not sent" in page.text
     assert not page.main.select("#held button")
     for told in (
         page.text,
@@ -83,7 +87,99 @@ def test_a_list_that_has_stopped_growing_gets_only_the_canary(mirror, sim, ish, 
     runner.run(job.id, while_waiting(job, lambda: sim.advance(50)))
 
     assert sent(sim) == [redelivered[0].id]
-    assert outcomes.progress(job).fates == {"recovered": 1, "held": 2}
+    assert outcomes.progress(job).counts == {"recovered": 1, "held": 2}
+
+
+def test_each_event_type_has_a_probe_of_its_own(mirror, sim, ish, shop, outage):
+    """The canary shows in its own type's short list, while the other type's has stopped growing."""
+    canary = ish.add_delivery(shop, "deposit.confirmed", created_at=sim.clock.now() - timedelta(days=2))
+    dead = outage(30)
+    third_type = ish.add_delivery(shop, "refund.executed", created_at=sim.clock.now() - timedelta(hours=6))
+    mirror.sync()
+    ish.cap_list(31, keep="oldest")
+    ish.add_delivery(shop, status=2)
+    for each in dead:
+        ish.redeliver(each.id)
+    sim.advance(600)
+    job = mirror.start_job()
+
+    runner.run(job.id, while_waiting(job, lambda: sim.advance(50)))
+
+    assert sent(sim) == [canary.id, dead[0].id]
+    assert outcomes.progress(job).counts == {"recovered": 2, "held": 30}
+    assert mirror.chain(third_type).state == "open"
+
+
+def test_probes_cost_one_read_for_each_event_type_and_no_wait(mirror, sim, ish, shop):
+    types, start = (
+        ["deposit.confirmed", "refund.executed", "withdrawal.failed"],
+        sim.clock.now() - timedelta(days=1),
+    )
+    dead = [ish.add_delivery(shop, types[n % 3], created_at=start + timedelta(seconds=n)) for n in range(12)]
+    mirror.sync()
+    job, before = mirror.start_job(), len(calls(sim, "/deliveries", "GET"))
+
+    runner.run(job.id, while_waiting(job, pytest.fail))
+
+    assert sent(sim) == [each.id for each in dead]
+    assert len(calls(sim, "/deliveries", "GET")) - before == 2 * len(types)
+
+
+@pytest.mark.parametrize("script_seconds", [0, 4])
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_a_first_reply_that_is_lost_is_a_probe_too(mirror, sim, ish, outage, script_seconds, interrupted):
+    """A slow script's first row settles the lost call while its other rows are still to come."""
+    dead = outage(6)
+    ish.list_delay = 30
+    for each in dead:
+        ish.redeliver(each.id)
+        sim.advance(script_seconds)
+    sim.faults.add(Fault.LOST, times=3)
+    job = mirror.start_job()
+    if interrupted:
+        runner.run(job.id, lambda: sent(sim) and actions.pause(job, ACTOR))
+        actions.resume(job, ACTOR)
+
+    runner.run(job.id, while_waiting(job, lambda: sim.advance(7)))
+
+    assert sent(sim) == [dead[0].id]
+    assert (job.state, outcomes.progress(job).counts["skipped"]) == ("done", 5)
+
+
+def test_a_lost_probe_that_never_appears_pauses_the_job(mirror, operator, sim, outage):
+    dead = outage(3)
+    sim.faults.add(Fault.DROPPED)
+    job = mirror.start_job()
+
+    runner.run(job.id, while_waiting(job, lambda: sim.advance(50)))
+
+    assert (sent(sim), job.halt, job.note.code) == ([dead[0].id], "provider", "job.probe_unconfirmed")
+    operator.get(f"/jobs/{job.id}").press("Resume")
+    mirror.run_jobs()
+    assert outcomes.progress(job).counts == {"recovered": 2, "unconfirmed": 1}
+
+
+@pytest.mark.parametrize(("crash_at", "waits"), [(0, True), (2, False)])
+def test_a_crash_before_a_call_goes_out_does_not_pause_the_job(
+    mirror, sim, outage, monkeypatch, crash_at, waits
+):
+    dead, redeliver, waited = outage(5), Ishtaran.redeliver, []
+    job = mirror.start_job()
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Ishtaran,
+            "redeliver",
+            lambda self, id: sys.exit() if id == dead[crash_at].id else redeliver(self, id),
+        )
+        with pytest.raises(SystemExit):
+            mirror.run_jobs()
+    sim.advance(91)
+    crashes.close_overdue(chains.following)
+
+    runner.run(job.id, while_waiting(job, lambda: waited.append(sim.advance(50))))
+
+    assert (job.state, bool(waited)) == ("done", waits)
+    assert outcomes.progress(job).counts == {"recovered": 4, "unconfirmed": 1}
 
 
 def test_only_the_rows_that_have_aged_out_are_held_back(mirror, sim, outage):
@@ -93,7 +189,7 @@ def test_only_the_rows_that_have_aged_out_are_held_back(mirror, sim, outage):
     mirror.run_jobs()
 
     assert sent(sim) == [each.id for each in dead[2:]]
-    assert outcomes.progress(job).fates == {"recovered": 3, "held": 2}
+    assert outcomes.progress(job).counts == {"recovered": 3, "held": 2}
 
 
 def test_a_chain_is_held_back_if_its_first_delivery_has_left_the_list(mirror, sim, ish, shop, outage):
@@ -127,7 +223,7 @@ def test_a_late_list_is_waited_for_once_and_shows_what_a_script_just_did(mirror,
     assert sent(sim) == [each.id for each in dead[:7]]
     assert [count for count, _ in waits] == [1]
     assert "waiting for Ishtaran’s list" in waits[0][1]
-    assert outcomes.progress(job).fates == {"recovered": 7, "skipped": 1}
+    assert outcomes.progress(job).counts == {"recovered": 7, "skipped": 1}
 
 
 def test_a_click_soon_after_another_waits_for_the_list_and_is_then_sent(mirror, viewer, sim, ish, outage):
@@ -312,7 +408,7 @@ def test_yes_alone_never_overrides(hookwatch, mirror, sim, ish, outage):
 def test_what_was_sent_before_a_restore_is_not_sent_again(
     hookwatch, stop, settings, mirror, sim, ish, held, overridden, database_lost
 ):
-    job = choosing.held_in(held, ACTOR)
+    job = previews.held_in(held, ACTOR)
     actions.start(job, ACTOR, 1000, accept_duplicates=overridden)
     hookwatch("backup", "backup.db")
     ish.cap_list(None)
@@ -329,4 +425,4 @@ def test_what_was_sent_before_a_restore_is_not_sent_again(
     mirror.run_jobs()
 
     assert len(sent(sim)) == 3
-    assert outcomes.progress(job).fates == {"held" if database_lost else "skipped": 3}
+    assert outcomes.progress(job).counts == {"held" if database_lost else "skipped": 3}

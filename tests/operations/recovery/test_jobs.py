@@ -32,9 +32,9 @@ def test_three_clicks_recover_an_outage_oldest_first(mirror, operator, sim, ish,
     assert sent(sim) == [each.id for each in dead]
     assert len(calls(sim, "/deliveries", "GET")) == 3  # The first sync, and before and after the canary.
     statement = operator.get(job_page.url).texts("#statement pre")[0]
-    assert "- 30 delivered" in statement
-    assert "none of them is still owed" in statement
-    assert "Nothing is owed" in operator.get("/").text
+    assert "- Delivered: 30" in statement
+    assert "none of them is unresolved" in statement
+    assert operator.get("/").main.select(".all-clear")
 
 
 def test_a_receiver_that_is_still_down_gets_one_canary_and_nothing_more(
@@ -60,7 +60,7 @@ def test_a_receiver_that_is_still_down_gets_one_canary_and_nothing_more(
     operator.get(page.url).press("Try another canary")
     mirror.run_jobs()
     assert job.state == "done"
-    assert outcomes.progress(job).fates == {"recovered": 38, "retrying": 2}
+    assert outcomes.progress(job).counts == {"recovered": 38, "retrying": 2}
 
 
 def test_each_endpoint_has_a_canary_and_the_rest_wait_for_all(mirror, sim, ish, receiver, outage):
@@ -115,9 +115,9 @@ def test_going_on_regardless_drops_one_guard_at_a_time(mirror, sim, receiver, ou
     mirror.run_jobs()
 
     assert (job.state, len(sent(sim))) == ("done", 60)
-    assert [str(each.detail) for each in mirror.audit("job.resume")] == [
-        "Regardless of the canary",
-        "Regardless of the brake",
+    assert [each.detail.code for each in mirror.audit("job.resume")] == [
+        "job.resumed_without_canary",
+        "job.resumed_without_brake",
     ]
 
 
@@ -146,7 +146,7 @@ def test_it_goes_on_past_lost_replies_and_leaves_the_unconfirmed_to_a_person(mir
     mirror.run_jobs()
 
     assert sent(sim) == [each.id for each in dead]
-    assert outcomes.progress(job).fates == {"recovered": 19, "unconfirmed": 1}
+    assert outcomes.progress(job).counts == {"recovered": 19, "unconfirmed": 1}
     assert mirror.chain(dead[7]).state == "unconfirmed"
 
 
@@ -154,10 +154,20 @@ def test_a_provider_that_answers_nothing_does_not_make_thousands_unconfirmed(mir
     outage(50)
     sim.faults.add(Fault.ERROR, times=None)
     job = mirror.start_job()
+    runner.run(job.id, lambda: job.awaiting_list and sim.advance(50))
+
+    assert job.halt == "provider"
+    assert states(mirror)["unconfirmed"] == 1
+
+
+def test_a_provider_that_stops_answering_trips_the_brake(mirror, sim, outage):
+    for each in outage(50)[1:]:
+        sim.faults.add(Fault.ERROR, f"{each.id}/redeliver")
+    job = mirror.start_job()
     mirror.run_jobs()
 
     assert job.halt == "provider"
-    assert states(mirror)["unconfirmed"] == brake.TOLERANCE
+    assert brake.TOLERANCE <= states(mirror)["unconfirmed"] <= brake.TOLERANCE + brake.WINDOW
 
 
 def test_the_set_is_frozen_at_the_preview(mirror, sim, ish, shop, outage):
@@ -171,7 +181,7 @@ def test_the_set_is_frozen_at_the_preview(mirror, sim, ish, shop, outage):
     mirror.run_jobs()
 
     assert sent(sim) == [dead[0].id, dead[2].id]
-    assert outcomes.progress(job).fates == {"recovered": 2, "skipped": 1}
+    assert outcomes.progress(job).counts == {"recovered": 2, "skipped": 1}
     assert mirror.chain(later).state == mirror.chain(dead[1]).state == "open"
 
 
@@ -217,7 +227,7 @@ def test_pause_holds_and_cancel_opens_the_rest(mirror, operator, sim, outage):
     sim.settle()
     mirror.sync()
 
-    assert "6 not sent, because the job was cancelled" in page.text
+    assert "Not sent, because the job was cancelled: 6" in page.text
     assert states(mirror) == {"recovered": 4, "open": 6}
     with pytest.raises(UserError, match="is cancelled"):
         actions.resume(job, ACTOR)
@@ -245,7 +255,7 @@ def test_an_endpoint_deactivated_midway_is_skipped(mirror, sim, ish, shop, outag
     mirror.run_jobs()
 
     assert not sent(sim)
-    assert outcomes.progress(job).fates == {"skipped": 5}
+    assert outcomes.progress(job).counts == {"skipped": 5}
     assert states(mirror) == {"open": 5}
 
 

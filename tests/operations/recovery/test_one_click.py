@@ -2,8 +2,10 @@ import pytest
 
 from dashboard.core.database import db
 from dashboard.core.errors import UserError
+from dashboard.ledger import crashes
 from dashboard.ledger.models import Operation
-from dashboard.operations.recovery import runner, upkeep
+from dashboard.mirror.deliveries import chains
+from dashboard.operations.recovery import runner
 from dashboard.operations.recovery.models import Job
 from dashboard.providers.ishtaran import Ishtaran
 from dashboard.simulator import Fault
@@ -194,7 +196,7 @@ def test_a_crash_in_flight_is_never_sent_again(mirror, sim, ish, dead, monkeypat
     assert mirror.all(Operation)[0].state == "in_flight"
 
     sim.advance(91)
-    upkeep.close_overdue_calls()
+    crashes.close_overdue(chains.following)
     assert mirror.chain(dead).state == "unconfirmed"
     mirror.run_jobs()
 
@@ -212,7 +214,7 @@ def test_a_late_reply_is_still_recorded_and_no_transaction_is_open_meanwhile(
         new_id = redeliver(provider, delivery_id)
         seen.append(db.session().in_transaction())
         sim.advance(91)
-        at_once(app, upkeep.close_overdue_calls)
+        at_once(app, lambda: crashes.close_overdue(chains.following))
         seen.extend(at_once(app, lambda: mirror.chain(dead).state))
         return new_id
 

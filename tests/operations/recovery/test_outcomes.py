@@ -107,22 +107,26 @@ def test_the_command_says_that_it_waits_on_a_429(hookwatch, sim, outage, monkeyp
 
 @pytest.mark.parametrize("status", [503, 403, 409])
 def test_a_job_paused_by_the_provider_does_not_blame_the_receiver(mirror, operator, sim, outage, status):
-    outage(8)
+    dead = outage(8)
     sim.faults.add(Fault.ERROR, status=status, times=None)
-    job = mirror.start_job()
-    mirror.run_jobs()
+    job, in_doubt = mirror.start_job(), status == 503
+    runner.run(job.id, lambda: job.awaiting_list and sim.advance(50))
 
     page = operator.get(f"/jobs/{job.id}")
     [notice] = page.texts("#paused")
-    assert "Ishtaran refused or did not confirm 5 of the last 5" in notice
+    assert (
+        "Ishtaran did not confirm a redelivery"
+        if in_doubt
+        else "Ishtaran refused or did not confirm 5 of the last 5"
+    ) in notice
     assert str(status) in notice
     assert "receiver" not in notice
 
     sim.faults.clear()
-    sim.faults.add(Fault.ERROR, status=status)
+    sim.faults.add(Fault.ERROR, f"{dead[2 if in_doubt else 5].id}/redeliver", status=status)
     page.press("Resume")
     mirror.run_jobs()
-    assert (job.state, outcomes.progress(job).sent) == ("done", 2)
+    assert (job.state, outcomes.progress(job).sent) == ("done", 6 if in_doubt else 2)
 
 
 def test_a_job_that_mostly_failed_says_so_everywhere(app, mirror, operator, ish, shop, receiver, outage):
@@ -143,7 +147,7 @@ def test_a_job_that_mostly_failed_says_so_everywhere(app, mirror, operator, ish,
     assert [error in each for each in page.texts("#items li")] == [True] * 6
     assert page.texts("#left-out td") == [fine.id, "It is not a dead letter."]
     assert all(each in page.texts("#statement pre")[0] for each in (error, fine.id))
-    assert f"Done, with problems 6 retrying, 2 recovered, 1 left out {error}" in row
+    assert f"Done, with problems Retrying: 6, Recovered: 2, Left out: 1 {error}" in row
     assert exported(operator, job)[2] == ("retrying", error)
     shown = Script(app, "viewer").get(f"/api/v1/redeliveries/{job.id}").json
     assert (shown["outcome"], shown["reasons"]) == ("incomplete", {"retrying": error})
@@ -212,13 +216,24 @@ def test_a_job_goes_on_with_its_other_endpoints(mirror, sim, ish, shop, outage):
     mirror.run_jobs()
 
     assert sent(sim) == [each.id for each in others]
-    assert outcomes.progress(job).fates == {"recovered": 2, "skipped": 2}
+    assert outcomes.progress(job).counts == {"recovered": 2, "skipped": 2}
+
+
+def test_a_receivers_error_is_never_read_as_a_message(mirror, sim, ish, receiver, outage):
+    outage(1)
+    receiver.fail(503)
+    job = mirror.start_job()
+    mirror.run_jobs()
+    ish.deliveries()[-1].last_error = error = '{"code":"job.cancelled","params":{}}'
+    mirror.sync()
+
+    assert outcomes.progress(job).reasons == {"retrying": error}
 
 
 def test_a_jobs_scope_has_no_raw_keys(mirror, outage):
     [dead] = outage(1, last_error="The ledger is closed for the night")
 
-    scope = mirror.preview(cause=mirror.chain(dead).cause, q="ledger").scope
+    scope = str(mirror.preview(cause=mirror.chain(dead).cause, q="ledger").scope)
 
     assert "The ledger is closed for the night" in scope
     assert not any(key in scope for key in ("other-", " q "))

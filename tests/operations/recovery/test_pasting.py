@@ -27,7 +27,7 @@ def test_a_damaged_id_in_a_sheet_is_named_to_the_end(mirror, operator, outage, d
     sheet = "\n".join(f"order {n}\t2026-09-{n + 10}\t1250.00\t{each}" for n, each in enumerate(ids))
 
     preview = operator.get("/jobs/paste").press("Preview a redelivery", ids=sheet)
-    assert preview.texts("#left-out td")[:2] == [ids[0], DAMAGED]
+    assert preview.texts("#left-out td")[:2] == [ids[0], str(DAMAGED)]
     preview.press("Redeliver 3 dead letters", per_second="1000")
     mirror.run_jobs()
 
@@ -61,4 +61,4 @@ def test_the_api_takes_short_ids_and_names_what_it_cannot_use(app, outage):
 
     job = Script(app, "operator").post("/api/v1/redeliveries", {"ids": [dead[0].id[:8], dead[1].id[2:]]}).json
 
-    assert (job["total"], job["leftOut"]) == (1, [{"subject": dead[1].id[2:], "reason": DAMAGED}])
+    assert (job["total"], job["leftOut"]) == (1, [{"subject": dead[1].id[2:], "reason": str(DAMAGED)}])

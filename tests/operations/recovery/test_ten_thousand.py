@@ -24,7 +24,8 @@ def test_lost_replies_and_kills_give_no_duplicate_and_lose_no_chain(
     mirror.sync()
     job = mirror.start_job()
     sim.faults.add(Fault.LOST, times=None, rate=0.004)
-    sim.faults.add(Fault.DROPPED, times=None, rate=0.001)
+    for each in dead[500::1000]:  # Not the first of its event type, or the job would pause for a person.
+        sim.faults.add(Fault.DROPPED, f"{each.id}/redeliver")
 
     for count in KILLS_AT:
         worker = installation.start("worker", HOOKWATCH_SYNC_SECONDS="30")
@@ -41,6 +42,6 @@ def test_lost_replies_and_kills_give_no_duplicate_and_lose_no_chain(
     assert max(copied.values()) == 1
     states = dict(db.session.execute(sa.select(Chain.provider_id, Chain.state)).all())
     assert states == {each.id: "recovered" if each.id in copied else "unconfirmed" for each in dead}
-    assert outcomes.progress(job).fates == {"recovered": len(copied), "unconfirmed": SIZE - len(copied)}
+    assert outcomes.progress(job).counts == {"recovered": len(copied), "unconfirmed": SIZE - len(copied)}
     assert 0 < SIZE - len(copied) < 40
     assert {each.target for each in mirror.audit("delivery.redeliver")} == set(states)

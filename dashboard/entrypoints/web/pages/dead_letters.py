@@ -8,8 +8,9 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput, NotFound
+from dashboard.core.i18n import _
 from dashboard.core.paging import PAGE_SIZE
-from dashboard.entrypoints.web import forms, htmx, scope
+from dashboard.entrypoints.web import chain_views, forms, htmx, scope, search_notes
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_back
 from dashboard.mirror.connections.models import Connection
@@ -18,7 +19,6 @@ from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
 from dashboard.mirror.deliveries.models import Chain, ChainState
 from dashboard.monitoring.health.situation import Situation
 from dashboard.operations.recovery import actions, dismissing, eligibility
-from dashboard.operations.recovery import queries as jobs
 from dashboard.providers.values import DeliveryStatus
 
 blueprint = Blueprint("dead_letters", __name__, url_prefix="/dead-letters")
@@ -27,7 +27,7 @@ blueprint = Blueprint("dead_letters", __name__, url_prefix="/dead-letters")
 @blueprint.get("")
 @requires(Role.VIEWER)
 def index() -> str:
-    """A refresh names the rows on screen, so each stays in its place while its state moves on."""
+    """The queue. A refresh names the rows on screen, so each stays in its place while its state moves on."""
     filters = scope.filters_in_form(FOR_DEAD_LETTERS, "rows")
     page = dead_letters.page(filters, request.args.get("cursor"))
     on_screen = [int(key) for key in re.findall(r"[0-9]{1,9}", request.args.get("rows", ""))[:PAGE_SIZE]]
@@ -39,7 +39,7 @@ def index() -> str:
         "dead_letters/index.html",
         filters=filters,
         page=page,
-        chains=chains,
+        rows=chain_views.rows(chains),
         outdated=not set(page.items) <= set(chains),
         facets=facets,
         accepting=accepting,
@@ -49,8 +49,8 @@ def index() -> str:
         undelivered=_undelivered(filters),
         all_clear=not chains and bool(connections) and all(Situation(each).all_clear for each in connections),
         inherited=dead_letters.any_inherited(filters.endpoints),
-        last_tries=jobs.last_tries(chains),
-        why_not=eligibility.why_not_redeliver,
+        any_connection=bool(scope.all_connections()),
+        search_notes=search_notes.for_page(filters, page.items),
     )
 
 
@@ -59,9 +59,9 @@ def index() -> str:
 def redeliver(id: str) -> ResponseReturnValue:
     overriding, held = scope.overriding(), request.form.get("held", type=int)
     if (overriding, held) != (None, None) and "accept" not in request.form:
-        raise BadInput("Tick the box to accept that the event may be processed twice.")
+        raise BadInput(_("Tick the box to accept that the event may be processed twice."))
     job = actions.redeliver(scope.delivery(id), actor(), overriding=overriding, held=held)
-    return go_back(f"The redelivery is queued on {job.connection.name}.")
+    return go_back(_("The redelivery is queued on %(connection)s.", connection=job.connection.name))
 
 
 @blueprint.post("/<id>/dismiss")
@@ -69,7 +69,7 @@ def redeliver(id: str) -> ResponseReturnValue:
 def dismiss(id: str) -> ResponseReturnValue:
     chain = _chain(id)
     dismissing.dismiss(chain, request.form["reason"], actor(), forms.seen())
-    return go_back(f"Dismissed on {chain.endpoint.connection.name}.")
+    return go_back(_("Dismissed on %(connection)s.", connection=chain.endpoint.connection.name))
 
 
 @blueprint.post("/<id>/undo-dismiss")
@@ -77,18 +77,18 @@ def dismiss(id: str) -> ResponseReturnValue:
 def undo_dismiss(id: str) -> ResponseReturnValue:
     chain = _chain(id)
     dismissing.undo(chain, actor(), forms.seen())
-    return go_back(f"The dismissal is undone on {chain.endpoint.connection.name}.")
+    return go_back(_("The dismissal is undone on %(connection)s.", connection=chain.endpoint.connection.name))
 
 
 def _chain(delivery_id: str) -> Chain:
     if chain := dead_letters.containing(scope.delivery(delivery_id)):
         return chain
-    raise NotFound("That delivery is not a dead letter.")
+    raise NotFound(_("That delivery is not a dead letter."))
 
 
 def _problems(filters: Filter) -> list[problems.Problem]:
     """Causes cover whole endpoints, so beside a narrower filter their numbers would mislead."""
-    narrowed = any(name not in ("connection", "endpoint") for name, _ in filters.given.pairs)
+    narrowed = any(name not in ("connection", "endpoint") for name, _value in filters.given.pairs)
     return [] if narrowed or "cursor" in request.args else problems.of(filters.endpoints)
 
 

@@ -8,15 +8,10 @@ from dashboard.entrypoints.web import chain_views, htmx, scope, search_notes
 from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.links import link
 from dashboard.entrypoints.web.replies import go_to
-from dashboard.ledger import queries as operations
-from dashboard.ledger.models import Kind, Operation, State
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import dead_letters, queries
 from dashboard.mirror.deliveries.filters import FOR_DELIVERIES
-from dashboard.mirror.deliveries.models import ChainState, Delivery
 from dashboard.mirror.events import matching
-from dashboard.operations.recovery import eligibility
-from dashboard.operations.recovery import queries as jobs
 from dashboard.providers.values import DeliveryStatus
 
 blueprint = Blueprint("deliveries", __name__, url_prefix="/deliveries")
@@ -45,7 +40,6 @@ def show(id: str) -> ResponseReturnValue:
         return go_to(link("deliveries.show", id=id, connection=archived.name))
     delivery = scope.delivery(id)
     chain = dead_letters.containing(delivery)
-    members = queries.in_chain_with(delivery) if chain else []
     return htmx.render(
         "deliveries/show.html",
         "detail",
@@ -55,10 +49,6 @@ def show(id: str) -> ResponseReturnValue:
         match=matching.payload_of(delivery),
         chain=chain,
         panel=chain_views.panel(chain) if chain else None,
-        members=members,
-        unconfirmed=_unconfirmed_call(members) if chain and chain.state is ChainState.UNCONFIRMED else None,
-        last_tries=jobs.last_tries([chain] if chain else []),
-        why_not=eligibility.why_not_redeliver,
     )
 
 
@@ -67,9 +57,3 @@ def _left_behind(id: str) -> Connection | None:
     holders = [each.endpoint.connection for each in queries.with_id(id, None)]
     moved = len(holders) == 1 and holders[0].archived and scope.connection() not in (None, holders[0])
     return holders[0] if moved else None
-
-
-def _unconfirmed_call(members: list[Delivery]) -> Operation | None:
-    ids = {each.provider_id for each in members}
-    calls = operations.unsettled(members[0].connection_id, Kind.REDELIVER)
-    return next((call for call in calls if call.target in ids and call.state is State.UNKNOWN), None)

@@ -4,6 +4,7 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
+from dashboard.core.i18n import _
 from dashboard.entrypoints.web import forms, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_back
@@ -17,7 +18,8 @@ blueprint = Blueprint("dismissals", __name__, url_prefix="/deliveries")
 def dismiss(id: str) -> ResponseReturnValue:
     delivery = scope.delivery(id)
     dismissing_deliveries.dismiss(delivery, request.form.get("reason", ""), actor(), forms.seen())
-    return go_back(f"The delivery is dismissed on {delivery.endpoint.connection.name}.")
+    name = delivery.endpoint.connection.name
+    return go_back(_("The delivery is dismissed on %(connection)s.", connection=name))
 
 
 @blueprint.post("/<id>/undo-dismiss")
@@ -25,4 +27,5 @@ def dismiss(id: str) -> ResponseReturnValue:
 def undo_dismiss(id: str) -> ResponseReturnValue:
     delivery = scope.delivery(id)
     dismissing_deliveries.undo(delivery, actor(), forms.seen())
-    return go_back(f"The delivery is no longer dismissed on {delivery.endpoint.connection.name}.")
+    name = delivery.endpoint.connection.name
+    return go_back(_("The delivery is no longer dismissed on %(connection)s.", connection=name))

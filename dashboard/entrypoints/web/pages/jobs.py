@@ -2,9 +2,12 @@
 
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
+from wtforms import FloatField, StringField, TextAreaField
+from wtforms.widgets import NumberInput
 
 from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput
+from dashboard.core.i18n import _, lazy_gettext
 from dashboard.core.paging import PAGE_SIZE
 from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
@@ -12,15 +15,37 @@ from dashboard.entrypoints.web.links import page_of
 from dashboard.entrypoints.web.protection import MAX_CHOICE_BYTES
 from dashboard.entrypoints.web.replies import go_back, go_to
 from dashboard.mirror.deliveries import health
-from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter, pasted_ids
-from dashboard.operations.recovery import actions, brake, choosing, dismissing, outcomes, queries
+from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
+from dashboard.operations.recovery import actions, brake, dismissing, eligibility, outcomes, previews, queries
 from dashboard.operations.recovery.models import Job, JobState, Purpose
 from dashboard.operations.recovery.outcomes import TROUBLED, ItemOutcome
-from dashboard.operations.recovery.statement import statement
+from dashboard.operations.recovery.summary import statement
+from dashboard.providers.pasted import pasted_ids
 
 blueprint = Blueprint("jobs", __name__, url_prefix="/jobs")
 
 LISTED = 200
+
+
+class PasteForm(forms.Form):
+    ids = TextAreaField(
+        lazy_gettext("Delivery ids"),
+        description=lazy_gettext(
+            "Paste whole ids, or the short ids that lists show, with any separator."
+            " The preview lists any that cannot be used, and why."
+        ),
+    )
+
+
+class PaceForm(forms.Form):
+    per_second = FloatField(
+        lazy_gettext("Redeliveries a second"),
+        widget=NumberInput(step="any", min=actions.SLOWEST, max=actions.FASTEST),
+    )
+
+
+class ReasonForm(forms.Form):
+    reason = StringField(lazy_gettext("Reason"))
 
 
 @blueprint.get("")
@@ -36,24 +61,31 @@ def choose_matching() -> ResponseReturnValue:
     pairs = scope.pairs()
     if "before" in request.form:
         if not request.form["before"].strip():
-            raise BadInput("Choose the date first.")
+            raise BadInput(_("Choose the date first."))
         pairs.append(("to", request.form["before"]))
-    return go_to(page_of(choosing.by_filter(Filter(pairs, FOR_DEAD_LETTERS), _purpose(), actor())))
+    return go_to(page_of(previews.by_filter(Filter(pairs, FOR_DEAD_LETTERS), _purpose(), actor())))
 
 
 @blueprint.post("/ticked")
 @requires(Role.OPERATOR)
 def choose_ticked() -> ResponseReturnValue:
-    return go_to(page_of(_choose_ids()))
+    return _preview_ids(" ".join(request.form.getlist("ids")))
 
 
 @blueprint.route("/paste", methods=["GET", "POST"])
 @requires(Role.OPERATOR, max_bytes=MAX_CHOICE_BYTES)
 def paste() -> ResponseReturnValue:
-    if request.method != "POST":
-        connections = [each for each in scope.shown_connections() if each.can("history")]
-        return render_template("jobs/paste.html", connections=connections)
-    return go_to(page_of(_choose_ids()))
+    if request.method == "POST":
+        return _preview_ids(forms.read(PasteForm).ids.data or "")
+    connections = [each for each in scope.shown_connections() if each.can("history")]
+    obstacles = [eligibility.why_not_send_on(each) for each in connections]
+    return render_template(
+        "jobs/paste.html",
+        form=forms.for_page(PasteForm),
+        connection=scope.connection_if_known(),
+        can_redeliver=None in obstacles,
+        obstacles=obstacles,
+    )
 
 
 @blueprint.get("/<key:id>")
@@ -61,23 +93,20 @@ def paste() -> ResponseReturnValue:
 def show(id: int) -> str:
     job = queries.get(id)
     if job.state is JobState.PREVIEW:
-        return render_template("jobs/preview.html", **_preview(job))
-    progress = outcomes.progress(job)
-    fate = request.args.get("fate")
-    if fate is not None and fate not in list(ItemOutcome):
-        raise BadInput(f"That is not a known fate. Choose from {', '.join(ItemOutcome)}.")
+        return _show_preview(job)
+    progress, chosen = outcomes.progress(job), _chosen_outcome()
     return htmx.render(
         "jobs/show.html",
         job=job,
         connection=job.connection,
         progress=progress,
-        fate=fate,
-        items=list(
-            outcomes.items(job, [ItemOutcome(fate)] if fate else [*TROUBLED, ItemOutcome.LAPSED], LISTED)
-        ),
+        guarded=job.halt in actions.GUARDS,
+        obstacle=eligibility.why_not_send_on(job.connection, job.purpose),
+        chosen=chosen,
+        items=list(outcomes.items(job, [chosen] if chosen else [*TROUBLED, ItemOutcome.LAPSED], LISTED)),
         omissions=queries.omissions(job, LISTED),
         omitted=queries.count_omissions(job),
-        still_held=queries.still_held(job) if progress.fates[ItemOutcome.HELD] else 0,
+        still_held=queries.still_held(job) if progress.counts[ItemOutcome.HELD] else 0,
         listed=LISTED,
         statement=statement(progress) if job.finished_at and job.purpose is Purpose.REDELIVER else None,
     )
@@ -88,9 +117,9 @@ def show(id: int) -> str:
 def start(id: int) -> ResponseReturnValue:
     job = queries.get(id)
     if job.purpose is Purpose.DISMISS:
-        dismissing.dismiss_all(job, request.form["reason"], actor(), forms.seen())
+        dismissing.dismiss_all(job, forms.read(ReasonForm).reason.data or "", actor(), forms.seen())
     else:
-        actions.start(job, actor(), request.form.get("per_second", 0.0, type=float), seen=forms.seen())
+        actions.start(job, actor(), forms.read(PaceForm).per_second.data or 0, seen=forms.seen())
     return go_to(page_of(job))
 
 
@@ -99,8 +128,8 @@ def start(id: int) -> ResponseReturnValue:
 def retry_held(id: int, verb: str) -> ResponseReturnValue:
     """A new job takes what this one held back. It checks the provider's list again, or sends without it."""
     if verb == "send" and "accept" not in request.form:
-        raise BadInput("Tick the box to accept that these events may be processed twice.")
-    job = choosing.held_in(queries.get(id), actor())
+        raise BadInput(_("Tick the box to accept that these events may be processed twice."))
+    job = previews.held_in(queries.get(id), actor())
     actions.start(job, actor(), job.per_second, accept_duplicates=verb == "send", seen=forms.seen())
     return go_to(page_of(job))
 
@@ -111,40 +140,54 @@ def steer(id: int, verb: str) -> ResponseReturnValue:
     job, seen = queries.get(id), forms.seen()
     if verb == "undo":
         dismissing.undo_all(job, actor(), seen)
-        return go_back(f"The dismissals of job {job.id} are undone on {job.connection.name}.")
+        name = job.connection.name
+        return go_back(
+            _("The dismissals of job %(job)s are undone on %(connection)s.", job=job.id, connection=name)
+        )
     if verb == "pause":
         actions.pause(job, actor(), seen)
     elif verb == "cancel":
         actions.cancel(job, actor(), seen=seen)
     else:
         actions.resume(job, actor(), regardless=verb == "regardless", seen=seen)
-    return go_back(f"Job {job.id} on {job.connection.name} is {job.state}.")
+    return go_back(actions.describe_state(job))
 
 
-def _choose_ids() -> Job:
-    ids = pasted_ids(" ".join(request.form.getlist("ids")))
-    return choosing.by_ids(ids, scope.connection(), _purpose(), actor())
+def _preview_ids(text: str) -> ResponseReturnValue:
+    return go_to(page_of(previews.by_ids(pasted_ids(text), scope.connection(), _purpose(), actor())))
+
+
+def _chosen_outcome() -> ItemOutcome | None:
+    try:
+        return ItemOutcome(request.args["fate"]) if "fate" in request.args else None
+    except ValueError:
+        known = ", ".join(ItemOutcome)
+        raise BadInput(_("That is not a known outcome. Choose from %(known)s.", known=known)) from None
 
 
 def _purpose() -> Purpose:
     try:
         return Purpose(request.form["purpose"])
     except ValueError:
-        raise BadInput("Choose whether to redeliver or to dismiss.") from None
+        raise BadInput(_("Choose whether to redeliver or to dismiss.")) from None
 
 
-def _preview(job: Job) -> dict[str, object]:
-    preview = queries.preview(job)
-    return {
-        "job": job,
-        "connection": job.connection,
-        "preview": preview,
-        "rows": [item for item, _ in outcomes.items(job, [ItemOutcome.QUEUED])]
-        if job.total <= PAGE_SIZE
-        else [],
-        "healths": health.of(preview.endpoints),
-        "omissions": queries.omissions(job, LISTED),
-        "omitted": queries.count_omissions(job),
-        "takes": outcomes.time_for(job.total, job.per_second),
-        "brake": brake,
-    }
+def _show_preview(job: Job) -> str:
+    preview, dismissal = queries.preview(job), job.purpose is Purpose.DISMISS
+    listed = outcomes.items(job, [ItemOutcome.QUEUED]) if job.total <= PAGE_SIZE else []
+    return render_template(
+        "jobs/preview.html",
+        job=job,
+        connection=job.connection,
+        form=forms.for_page(ReasonForm)
+        if dismissal
+        else forms.for_page(PaceForm, per_second=f"{job.per_second:g}"),
+        obstacle=None if dismissal else eligibility.why_not_send_on(job.connection, job.purpose),
+        preview=preview,
+        rows=[item for item, _outcome in listed],
+        healths=health.of(preview.endpoints),
+        omissions=queries.omissions(job, LISTED),
+        omitted=queries.count_omissions(job),
+        takes=outcomes.time_for(job.total, job.per_second),
+        brake=brake,
+    )

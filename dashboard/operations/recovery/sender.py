@@ -1,0 +1,65 @@
+"""What a job needs from one way of getting a dead letter to the app. `senders` has one for each purpose.
+
+The runner keeps the lease, the canaries, the pace and the brake, and writes each call to the ledger. A sender does
+the rest: it reads what it must, makes the call, and finds out what became of it.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+
+from dashboard.core.leases import Lease
+from dashboard.core.messages import Message
+from dashboard.ledger.models import Kind
+from dashboard.mirror.deliveries.chains import ChainMember
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.operations.recovery.brake import FirstOutcome
+from dashboard.operations.recovery.models import Item, Job, Stage
+from dashboard.providers.profile import Capability
+
+Reply = TypeVar("Reply")
+
+
+class Objection(NamedTuple):
+    """Why an item is not sent, and the stage in which that leaves it."""
+
+    stage: Stage
+    reason: Message
+
+
+@dataclass(frozen=True)
+class Request(Generic[Reply]):
+    make: Callable[[], Reply]
+    """Makes the call, with no transaction open. It raises `NotDone` or `Unanswered`."""
+    keep: Callable[[Reply], str | None]
+    """Stores the reply, in the transaction that records the success. Returns the id of any delivery that it stored."""
+
+
+class Observation(NamedTuple):
+    outcome: FirstOutcome
+    problem: Message | None = None
+
+
+class Sender(Protocol):
+    kind: ClassVar[Kind]
+    """Of its calls in the ledger."""
+    capability: ClassVar[Capability]
+    """What the provider must be able to do."""
+
+    @staticmethod
+    def obstacle(endpoint: Endpoint) -> Message | None:
+        """Why it cannot send this endpoint's dead letters."""
+
+    @classmethod
+    def open(cls, job: Job, lease: Lease) -> AbstractContextManager["Sender"]:
+        """A sender for one stretch of a job. A resumed job gets a new one."""
+
+    def prepare(self, item: Item) -> bool:
+        """Read whatever the item depends on. False means "not yet", and a `UserError` pauses the job."""
+
+    def request(self, item: Item, members: Sequence[ChainMember]) -> Request[Any] | Objection:
+        """The call for the item that was just prepared. This runs under the endpoint's lock, before the claim."""
+
+    def observe(self) -> dict[int, Observation]:
+        """Follow the job's watched items whose calls succeeded. Returns the first outcomes seen, by target."""

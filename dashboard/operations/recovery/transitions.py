@@ -1,0 +1,52 @@
+"""Moves a job from one state to another, and audits that. Each function joins the caller's transaction."""
+
+from collections.abc import Collection
+from typing import Any
+
+import sqlalchemy as sa
+
+from dashboard.audit import actions as audit
+from dashboard.audit.models import HOOKWATCH
+from dashboard.core import clock
+from dashboard.core.database import changed_rows, db
+from dashboard.core.messages import Message
+from dashboard.operations.recovery import messages, outcomes
+from dashboard.operations.recovery.models import UNFINISHED, Halt, Job, JobState
+
+
+def halt(job: Job, why: Halt, note: Message) -> None:
+    """The job pauses itself. A job of one is cancelled, which gives the operator their button back."""
+    if job.total == 1:
+        cancel(job, HOOKWATCH, note)
+    elif move(job, [JobState.RUNNING], JobState.PAUSED, halt=why, note=note):
+        record(job, HOOKWATCH, "job.pause", note)
+
+
+def cancel(job: Job, actor: str, note: Message) -> bool:
+    """Its unsent items stay queued until `intents.release` has been through them."""
+    if cancelled := move(job, UNFINISHED, JobState.CANCELLED, halt=None, note=note):
+        record(job, actor, "job.cancel", note)
+    return cancelled
+
+
+def finish(job: Job) -> None:
+    """End a job that has nothing left to send, even if it was paused."""
+    inactive = [each.endpoint.label for each in job.job_endpoints if each.closed]
+    note = messages.endpoints_inactive(inactive) if inactive else None
+    if move(job, UNFINISHED, JobState.DONE, finished_at=clock.now(), halt=None, note=note) and job.total > 1:
+        record(job, HOOKWATCH, "job.finish", messages.finished(outcomes.progress(job).sent, job.total))
+
+
+def move(job: Job, before: Collection[JobState], state: JobState, **values: Any) -> bool:
+    """False if the job was in none of the states `before`."""
+    moved = changed_rows(
+        sa.update(Job)
+        .where(Job.id == job.id, Job.state.in_(before))
+        .values(state=state, awaiting_list=False, **values)
+    )
+    db.session.expire(job)
+    return moved == 1
+
+
+def record(job: Job, actor: str, action: str, detail: Message | None = None) -> None:
+    audit.record(actor, action, f"job {job.id}", detail=detail, connection_id=job.connection_id)
