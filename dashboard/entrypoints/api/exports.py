@@ -109,6 +109,6 @@ def job_csv(id: int) -> Response:
                 id=item.target.provider_id, fate=fate, reason=str(item.reason) if item.reason else None
             )
         for omission in jobs.omissions(job):
-            yield JobRow(id=omission.subject, fate="left_out", reason=str(omission.reason))
+            yield JobRow(id=str(omission.subject), fate="left_out", reason=str(omission.reason))
 
     return download(f"job-{id}", JobRow, rows)

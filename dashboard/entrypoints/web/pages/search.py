@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.core.i18n import _
-from dashboard.entrypoints.web import scope, search_notes
+from dashboard.entrypoints.web import scope
 from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.links import link, page_of
 from dashboard.entrypoints.web.replies import go_to
@@ -15,7 +15,6 @@ from dashboard.mirror.search_hints import find_hints
 from dashboard.providers.protocol import Capability
 
 blueprint = Blueprint("search", __name__)
-blueprint.add_app_template_global(search_notes.for_page, "search_notes_for")
 
 
 @blueprint.get("/go")
