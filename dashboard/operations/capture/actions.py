@@ -13,7 +13,7 @@ from dashboard.core.addresses import BadAddress, receiver_address
 from dashboard.core.database import db, lock
 from dashboard.core.errors import UserError
 from dashboard.core.i18n import _
-from dashboard.core.messages import Message, verbatim
+from dashboard.core.messages import Message
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.transactions import transaction
 from dashboard.ledger.models import Kind, Operation, State
@@ -60,6 +60,10 @@ def address() -> str | None:
     return settings.current().capture_url or settings.current().public_url
 
 
+def receiver_url(token: str) -> str:
+    return f"{address()}/hooks/{token}"
+
+
 def address_problem() -> str | None:
     """Why no endpoint may be registered at that address."""
     advice = _("Set HOOKWATCH_CAPTURE_URL to the public address of this Hookwatch, and restart.")
@@ -94,7 +98,7 @@ def turn_on(connection: Connection, event_types: Sequence[str], actor: str, seen
             capture = Capture(
                 connection_id=connection.id,
                 token=token,
-                url=f"{address()}/hooks/{token}",
+                url=receiver_url(token),
                 started_by=actor,
                 started_at=clock.now(),
             )
@@ -139,7 +143,7 @@ def turn_off(capture: Capture, actor: str, seen: Seen = UNSEEN) -> None:
         earlier = switching.unconfirmed_call(endpoint, Kind.DEACTIVATE)
         switching.deactivate(endpoint, endpoint.host, actor, overriding=earlier.id if earlier else None)
     with transaction():
-        _stop(capture, actor, verbatim(""))
+        _stop(capture, actor, None)
 
 
 def settle() -> None:
@@ -155,7 +159,7 @@ def settle() -> None:
                 _stop(capture, HOOKWATCH, messages.endpoint_inactive())
 
 
-def _stop(capture: Capture, actor: str, detail: Message) -> None:
+def _stop(capture: Capture, actor: str, detail: Message | None) -> None:
     lock(Capture, capture.id)
     if capture.stopped_at is None:
         capture.stopped_at, capture.secret, capture.old_secret = clock.now(), None, None

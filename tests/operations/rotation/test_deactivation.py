@@ -24,7 +24,7 @@ def send(form, host=" Shop.Example.com "):
 def test_it_says_what_is_at_stake_and_asks_for_the_host(ish, mirror, shop, form):
     assert "This cannot be undone" in form.text
     assert "This is the last active endpoint" in form.text
-    assert "1 dead letter owed" in form.text
+    assert "1 unresolved dead letter" in form.text
 
     ish.add_endpoint("https://other.example.com/hooks")
     mirror.sync()

@@ -7,19 +7,18 @@ from dashboard import settings
 from dashboard.accounts.models import Role
 from dashboard.core.addresses import is_loopback
 from dashboard.core.database import db
+from dashboard.core.i18n import _
 from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
+from dashboard.entrypoints.web.capture_cards import capture_card
+from dashboard.entrypoints.web.endpoint_forms import EventTypesForm
 from dashboard.entrypoints.web.links import link
 from dashboard.entrypoints.web.replies import go_to
-from dashboard.ledger.models import Kind
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.endpoints.queries import subscribed_types
 from dashboard.mirror.events import queries
 from dashboard.mirror.events.models import Capture, Phase
-from dashboard.monitoring.health.capture import CaptureHealth
 from dashboard.operations.capture import actions
-from dashboard.operations.endpoints import switching
 
 blueprint = Blueprint("captures", __name__, url_prefix="/capture")
 
@@ -29,11 +28,8 @@ blueprint = Blueprint("captures", __name__, url_prefix="/capture")
 def index() -> str:
     return htmx.render(
         "captures/index.html",
-        healths=[CaptureHealth(connection) for connection in scope.shown_connections()],
-        address=actions.address(),
+        cards=[capture_card(connection) for connection in scope.shown_connections()],
         days=settings.current().payload_days,
-        ongoing_suspension=suspensions.ongoing,
-        unconfirmed_reactivation=lambda endpoint: switching.unconfirmed_call(endpoint, Kind.REACTIVATE),
     )
 
 
@@ -42,6 +38,7 @@ def index() -> str:
 def turn_on(id: int) -> ResponseReturnValue:
     connection, address = db.get_or_404(Connection, id), actions.address()
     if request.method != "POST":
+        offered = connection.profile.event_types
         return render_template(
             "captures/turn_on.html",
             connection=connection,
@@ -50,27 +47,34 @@ def turn_on(id: int) -> ResponseReturnValue:
             current=queries.current(connection),
             standing=actions.before_turning_on(connection),
             loopback=address and is_loopback(address),
-            ticked=subscribed_types(connection) or list(connection.profile.event_types),
+            form=forms.for_page(
+                EventTypesForm, offered=offered, event=subscribed_types(connection) or offered
+            ),
             days=settings.current().payload_days,
         )
-    capture = actions.turn_on(connection, scope.event_types(), actor(), forms.seen())
-    return _done(capture, f"Capture is on for {connection.name}." if capture.phase is Phase.ON else None)
+    capture = actions.turn_on(connection, forms.read(EventTypesForm).event_types, actor(), forms.seen())
+    done = _("Capture is on for %(connection)s.", connection=connection.name)
+    return _done(capture, done if capture.phase is Phase.ON else None)
 
 
 @blueprint.post("/<key:id>/rotate")
 @requires(Role.ADMIN)
 def rotate(id: int) -> ResponseReturnValue:
     actions.rotate(capture := queries.get(id), actor(), forms.seen())
-    return _done(capture, f"Capture has a new secret on {capture.connection.name}.")
+    return _done(
+        capture, _("Capture has a new secret on %(connection)s.", connection=capture.connection.name)
+    )
 
 
 @blueprint.post("/<key:id>/off")
 @requires(Role.ADMIN)
 def turn_off(id: int) -> ResponseReturnValue:
     actions.turn_off(capture := queries.get(id), actor(), forms.seen())
-    return _done(
-        capture, f"That capture is off on {capture.connection.name}. Its events stay until they expire."
+    done = _(
+        "That capture is off on %(connection)s. Its events stay until they expire.",
+        connection=capture.connection.name,
     )
+    return _done(capture, done)
 
 
 def _done(capture: Capture, message: str | None) -> ResponseReturnValue:

@@ -4,10 +4,12 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
+from dashboard.core.i18n import _, listed
 from dashboard.entrypoints.web import access, forms, htmx
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.links import page_of
 from dashboard.entrypoints.web.replies import go_back, go_to
+from dashboard.ledger.models import Operation, State
 from dashboard.mirror.deliveries import health
 from dashboard.operations.rotation import closing, evidence, queries, rotating, secrets
 from dashboard.operations.rotation.models import Cutover
@@ -18,15 +20,19 @@ blueprint = Blueprint("cutovers", __name__, url_prefix="/rotations/<key:id>")
 @blueprint.get("")
 @requires(Role.VIEWER)
 def show(id: int) -> str:
-    """A refresh never carries the secret: it is sent once for each load of the page, and that is audited."""
+    """The checklist, or its record. Only a whole page carries the secret, and that is audited."""
     cutover = queries.get(id)
+    calls = queries.calls(cutover)
+    holders = _earlier_holders(calls)
     whole_page = request.method == "GET" and not htmx.is_htmx()
     return htmx.render(
         "cutovers/show.html",
         secret=secrets.reveal(cutover, actor()) if whole_page and access.may(Role.OPERATOR) else None,
         cutover=cutover,
         connection=cutover.connection,
-        calls=queries.calls(cutover),
+        calls=calls,
+        earlier_holders=holders,
+        earlier_holders_listed=listed(holders),
         **(_for_record(cutover) if cutover.closed_at else _for_checklist(cutover)),
     )
 
@@ -34,7 +40,7 @@ def show(id: int) -> str:
 @blueprint.post("/prepare")
 @requires(Role.OPERATOR)
 def prepare(id: int) -> ResponseReturnValue:
-    """One answer, as it is given. htmx sends the whole form, and names the answer that was changed."""
+    """Save one answer as it is given. htmx sends the whole form, and names the answer that was changed."""
     name, form = request.form["changed"], request.form
     value = form.get("reason") == "leaked" if name == "leaked" else name in form.getlist("check")
     rotating.answer(queries.get(id), name, value)
@@ -76,14 +82,20 @@ def close(id: int) -> ResponseReturnValue:
 @requires(Role.OPERATOR)
 def abandon(id: int) -> ResponseReturnValue:
     closing.abandon(cutover := queries.get(id), actor(), forms.seen())
-    return go_to(page_of(cutover.endpoint or cutover), "The checklist is closed.")
+    return go_to(page_of(cutover.endpoint or cutover), _("The checklist is closed."))
 
 
 @blueprint.post("/clear")
 @requires(Role.OPERATOR)
 def clear_doubt(id: int) -> ResponseReturnValue:
     closing.clear_doubt(cutover := queries.get(id), actor())
-    return go_to(page_of(cutover), "The warning has ended, on your word.")
+    return go_to(page_of(cutover), _("The warning has ended, on your word."))
+
+
+def _earlier_holders(calls: list[Operation]) -> list[str]:
+    """Those who were given a secret before a colleague made the latest call."""
+    given = dict.fromkeys(call.actor for call in calls[:-1] if call.state is State.SUCCEEDED)
+    return [holder for holder in given if holder != calls[-1].actor]
 
 
 def _for_checklist(cutover: Cutover) -> dict[str, object]:

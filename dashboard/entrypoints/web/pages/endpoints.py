@@ -8,14 +8,18 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput, UserError
+from dashboard.core.i18n import _
 from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.charts import Chart
+from dashboard.entrypoints.web.endpoint_forms import RegistrationForm
 from dashboard.entrypoints.web.links import link, page_of
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.ledger.models import Kind
+from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import health, problems
 from dashboard.mirror.endpoints import queries, suspensions
+from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync import freshness
 from dashboard.monitoring.health.situation import Situation
 from dashboard.monitoring.health.stakes import Stakes
@@ -60,27 +64,26 @@ def show(id: str) -> ResponseReturnValue:
 @blueprint.route("/new", methods=["GET", "POST"])
 @requires(Role.OPERATOR)
 def register() -> ResponseReturnValue:
-    """The form comes twice. The first time it is only checked, and comes back with a nonce to be confirmed."""
+    """Check a new endpoint, and register it once the reader has confirmed it."""
     shown = scope.shown_connections()
     if len(shown) != 1:
         return redirect(url_for(".index"))  # It has a button for each connection.
     connection = shown[0]
     if request.method != "POST":
-        active = [each for each in queries.list_app_endpoints(connection) if each.active]
-        return render_template("endpoints/register.html", connection=connection, active=active)
-    forms.seen().require("The connection", connection=connection.id)
-    url, nonce = request.form["url"], request.form.get("nonce")
-    form_page = link("endpoints.register", connection)
-    if "change" in request.form:
-        return go_to(form_page, show={"url": url, "events": request.form["other_events"]})
+        return _registration_page(connection)
+    form = forms.read(RegistrationForm)
+    forms.seen().require(_("The connection"), connection=connection.id)
+    url, nonce, form_page = form.url.data or "", form.nonce.data, link("endpoints.register", connection)
+    if form.change.data:
+        return go_to(form_page, show={"url": url, "events": form.other_events.data or ""})
     if nonce is None:
-        url, events = registering.review(connection, url, scope.event_types())
+        url, events = registering.review(connection, url, form.event_types)
         return go_to(
             form_page, show={"url": url, "events": ", ".join(events), "nonce": secrets.token_hex(16)}
         )
     if not re.fullmatch(r"[0-9a-f]{32}", nonce):
-        raise BadInput("The form was damaged. Send it again.")
-    return go_to(page_of(registering.register(connection, url, nonce, actor(), scope.event_types())))
+        raise BadInput(_("The form was damaged. Send it again."))
+    return go_to(page_of(registering.register(connection, url, nonce, actor(), form.event_types)))
 
 
 @blueprint.post("/<id>/rotate")
@@ -94,7 +97,7 @@ def begin_rotation(id: str) -> ResponseReturnValue:
 def deactivate(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
     if endpoint.is_capture:
-        raise UserError("This endpoint is Hookwatch’s own. An admin turns it off from the Capture page.")
+        raise UserError(_("This endpoint is Hookwatch’s own. An admin turns it off from the Capture page."))
     stakes = Stakes(endpoint)
     if request.method != "POST":
         return render_template(
@@ -104,9 +107,9 @@ def deactivate(id: str) -> ResponseReturnValue:
             stakes=stakes,
             unconfirmed=switching.unconfirmed_call(endpoint, Kind.DEACTIVATE),
         )
-    forms.seen().require("What deactivating would affect", **stakes.warnings)
+    forms.seen().require(_("What deactivating would affect"), **stakes.warnings)
     switching.deactivate(endpoint, request.form["host"], actor(), overriding=scope.overriding())
-    return go_to(page_of(endpoint), f"{endpoint.label} is deactivated on {endpoint.connection.name}.")
+    return go_to(page_of(endpoint), _("%(endpoint)s is deactivated on %(connection)s.", **_names(endpoint)))
 
 
 @blueprint.post("/<id>/reactivate")
@@ -114,4 +117,20 @@ def deactivate(id: str) -> ResponseReturnValue:
 def reactivate(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
     switching.reactivate(endpoint, actor(), overriding=scope.overriding(), seen=forms.seen())
-    return go_to(page_of(endpoint), f"{endpoint.label} is active again on {endpoint.connection.name}.")
+    return go_to(page_of(endpoint), _("%(endpoint)s is active again on %(connection)s.", **_names(endpoint)))
+
+
+def _names(endpoint: Endpoint) -> dict[str, str]:
+    return {"endpoint": endpoint.label, "connection": endpoint.connection.name}
+
+
+def _registration_page(connection: Connection) -> str:
+    shown = forms.shown()
+    form = forms.for_page(
+        RegistrationForm,
+        offered=connection.profile.event_types,
+        url=shown.get("url", ""),
+        event=[name for name in shown.get("events", "").split(", ") if name],
+    )
+    active = [each for each in queries.list_app_endpoints(connection) if each.active]
+    return render_template("endpoints/register.html", connection=connection, active=active, form=form)
