@@ -104,7 +104,7 @@ def _for_checklist(cutover: Cutover) -> dict[str, object]:
         "answers": rotating.answers(cutover),
         "health": health.of([cutover.endpoint])[0] if cutover.endpoint else None,
         "proof": evidence.proof(cutover),
-        "aftermath": evidence.failures(cutover),
+        "failures": evidence.failures(cutover),
     }
 
 
