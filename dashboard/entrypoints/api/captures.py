@@ -44,7 +44,7 @@ class CaptureRow(Shape):
     started_at: datetime
 
     @classmethod
-    def of(cls, capture: Capture) -> Self:
+    def from_capture(cls, capture: Capture) -> Self:
         return cls(
             id=capture.id,
             connection=capture.connection.name,
@@ -104,7 +104,7 @@ def turn_on() -> ResponseReturnValue:
         raise Unanswered(
             "The reply was lost, so the endpoint may have been registered. See the Capture page."
         )
-    return CaptureRow.of(capture).wire(), 201
+    return CaptureRow.from_capture(capture).wire(), 201
 
 
 @blueprint.get("/events")

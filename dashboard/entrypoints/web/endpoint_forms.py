@@ -19,7 +19,7 @@ class EventTypesForm(forms.Form):
 
     def __init__(self, *args: Any, offered: Sequence[str] = (), **values: Any) -> None:
         super().__init__(*args, **values)
-        self.event.choices = list(dict.fromkeys([*offered, *values.get("event", ())]))
+        self.event.choices = [(name, name) for name in dict.fromkeys([*offered, *values.get("event", ())])]
 
     @property
     def event_types(self) -> list[str]:

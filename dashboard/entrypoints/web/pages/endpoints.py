@@ -75,7 +75,9 @@ def register() -> ResponseReturnValue:
     forms.seen().require(_("The connection"), connection=connection.id)
     url, nonce, form_page = form.url.data or "", form.nonce.data, link("endpoints.register", connection)
     if form.change.data:
-        return go_to(form_page, show={"url": url, "events": form.other_events.data or ""})
+        confirmed = [name for name in (form.other_events.data or "").split(", ") if name]
+        forms.hand_over(typed=[("url", url), *(("event", name) for name in confirmed)])
+        return go_to(form_page)
     if nonce is None:
         url, events = registering.review(connection, url, form.event_types)
         return go_to(
@@ -125,12 +127,9 @@ def _names(endpoint: Endpoint) -> dict[str, str]:
 
 
 def _registration_page(connection: Connection) -> str:
-    shown = forms.shown()
+    typed, offered = forms.typed(), connection.profile.event_types
     form = forms.for_page(
-        RegistrationForm,
-        offered=connection.profile.event_types,
-        url=shown.get("url", ""),
-        event=[name for name in shown.get("events", "").split(", ") if name],
+        RegistrationForm, offered=offered, url=typed.get("url"), event=typed.getlist("event")
     )
     active = [each for each in queries.list_app_endpoints(connection) if each.active]
     return render_template("endpoints/register.html", connection=connection, active=active, form=form)
