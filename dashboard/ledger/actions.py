@@ -74,14 +74,16 @@ def perform(
                 outcome()
 
     with transaction():  # No call goes out ahead of its claim, even if the caller left that uncommitted.
-        unsent: tuple[type[Exception], ...] = (LeaseLost, *POLICIES[operation.kind].put_back_on)
+        pass
     try:
         reply = call()
-    except unsent:
+    except LeaseLost:
         record(partial(_put_back, operation))
         raise
     except NotDone as error:
-        record(partial(_fail, operation, UNSETTLED, error.message))
+        record(partial(_turn_away, operation, error))
+        if _goes_back(operation, error):
+            raise
     except Unanswered as error:
         record(partial(_lose, operation, error.message))
     else:
@@ -146,6 +148,17 @@ def note_cancelled_result(operation: Operation) -> None:
 def doubt(operation: Operation, why: Message) -> None:
     """Record why what a call did may no longer hold, as after a restore. Its state stays as it is."""
     _move(operation, list(State), error=why)
+
+
+def _turn_away(operation: Operation, error: NotDone) -> None:
+    if _goes_back(operation, error):
+        _put_back(operation)
+    else:
+        _fail(operation, UNSETTLED, error.message)
+
+
+def _goes_back(operation: Operation, error: NotDone) -> bool:
+    return isinstance(error, POLICIES[operation.kind].put_back_on)
 
 
 def _put_back(operation: Operation) -> None:
