@@ -74,5 +74,5 @@ def test_a_long_or_odd_text_is_cut_and_its_delivery_kept(mirror, ish, shop):
 def test_a_row_past_the_limit_fails_the_pass_and_says_so(mirror, ish, shop):
     ish.add_delivery(shop, last_error="x" * (arrays.MAX_ROW_BYTES + 200_000))
 
-    assert mirror.sync()[-1].error == "Ishtaran sent a row of over 16 MB."
+    assert str(mirror.sync()[-1].error) == "Ishtaran sent a row of over 16 MB."
     assert not mirror.situation().all_clear
