@@ -34,6 +34,7 @@ ACTIONS = {
     "delivery.redeliver": lazy_gettext("Redeliver"),
     "delivery.undo_dismiss": lazy_gettext("Undo a delivery’s dismissal"),
     "endpoint.change_status": lazy_gettext("Change an endpoint’s status"),
+    "endpoint.confirm_change": lazy_gettext("Confirm a change made outside Hookwatch"),
     "endpoint.deactivate": lazy_gettext("Deactivate an endpoint"),
     "endpoint.reactivate": lazy_gettext("Reactivate an endpoint"),
     "endpoint.register": lazy_gettext("Register an endpoint"),

@@ -19,7 +19,7 @@ from dashboard.maintenance.carry_over_secrets import carry_secrets
 from dashboard.mirror.connections.models import Budget, Connection, FormerName
 from dashboard.monitoring.alerts import after_restore
 from dashboard.monitoring.alerts.channel_models import Channel, Heartbeat
-from dashboard.monitoring.alerts.models import RuleSetting
+from dashboard.monitoring.rule_settings import RuleSetting
 from dashboard.settings import Settings
 
 TAKEN_WHOLE = (User, ApiToken, Hold, FormerName, Budget, RuleSetting)

@@ -18,7 +18,7 @@ def test_an_admin_sets_up_a_channel_and_takes_an_alert(tab):
         tab.get_by_role("button", name="Send a test").click()
         expect(tab.locator("#toasts")).to_contain_text("JSON accepted the test")
         summary = wait_until(lambda: [each for each in listener.notices if "starts with" in each["title"]])
-        assert "dead letters owed at legacy.example.com" in summary[0]["message"]
+        assert "unresolved dead letters at legacy.example.com" in summary[0]["message"]
         tab.get_by_role("link", name="Edit").click()
         tab.once("dialog", lambda dialog: dialog.accept())
         tab.get_by_role("button", name="Remove JSON").click()

@@ -125,7 +125,7 @@ def test_an_outage_is_played_to_zero_owed_and_an_endpoint_deactivated(own_demo, 
     tab.get_by_label("Reason").fill("The legacy receiver is gone")
     tab.get_by_role("button", name="Dismiss 3 dead letters").click()
     tab.get_by_role("navigation", name="Main").get_by_role("link", name="Dead letters").click()
-    expect(tab.locator(".all-clear")).to_contain_text("Nothing is owed")
+    expect(tab.locator(".all-clear")).to_contain_text("Nothing is unresolved")
 
     tab.get_by_role("link", name="Endpoints").click()
     tab.get_by_role("link", name="notify.example.com/ishtaran", exact=True).click()

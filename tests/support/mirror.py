@@ -117,4 +117,4 @@ class Mirror:
         return Situation(self.connection)
 
     def topics(self):
-        return [concern.topic for concern in self.situation().concerns]
+        return [finding.kind for finding in self.situation().findings]

@@ -120,7 +120,7 @@ class Soak:
                 self.ish.emit(dead.event_type)
         self.mirror.sync()
         assert self.mirror.chain(dead).state == "open"
-        assert "missing" in self.mirror.topics()
+        assert "incomplete" in self.mirror.topics()
         assert freshness.warnings(None)
         assert not self.mirror.situation().all_clear
 

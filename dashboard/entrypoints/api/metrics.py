@@ -16,12 +16,12 @@ from dashboard.entrypoints.web.access import AuthMethod, requires
 from dashboard.mirror.connections import counting
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries import dead_letters, health, tallies
-from dashboard.mirror.endpoints import queries as endpoints
-from dashboard.mirror.sync import downloads, freshness
+from dashboard.mirror.sync import downloads
 from dashboard.mirror.sync import queries as sync
 from dashboard.monitoring.alerts import queries as alerts
 from dashboard.monitoring.alerts.rules import Rule, Severity
+from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.monitoring.health.situation import Situation
 from dashboard.providers.protocol import Capability
 from dashboard.providers.transport import CallOutcome
 from dashboard.providers.values import DeliveryStatus
@@ -35,44 +35,56 @@ CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 @requires(Role.VIEWER, AuthMethod.TOKEN)
 def scrape() -> Response:
     registry = CollectorRegistry()
-    registry.register(Snapshot())
+    registry.register(DatabaseCollector())
     return Response(generate_latest(registry), content_type=CONTENT_TYPE)
 
 
-class Snapshot(Collector):
+class DatabaseCollector(Collector):
     """No label holds provider text, so the number of series follows only the number of connections."""
 
     def collect(self) -> Iterator[Metric]:
         live = connections.live()
-        yield from _deliveries([each for each in live if each.can(Capability.HISTORY)])
-        yield from _sync(live)
+        situations = [Situation(each) for each in live]
+        yield from _deliveries([each for each in situations if each.connection.can(Capability.HISTORY)])
+        yield _findings(situations)
+        yield from _sync(situations)
         yield _calls(live)
         yield from _alerts(live)
         yield from _channels()
 
 
-def _deliveries(shown: list[Connection]) -> list[Metric]:
+def _deliveries(shown: list[Situation]) -> list[Metric]:
     owed = _gauge("dead_letters_owed", "Events that the provider gave up on, and the app has not got.")
     retrying = _gauge("deliveries_retrying", "Deliveries that have failed, and await a retry.")
     left = _gauge("first_dead_letter_seconds", "The least time until a retrying delivery is a dead letter.")
-    for connection in shown:
-        of_app, labels = endpoints.list_app_endpoints(connection), [connection.name]
-        owed.add_metric(labels, dead_letters.owed(of_app).total())
-        retrying.add_metric(labels, tallies.by_status(tallies.totals(of_app))[DeliveryStatus.RETRYING])
+    clear = _gauge("all_clear", "1 while there is evidence that the app has everything, and otherwise 0.")
+    for situation in shown:
+        labels = [situation.connection.name]
+        owed.add_metric(labels, situation.owed)
+        retrying.add_metric(labels, situation.count(DeliveryStatus.RETRYING))
+        clear.add_metric(labels, situation.all_clear)
         if deadlines := [
-            each.first_dead_letter.earliest for each in health.countdowns(of_app).values() if each
+            each.countdown.first_dead_letter.earliest for each in situation.findings if each.countdown
         ]:
             left.add_metric(labels, max(0, (min(deadlines) - clock.now()).total_seconds()))
-    return [owed, retrying, left]
+    return [owed, retrying, left, clear]
 
 
-def _sync(shown: list[Connection]) -> list[Metric]:
+def _findings(shown: list[Situation]) -> Metric:
+    found = _gauge("findings", "What needs action now, whether or not it is an alert.", "kind")
+    for situation in shown:
+        for kind in FindingKind:
+            found.add_metric([situation.connection.name, kind], len(situation.found(kind)))
+    return found
+
+
+def _sync(shown: list[Situation]) -> list[Metric]:
     up = _gauge("sync_up", "1 while the mirror is complete and current, and otherwise 0.")
     age = _gauge("sync_age_seconds", "The time since the last complete sync began; +Inf before the first.")
     interval = _gauge("sync_interval_seconds", "The longest time that is planned between two full passes.")
     missing = _gauge("deliveries_missing", "Known deliveries that the provider's lists lack.")
     downloaded = _gauge("download_bytes", "What was downloaded from the provider in the last 24 hours.")
-    for state in map(freshness.of, shown):
+    for state in (each.freshness for each in shown):
         up.add_metric([state.connection.name], state.fresh)
         age.add_metric([state.connection.name], _age(state.complete_at))
         planned = max((task.interval for task in sync.tasks(state.connection)), default=0)

@@ -10,7 +10,7 @@ from flask import Flask, before_render_template, current_app, request, url_for
 from jinja2 import Template
 
 from dashboard.accounts.models import User
-from dashboard.entrypoints.web import access, alarm, scope
+from dashboard.entrypoints.web import access, open_alerts, scope
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.sync import freshness
 from dashboard.mirror.sync.freshness import Freshness
@@ -59,11 +59,11 @@ def status_bar(about: Connection | None) -> StatusBar:
     """The status of the connection that a page is about, or else of the chosen one, or else of all."""
     only = about or scope.connection_if_known()
     shown = [only] if only else [each for each in scope.all_connections() if not each.archived]
-    open_alerts = alarm.open_alerts()
+    opened = open_alerts.in_scope()
     return StatusBar(
         connections=[freshness.of(each) for each in shown],
-        open_alerts=len(open_alerts),
-        worst_severity=open_alerts[0].severity if open_alerts else None,
+        open_alerts=len(opened),
+        worst_severity=opened[0].severity if opened else None,
         failing_channels=len(alerts.failing_channels()),
     )
 

@@ -3,7 +3,7 @@
 from flask import Flask
 
 from dashboard.core import clock, i18n, text
-from dashboard.entrypoints.web import access, alarm, badges, formats, htmx, layout, links, scope, static_files
+from dashboard.entrypoints.web import access, badges, formats, htmx, layout, links, scope, static_files
 from dashboard.mirror.deliveries.filters import NO_TYPE
 from dashboard.mirror.sync import freshness
 from dashboard.monitoring.alerts import queries as alerts
@@ -39,7 +39,6 @@ def init_app(app: Flask) -> None:
         link=links.link,
         may=access.may,
         now=clock.now,
-        open_alerts=alarm.open_alerts,
         page_of=links.page_of,
         signed_in=access.signed_in,
     )

@@ -1,16 +1,26 @@
-"""Groups the retrying deliveries and the owed dead letters by endpoint and cause."""
+"""Groups the retrying deliveries and the unresolved dead letters by endpoint and cause."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
+from enum import StrEnum
 
 import sqlalchemy as sa
 
-from dashboard.core.database import db, table
+from dashboard.core.database import db
 from dashboard.mirror.deliveries import causes, dead_letters
-from dashboard.mirror.deliveries.models import OWED, Chain, ChainState, ChainTally, Delivery, ErrorText
+from dashboard.mirror.deliveries.models import (
+    OWED,
+    Chain,
+    ChainState,
+    ChainTally,
+    Delivery,
+    ErrorText,
+    Grain,
+    Tally,
+)
+from dashboard.mirror.deliveries.retrying import Retry, RetryTally
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import DeliveryStatus
 
@@ -18,22 +28,44 @@ CUTOVER_SPAN = timedelta(hours=24)
 
 
 @dataclass
-class Problem:
+class Failure:
+    """A failed attempt, or several with one cause."""
+
     endpoint: Endpoint
     key: str
+    """The cause's."""
     example: str
     first_at: datetime
     """When the oldest of the events happened."""
     last_at: datetime
     """When an attempt last failed this way."""
-    counts: Counter[str] = field(default_factory=Counter)
-    event_types: Counter[str] = field(default_factory=Counter)
+    attempts: int = 0
+
+    @property
+    def after_rotation(self) -> bool:
+        rotated_at = self.endpoint.secret_set_at
+        return rotated_at is not None and self.first_at - CUTOVER_SPAN <= rotated_at <= self.last_at
 
     @property
     def cause(self) -> causes.Cause:
-        rotated_at = self.endpoint.secret_set_at
-        just_rotated = rotated_at is not None and self.first_at - CUTOVER_SPAN <= rotated_at <= self.last_at
-        return causes.describe(self.key, self.example, after_rotation=just_rotated)
+        return causes.describe(self.key, self.example, after_rotation=self.after_rotation)
+
+
+class Trend(StrEnum):
+    """What has happened at the endpoint since a cause's last failure."""
+
+    STILL_FAILING = "still_failing"
+    FAILING_ANOTHER_WAY = "failing_another_way"
+    OTHER_TYPES_WORK = "other_types_work"
+    SOME_TYPES_WORK = "some_types_work"
+    WORKING_AGAIN = "working_again"
+
+
+@dataclass
+class CauseGroup(Failure):
+    counts: Counter[str] = field(default_factory=Counter)
+    event_types: Counter[str] = field(default_factory=Counter)
+    trend: Trend = Trend.STILL_FAILING
 
     @property
     def retrying(self) -> int:
@@ -49,79 +81,95 @@ class Problem:
 
     @property
     def succeeded_since(self) -> bool:
+        """With an event of any type."""
         return self.endpoint.last_success_at is not None and self.endpoint.last_success_at > self.last_at
 
 
-def of(endpoints: Collection[Endpoint]) -> list[Problem]:
+def tallied_in_row() -> sa.ColumnElement[bool]:
+    """The deliveries with the endpoint, status and event type of the tally in the enclosing query."""
+    return sa.and_(
+        *(getattr(Delivery, name) == getattr(Tally, name) for name in ("endpoint_id", "status", "event_type"))
+    )
+
+
+# Counts come from the tallies, and each time is one step into an index, however large the outage.
+_ASKED: sa.BindParameter[list[int]] = sa.bindparam("endpoints", expanding=True)
+_OWED_CELLS = (ChainTally.endpoint_id.in_(_ASKED), ChainTally.state.in_(OWED), ChainTally.count > 0)
+_OF_CAUSE = (Retry.endpoint_id == RetryTally.endpoint_id, Retry.cause == RetryTally.cause)
+_TIMES: sa.Executable = sa.union_all(
+    sa.select(
+        ChainTally.endpoint_id,
+        ChainTally.cause,
+        sa.select(ErrorText.text).where(ErrorText.cause == ChainTally.cause).limit(1).scalar_subquery(),
+        sa.select(sa.func.min(Chain.occurred_at)).where(dead_letters.tallied_in_row()).scalar_subquery(),
+        sa.select(sa.func.max(Chain.failed_at)).where(dead_letters.tallied_in_row()).scalar_subquery(),
+    )
+    .where(*_OWED_CELLS)
+    .group_by(ChainTally.endpoint_id, ChainTally.state, ChainTally.cause),
+    sa.select(
+        RetryTally.endpoint_id,
+        RetryTally.cause,
+        sa.select(ErrorText.text).where(ErrorText.cause == RetryTally.cause).limit(1).scalar_subquery(),
+        sa.select(sa.func.min(Retry.created_at)).where(*_OF_CAUSE).scalar_subquery(),
+        sa.select(sa.func.max(Retry.failed_at)).where(*_OF_CAUSE).scalar_subquery(),
+    )
+    .where(RetryTally.endpoint_id.in_(_ASKED))
+    .group_by(RetryTally.endpoint_id, RetryTally.cause),
+)
+_RETRY_CELL = (RetryTally.endpoint_id, RetryTally.cause, RetryTally.event_type)
+_COUNTS = sa.union_all(
+    sa.select(
+        ChainTally.endpoint_id,
+        ChainTally.cause,
+        ChainTally.event_type,
+        sa.type_coerce(ChainTally.state, sa.Text),
+        ChainTally.count,
+    ).where(*_OWED_CELLS),
+    sa.select(*_RETRY_CELL, sa.literal(DeliveryStatus.RETRYING.value), sa.func.sum(RetryTally.count))
+    .where(RetryTally.endpoint_id.in_(_ASKED))
+    .group_by(*_RETRY_CELL),
+)
+_LAST_SUCCESSES = sa.select(
+    Tally.endpoint_id,
+    Tally.event_type,
+    sa.select(sa.func.coalesce(Delivery.last_attempt_at, Delivery.created_at))
+    .where(tallied_in_row())
+    .order_by(Delivery.created_at.desc())
+    .limit(1)
+    .scalar_subquery(),
+).where(Tally.grain == Grain.TOTAL, Tally.endpoint_id.in_(_ASKED), Tally.status == DeliveryStatus.DELIVERED)
+
+
+def by_cause(endpoints: Collection[Endpoint]) -> list[CauseGroup]:
     """The largest first."""
     by_id = {endpoint.id: endpoint for endpoint in endpoints}
-    retrying = _retrying(by_id)
-    found: dict[tuple[int, str], Problem] = {}
-    for row in [*_owed_times(by_id), *retrying]:
-        last_at = row.last_at or row.first_at
-        new = Problem(by_id[row.endpoint_id], row.cause, row.example or "", row.first_at, last_at)
-        problem = found.setdefault((row.endpoint_id, row.cause), new)
-        problem.first_at, problem.last_at = min(problem.first_at, row.first_at), max(problem.last_at, last_at)
-    for endpoint_id, cause, state, event_type, size, *_ in [*_owed_counts(by_id), *retrying]:
+    asked = {"endpoints": list(by_id)}
+    found: dict[tuple[int, str], CauseGroup] = {}
+    for endpoint_id, cause, example, first_at, failed_at in db.session.execute(_TIMES, asked):
+        last_at = failed_at or first_at
+        new = CauseGroup(by_id[endpoint_id], cause, example or "", first_at, last_at)
+        group = found.setdefault((endpoint_id, cause), new)
+        group.first_at, group.last_at = min(group.first_at, first_at), max(group.last_at, last_at)
+    for endpoint_id, cause, event_type, state, size in db.session.execute(_COUNTS, asked) if found else ():
         if counted := found.get((endpoint_id, cause)):
             counted.counts[state] += size
             counted.event_types[event_type] += size
-    return sorted(found.values(), key=lambda problem: (-problem.counts.total(), problem.key))
+    _find_trends(found.values())
+    return sorted(found.values(), key=lambda group: (-group.counts.total(), group.key))
 
 
-def _retrying(endpoint_ids: Collection[int]) -> Sequence[Any]:
-    return db.session.execute(
-        sa.select(
-            Delivery.endpoint_id,
-            sa.func.coalesce(ErrorText.cause, causes.NO_ERROR).label("cause"),
-            Delivery.status,
-            Delivery.event_type,
-            sa.func.count(),
-            sa.func.min(Delivery.created_at).label("first_at"),
-            sa.func.max(Delivery.failed_at).label("last_at"),
-            sa.func.min(ErrorText.text).label("example"),
-        )
-        .outerjoin(ErrorText, ErrorText.id == Delivery.error_id)
-        .where(Delivery.endpoint_id.in_(endpoint_ids), Delivery.status == DeliveryStatus.RETRYING)
-        .group_by(Delivery.endpoint_id, Delivery.status, Delivery.event_type, ErrorText.cause)
-    ).all()
-
-
-def _owed_counts(endpoint_ids: Collection[int]) -> Sequence[Any]:
-    counts = sa.select(*table(ChainTally).c["endpoint_id", "cause", "state", "event_type", "count"])
-    return db.session.execute(counts.where(*_owed(endpoint_ids))).all()
-
-
-def _owed_times(endpoint_ids: Collection[int]) -> Sequence[Any]:
-    """Each time is one step into an index, however many are owed."""
-    its, group = dead_letters.tallied_in_row(), (ChainTally.endpoint_id, ChainTally.state, ChainTally.cause)
-    example = sa.select(ErrorText.text).where(ErrorText.cause == ChainTally.cause).limit(1)
-    rows = db.session.execute(
-        sa.select(
-            *group,
-            sa.select(sa.func.min(Chain.occurred_at)).where(its).scalar_subquery().label("first_at"),
-            sa.select(sa.func.max(Chain.failed_at)).where(its).scalar_subquery().label("last_at"),
-            example.scalar_subquery().label("example"),
-        )
-        .where(*_owed(endpoint_ids))
-        .group_by(*group)
-    )
-    return rows.all()
-
-
-def _owed(endpoint_ids: Collection[int]) -> list[sa.ColumnElement[bool]]:
-    return [ChainTally.endpoint_id.in_(endpoint_ids), ChainTally.state.in_(OWED), ChainTally.count > 0]
-
-
-def latest_causes(endpoints: Collection[Endpoint]) -> dict[Endpoint, causes.Cause]:
-    """The cause of each endpoint's latest failure. Unlike `of`, it costs the same in any outage."""
-    found = {}
-    for endpoint in endpoints:
-        failures = sa.select(Delivery).where(
-            Delivery.endpoint_id == endpoint.id, Delivery.failed_at.is_not(None)
-        )
-        latest = db.session.scalar(failures.order_by(Delivery.failed_at.desc()).limit(1))
-        if latest and latest.failed_at:
-            key, text = (latest.error.cause, latest.error.text) if latest.error else (causes.NO_ERROR, "")
-            found[endpoint] = Problem(endpoint, key, text, latest.created_at, latest.failed_at).cause
-    return found
+def _find_trends(groups: Collection[CauseGroup]) -> None:
+    """A success says nothing of another event type, since a receiver often has a handler for each."""
+    still_failing = {each.endpoint for each in groups if not each.succeeded_since}
+    asked = list({each.endpoint.id for each in groups if each.endpoint not in still_failing})
+    rows = db.session.execute(_LAST_SUCCESSES, {"endpoints": asked}) if asked else ()
+    successes = {(endpoint_id, event_type): at for endpoint_id, event_type, at in rows if at}
+    for group in (each for each in groups if each.succeeded_since):
+        times = (successes.get((group.endpoint.id, name), group.last_at) for name in group.event_types)
+        works = [at > group.last_at for at in times]
+        if group.endpoint in still_failing:
+            group.trend = Trend.FAILING_ANOTHER_WAY
+        elif all(works):
+            group.trend = Trend.WORKING_AGAIN
+        else:
+            group.trend = Trend.SOME_TYPES_WORK if any(works) else Trend.OTHER_TYPES_WORK

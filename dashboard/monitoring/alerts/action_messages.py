@@ -12,11 +12,6 @@ def acknowledged(actor: str) -> str:
     return _("Acknowledged by %(actor)s.", actor=actor)
 
 
-@message("alert_action.change_was_meant")
-def change_was_meant() -> str:
-    return _("An operator confirmed that the change was meant.")
-
-
 @message("alert_action.muted")
 def muted(actor: str, until: datetime) -> str:
     return _("Muted until %(time)s by %(actor)s.", time=moment(until), actor=actor)

@@ -13,7 +13,6 @@ from dashboard.core.transactions import transaction
 from dashboard.monitoring.alerts import action_messages as messages
 from dashboard.monitoring.alerts import transitions
 from dashboard.monitoring.alerts.models import Alert
-from dashboard.monitoring.alerts.verdicts import Clear
 
 LONGEST_MUTE = timedelta(days=7)
 
@@ -27,7 +26,7 @@ def acknowledge(alert: Alert, actor: str, seen: Seen = UNSEEN) -> None:
         alert.acknowledged_by = actor
         _record(alert, actor, "alert.acknowledge", messages.acknowledged(actor))
         if alert.rule.spec.ends_when_acknowledged:
-            transitions.resolve(alert, Clear(str(messages.change_was_meant()), recovered=False))
+            transitions.close_as_meant(alert)
 
 
 @transaction()
@@ -59,6 +58,6 @@ def _lock_open(alert: Alert) -> None:
 
 
 def _record(alert: Alert, actor: str, action: str, done: Message) -> None:
-    transitions.note(alert, str(done))
+    transitions.note(alert, done)
     detail = messages.done_to(alert.title, done)
     audit.record(actor, action, f"Alert {alert.id}", detail=detail, connection_id=alert.connection_id)

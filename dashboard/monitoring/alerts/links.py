@@ -5,13 +5,15 @@ from typing import Protocol, cast
 from flask import current_app
 from flask.sansio.app import App
 
+from dashboard.monitoring.health.targets import Target
+
 
 class PagePaths(Protocol):
     """Each path starts at the root of Hookwatch's site. `connection` is a connection's name."""
 
     def alert(self, alert_id: int) -> str: ...
 
-    def target(self, target: str, connection: str) -> str: ...
+    def target(self, target: Target, connection: str) -> str: ...
 
     def open_alerts(self, connection: str | None = None) -> str: ...
 

@@ -1,22 +1,56 @@
-"""Alerts, their history, and what an admin has set."""
+"""Alerts, their history, and where the checking of each connection stands."""
 
 import secrets
 from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic import TypeAdapter
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core import clock
-from dashboard.core.database import Model, partial_index
+from dashboard.core.database import Model, StoredMessage, partial_index
+from dashboard.core.messages import Message
 from dashboard.mirror.connections.models import Connection
 from dashboard.monitoring.alerts.rules import Rule, Severity
+from dashboard.monitoring.health.targets import Place, Target
 
 CHECK_OVERDUE = timedelta(seconds=60)
 
 
+_TARGET = TypeAdapter(Target)
+
+
+class StoredTarget(sa.TypeDecorator[Target]):
+    """A target as JSON, or the path that an earlier release stored."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Target | None, dialect: sa.Dialect) -> str | None:
+        return _TARGET.dump_json(value, exclude_defaults=True).decode() if value else None
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Target | None:
+        if value is None:
+            return None
+        return _TARGET.validate_json(value) if value.startswith("{") else Target(Place.STORED_PATH, value)
+
+
+class BlankForNone(StoredMessage):
+    """For a column that takes no NULL."""
+
+    cache_ok = True
+    should_evaluate_none = True
+
+    def process_bind_param(self, value: Message | None, dialect: sa.Dialect) -> str:
+        return super().process_bind_param(value, dialect) or ""
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Message | None:
+        return super().process_result_value(value or None, dialect)
+
+
 class Alert(Model):
-    """One incident. Its words are stored, so that no page has to evaluate a rule."""
+    """A finding that people have been told of. It keeps what the finding last said."""
 
     __tablename__ = "alerts"
     __table_args__ = (
@@ -30,17 +64,16 @@ class Alert(Model):
     connection_id: Mapped[int] = mapped_column(sa.ForeignKey("connections.id"))
     rule: Mapped[Rule]
     subject: Mapped[str]
-    """What tells the rule's alerts apart: for most, the provider's id of an endpoint."""
+    """Its finding's key: for most, the provider's id of an endpoint."""
     incident_key: Mapped[str] = mapped_column(default=lambda: f"hookwatch-alert-{secrets.token_hex(8)}")
     """What a paging service knows it by. Unlike the id, it is not used again after a restore."""
     severity: Mapped[Severity]
-    title: Mapped[str]
-    detail: Mapped[str]
-    outlook: Mapped[str]
-    """The countdown, in words."""
-    advice: Mapped[str]
-    path: Mapped[str]
-    """The filtered page that shows it."""
+    title: Mapped[Message]
+    detail: Mapped[Message]
+    outlook: Mapped[Message | None] = mapped_column(BlankForNone, nullable=False)
+    """What happens next, such as the countdown."""
+    advice: Mapped[Message]
+    target: Mapped[Target] = mapped_column("path", StoredTarget)
     since: Mapped[datetime]
     deadline: Mapped[datetime | None]
     """The earliest that the first dead letter can come."""
@@ -50,7 +83,7 @@ class Alert(Model):
     opened_at: Mapped[datetime]
     relapses: Mapped[int] = mapped_column(default=0)
     notified_at: Mapped[datetime]
-    pending_update: Mapped[str | None]
+    pending_update: Mapped[Message | None]
     """Something worth another notice, which has not been sent yet."""
     update_notified_at: Mapped[datetime | None]
     repeats: Mapped[bool]
@@ -60,7 +93,7 @@ class Alert(Model):
     muted_until: Mapped[datetime | None]
     cleared_at: Mapped[datetime | None]
     """Since when it has looked well."""
-    resolution: Mapped[str | None]
+    resolution: Mapped[Message | None]
     resolved_at: Mapped[datetime | None] = mapped_column(index=True)
     recovered: Mapped[bool] = mapped_column(default=False)
     """False for one that ended without being put right, as by a deactivation."""
@@ -92,7 +125,7 @@ class Alert(Model):
         return {"muted_until": self.muted_until if self.muted else None}
 
 
-class Step(Model):
+class HistoryLine(Model):
     """A line of an alert's history."""
 
     __tablename__ = "alert_steps"
@@ -100,7 +133,7 @@ class Step(Model):
     id: Mapped[int] = mapped_column(primary_key=True)
     alert_id: Mapped[int] = mapped_column(sa.ForeignKey("alerts.id"), index=True)
     at: Mapped[datetime]
-    text: Mapped[str]
+    text: Mapped[Message]
 
     alert: Mapped[Alert] = relationship()
 
@@ -114,24 +147,9 @@ class Watch(Model):
     checked_at: Mapped[datetime | None]
     imported: Mapped[bool]
     """What the first import held has been summed up."""
-    complete_at: Mapped[datetime | None]
-    """The full pass that silence was last judged by."""
-    last_entry_id: Mapped[int]
-    """The newest change made outside Hookwatch that has been seen."""
     suspicions: Mapped[dict[str, int]] = mapped_column(sa.JSON)
     """When each trouble that has to last was first seen, in microseconds."""
 
     @property
     def current(self) -> bool:
         return (at := clock.trusted(self.checked_at)) is not None and clock.now() - at <= CHECK_OVERDUE
-
-
-class RuleSetting(Model):
-    """A rule with no row has its defaults."""
-
-    __tablename__ = "alert_rules"
-
-    rule: Mapped[Rule] = mapped_column(primary_key=True)
-    enabled: Mapped[bool]
-    severity: Mapped[Severity]
-    thresholds: Mapped[dict[str, int]] = mapped_column(sa.JSON)

@@ -9,6 +9,7 @@ from dashboard.core.messages import Message, message
 from dashboard.monitoring.alerts.channel_models import Tone
 from dashboard.monitoring.alerts.links import paths
 from dashboard.monitoring.alerts.notices import inert, moment
+from dashboard.monitoring.health.targets import Target
 
 Words = Message | str
 
@@ -48,7 +49,7 @@ def trouble(
     written_at: datetime,
     site: str,
     alert_id: int,
-    target: str,
+    target: Target,
     connection: str,
 ) -> str:
     lines = [

@@ -43,7 +43,7 @@ def post_trouble(alert: Alert, lead: Words | None = None) -> None:
                 written_at=clock.now(),
                 site=site_of(channel),
                 alert_id=alert.id,
-                target=alert.path,
+                target=alert.target,
                 connection=connection,
             )
             _add(channel, alert.incident_key, tone, alert.title, connection, body, alert.id)
@@ -55,12 +55,11 @@ def post_first_import(alerts: Collection[Alert]) -> None:
         post_summary(channel, alerts, SummaryReason.FIRST_IMPORT)
 
 
-def post_summary(channel: Channel, alerts: Collection[Alert], reason: SummaryReason | str) -> None:
+def post_summary(channel: Channel, alerts: Collection[Alert], reason: SummaryReason) -> None:
     """One notice for alerts that share a connection. A muted one comes last, and does not set the tone."""
     wanted = queries.most_urgent_first([alert for alert in alerts if channel.wants(alert)])
     if not wanted:
         return
-    reason = reason if isinstance(reason, SummaryReason) else SummaryReason.FIRST_IMPORT
     wanted.sort(key=lambda alert: alert.muted)
     first, key = wanted[0], f"hookwatch-summary-{secrets.token_hex(6)}"
     tone, connection = Tone.INFO if first.muted else Tone(first.severity), first.connection.name

@@ -6,17 +6,14 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from dashboard.core import clock
-from dashboard.core.database import EPOCH, among, db
+from dashboard.core.database import among, db
 from dashboard.core.errors import NotFound
 from dashboard.core.i18n import _
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.endpoints import suspensions
-from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.alerts.channel_models import FAILURES_SHOWN, Channel, Notice, Recipient
-from dashboard.monitoring.alerts.models import Alert, Step, Watch
+from dashboard.monitoring.alerts.models import Alert, HistoryLine, Watch
 from dashboard.monitoring.alerts.rules import Rule
-from dashboard.providers.values import EndpointStatus
 
 IS_WAITING = Notice.sent_at.is_(None) & Notice.dropped_at.is_(None)
 
@@ -53,21 +50,9 @@ def resolved_in_the_future(connection: Connection) -> list[Alert]:
     return [alert for alert in ahead if alert.connection_id == connection.id]
 
 
-def is_written_off(endpoint: Endpoint) -> bool:
-    """Its status is unknown, an operator has said that this was meant, and it has had no other since."""
-    if endpoint.status is not EndpointStatus.UNKNOWN:
-        return False
-    closed = last_resolved(endpoint.connection, Rule.UNKNOWN_STATUS, endpoint.provider_id)
-    if not (closed and closed.acknowledged_by and closed.resolved_at):
-        return False
-    suspension = suspensions.ongoing(endpoint)
-    last_known = suspension.last_seen_at if suspension else endpoint.seen_active_at
-    return closed.resolved_at > (last_known or EPOCH)
-
-
-def history(alert: Alert, limit: int = 100) -> list[Step]:
+def history(alert: Alert, limit: int = 100) -> list[HistoryLine]:
     """The latest steps, oldest first."""
-    query = sa.select(Step).filter_by(alert_id=alert.id).order_by(Step.id.desc()).limit(limit)
+    query = sa.select(HistoryLine).filter_by(alert_id=alert.id).order_by(HistoryLine.id.desc()).limit(limit)
     return list(db.session.scalars(query))[::-1]
 
 

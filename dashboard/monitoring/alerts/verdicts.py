@@ -1,43 +1,32 @@
-"""What a check can say of one subject."""
+"""What a rule's trigger can say of one subject."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
+
+from dashboard.core.messages import Message
+from dashboard.monitoring.health.findings import Finding
 
 
 @dataclass(frozen=True)
-class Finding:
-    """Something is wrong."""
+class Trouble:
+    """A finding that has lasted long enough, or is large enough, to tell someone."""
 
-    title: str
-    detail: str
-    advice: str
-    path: str
-    since: datetime
-    outlook: str = ""
-    deadline: datetime | None = None
-    pending_update: str | None = None
+    finding: Finding
+    update: Message | None = None
     """Why people who know of the alert should be told again."""
-    cause: str = ""
-    """Trouble that returns with another one is news."""
-    final_title: str = ""
+    final_title: Message | None = None
     """For once it is over, where the title has a count or an extent that would read as what remains."""
     memory: dict[str, Any] = field(default_factory=dict)
+    """What the trigger needs to know next time."""
 
 
 @dataclass(frozen=True)
 class Clear:
     """There is evidence that it is over."""
 
-    reason: str
+    reason: Message
     recovered: bool = True
 
 
-Verdict = Finding | Clear | None
+Verdict = Trouble | Clear | None
 """None changes nothing: a lack of evidence neither opens an alert nor resolves one."""
-
-Verdicts = Iterator[tuple[str, Verdict]]
-"""Each with its subject."""
-
-DEACTIVATED = Clear("The endpoint was deactivated.", recovered=False)

@@ -1,1 +1,4 @@
-"""Puts the features together to say what needs action."""
+"""The one place that decides what is wrong. Pages, badges, alerts, metrics and the all-clear read its findings.
+
+To add a kind of finding: name it in `kinds.py`, write its check in `checks/`, and word it in `messages.py`.
+"""

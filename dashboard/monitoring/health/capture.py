@@ -1,25 +1,23 @@
-"""How capture itself is doing, and what it is known to have missed."""
+"""Sums up capture's findings in one word, and gives the figures that its page shows."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 from enum import StrEnum
 from functools import cached_property
 
-import sqlalchemy as sa
-
 from dashboard.core import clock
-from dashboard.core.database import among, db
-from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries import health as delivery_health
+from dashboard.core.database import among
 from dashboard.mirror.events import queries
 from dashboard.mirror.events.gaps import Gaps
 from dashboard.mirror.events.models import Capture, Event, Phase, Standing
-from dashboard.mirror.sync import freshness
+from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.monitoring.health.readings import CaptureReadings
+from dashboard.monitoring.health.situation import Situation
 from dashboard.providers.values import EndpointStatus
 
 RECENT = timedelta(hours=24)
 
 
-class Condition(StrEnum):
+class CaptureCondition(StrEnum):
     OFF = "not_capturing"
     CALLING = "calling"
     IN_DOUBT = "unconfirmed"
@@ -33,50 +31,45 @@ class Condition(StrEnum):
     RECEIVING = "receiving"
 
 
-UNTROUBLED = (Condition.OFF, Condition.CALLING, Condition.NO_EVENTS, Condition.QUIET, Condition.RECEIVING)
+OF_CAPTURE = {
+    FindingKind.CAPTURE_IN_DOUBT: CaptureCondition.IN_DOUBT,
+    FindingKind.CAPTURE_STOPPED: CaptureCondition.UNKNOWN,
+    FindingKind.CAPTURE_FAILING: CaptureCondition.FAILING,
+    FindingKind.CAPTURE_BYPASSED: CaptureCondition.FAILING,
+    FindingKind.CAPTURE_REFUSING: CaptureCondition.REFUSING,
+    FindingKind.REFUSED: CaptureCondition.STALE,
+    FindingKind.SYNC_DOWN: CaptureCondition.STALE,
+}
+"""The first that is found is its badge."""
 
 
-class CaptureHealth:
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
-        self.capture = queries.current(connection)
-        self.endpoint = self.capture.endpoint if self.capture else None
-        self.history = queries.history(connection)
-
+class CaptureHealth(CaptureReadings):
     @cached_property
-    def condition(self) -> Condition:
-        """It is "receiving" only on evidence: a recent event, and no trouble since."""
-        capture, last = self.capture, self.last_event_at
-        if capture is None:
-            return Condition.OFF
-        if capture.phase is not Phase.ON or self.endpoint is None:
-            return Condition.CALLING if capture.phase is Phase.CALLING else Condition.IN_DOUBT
-        if self.endpoint.status is EndpointStatus.SUSPENDED:
-            return Condition.SUSPENDED
-        if not self.endpoint.active:
-            return Condition.UNKNOWN
-        if (self.deliveries and self.deliveries.failures_since_success) or self.missing_count:
-            return Condition.FAILING
-        if capture.last_refused_at and (last is None or capture.last_refused_at > last):
-            return Condition.REFUSING
-        if freshness.of(self.connection).state in (freshness.SyncState.DOWN, freshness.SyncState.OFF):
-            return Condition.STALE
-        if last is None:
-            return Condition.NO_EVENTS
-        return Condition.RECEIVING if clock.now() - last < RECENT else Condition.QUIET
+    def condition(self) -> CaptureCondition:
+        """It is "receiving" only on evidence: a recent event, and no finding."""
+        if self.capture is None:
+            return CaptureCondition.OFF
+        if self.capture.phase is Phase.CALLING:
+            return CaptureCondition.CALLING
+        situation = Situation(self.connection)
+        situation.capture = self
+        found = next((condition for kind, condition in OF_CAPTURE.items() if situation.found(kind)), None)
+        suspended = self.endpoint is not None and self.endpoint.status is EndpointStatus.SUSPENDED
+        if found:
+            return CaptureCondition.SUSPENDED if found is CaptureCondition.UNKNOWN and suspended else found
+        if self.connection.archived:
+            return CaptureCondition.STALE
+        if self.last_event_at is None:
+            return CaptureCondition.NO_EVENTS
+        return (
+            CaptureCondition.RECEIVING
+            if clock.now() - self.last_event_at < RECENT
+            else CaptureCondition.QUIET
+        )
 
     @property
     def troubled(self) -> bool:
-        return self.condition not in UNTROUBLED
-
-    @cached_property
-    def deactivated_outside_at(self) -> datetime | None:
-        return queries.deactivated_outside_at(self.history[-1]) if self.history else None
-
-    @cached_property
-    def last_event_at(self) -> datetime | None:
-        newest = sa.select(sa.func.max(Event.received_at)).where(Event.received_at <= clock.horizon())
-        return db.session.scalar(newest.where(Event.capture_id == self.capture.id)) if self.capture else None
+        return self.condition in (*OF_CAPTURE.values(), CaptureCondition.SUSPENDED)
 
     @cached_property
     def recent_events(self) -> int:
@@ -87,14 +80,6 @@ class CaptureHealth:
         return queries.count_events(
             Event.standing == Standing(standing), Event.connection_id == self.connection.id
         )
-
-    @cached_property
-    def deliveries(self) -> delivery_health.Health | None:
-        return delivery_health.of([self.endpoint])[0] if self.endpoint else None
-
-    @cached_property
-    def missing_count(self) -> int:
-        return Gaps(self.capture).acknowledged_elsewhere if self.capture else 0
 
     @cached_property
     def gaps(self) -> dict[Capture, Gaps]:

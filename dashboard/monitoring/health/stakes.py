@@ -1,6 +1,6 @@
 """What deactivating an endpoint would cut short."""
 
-from dashboard.mirror.deliveries import health
+from dashboard.mirror.deliveries.stats import endpoint_stats
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.recovery import queries as jobs
@@ -9,7 +9,7 @@ from dashboard.operations.rotation import queries as cutovers
 
 class Stakes:
     def __init__(self, endpoint: Endpoint) -> None:
-        self.health = health.of([endpoint])[0]
+        self.health = endpoint_stats([endpoint])[0]
         self.last_active = endpoints.is_last_active(endpoint)
         self.cutover = cutovers.open_cutover(endpoint)
         self.jobs = jobs.unfinished_at(endpoint)

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from dashboard.core.clock import rfc3339
 from dashboard.core.database import db
-from dashboard.mirror.deliveries import health, tallies
 from dashboard.mirror.deliveries import queries as deliveries
+from dashboard.mirror.deliveries import retrying, tallies
 from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.deliveries.models import OWED, Chain, ChainState, Delivery, ErrorText
 from dashboard.mirror.deliveries.retries import Countdown
@@ -77,7 +77,8 @@ def failures(cutover: Cutover) -> RotationFailures | None:
         .order_by(Delivery.failed_at.desc())
         .limit(1)
     ).first()
-    countdown = health.countdowns([endpoint], Delivery.failed_at >= since).get(endpoint.id)
+    retries = retrying.failed_since(endpoint, since)
+    countdown = retries.countdown if retries else None
     died = (Chain.endpoint_id == endpoint.id, Chain.state.in_(list(ChainState)), Chain.failed_at >= since)
     since_then = [
         ("connection", endpoint.connection.name),

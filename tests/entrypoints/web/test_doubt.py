@@ -140,9 +140,10 @@ def test_a_retry_in_mid_attempt_is_neither_all_clear_nor_stalled(mirror, viewer,
 
     assert mirror.topics() == ["retrying"]
     overview = viewer.get("/").text
-    assert "1 delivery retrying" in overview
+    assert "1 delivery is retrying" in overview
     assert "A retry is under way." in overview
 
     sim.advance(301)
     mirror.sync()
-    assert "1 delivery over 5 min late" in viewer.get("/").text
+    assert [each.size for each in mirror.situation().findings if each.kind == "stalled"] == [1]
+    assert viewer.get("/").texts("[data-kind=stalled]")

@@ -30,11 +30,12 @@ def test_with_no_connection_every_list_asks_for_one(admin):
 def test_the_countdown_is_to_the_next_dead_letter_once_one_is_owed(mirror, viewer, sim, ish, shop, receiver):
     receiver.fail(503)
     ish.emit()
+    ish.emit()
     sim.settle()
-    for which in ("First", "Next"):
+    for which in ("first", "next"):
         mirror.sync()
         for path in ("/", f"/endpoints/{shop.id}"):
-            assert f"{which} dead letter in" in viewer.get(path).text
+            assert f"will give up on the {which} in" in viewer.get(path).text
         ish.add_delivery(shop)
 
 

@@ -57,7 +57,7 @@ def test_problems_group_by_endpoint_and_cause(mirror, sim, ish, shop, receiver):
     sim.settle()
     mirror.sync()
 
-    outage, dns = problems.of([mirror.endpoint(shop)])
+    outage, dns = problems.by_cause([mirror.endpoint(shop)])
 
     assert (outage.cause.label, outage.owed, outage.succeeded_since) == (
         "HTTP 503 Service Unavailable",
@@ -76,7 +76,7 @@ def test_a_401_points_at_a_rotation_only_if_there_just_was_one(mirror, sim, ish,
     ish.emit("refund.executed")
     sim.settle()
     mirror.sync()
-    assert "just been rotated" in problems.of([mirror.endpoint(shop)])[0].cause.remedy
+    assert "just been rotated" in problems.by_cause([mirror.endpoint(shop)])[0].cause.remedy
 
     mirror.endpoint(shop).secret_set_at = None
-    assert "rotated" not in problems.of([mirror.endpoint(shop)])[0].cause.remedy
+    assert "rotated" not in problems.by_cause([mirror.endpoint(shop)])[0].cause.remedy

@@ -40,7 +40,7 @@ def test_after_a_recovery_the_last_retry_comes_when_it_was_forecast(
 ):
     made = outage(sim, ish, receiver, Random(seed))
     mirror.sync()
-    assert "unless the receiver recovers" in viewer.get("/").text
+    assert "will give up on the last within" in viewer.get("/").text
     receiver.mend()
     sim.advance(1)
     ish.emit("deposit.confirmed")

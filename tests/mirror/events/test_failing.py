@@ -11,7 +11,7 @@ def test_an_address_that_fails_until_its_deliveries_die_is_an_alert(sim, ish, ca
         for seconds in steps:
             catch_up(seconds)
             evaluation.evaluate()
-        return [(alert.severity, alert.title, alert.state) for alert in mirror.all(Alert)]
+        return [(alert.severity, str(alert.title), alert.state) for alert in mirror.all(Alert)]
 
     def emit():
         sim.advance(1)

@@ -9,7 +9,7 @@ from dashboard.operations.capture import actions
 
 def alerts(mirror):
     evaluation.evaluate()
-    return [(alert.severity, alert.title, alert.state) for alert in mirror.all(Alert)]
+    return [(alert.severity, str(alert.title), alert.state) for alert in mirror.all(Alert)]
 
 
 def test_a_deactivation_outside_is_a_warning_and_the_page_says_why(ish, capture, catch_up, mirror, viewer):

@@ -94,7 +94,7 @@ def test_an_unknown_status_is_never_healthy(mirror, viewer, ish, shop, status):
     overview = viewer.get("/").text
     assert "1 delivery with an unknown status" in overview
     assert "Healthy" not in overview
-    assert "Nothing is owed" not in overview
+    assert "Nothing is unresolved" not in overview
 
 
 def test_null_fields_and_an_overlong_error_lose_no_delivery(mirror, ish, shop):

@@ -44,17 +44,17 @@ def test_sync_now_makes_everything_due(mirror, operator, shop):
 
 def test_freshness_is_worked_out_when_it_is_read(mirror, viewer, sim, ish, shop):
     assert freshness.of(mirror.connection).state == "importing"
-    assert "Nothing is owed" not in viewer.get("/").text
+    assert "Nothing is unresolved" not in viewer.get("/").text
     ish.add_delivery(shop, status=2)
     mirror.sync()
-    assert "Nothing is owed on Ishtaran" in viewer.get("/").text
-    assert "Nothing is owed" in viewer.get("/dead-letters").text
+    assert "Nothing is unresolved on Ishtaran" in viewer.get("/").text
+    assert "Nothing is unresolved" in viewer.get("/dead-letters").text
 
     sim.advance(300)
 
     overview = viewer.get("/").text
     assert "Sync is down" in overview
-    assert "Nothing is owed" not in overview
+    assert "Nothing is unresolved" not in overview
     assert "Healthy" not in overview
     assert "not an all-clear" in viewer.get("/dead-letters").text
     assert "Sync down" in viewer.get("/audit").texts("#status")[0]

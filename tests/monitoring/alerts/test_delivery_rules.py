@@ -30,7 +30,8 @@ def test_an_outage_is_announced_within_two_minutes_and_resolves_once(watcher, si
         assert clock.now() - began < timedelta(minutes=2)
 
     assert watcher.news() == [f"Critical: {FAILING}"]
-    assert "Cause: HTTP 502 Bad Gateway. 3 deliveries retrying. First dead letter in 3 h" in watcher.text
+    assert "Cause: HTTP 502 Bad Gateway. 3 deliveries are retrying." in watcher.text
+    assert "will give up on the first in 3 hr" in watcher.text
     assert f"Since {began:%Y-%m-%d %H:%M} UTC" in watcher.text
     assert "What to do: The receiver is down" in watcher.text
     assert f"&endpoint={shop.id}&status=retrying" in watcher.text
@@ -54,7 +55,7 @@ def test_ten_thousand_failures_are_one_notice(watcher, sim, ish, shop):
     for _ in range(10_000):
         ish.add_delivery(shop, status=Status.RETRYING, attempt_count=4)
     assert watcher.after(0, 60) == [f"Critical: {FAILING}"]
-    assert "10,000 deliveries retrying" in watcher.text
+    assert "10,000 deliveries are retrying" in watcher.text
 
 
 def test_failing_outlasts_the_retries_and_a_stopped_sync(watcher, sim, ish, receiver, shop):
@@ -65,10 +66,7 @@ def test_failing_outlasts_the_retries_and_a_stopped_sync(watcher, sim, ish, rece
     watcher.check()
 
     alert = watcher.alert("failing")
-    assert (alert.state, alert.outlook) == (
-        "open",
-        "Its retries have run out, and nothing has succeeded since.",
-    )
+    assert (alert.state, alert.outlook.code) == ("open", "finding.retries_run_out")
 
 
 def test_a_recovery_is_not_confirmed_while_sync_is_down(watcher, sim, receiver):
@@ -121,7 +119,7 @@ def test_a_stuck_event_that_dies_is_not_called_resolved(watcher, sim, ish, recei
     ish.exhaust(shop)
     assert sorted(watcher.recovery(receiver)) == [
         f"Closed: Events stuck at {SHOP}",
-        f"Critical: 1 dead letter owed at {SHOP}",
+        f"Critical: 1 unresolved dead letter at {SHOP}",
     ]
 
 
@@ -150,7 +148,7 @@ def test_a_recovery_does_not_count_what_was_abandoned_before_the_outage(watcher,
 def test_with_dead_letters_owed_the_countdown_is_to_the_next(watcher, ish, receiver, shop):
     ish.add_delivery(shop, created_at=clock.now() - timedelta(days=1))
     watcher.outage(receiver)
-    assert "Next dead letter in" in watcher.alert("failing").outlook
+    assert "give up on the next in" in str(watcher.alert("failing").outlook)
 
 
 def fail_among_successes(watcher, receiver, failures, rounds):
@@ -204,7 +202,14 @@ def test_deliveries_that_the_provider_leaves_waiting_are_an_alert(watcher, ish, 
     delivery.overrides = {"status": 0, "attemptCount": 0, "lastAttemptAt": None}
     assert watcher.after(600) == []
     assert watcher.after(360) == [f"Critical: Deliveries to {SHOP} have stalled"]
-    assert len(viewer.get(watcher.alert("stalled").path).main.select("tbody tr[data-row]")) == 1
+    assert (
+        len(
+            viewer.get(f"/alerts/{watcher.alert('stalled').id}")
+            .follow("Investigate")
+            .main.select("tbody tr[data-row]")
+        )
+        == 1
+    )
     delivery.overrides = {}
     assert watcher.after(1, 300) == [f"Resolved: Deliveries to {SHOP} have stalled"]
 
@@ -223,7 +228,7 @@ def test_retries_under_way_have_not_run_out_and_are_still_lacking(watcher, ish, 
     for delivery in ish.deliveries()[1:]:
         delivery.status = Status.DELIVERING
     watcher.after(1)
-    assert watcher.alert("failing").outlook == "A retry is under way."
+    assert watcher.alert("failing").outlook.code == "finding.retry_under_way"
 
     watcher.recovery(receiver)
     assert watcher.after(300) == [f"Resolved: {FAILING}"]
@@ -241,13 +246,13 @@ def test_dead_letters_notify_again_for_a_new_cause_or_after_a_quiet_spell(
     watcher, ish, mirror, shop, operator
 ):
     ish.add_delivery(shop)
-    assert watcher.after(1) == [f"Critical: 1 dead letter owed at {SHOP}"]
+    assert watcher.after(1) == [f"Critical: 1 unresolved dead letter at {SHOP}"]
     operator.get("/alerts").press("Acknowledge")
     ish.add_delivery(shop, created_at=clock.now() - timedelta(days=1))
     assert watcher.after(60) == []
 
     ish.add_delivery(shop, last_error="HTTP 401", created_at=clock.now() - timedelta(days=1))
-    assert watcher.after(60) == [f"Critical: 3 dead letters owed at {SHOP}"]
+    assert watcher.after(60) == [f"Critical: 3 unresolved dead letters at {SHOP}"]
     assert "with a new cause" in watcher.text
     assert "HTTP 401 Unauthorized" in watcher.text
     assert watcher.alert("owed").state == "open"
@@ -255,12 +260,12 @@ def test_dead_letters_notify_again_for_a_new_cause_or_after_a_quiet_spell(
     operator.get("/alerts").press("Acknowledge")
     assert watcher.after(HOUR) == []
     ish.add_delivery(shop, created_at=clock.now() - timedelta(days=1))
-    assert watcher.after(1) == [f"Critical: 4 dead letters owed at {SHOP}"]
-    assert "after a quiet spell" in watcher.text
+    assert watcher.after(1) == [f"Critical: 4 unresolved dead letters at {SHOP}"]
+    assert "after a quiet period" in watcher.text
 
     mirror.start_job()
     watcher.run_jobs()
-    assert watcher.after(1, 600) == [f"Resolved: Dead letters owed at {SHOP}"]
+    assert watcher.after(1, 600) == [f"Resolved: Dead letters at {SHOP}"]
 
 
 def test_errors_that_all_differ_do_not_flood(watcher, ish, shop):
@@ -268,7 +273,7 @@ def test_errors_that_all_differ_do_not_flood(watcher, ish, shop):
         ish.add_delivery(shop, last_error=f"Cannot digest {word}")
         watcher.after(10)
     assert len(watcher.listener.notices) == 2
-    assert watcher.after(900) == [f"Critical: 5 dead letters owed at {SHOP}"]
+    assert watcher.after(900) == [f"Critical: 5 unresolved dead letters at {SHOP}"]
 
 
 def test_silence_is_judged_by_the_same_time_last_week(fresh_watcher, sim, ish, shop):
@@ -282,7 +287,7 @@ def test_silence_is_judged_by_the_same_time_last_week(fresh_watcher, sim, ish, s
     assert watcher.after(2 * HOUR) == []
     sim.faults.clear()
     assert watcher.after(1, HOUR, 24 * HOUR) == [f"Warning: {SHOP} has gone silent"]
-    assert "No event for 5 hr. It usually gets at least 52 in this stretch of the week." in watcher.text
+    assert "No event for 5 hr. It usually gets at least 52 events in this part of the week." in watcher.text
 
     watcher.emit()
     assert watcher.after(1, 60) == [f"Resolved: {SHOP} has gone silent"]

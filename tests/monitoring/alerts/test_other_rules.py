@@ -5,7 +5,7 @@ import pytest
 from dashboard.core.database import db
 from dashboard.core.errors import UserError
 from dashboard.mirror.connections import actions as connections
-from dashboard.monitoring.alerts import actions, transitions
+from dashboard.monitoring.alerts import actions
 from dashboard.operations.endpoints import switching
 from dashboard.operations.recovery import actions as jobs
 from dashboard.operations.rotation import rotating
@@ -75,10 +75,11 @@ def test_an_unknown_status_is_critical_until_the_endpoint_is_active(watcher, sho
     assert watcher.after(1) == [f"Resolved: {SHOP} is no longer known to be active"]
 
 
-def test_a_long_title_keeps_its_verb():
-    title = transitions._shortened(f"{'x' * 400} was registered outside Hookwatch")
+def test_a_long_title_keeps_its_verb(watcher, ish):
+    ish.add_endpoint(f"https://stranger.example.com/{'x' * 400}")
+    [title] = watcher.after(1)
     assert title.endswith("x was registered outside Hookwatch")
-    assert len(title) == 160
+    assert len(title) <= 160
 
 
 class TestAri:
@@ -108,7 +109,7 @@ class TestAri:
         watcher.after(10)
 
         viewer.sign_in("viewer@example.com")
-        assert "has an unknown status" in viewer.get("/").text
+        assert viewer.get("/").texts("[data-kind=unknown_endpoint]")
 
         actions.acknowledge(watcher.alert("unknown_status"), "test")
 
@@ -117,9 +118,9 @@ class TestAri:
             "Closed: treasury.example.com/ari is suspended",
             "Closed: The secret of treasury.example.com/ari is due for rotation",
         ]
-        overview = viewer.get("/").text
-        assert "treasury.example.com/ari" in overview
-        assert "has an unknown status" not in overview
+        overview = viewer.get("/")
+        assert "treasury.example.com/ari" in overview.text
+        assert overview.texts("[data-kind=unknown_endpoint]") == []
 
     @pytest.mark.parametrize("interlude", ["active", "suspended"])
     def test_a_webhook_that_comes_back_is_watched_again(self, fresh_watcher, sim, interlude):

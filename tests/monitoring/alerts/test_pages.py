@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from dashboard.entrypoints.web import alarm
+from dashboard.entrypoints.web.pages import overview
 from dashboard.monitoring.alerts import channels, queries
 
 FAILING = "shop.example.com/hooks is failing"
@@ -40,7 +40,8 @@ def test_the_overview_asks_an_admin_for_a_first_channel(app, mirror, admin, view
     assert viewer.get("/").texts("#no-channel") == []
     with monkeypatch.context() as demo:
         demo.setitem(app.config, "SIMULATOR_URL", "http://127.0.0.1:1")
-        assert not alarm.Joined([], [], []).need_a_channel
+        with app.test_request_context():
+            assert not overview.needs_a_channel()
     channels.add(channels.Details(listener.url), "test")
     assert admin.get("/").texts("#no-channel") == []
 
@@ -105,7 +106,7 @@ def test_an_admin_changes_a_threshold_and_a_severity(watcher, mirror, receiver, 
     assert watcher.outage(receiver) == []
     assert watcher.after(1140) == [f"Warning: {FAILING}"]
     assert [str(entry.detail) for entry in mirror.audit("alert_rule.change")] == [
-        "On, warning, events 2, seconds 1,200."
+        "“Endpoint failing” is on. Warning; Events: 2; Seconds failing: 1,200."
     ]
 
     save_rules(admin, failing__events="500")

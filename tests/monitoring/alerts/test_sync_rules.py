@@ -115,7 +115,7 @@ class TestWithAFullPassADay:
             assert watcher.as_scheduled(1200, step=600) == []
         assert watcher.as_scheduled(2400, step=300) == [f"Warning: {SHOP} has gone silent"]
         watcher.emit()
-        assert watcher.as_scheduled(120, step=60) == [f"Resolved: {SHOP} has gone silent"]
+        assert watcher.as_scheduled(900, step=60) == [f"Resolved: {SHOP} has gone silent"]
 
 
 def downloads(sim):

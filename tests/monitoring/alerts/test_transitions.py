@@ -105,7 +105,7 @@ def test_neither_a_second_worker_nor_a_restart_repeats_a_notice(watcher, app, st
     assert not any(isinstance(each, Exception) for each in at_once(app, *[chores] * 4))
     with start_app(settings).app_context():
         chores()
-    assert watcher.news() == ["Critical: 1 dead letter owed at shop.example.com/hooks"]
+    assert watcher.news() == ["Critical: 1 unresolved dead letter at shop.example.com/hooks"]
 
 
 def test_the_first_import_gives_one_summary(fresh_watcher, ish):
@@ -116,7 +116,7 @@ def test_the_first_import_gives_one_summary(fresh_watcher, ish):
             ish.add_delivery(endpoint)
     watcher.check()
     assert watcher.after(0, 60, HOUR) == ["Critical: The first import found 6 alerts"]
-    assert "Critical: 20 dead letters owed at notify.example.com/in" in watcher.text
+    assert "Critical: 20 unresolved dead letters at notify.example.com/in" in watcher.text
 
 
 def test_an_endpoint_that_cannot_be_imported_hides_no_other(fresh_watcher, sim, ish, receiver, shop):
@@ -143,4 +143,4 @@ def test_archiving_a_connection_closes_its_alerts(watcher, mirror, receiver):
     connections.archive(connection, "test")
     watcher.check()
     assert watcher.news() == [f"Closed: {FAILING}"]
-    assert [alert.resolution for alert in mirror.all(Alert)] == ["The connection was archived."]
+    assert [alert.resolution.code for alert in mirror.all(Alert)] == ["alert.archived"]

@@ -8,7 +8,7 @@ from tests.support.mirror import ACTOR
 DISMISS = "Dismiss this delivery"
 
 
-@pytest.fixture(params=["unknown_status", "dropped"])
+@pytest.fixture(params=["unknown_delivery", "dropped"])
 def in_doubt(request, mirror, sim, ish, shop):
     sim.auto = False
     ish.add_delivery(shop, status=2)
@@ -51,7 +51,7 @@ def test_a_dismissal_lapses_when_the_row_changes(mirror, operator, in_doubt):
     in_doubt.hidden, in_doubt.status, in_doubt.attempt_count = False, 8, 5
     mirror.sync()
 
-    assert mirror.topics() == ["unknown_status"]
+    assert mirror.topics() == ["unknown_delivery"]
     recount.assert_counts_equal_a_recount(mirror)
 
 

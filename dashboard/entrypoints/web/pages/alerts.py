@@ -1,6 +1,8 @@
 """The open and past alerts, and what an operator does with one."""
 
-from flask import Blueprint, request
+from typing import cast
+
+from flask import Blueprint, Flask, request
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
@@ -8,10 +10,11 @@ from dashboard.core.i18n import _, listed
 from dashboard.entrypoints.web import forms, htmx, notice_links, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_back
+from dashboard.entrypoints.web.targets import target_path
 from dashboard.monitoring.alerts import actions, queries
 
 blueprint = Blueprint("alerts", __name__, url_prefix="/alerts")
-blueprint.record_once(lambda state: notice_links.init_app(state.app))
+blueprint.record_once(lambda state: notice_links.init_app(cast(Flask, state.app)))
 
 
 @blueprint.get("")
@@ -42,7 +45,11 @@ def past() -> str:
 def show(id: int) -> str:
     alert = queries.get(id)
     return htmx.render(
-        "alerts/show.html", alert=alert, steps=queries.history(alert), notices=queries.notices_of(alert)
+        "alerts/show.html",
+        alert=alert,
+        target=target_path(alert.target, alert.connection.name),
+        steps=queries.history(alert),
+        notices=queries.notices_of(alert),
     )
 
 

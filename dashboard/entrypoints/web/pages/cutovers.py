@@ -10,7 +10,7 @@ from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.links import page_of
 from dashboard.entrypoints.web.replies import go_back, go_to
 from dashboard.ledger.models import Operation, State
-from dashboard.mirror.deliveries import health
+from dashboard.mirror.deliveries.stats import endpoint_stats
 from dashboard.operations.rotation import closing, evidence, queries, rotating, secrets
 from dashboard.operations.rotation.models import Cutover
 
@@ -102,7 +102,7 @@ def _for_checklist(cutover: Cutover) -> dict[str, object]:
     return {
         "checks": rotating.checks_for(cutover),
         "answers": rotating.answers(cutover),
-        "health": health.of([cutover.endpoint])[0] if cutover.endpoint else None,
+        "health": endpoint_stats([cutover.endpoint])[0] if cutover.endpoint else None,
         "proof": evidence.proof(cutover),
         "failures": evidence.failures(cutover),
     }

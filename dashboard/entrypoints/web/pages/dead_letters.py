@@ -86,10 +86,10 @@ def _chain(delivery_id: str) -> Chain:
     raise NotFound(_("That delivery is not a dead letter."))
 
 
-def _problems(filters: Filter) -> list[problems.Problem]:
+def _problems(filters: Filter) -> list[problems.CauseGroup]:
     """Causes cover whole endpoints, so beside a narrower filter their numbers would mislead."""
     narrowed = any(name not in ("connection", "endpoint") for name, _value in filters.given.pairs)
-    return [] if narrowed or "cursor" in request.args else problems.of(filters.endpoints)
+    return [] if narrowed or "cursor" in request.args else problems.by_cause(filters.endpoints)
 
 
 def _undelivered(filters: Filter) -> dict[Connection, Counter[DeliveryStatus]]:

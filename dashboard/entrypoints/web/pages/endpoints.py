@@ -13,15 +13,15 @@ from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.charts import Chart
 from dashboard.entrypoints.web.endpoint_forms import RegistrationForm
+from dashboard.entrypoints.web.endpoint_table import endpoint_table
 from dashboard.entrypoints.web.links import link, page_of
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.ledger.models import Kind
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries import health, problems
+from dashboard.mirror.deliveries import problems
 from dashboard.mirror.endpoints import queries, suspensions
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.mirror.sync import freshness
-from dashboard.monitoring.health.situation import Situation
+from dashboard.monitoring.health.situation import Situation, endpoint_healths
 from dashboard.monitoring.health.stakes import Stakes
 from dashboard.operations.endpoints import registering, switching
 from dashboard.operations.rotation import queries as cutovers
@@ -34,7 +34,7 @@ blueprint = Blueprint("endpoints", __name__, url_prefix="/endpoints")
 @requires(Role.VIEWER)
 def index() -> str:
     return htmx.render(
-        "endpoints/index.html", situations=[Situation(each) for each in scope.shown_connections()]
+        "endpoints/index.html", tables=[endpoint_table(Situation(each)) for each in scope.shown_connections()]
     )
 
 
@@ -48,9 +48,8 @@ def show(id: str) -> ResponseReturnValue:
         "endpoints/show.html",
         endpoint=endpoint,
         connection=endpoint.connection,
-        health=health.of([endpoint])[0],
-        fresh=freshness.of(endpoint.connection).fresh,
-        problems=problems.of([endpoint]),
+        health=endpoint_healths([endpoint])[0],
+        problems=problems.by_cause([endpoint]),
         chart=Chart([endpoint]),
         cutover=cutovers.open_cutover(endpoint),
         doubted=[each for each in cutovers.left_in_doubt(endpoint.connection) if each.endpoint is endpoint],

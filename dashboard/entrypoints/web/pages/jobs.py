@@ -14,8 +14,8 @@ from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.links import page_of
 from dashboard.entrypoints.web.protection import MAX_CHOICE_BYTES
 from dashboard.entrypoints.web.replies import go_back, go_to
-from dashboard.mirror.deliveries import health
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
+from dashboard.monitoring.health.situation import endpoint_healths
 from dashboard.operations.recovery import actions, brake, dismissing, eligibility, outcomes, previews, queries
 from dashboard.operations.recovery.models import Job, JobState, Purpose
 from dashboard.operations.recovery.outcomes import TROUBLED, ItemOutcome
@@ -185,7 +185,7 @@ def _show_preview(job: Job) -> str:
         obstacle=None if dismissal else eligibility.why_not_send_on(job.connection, job.purpose),
         preview=preview,
         rows=[item for item, _outcome in listed],
-        healths=health.of(preview.endpoints),
+        healths=endpoint_healths(preview.endpoints),
         omissions=queries.omissions(job, LISTED),
         omitted=queries.count_omissions(job),
         takes=outcomes.time_for(job.total, job.per_second),

@@ -1,13 +1,21 @@
 """The overview: what needs action, then the traffic, then each endpoint."""
 
-from flask import Blueprint, redirect, url_for
+from flask import Blueprint, current_app, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
-from dashboard.entrypoints.web import access, alarm, htmx, scope
-from dashboard.entrypoints.web.access import requires
+from dashboard.core.errors import BadInput
+from dashboard.core.i18n import _
+from dashboard.entrypoints.web import access, forms, htmx, needs_action, open_alerts, scope
+from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.charts import Chart
-from dashboard.monitoring.health.situation import Situation, most_urgent_first
+from dashboard.entrypoints.web.endpoint_table import endpoint_table
+from dashboard.entrypoints.web.replies import go_back
+from dashboard.monitoring.alerts import queries as alert_queries
+from dashboard.monitoring.alerts.rules import Severity
+from dashboard.monitoring.health import actions
+from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.monitoring.health.situation import Situation
 from dashboard.providers.protocol import Capability
 
 blueprint = Blueprint("overview", __name__)
@@ -19,13 +27,34 @@ def index() -> ResponseReturnValue:
     if not scope.all_connections() and access.may(Role.ADMIN) and not htmx.is_htmx():
         return redirect(url_for("connections.new"))
     situations = [Situation(connection) for connection in scope.shown_connections()]
-    concerns = [each for each in most_urgent_first(situations) if not alarm.is_written_off(each)]
+    alerts = open_alerts.in_scope()
+    # No good news, even of another connection, while a critical alert waits for someone to take it.
+    ringing = any(each.severity is Severity.CRITICAL and each.state == "open" for each in alerts)
     return htmx.render(
         "overview/index.html",
-        situations=situations,
-        concerns=concerns,
-        alerts=alarm.beside(concerns),
+        rows=needs_action.rows(situations),
+        alerts=alerts,
+        calm={each: each.all_clear for each in situations if each.untroubled and not ringing},
+        tables=[endpoint_table(each) for each in situations],
         charts={
-            each: Chart(each.endpoints) for each in situations if each.connection.can(Capability.HISTORY)
+            each.connection: Chart(each.endpoints)
+            for each in situations
+            if each.connection.can(Capability.HISTORY)
         },
+        needs_a_channel=access.may(Role.ADMIN) and not htmx.is_htmx() and needs_a_channel(),
     )
+
+
+@blueprint.post("/confirm-change")
+@requires(Role.OPERATOR)
+def confirm() -> ResponseReturnValue:
+    connection, kind = scope.connection(), request.args.get("kind", type=FindingKind)
+    if connection is None or kind is None:
+        raise BadInput(_("The form was damaged. Reload the page, and try again."))
+    actions.confirm_change(connection, kind, request.args.get("key", ""), actor(), forms.seen())
+    return go_back(_("The change is confirmed."))
+
+
+def needs_a_channel() -> bool:
+    """The demo needs none."""
+    return not current_app.config["SIMULATOR_URL"] and not alert_queries.channels()

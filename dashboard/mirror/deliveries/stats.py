@@ -1,0 +1,209 @@
+"""Each endpoint's figures. It judges nothing, and costs the same whatever the size of a history or an outage."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy.orm import aliased
+
+from dashboard.core import clock
+from dashboard.core.database import among, db
+from dashboard.mirror.deliveries import dead_letters, dismissals, queries, retrying, tallies
+from dashboard.mirror.deliveries.causes import NO_ERROR
+from dashboard.mirror.deliveries.models import (
+    OWED,
+    Chain,
+    ChainState,
+    ChainTally,
+    Delivery,
+    ErrorText,
+    Grain,
+    Tally,
+)
+from dashboard.mirror.deliveries.problems import Failure, tallied_in_row
+from dashboard.mirror.deliveries.retries import Countdown
+from dashboard.mirror.deliveries.retrying import Retry, RetryTally
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.providers.values import UNFINISHED, DeliveryStatus
+
+RATE_SPAN = timedelta(hours=24)
+LATE_AFTER = timedelta(minutes=5)
+WAITING = (DeliveryStatus.PENDING, DeliveryStatus.DELIVERING)
+
+
+class Overdue(NamedTuple):
+    """The deliveries that the provider should have attempted by now."""
+
+    size: int
+    since: datetime
+
+
+@dataclass(frozen=True)
+class EndpointStats:
+    endpoint: Endpoint
+    statuses: Counter[DeliveryStatus]
+    chains: Counter[ChainState]
+    since: datetime
+    recent: Counter[DeliveryStatus]
+    """Created from `since` to the last complete full pass."""
+    dismissed: int
+    """Those of unknown status that an operator has closed."""
+    countdown: Countdown | None
+    retries_under_way: int
+    """While an attempt is being made, its delivery is not listed as retrying."""
+    overdue: Overdue | None
+    failures_since_success: int
+    """It stops counting at two."""
+    first_failure: Failure | None
+    """Of those since the last success."""
+    last_failure: Failure | None
+    oldest_retry_at: datetime | None
+    oldest_owed_at: datetime | None
+    first_hour: datetime | None
+    """The hour in which its history begins."""
+    last_event_at: datetime | None
+
+    @property
+    def unknown(self) -> int:
+        return self.statuses[DeliveryStatus.UNKNOWN] - self.dismissed
+
+    @property
+    def owed(self) -> int:
+        return self.chains.total()
+
+    @property
+    def retrying(self) -> int:
+        return self.statuses[DeliveryStatus.RETRYING]
+
+    @property
+    def in_retry(self) -> int:
+        return self.retrying + self.retries_under_way
+
+    @property
+    def unfinished(self) -> int:
+        return sum(self.statuses[status] for status in UNFINISHED)
+
+    @property
+    def success_rate(self) -> float | None:
+        tried = self.recent.total() - sum(self.recent[status] for status in WAITING)
+        return self.recent[DeliveryStatus.DELIVERED] / tried if tried else None
+
+
+def endpoint_stats(endpoints: Collection[Endpoint]) -> list[EndpointStats]:
+    if not endpoints:
+        return []
+    now = clock.now()
+    since = tallies.start_of(tallies.hour_of(now - RATE_SPAN))
+    totals, owed, recent = tallies.totals(endpoints), dead_letters.owed(endpoints), _recent(endpoints, since)
+    statuses = {each: tallies.by_status(totals, each.id) for each in endpoints}
+
+    def having(*wanted: DeliveryStatus) -> list[Endpoint]:
+        return [each for each in endpoints if any(statuses[each][status] for status in wanted)]
+
+    countdowns = retrying.countdowns(having(DeliveryStatus.RETRYING))
+    under_way, late = _retries_under_way(having(*WAITING)), overdue(having(*WAITING), now - LATE_AFTER)
+    dismissed = dismissals.counts(endpoints) if having(DeliveryStatus.UNKNOWN) else Counter()
+    rows = db.session.execute(_landmarks(), {"endpoints": [each.id for each in endpoints]})
+    landmarks = {row.id: row for row in rows}
+    return [
+        EndpointStats(
+            endpoint=endpoint,
+            statuses=statuses[endpoint],
+            chains=Counter({state: owed[endpoint.id, state] for state in OWED}),
+            since=since,
+            recent=tallies.by_status(recent, endpoint.id),
+            dismissed=dismissed[endpoint.id],
+            countdown=countdowns.get(endpoint),
+            retries_under_way=under_way[endpoint.id],
+            overdue=late.get(endpoint.id),
+            failures_since_success=(row.first.failed_at is not None) + (row.second_id is not None),
+            first_failure=Failure(endpoint, *row.first) if row.first.failed_at else None,
+            last_failure=Failure(endpoint, *row.last) if row.last.failed_at else None,
+            oldest_retry_at=row.oldest_retry_at,
+            oldest_owed_at=row.oldest_owed_at,
+            first_hour=None if row.first_hour is None else tallies.start_of(row.first_hour),
+            last_event_at=row.last_event_at,
+        )
+        for endpoint in endpoints
+        for row in [landmarks[endpoint.id]]
+    ]
+
+
+def overdue(endpoints: Collection[Endpoint], moment: datetime) -> dict[int, Overdue]:
+    """By endpoint, the waiting deliveries that were due before then.
+
+    A retry is late by its own time, not by its delivery's age. With no time given, by the whole schedule.
+    """
+    if not endpoints:
+        return {}
+    first_attempt = (Delivery.attempt_count <= 1) & (Delivery.created_at < moment)
+    retry = (Delivery.last_attempt_at < moment) & (Delivery.next_attempt_at < moment)
+    rows = db.session.execute(
+        sa.select(Delivery.endpoint_id, sa.func.count(), sa.func.min(Delivery.created_at))
+        .where(_waiting(endpoints), first_attempt | retry | queries.too_old_to_retry(moment))
+        .group_by(Delivery.endpoint_id)
+    )
+    return {endpoint_id: Overdue(size, since) for endpoint_id, size, since in rows}
+
+
+def _retries_under_way(endpoints: Collection[Endpoint]) -> Counter[int]:
+    if not endpoints:
+        return Counter()
+    rows = db.session.execute(
+        sa.select(Delivery.endpoint_id, sa.func.count())
+        .where(_waiting(endpoints), Delivery.failed_at.is_not(None) | (Delivery.attempt_count > 1))
+        .group_by(Delivery.endpoint_id)
+    )
+    return Counter(dict(rows.all()))
+
+
+def _waiting(endpoints: Collection[Endpoint]) -> sa.ColumnElement[bool]:
+    return among(Delivery.endpoint_id, endpoints) & Delivery.status.in_(WAITING)
+
+
+def _recent(endpoints: Collection[Endpoint], since: datetime) -> Counter[tallies.Cell]:
+    ends = {each: end for each in endpoints if (end := clock.trusted(each.counted_until)) and end > since}
+    return tallies.up_to(ends, since)
+
+
+@cache
+def _landmarks() -> sa.Select[*tuple[Any, ...]]:
+    """Each endpoint's firsts and lasts. Every one is a step into an index, or a step for each of its tallies."""
+    failures = sa.select(Delivery.id).where(Delivery.endpoint_id == Endpoint.id).correlate(Endpoint).limit(1)
+    since_success = failures.where(Delivery.failed_at > sa.func.coalesce(Endpoint.last_success_at, 0))
+    since_success = since_success.order_by(Delivery.failed_at)
+    latest = failures.where(Delivery.failed_at.is_not(None)).order_by(Delivery.failed_at.desc())
+
+    of_cause = (Retry.endpoint_id == RetryTally.endpoint_id, Retry.cause == RetryTally.cause)
+    oldest_retry = sa.select(sa.func.min(Retry.created_at)).where(*of_cause).scalar_subquery()
+    oldest_owed = sa.select(sa.func.min(Chain.occurred_at)).where(dead_letters.tallied_in_row())
+    newest_event = sa.select(sa.func.max(Delivery.created_at)).where(tallied_in_row()).scalar_subquery()
+    its_tallies = Tally.endpoint_id == Endpoint.id
+
+    query: sa.Select[*tuple[Any, ...]] = sa.select(
+        Endpoint.id,
+        since_success.offset(1).label("second_id"),
+        sa.select(sa.func.min(oldest_retry))
+        .where(RetryTally.endpoint_id == Endpoint.id)
+        .label("oldest_retry_at"),
+        sa.select(sa.func.min(oldest_owed.scalar_subquery()))
+        .where(ChainTally.endpoint_id == Endpoint.id, ChainTally.state.in_(OWED), ChainTally.count > 0)
+        .label("oldest_owed_at"),
+        sa.select(sa.func.min(Tally.hour)).where(Tally.grain == Grain.HOUR, its_tallies).label("first_hour"),
+        sa.select(sa.func.max(newest_event))
+        .where(Tally.grain == Grain.TOTAL, its_tallies, Tally.count > 0)
+        .label("last_event_at"),
+    ).select_from(Endpoint)
+    for name, which in (("first", since_success), ("last", latest)):
+        row, error = aliased(Delivery), aliased(ErrorText)
+        wording = (sa.func.coalesce(error.cause, NO_ERROR), sa.func.coalesce(error.text, ""))
+        query = (
+            query.add_columns(sa.orm.Bundle(name, *wording, row.created_at, row.failed_at, row.attempt_count))
+            .outerjoin(row, row.id == which.scalar_subquery())
+            .outerjoin(error, error.id == row.error_id)
+        )
+    return query.where(Endpoint.id.in_(sa.bindparam("endpoints", expanding=True)))

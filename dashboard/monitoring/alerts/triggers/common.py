@@ -1,0 +1,39 @@
+"""What several triggers share."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from dashboard.mirror.deliveries.stats import EndpointStats
+from dashboard.monitoring.alerts import messages
+from dashboard.monitoring.alerts.context import Case
+from dashboard.monitoring.alerts.verdicts import Clear, Trouble, Verdict
+from dashboard.monitoring.health import messages as findings
+from dashboard.monitoring.health.findings import Finding
+from dashboard.providers.values import EndpointStatus
+
+EndpointTrigger = Callable[[Case, EndpointStats], Verdict]
+
+DEACTIVATED = Clear(messages.endpoint_deactivated(), recovered=False)
+MEANT = Clear(messages.meant(), recovered=False)
+
+
+def at_an_endpoint(trigger: EndpointTrigger) -> Callable[[Case], Verdict]:
+    return lambda case: trigger(case, case.stats) if case.stats else None
+
+
+def at_a_counted_endpoint(trigger: EndpointTrigger) -> Callable[[Case], Verdict]:
+    """One whose history has been read in full. Half a history would mislead."""
+    return at_an_endpoint(lambda case, stats: trigger(case, stats) if stats.endpoint.counted_until else None)
+
+
+def until_deactivated(trigger: EndpointTrigger) -> EndpointTrigger:
+    return lambda case, stats: (
+        DEACTIVATED if stats.endpoint.status is EndpointStatus.INACTIVE else trigger(case, stats)
+    )
+
+
+def unless_meant(finding: Finding) -> Trouble:
+    """For a rule that ends when it is acknowledged."""
+    return Trouble(
+        replace(finding, advice=findings.sentences([finding.advice, messages.acknowledge_if_meant()]))
+    )

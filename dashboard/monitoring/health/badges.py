@@ -1,0 +1,84 @@
+"""Sums up an endpoint's findings in one word."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+
+from dashboard.core import clock
+from dashboard.mirror.deliveries.causes import Cause
+from dashboard.mirror.deliveries.stats import EndpointStats
+from dashboard.monitoring.health.findings import Finding
+from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.providers.protocol import Capability
+from dashboard.providers.values import DeliveryStatus
+
+OLD_COUNT = timedelta(minutes=3)
+
+
+class EndpointCondition(StrEnum):
+    FAILING = "failing"
+    RETRYING = "retrying"
+    OWED = "owed"
+    STALLED = "stalled"
+    SILENT = "silent"
+    HEALTHY = "healthy"
+    QUIET = "quiet"
+    STALE = "stale"
+    NO_DATA = "no_data"
+    NOT_OBSERVABLE = "not_observable"
+    INACTIVE = "inactive"
+    SUSPENDED = "suspended"
+    UNKNOWN = "unknown"
+
+
+OF_AN_ENDPOINT = {
+    FindingKind.FAILING: EndpointCondition.FAILING,
+    FindingKind.RETRYING: EndpointCondition.RETRYING,
+    FindingKind.OWED: EndpointCondition.OWED,
+    FindingKind.STALLED: EndpointCondition.STALLED,
+    FindingKind.DROPPED: EndpointCondition.UNKNOWN,
+    FindingKind.UNKNOWN_DELIVERY: EndpointCondition.UNKNOWN,
+    FindingKind.EMPTY_LIST: EndpointCondition.UNKNOWN,
+    FindingKind.SILENT: EndpointCondition.SILENT,
+}
+"""The first that an active endpoint has is its badge."""
+
+
+@dataclass(frozen=True)
+class EndpointHealth(EndpointStats):
+    condition: EndpointCondition
+
+    @property
+    def cause(self) -> Cause | None:
+        """Of its last failure, while that is still news."""
+        troubled = self.condition in (EndpointCondition.FAILING, EndpointCondition.RETRYING)
+        return self.last_failure.cause if troubled and self.last_failure else None
+
+    @property
+    def rate_is_old(self) -> bool:
+        return (
+            self.endpoint.counted_until is not None and clock.now() - self.endpoint.counted_until > OLD_COUNT
+        )
+
+
+def endpoint_health(stats: EndpointStats, findings: Iterable[Finding], *, fresh: bool) -> EndpointHealth:
+    kinds = {each.kind for each in findings if each.subject is stats.endpoint}
+    return EndpointHealth(**vars(stats), condition=_condition(stats, kinds, fresh))
+
+
+def _condition(stats: EndpointStats, kinds: set[FindingKind], fresh: bool) -> EndpointCondition:
+    """With no finding, an endpoint still looks well only on evidence, and while the mirror is current."""
+    endpoint, observable = stats.endpoint, stats.endpoint.connection.can(Capability.HISTORY)
+    if not endpoint.active:
+        return EndpointCondition(endpoint.status)
+    if found := next((condition for kind, condition in OF_AN_ENDPOINT.items() if kind in kinds), None):
+        return found
+    if observable and clock.trusted(endpoint.counted_until) is None:
+        return EndpointCondition.NO_DATA
+    if not fresh:
+        return EndpointCondition.STALE
+    if not observable:
+        return EndpointCondition.NOT_OBSERVABLE
+    succeeding = stats.recent[DeliveryStatus.DELIVERED] and not stats.failures_since_success
+    return EndpointCondition.HEALTHY if succeeding else EndpointCondition.QUIET

@@ -1,0 +1,111 @@
+"""Checks the endpoints themselves: their status, and changes made outside Hookwatch."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from dashboard.core import clock
+from dashboard.core.database import EPOCH
+from dashboard.mirror.endpoints import suspensions
+from dashboard.mirror.endpoints.models import ChangeKind, Endpoint
+from dashboard.monitoring.health import messages
+from dashboard.monitoring.health.findings import Finding, Findings
+from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.monitoring.health.readings import Readings, last_known_at
+from dashboard.monitoring.health.targets import Place, Target, endpoint_target
+from dashboard.providers.protocol import Capability
+from dashboard.providers.values import EndpointStatus
+
+
+def suspended(readings: Readings) -> Findings:
+    for endpoint in readings.endpoints:
+        if endpoint.status is EndpointStatus.SUSPENDED:
+            suspension = suspensions.ongoing(endpoint)
+            yield Finding(
+                FindingKind.SUSPENDED,
+                endpoint,
+                title=messages.suspended(endpoint.label),
+                detail=messages.suspended_detail(readings.provider),
+                advice=messages.suspended_advice(),
+                target=endpoint_target(endpoint),
+                since=suspension.began_by if suspension else None,
+            )
+
+
+def registered(readings: Readings) -> Findings:
+    """It ends when the endpoint is taken out of use, unless that was over before anyone could see it."""
+    for endpoint, seen_at in _unconfirmed(readings, ChangeKind.REGISTERED, FindingKind.REGISTERED):
+        came_and_went = endpoint.status is EndpointStatus.INACTIVE and endpoint.seen_active_at is None
+        if came_and_went or not readings.is_out_of_use(endpoint):
+            types = endpoint.event_types
+            yield Finding(
+                FindingKind.REGISTERED,
+                endpoint,
+                title=messages.registered(endpoint.label),
+                detail=messages.registered_detail(None if types is None else len(types)),
+                advice=messages.registered_advice(),
+                target=endpoint_target(endpoint),
+                since=seen_at,
+                confirmable=True,
+            )
+
+
+def deactivated(readings: Readings) -> Findings:
+    """It ends once an endpoint at the same address has been seen active."""
+    for endpoint, seen_at in _unconfirmed(readings, ChangeKind.DEACTIVATED, FindingKind.DEACTIVATED):
+        twins = [each for each in readings.endpoints if each.url == endpoint.url]
+        if clock.is_ahead(seen_at):
+            replaced = any(each.active for each in twins)
+        else:
+            replaced = any((each.seen_active_at or EPOCH) > seen_at for each in twins)
+        if not replaced:
+            yield Finding(
+                FindingKind.DEACTIVATED,
+                endpoint,
+                title=messages.deactivated(endpoint.label),
+                detail=messages.deactivated_detail(),
+                advice=messages.deactivated_advice(),
+                target=endpoint_target(endpoint),
+                since=seen_at,
+                confirmable=True,
+            )
+
+
+def unknown(readings: Readings) -> Findings:
+    """Where there is a history it outlasts a confirmation, since no all-clear can cover that endpoint."""
+    for endpoint in readings.endpoints:
+        if endpoint.status is EndpointStatus.UNKNOWN:
+            written_off = readings.is_written_off(endpoint)
+            if readings.connection.can(Capability.HISTORY) or not written_off:
+                yield Finding(
+                    FindingKind.UNKNOWN_ENDPOINT,
+                    endpoint,
+                    title=messages.unknown_endpoint(endpoint.label),
+                    detail=messages.unknown_endpoint_detail(readings.provider),
+                    advice=messages.unknown_endpoint_advice(readings.provider),
+                    target=endpoint_target(endpoint),
+                    since=last_known_at(endpoint),
+                    confirmable=not written_off,
+                )
+
+
+def none_active(readings: Readings) -> Findings:
+    reachable = (EndpointStatus.ACTIVE, EndpointStatus.SUSPENDED)  # A suspension is a finding of its own.
+    if readings.freshness.complete_at and not any(each.status in reachable for each in readings.endpoints):
+        yield Finding(
+            FindingKind.NO_ENDPOINT,
+            readings.connection,
+            title=messages.no_endpoint(),
+            detail=messages.no_endpoint_detail(),
+            advice=messages.no_endpoint_advice(),
+            target=Target(Place.ENDPOINTS),
+        )
+
+
+def _unconfirmed(
+    readings: Readings, change: ChangeKind, kind: FindingKind
+) -> Iterator[tuple[Endpoint, datetime]]:
+    """The app's endpoints that someone else changed in this way, each with the last time."""
+    times = {each.endpoint_id: each.seen_at for each in readings.outside_changes if each.kind is change}
+    for endpoint in readings.endpoints:
+        if (seen_at := times.get(endpoint.id)) and not readings.is_confirmed(kind, endpoint, seen_at):
+            yield endpoint, seen_at

@@ -1,0 +1,45 @@
+"""The limits that define a finding, where an admin has a say in them."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from dashboard.core.database import db
+from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.monitoring.rule_settings import RuleSetting
+
+FAILING_EVENTS = 2
+LONE_ATTEMPTS = 6
+"""After this many, about a quarter of an hour, one event with no success since is an outage too."""
+SILENT_EVENTS = 20
+SILENT_MINUTES = 45
+SECRET_DAYS = 90
+
+_THRESHOLDS = sa.select(RuleSetting.rule, RuleSetting.thresholds)
+
+
+@dataclass(frozen=True)
+class Limits:
+    failing_events: int
+    silent_events: int
+    silence: timedelta
+    secret_age: timedelta
+
+
+def current() -> Limits:
+    """A lowered threshold lowers the limit, so that every alert has its finding. A raised one hides nothing.
+
+    The exception is a secret's age, which is a matter of policy and never stands in the way of an all-clear.
+    """
+    stored = dict(db.session.execute(_THRESHOLDS).all())
+
+    def lowest(kind: FindingKind, name: str, default: int) -> int:
+        return min(default, stored.get(kind, {}).get(name, default))
+
+    return Limits(
+        failing_events=lowest(FindingKind.FAILING, "events", FAILING_EVENTS),
+        silent_events=lowest(FindingKind.SILENT, "events", SILENT_EVENTS),
+        silence=timedelta(minutes=lowest(FindingKind.SILENT, "minutes", SILENT_MINUTES)),
+        secret_age=timedelta(days=stored.get(FindingKind.OLD_SECRET, {}).get("days", SECRET_DAYS)),
+    )
