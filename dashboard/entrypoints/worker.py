@@ -1,4 +1,4 @@
-"""The worker: runs the passes, the jobs and the chores. Leases keep any number of workers out of each other's way."""
+"""The worker: runs the passes, the jobs and the periodic tasks. Leases let any number of workers share them."""
 
 import logging
 import os
@@ -93,7 +93,7 @@ class Worker:
                 job.modify(next_run_time=now)
 
     def _dispatch(self) -> None:
-        work = {f"sync track {key}": partial(sync.run_if_due, key) for key in schedule.due_tasks()}
+        work = {f"sync task {key}": partial(sync.run_if_due, key) for key in schedule.due_tasks()}
         work |= {f"job {key}": partial(runner.run, key) for key in jobs.needing_a_runner()}
         for name in work.keys() - self.busy:
             self.busy.add(name)
@@ -113,7 +113,7 @@ class Worker:
             self.busy.discard(name)
 
     def _complain(self, problem: str) -> None:
-        """While the database is down, every chore fails at every tick."""
+        """While the database is down, every task fails at every tick."""
         if time.monotonic() >= self.quiet_until:
             self.quiet_until = time.monotonic() + COMPLAINT_SECONDS
             log.error("%s", problem)

@@ -91,7 +91,7 @@ def forget_lost_secrets() -> None:
     for connection in connections.live():
         connection.access_token = connection.refresh_token = None
         if is_lost(connection.password) or not connection.credentials().password:
-            connection.password, connection.refusal = seal(""), str(messages.password_lost())
+            connection.password, connection.refusal = seal(""), messages.password_lost()
 
 
 def _require_fit(settings: Settings, key: str) -> None:

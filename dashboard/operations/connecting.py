@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from dashboard.core.database import lock
 from dashboard.core.errors import BadInput, UserError
+from dashboard.core.i18n import _, lazy_gettext
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.transactions import stop_reading, transaction
 from dashboard.mirror.connections import actions, queries
@@ -14,11 +15,12 @@ from dashboard.mirror.endpoints import accounts
 from dashboard.mirror.sync import schedule
 from dashboard.providers.values import Credentials
 
-SUBJECT = "This connection"
+SUBJECT = lazy_gettext("This connection")
 ACCOUNT_FIELDS = ("base_url", "account", "username")
 
 
 def connect(details: Details, actor: str) -> Connection:
+    """Try the credentials, and store them. An archived connection to the same account carries on."""
     credentials = read_credentials(details)
     _require_unconnected(actions.find(details.provider, credentials))
     listed = _try(details.provider, credentials)
@@ -33,7 +35,7 @@ def connect(details: Details, actor: str) -> Connection:
 
 
 def update(connection: Connection, details: Details, actor: str, seen: Seen = UNSEEN) -> Connection:
-    """Another address or account is another history: it becomes another connection, and this one is archived."""
+    """Save what a person changed. A new address or account becomes a new connection, and this one is archived."""
     credentials = _new_credentials(connection, _merged(connection, details, seen))
     listed = _try(connection.provider, credentials) if credentials else set()
     with transaction():
@@ -77,7 +79,7 @@ def _merged(connection: Connection, details: Details, seen: Seen) -> Details:
 
 
 def _new_credentials(connection: Connection, details: Details) -> Credentials | None:
-    """None if the stored ones stay."""
+    """The credentials to try and then store, or None if the stored ones stay."""
     if connection.from_settings:
         deciding = connection.account_unconfirmed and details.key_owner
         return connection.credentials() if deciding else None
@@ -86,7 +88,7 @@ def _new_credentials(connection: Connection, details: Details) -> Credentials | 
     typed = read_credentials(replace(details, password="kept"))
     moved = connection.profile.account_label and typed.account != connection.account
     if moved or (typed.base_url, typed.username) != (connection.base_url, connection.username):
-        raise BadInput("Enter the password again: a stored one is never sent to a new address or account.")
+        raise BadInput(_("Enter the password again: a stored one is never sent to a new address or account."))
     return None
 
 
@@ -108,12 +110,15 @@ def _history_after_edit(
         return known
     if answer is None and not accounts.could_be(connection, listed):
         raise UserError(
-            f"That key lists none of the known endpoints of {connection.name}. Is it another account’s?"
-            " Say whose it is below, and enter it again."
+            _(
+                "That key lists none of the known endpoints of %(name)s. Is it another account’s?"
+                " Say whose it is below, and enter it again.",
+                name=connection.name,
+            )
         )
     return None if answer is KeyOwner.ANOTHER else connection
 
 
 def _require_unconnected(same: Connection | None) -> None:
     if same and not same.archived:
-        raise UserError(f"That account is already connected, as {same.name}.")
+        raise UserError(_("That account is already connected, as %(name)s.", name=same.name))

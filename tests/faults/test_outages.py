@@ -37,7 +37,7 @@ def test_a_full_disk_is_named_and_damages_nothing(mirror, operator, fill_disk, i
         ish.add_delivery(shop)
     free_space = fill_disk()
 
-    assert mirror.sync()[-1].error == db_errors.DISK_FULL
+    assert str(mirror.sync()[-1].error) == str(db_errors.DISK_FULL)
 
     assert "disk is full" in operator.get("/").text
     assert not mirror.situation().all_clear

@@ -5,7 +5,8 @@ import click
 from dashboard import settings
 from dashboard.accounts import links
 from dashboard.core.errors import UserError
-from dashboard.core.text import one_line, plural
+from dashboard.core.i18n import ngettext
+from dashboard.core.text import one_line
 from dashboard.entrypoints import server
 from dashboard.entrypoints.cli.context import enter_app, load_app
 from dashboard.entrypoints.worker import work
@@ -41,7 +42,7 @@ def serve(host: str, port: int, no_worker: bool) -> None:
 
 @click.command()
 def worker() -> None:
-    """Run the worker alone: sync, redelivery jobs and chores."""
+    """Run the worker alone: sync, redelivery jobs and periodic tasks."""
     work(load_app())
 
 
@@ -53,7 +54,7 @@ def sync(connection: str | None) -> None:
     chosen = connections.chosen(connection)
     todo = [chosen] if chosen else connections.live()
     if not todo:
-        raise UserError("There is no connection. Set the ISHTARAN_… settings, or add one in the browser.")
+        raise UserError(settings.no_connection_advice())
     crashes.close_overdue(chains.following)
     passes = [done for each in todo for done in sync_everything(each)]
     cutovers.settle()
@@ -62,16 +63,22 @@ def sync(connection: str | None) -> None:
     problems = [f"{_subject(done)}: {problem}" for done in passes if (problem := _problem(done))]
     for done in passes:
         if not done.error:
-            click.echo(f"{_subject(done)}: {plural(done.rows, 'row')} read, {done.written:,} changed")
+            rows = ngettext("%(num)s row", "%(num)s rows", done.rows)
+            click.echo(f"{_subject(done)}: {rows} read, {done.written:,} changed")
     if problems:
         raise UserError(problems[0] + (f" ({len(problems) - 1} more failed.)" if problems[1:] else ""))
 
 
 def _problem(done: Pass) -> str | None:
-    if not done.error and done.task.missing:
-        return f"The list lacks {plural(done.task.missing, 'known delivery')}. See the Sync page."
-    skipped = f"{plural(done.unreadable, 'unreadable row')} skipped; the rest were stored."
-    return done.error or (skipped if done.unreadable else None)
+    if done.error:
+        return str(done.error)
+    if done.task.missing:
+        lacks = ngettext("%(num)s known delivery", "%(num)s known deliveries", done.task.missing)
+        return f"The list lacks {lacks}. See the Sync page."
+    if done.unreadable:
+        rows = ngettext("%(num)s unreadable row", "%(num)s unreadable rows", done.unreadable)
+        return f"{rows} skipped; the rest were stored."
+    return None
 
 
 def _subject(done: Pass) -> str:

@@ -5,24 +5,25 @@ from urllib.parse import urlsplit
 
 from dashboard import settings
 from dashboard.audit import actions as audit
+from dashboard.audit.models import SETTINGS
 from dashboard.core.database import db, lock
 from dashboard.core.encryption import WrongKey, seal
 from dashboard.core.errors import Stale, UserError
+from dashboard.core.i18n import _
+from dashboard.core.messages import Message, verbatim
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.transactions import transaction
-from dashboard.mirror.connections import queries
+from dashboard.mirror.connections import messages, queries
 from dashboard.mirror.connections.models import Budget, Connection, FormerName
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import Credentials
-
-SETTINGS = "settings"
 
 
 def try_again(connection: Connection, actor: str) -> None:
     """Allow one more sign-in with a password that was refused, in the caller's transaction."""
     lock(Connection, connection.id)
     if connection.refusal is None:
-        raise Stale(f"{connection.name} is no longer stopped, so nothing was done.")
+        raise Stale(_("%(name)s is no longer stopped, so nothing was done.", name=connection.name))
     connection.refusal = None
     _audit(actor, "connection.try_again", connection)
 
@@ -31,9 +32,14 @@ def try_again(connection: Connection, actor: str) -> None:
 def archive(connection: Connection, actor: str, seen: Seen = UNSEEN) -> None:
     """Stop calling the provider, and forget the password. The history stays."""
     lock(Connection, connection.id)
-    seen.require("This connection", name=connection.name, archived=connection.archived)
+    seen.require(_("This connection"), name=connection.name, archived=connection.archived)
     if connection.from_settings and settings.current().connections.get(connection.provider):
-        raise UserError(f"{connection.name} comes from the settings. Take it out of them first, and restart.")
+        raise UserError(
+            _(
+                "%(name)s comes from the settings. Take it out of them first, and restart.",
+                name=connection.name,
+            )
+        )
     _archive(connection, actor)
 
 
@@ -68,12 +74,12 @@ def store(
     """Give a connection its credentials, or add one with them, in the caller's transaction."""
     if connection is None:
         connection = _add(provider, credentials, name)
-        action, details = "connection.add", [credentials.base_url]
+        action, detail = "connection.add", verbatim(credentials.base_url)
     else:
-        action, details = _describe_new_credentials(connection, credentials)
+        action, detail = _describe_new_credentials(connection, credentials)
     connection.username, connection.account_unconfirmed = credentials.username, False
     _set_password(connection, seal(credentials.password))
-    _audit(actor, action, connection, " ".join(details))
+    _audit(actor, action, connection, detail)
     return connection
 
 
@@ -91,16 +97,14 @@ def replace(
 
 
 def change(connection: Connection, name: str, watch_only: bool, actor: str) -> None:
-    """In the caller's transaction. A former name goes on leading to the connection."""
-    details = []
-    if name != connection.name:
-        details.append(f"Name: from “{connection.name}” to “{name}”.")
-        db.session.merge(FormerName(name=connection.name.casefold(), connection_id=connection.id))
-    if watch_only != connection.watch_only:
-        details.append("Watch-only: from off to on." if watch_only else "Watch-only: from on to off.")
+    """Set the name and watch-only, in the caller's transaction. A former name goes on leading to the connection."""
+    old_name, switched = connection.name, watch_only != connection.watch_only
+    if name != old_name:
+        db.session.merge(FormerName(name=old_name.casefold(), connection_id=connection.id))
     connection.name, connection.watch_only = name, watch_only
-    if details:
-        _audit(actor, "connection.change", connection, " ".join(details))
+    if name != old_name or switched:
+        detail = messages.changed(old_name, name, watch_only if switched else None)
+        _audit(actor, "connection.change", connection, detail)
     db.session.flush()
 
 
@@ -136,17 +140,18 @@ def _add(provider: str, credentials: Credentials, name: str) -> Connection:
     return connection
 
 
-def _describe_new_credentials(connection: Connection, credentials: Credentials) -> tuple[str, list[str]]:
+def _describe_new_credentials(connection: Connection, credentials: Credentials) -> tuple[str, Message]:
     """The audit log's action, and what changed."""
-    profile, new_user = connection.profile, credentials.username != connection.username
-    details = [f"{profile.username_label}: from {connection.username} to {credentials.username}."] * new_user
+    user_change = None
+    if credentials.username != connection.username:
+        user_change = messages.user_changed(connection.provider, connection.username, credentials.username)
     if connection.archived:
-        return "connection.reconnect", ["It was archived.", *details]
-    if new_user:
-        return "connection.change_user", details
+        return "connection.reconnect", messages.reconnected(user_change)
+    if user_change:
+        return "connection.change_user", user_change
     if connection.account_unconfirmed and _holds(connection, credentials):
-        return "connection.confirm_account", ["The new key is for the same account."]
-    return "connection.change_password", [f"{profile.password_label}: replaced."]
+        return "connection.confirm_account", messages.account_confirmed()
+    return "connection.change_password", messages.password_replaced(connection.provider)
 
 
 def _archive(connection: Connection, actor: str) -> None:
@@ -170,5 +175,5 @@ def _free_name(wanted: str) -> str:
     return next(name for name in names if not queries.ever_named(name))
 
 
-def _audit(actor: str, action: str, connection: Connection, detail: str = "") -> None:
+def _audit(actor: str, action: str, connection: Connection, detail: Message | None = None) -> None:
     audit.record(actor, action, connection.name, detail=detail, connection_id=connection.id)

@@ -12,6 +12,7 @@ from dashboard.core.clock import SKEW
 from dashboard.core.database import db, table
 from dashboard.core.leases import Lease
 from dashboard.core.transactions import stop_reading, transaction
+from dashboard.mirror.connections import messages
 from dashboard.mirror.connections.counting import CallCounter
 from dashboard.mirror.connections.models import Budget
 from dashboard.providers.errors import RateLimited
@@ -89,9 +90,7 @@ class SharedBudget:
     def _sit_out_pause(self) -> None:
         left = self._pause_left()
         if left > LONGEST_WAIT:
-            raise RateLimited(
-                f"The provider is limiting requests, and asked us to wait another {left:.0f} s.", seconds=left
-            )
+            raise RateLimited(messages.paused(round(left)), seconds=left)
         time.sleep(max(left, 0))
 
     def _pause_left(self) -> float:

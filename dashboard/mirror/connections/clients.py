@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dashboard.core.encryption import unseal
 from dashboard.core.errors import UserError
 from dashboard.core.leases import Lease
+from dashboard.mirror.connections import messages
 from dashboard.mirror.connections.budget import SharedBudget
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.connections.tokens import StoredTokens
@@ -21,7 +22,7 @@ from dashboard.providers.values import Credentials, RemoteEndpoint, Tokens
 def provider_for(connection: Connection, lease: Lease | None = None) -> Iterator[Provider]:
     """Given a lease, the client starts no request once that lease is lost."""
     if connection.password is None:
-        raise NotDone(f"{connection.name} is archived.")
+        raise NotDone(messages.archived(connection.name))
     password = unseal(connection.password)
     credentials = Credentials(connection.base_url, connection.account, connection.username, password)
     budget = SharedBudget(connection.id, lease)
@@ -33,8 +34,8 @@ def provider_for(connection: Connection, lease: Lease | None = None) -> Iterator
 
 
 def require_writable(connection: Connection) -> None:
-    if reason := connection.why_read_only:
-        raise UserError(f"{reason} Hookwatch changes nothing there.")
+    if reason := connection.read_only_reason:
+        raise UserError(messages.read_only(reason))
 
 
 def check_credentials(provider_name: str, credentials: Credentials) -> set[str]:

@@ -1,4 +1,4 @@
-"""A connection."""
+"""Connections, their former names, and the pace and count of their requests."""
 
 from datetime import datetime
 
@@ -7,6 +7,8 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core.database import Model
 from dashboard.core.encryption import Sealed, unseal
+from dashboard.core.messages import Message
+from dashboard.mirror.connections import messages
 from dashboard.providers.protocol import Capability, Profile
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.transport import CallOutcome
@@ -14,6 +16,8 @@ from dashboard.providers.values import Credentials
 
 
 class Connection(Model):
+    """One provider account in one environment."""
+
     __tablename__ = "connections"
     __table_args__ = (sa.UniqueConstraint("provider", "base_url", "account"),)
 
@@ -35,7 +39,7 @@ class Connection(Model):
     access_token: Mapped[str | None] = mapped_column(Sealed)
     refresh_token: Mapped[str | None] = mapped_column(Sealed)
     token_expires_at: Mapped[datetime | None]
-    refusal: Mapped[str | None]
+    refusal: Mapped[Message | None]
     """Why the sign-in was refused. While it is set, no call is made."""
 
     @property
@@ -53,14 +57,20 @@ class Connection(Model):
         return Capability(capability) in self.profile.capabilities
 
     @property
-    def why_read_only(self) -> str | None:
+    def read_only_reason(self) -> Message | None:
+        """Why Hookwatch may change nothing at the provider, or None if it may."""
         if self.archived:
-            return f"{self.name} is archived."
+            return messages.archived(self.name)
         if self.restored:
-            return f"{self.name} was restored from a backup, and waits for a full pass."
+            return messages.restored(self.name)
         if self.account_unconfirmed:
-            return f"{self.name} has a new key, which may be another account’s."
-        return f"{self.name} is watch-only." if self.watch_only else None
+            return messages.account_unconfirmed(self.name)
+        return messages.watch_only(self.name) if self.watch_only else None
+
+    @property
+    def why_read_only(self) -> str | None:
+        """The same, in words."""
+        return str(reason) if (reason := self.read_only_reason) else None
 
 
 class FormerName(Model):

@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from dashboard.core.database import db
 from dashboard.core.errors import BadInput
+from dashboard.core.i18n import _
 from dashboard.core.text import one_line
 from dashboard.mirror.connections.models import Connection, FormerName
 
@@ -38,8 +39,12 @@ def chosen(name: str | None) -> Connection | None:
         return None
     if found := ever_named(name):
         return found
-    names = ", ".join(connection.name for connection in everything()) or "none yet"
-    raise BadInput(f"There is no connection “{name.strip()[:80]}”. The connections are: {names}.")
+    typed, names = name.strip()[:80], ", ".join(connection.name for connection in everything())
+    if not names:
+        raise BadInput(_("There is no connection “%(name)s”, and no other yet.", name=typed))
+    raise BadInput(
+        _("There is no connection “%(name)s”. The connections are: %(names)s.", name=typed, names=names)
+    )
 
 
 def _folded(name: str) -> str:

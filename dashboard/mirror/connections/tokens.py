@@ -17,6 +17,7 @@ from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import seal, unseal
 from dashboard.core.leases import Lease, wait_for_lease
 from dashboard.core.transactions import transaction
+from dashboard.mirror.connections import messages
 from dashboard.mirror.connections.models import Connection
 from dashboard.providers.errors import SignInRefused, Unreachable
 from dashboard.providers.values import Tokens
@@ -61,7 +62,7 @@ class StoredTokens:
             detail=error.message,
             connection_id=self.connection_id,
         )
-        self._store(refusal=str(error))
+        self._store(refusal=error.message)
 
     def _require_good_password(self) -> None:
         connection = self.connection
@@ -69,7 +70,7 @@ class StoredTokens:
         if connection.refusal:
             raise SignInRefused(connection.refusal)
         if connection.password != self.password:
-            raise Unreachable("The connection's credentials changed meanwhile.")
+            raise Unreachable(messages.credentials_changed())
 
     def _usable(self, rejected: str | None) -> str | None:
         self._require_good_password()

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.endpoints import messages, queries
+from dashboard.mirror.endpoints import queries
 
 
 def owns_any(connection: Connection, endpoint_ids: Collection[str]) -> bool:
@@ -13,7 +13,3 @@ def owns_any(connection: Connection, endpoint_ids: Collection[str]) -> bool:
 def could_be(connection: Connection, endpoint_ids: Collection[str]) -> bool:
     """Whether a list of endpoints can be this connection's. With none known, there is no history to mix."""
     return owns_any(connection, endpoint_ids) or not queries.list_endpoints(connection)
-
-
-def question(connection: Connection) -> str:
-    return str(messages.account_in_doubt(connection.name))

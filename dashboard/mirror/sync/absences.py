@@ -11,14 +11,14 @@ from dashboard.audit import actions as audit
 from dashboard.core import clock
 from dashboard.core.database import batches, changed_rows, db, from_micros, lock
 from dashboard.core.errors import UserError
+from dashboard.core.i18n import _
 from dashboard.core.leases import Lease
 from dashboard.core.seen import UNSEEN, Seen
-from dashboard.core.text import plural
 from dashboard.core.transactions import transaction
 from dashboard.mirror.deliveries import dismissals, store
 from dashboard.mirror.deliveries.models import Absence, Delivery, DeliveryDismissal
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.mirror.sync import ageing, queries
+from dashboard.mirror.sync import ageing, messages, queries
 from dashboard.mirror.sync.comparison import Comparison
 from dashboard.providers.values import UNFINISHED, DeliveryStatus
 
@@ -75,8 +75,13 @@ def accept(endpoint: Endpoint, reason: str, actor: str, seen: Seen = UNSEEN) -> 
     lock(Endpoint, endpoint.id)
     count = count_missing(endpoint)
     if not count:
-        raise UserError(f"No delivery of {endpoint.label} is missing now, so there is nothing to accept.")
-    seen.require("The number of missing deliveries", missing=count)
+        raise UserError(
+            _(
+                "No delivery of %(endpoint)s is missing now, so there is nothing to accept.",
+                endpoint=endpoint.label,
+            )
+        )
+    seen.require(_("The number of missing deliveries"), missing=count)
     if task := queries.full_task(endpoint):
         task.retention = (task.retention or {}) | _retention_of_missing(endpoint)
     changed_rows(sa.update(Delivery).where(*missing(endpoint)).values(absence=Absence.ACCEPTED))
@@ -85,14 +90,14 @@ def accept(endpoint: Endpoint, reason: str, actor: str, seen: Seen = UNSEEN) -> 
         actor,
         "sync.accept_missing",
         endpoint.provider_id,
-        detail=f"Accepted that the list lacks {plural(count, 'delivery')}: {reason}",
+        detail=messages.loss_accepted(count, reason),
         connection_id=endpoint.connection_id,
     )
     return count
 
 
 def missing(endpoint: Endpoint) -> list[sa.ColumnElement[bool]]:
-    """Whoever dismissed a delivery that the provider dropped has accepted its loss already."""
+    """Selects the missing rows. Whoever dismissed one that the provider dropped has accepted its loss already."""
     dismissed = Delivery.gone & sa.exists().where(DeliveryDismissal.delivery_id == Delivery.id)
     return [Delivery.endpoint_id == endpoint.id, Delivery.absence == Absence.MISSING, ~dismissed]
 

@@ -11,15 +11,17 @@ from dashboard.audit.models import HOOKWATCH
 from dashboard.core import clock, db_errors
 from dashboard.core.database import changed_rows, db, lock
 from dashboard.core.errors import UserError
+from dashboard.core.i18n import _, listed, ngettext
 from dashboard.core.leases import Lease, LeaseLost, try_lease, wait_for_lease
-from dashboard.core.text import clip
+from dashboard.core.messages import verbatim
 from dashboard.core.transactions import stop_reading, transaction
 from dashboard.mirror.connections.clients import provider_for
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import accounts
 from dashboard.mirror.endpoints import actions as endpoints
+from dashboard.mirror.endpoints.messages import account_in_doubt
 from dashboard.mirror.events import captures
-from dashboard.mirror.sync import downloads, queries, schedule
+from dashboard.mirror.sync import downloads, messages, queries, schedule
 from dashboard.mirror.sync.models import Pass, PassKind, SyncTask, Use
 from dashboard.mirror.sync.reading import Reader, SyncStats
 from dashboard.providers.protocol import Provider
@@ -61,11 +63,20 @@ def sync_now(connections: list[Connection]) -> None:
     with transaction():
         for connection in connections:
             if connection.archived:
-                raise UserError(f"{connection.name} is archived, so it cannot be synced.")
+                raise UserError(_("%(name)s is archived, so it cannot be synced.", name=connection.name))
             schedule.request_sync(connection)
-    if refused := ", ".join(each.name for each in connections if each.refusal):
-        others = "" if all(each.refusal for each in connections) else "A full pass has been asked for, but "
-        raise UserError(f"{others}{refused} cannot be synced: the sign-in was refused. See the Sync page.")
+    if refused := [each.name for each in connections if each.refusal]:
+        sentences = [
+            ngettext(
+                "%(names)s cannot be synced: the sign-in was refused. See the Sync page.",
+                "%(names)s cannot be synced: their sign-ins were refused. See the Sync page.",
+                len(refused),
+                names=listed(refused),
+            )
+        ]
+        if len(refused) < len(connections):
+            sentences.append(_("A full pass has been asked for on the other connections."))
+        raise UserError(" ".join(sentences))
 
 
 def _run(task: SyncTask, lease: Lease) -> Pass:
@@ -81,16 +92,17 @@ def _run(task: SyncTask, lease: Lease) -> Pass:
     except LeaseLost:
         raise
     except UserError as refusal:
-        error = str(refusal)
+        error = refusal.message
     except db_errors.FAILURES as failure:
         log.error("%s", db_errors.explain(failure))
-        error = db_errors.disk_trouble(failure) or "The database failed during the pass."
+        trouble = db_errors.disk_trouble(failure)
+        error = verbatim(trouble) if trouble else messages.database_failed()
     except Exception as fault:  # It must show as a failed pass, and not only in the log.
-        log.exception("The %s pass of track %s failed", task.kind, task.id)
-        error = f"Hookwatch itself failed ({type(fault).__name__}). Its log has the details."
+        log.exception("The %s pass of task %s failed", task.kind, task.id)
+        error = messages.crashed(type(fault).__name__)
     stop_reading()
     done = Pass(
-        task_id=task.id,
+        task=task,
         started_at=started_at,
         seconds=time.monotonic() - stopwatch,
         requests=cost.requests,
@@ -102,7 +114,6 @@ def _run(task: SyncTask, lease: Lease) -> Pass:
     )
     with transaction():
         lease.fence()
-        done.task = task
         _record(done, stats)
     _end_hold(task.connection)
     return done
@@ -123,23 +134,23 @@ def _read(task: SyncTask, provider: Provider, lease: Lease, stats: SyncStats) ->
 
 def _read_endpoints(task: SyncTask, provider: Provider, lease: Lease, stats: SyncStats) -> None:
     before = endpoints.statuses(task.connection)
-    listed = []
+    remotes = []
     for row in provider.list_endpoints():
         if isinstance(row, Unreadable):
             stats.skip(row)
         else:
-            listed.append(row)
+            remotes.append(row)
     connection = task.connection
     with transaction():
         lease.fence()
-        if _is_same_account(connection, {row.id for row in listed}):
-            stats.rows = len(listed)
+        if _is_same_account(connection, {row.id for row in remotes}):
+            stats.rows = len(remotes)
             stats.written = endpoints.store(
-                connection, listed, before=before, first_import=not task.completed_at
+                connection, remotes, before=before, first_import=not task.completed_at
             )
             captures.mark_endpoints(connection)
             return
-        connection.refusal = question = accounts.question(connection)
+        connection.refusal = question = account_in_doubt(connection.name)
     raise UserError(question)
 
 
@@ -166,10 +177,7 @@ def _record(done: Pass, stats: SyncStats) -> None:
     task.running_since, task.error = None, done.error
     if not done.error:
         task.completed_at, task.interval, task.least_interval = done.started_at, interval, least_interval
-        task.unreadable, task.unreadable_example = (
-            stats.unreadable,
-            stats.example and clip(stats.example, 600),
-        )
+        task.unreadable, task.unreadable_example = stats.unreadable, stats.example
     db.session.flush()
     if task.doubted_at and not done.error:
         _settle_doubt(task, task.doubted_at, done.started_at)
@@ -214,17 +222,17 @@ def _end_hold(connection: Connection) -> None:
     """After a restore, calls are allowed again once everything has been read in full."""
     if not connection.restored:
         return
-    listed = queries.tasks(connection, PassKind.ENDPOINTS)[0].completed_at
-    if listed and all(each.completed_at for each in _full_tasks(connection)):
+    listed_at = queries.tasks(connection, PassKind.ENDPOINTS)[0].completed_at
+    if listed_at and all(each.completed_at for each in _full_tasks(connection)):
         ended = sa.update(Connection).filter_by(id=connection.id, restored=True).values(restored=False)
         if changed_rows(ended):
-            detail = "A full pass has finished since the restore."
+            detail = messages.read_since_restore()
             audit.record(
                 HOOKWATCH, "connection.settle", connection.name, detail=detail, connection_id=connection.id
             )
 
 
 def _full_tasks(connection: Connection) -> list[SyncTask]:
-    """Laid first, since the list of endpoints may just have brought a new one."""
+    """Including those of an endpoint that has only just been listed."""
     schedule.ensure_tasks()
     return queries.tasks(connection, PassKind.FULL)

@@ -7,21 +7,18 @@ from enum import StrEnum
 
 from dashboard.core import clock
 from dashboard.core.i18n import _, ngettext
+from dashboard.core.messages import Message
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.mirror.sync import queries, schedule
+from dashboard.mirror.sync import messages, queries, schedule
 from dashboard.mirror.sync.models import PassKind, SyncTask
 from dashboard.providers.protocol import Capability
 
 GRACE = timedelta(seconds=20)
 LONGEST_PASS = timedelta(hours=1)
 """A full pass is given this long. Meanwhile the quick passes show whether the worker lives."""
-STOPPED = "No pass has finished on time. Is the worker running?"
-CLOCK_WENT_BACK = (
-    "The clock has gone back since the last pass, so its time cannot be trusted. Is the worker running?"
-)
 
 
 class SyncState(StrEnum):
@@ -40,7 +37,7 @@ class SyncState(StrEnum):
 class Freshness:
     connection: Connection
     state: SyncState
-    problem: str | None
+    problem: Message | None
     checked_at: datetime | None
     """Every endpoint has been checked for failures since this time."""
     complete_at: datetime | None
@@ -71,10 +68,14 @@ def of(connection: Connection) -> Freshness:
     with_history = endpoints.list_endpoints(connection) if connection.can(Capability.HISTORY) else []
     if not all(each.counted_until for each in with_history):
         complete_at = None
-    errors = (_error(task) for task in tasks if task.error)
+    errors = (_located(task, task.error) for task in tasks if task.error)
     late = any(is_late(task, tasks) for task in tasks)
-    why_late = CLOCK_WENT_BACK if any(clock.is_ahead(task.completed_at) for task in tasks) else STOPPED
-    problem = connection.refusal or next(errors, why_late if late else None)
+    why_late = (
+        messages.clock_went_back
+        if any(clock.is_ahead(task.completed_at) for task in tasks)
+        else messages.stopped
+    )
+    problem = connection.refusal or next(errors, why_late() if late else None)
     missing = {task.endpoint: task.missing for task in tasks if task.endpoint and task.missing}
     empty = [task.endpoint for task in tasks if task.empty and not task.missing and task.endpoint]
     empty_lists = [each for each in empty if each.active]
@@ -105,7 +106,10 @@ def of(connection: Connection) -> Freshness:
 
 
 def is_late(task: SyncTask, tasks: list[SyncTask]) -> bool:
-    """It is two of its usual turns behind, however far it was stretched. A full pass does a quick one's work too."""
+    """Whether a task is two of its usual turns behind, however far it was stretched.
+
+    A full pass does a quick one's work too.
+    """
     usual = timedelta(seconds=schedule.usual_interval(task.kind))
     interval = max(timedelta(seconds=task.interval), usual)
     last = _checked_at(task, tasks) if task.kind is PassKind.QUICK else task.completed_at
@@ -183,5 +187,5 @@ def _oldest(times: list[datetime | None]) -> datetime | None:
     return min(known) if known and len(known) == len(times) else None
 
 
-def _error(task: SyncTask) -> str:
-    return f"{task.endpoint.label}: {task.error}" if task.endpoint else str(task.error)
+def _located(task: SyncTask, error: Message) -> Message:
+    return messages.at_endpoint(task.endpoint.label, error) if task.endpoint else error

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core.database import Model, partial_index
+from dashboard.core.messages import Message
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync.ageing import Retention
@@ -44,9 +45,9 @@ class SyncTask(Model):
     """The seconds that the last complete pass was stretched to."""
     least_interval: Mapped[float] = mapped_column(sa.Double, server_default="0")
     """What that would be with no download budget."""
-    error: Mapped[str | None]
+    error: Mapped[Message | None]
     unreadable: Mapped[int] = mapped_column(default=0)
-    unreadable_example: Mapped[str | None]
+    unreadable_example: Mapped[Message | None]
     missing: Mapped[int] = mapped_column(server_default="0")
     """The known rows that the full list lacks, less those that aged out or were accepted as lost."""
     delayed: Mapped[int] = mapped_column(server_default="0")
@@ -68,6 +69,8 @@ class SyncTask(Model):
 
 
 class Pass(Model):
+    """One run of a task, with what it cost."""
+
     __tablename__ = "sync_passes"
 
     id: Mapped[int] = mapped_column(sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
@@ -79,12 +82,14 @@ class Pass(Model):
     rows: Mapped[int]
     written: Mapped[int]
     unreadable: Mapped[int]
-    error: Mapped[str | None]
+    error: Mapped[Message | None]
 
     task: Mapped[SyncTask] = relationship()
 
 
 class Use(StrEnum):
+    """What a download was for."""
+
     FULL = "full"
     EXTRA = "extra"
     """Full passes ahead of their time: for "Sync now", a doubt, an alert or a rotation."""

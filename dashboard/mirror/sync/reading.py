@@ -12,10 +12,12 @@ from typing import TypeVar
 
 from dashboard.core import clock
 from dashboard.core.leases import Lease
+from dashboard.core.messages import Message
+from dashboard.core.text import clip
 from dashboard.core.transactions import stop_reading, transaction
 from dashboard.mirror.deliveries import queries, store
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.mirror.sync import absences, downloads, listing, schedule
+from dashboard.mirror.sync import absences, downloads, listing, messages, schedule
 from dashboard.mirror.sync.comparison import Comparison
 from dashboard.mirror.sync.listing import Listing
 from dashboard.mirror.sync.models import Use
@@ -38,11 +40,11 @@ class SyncStats:
     rows: int = 0
     written: int = 0
     unreadable: int = 0
-    example: str | None = None
+    example: Message | None = None
 
     def skip(self, row: Unreadable) -> None:
         self.unreadable += 1
-        self.example = self.example or f"{row.problem}, in {row.text}"
+        self.example = self.example or messages.unreadable_row(clip(row.problem, 200), clip(row.text, 400))
 
 
 @dataclass

@@ -97,7 +97,7 @@ def test_with_the_key_lost_the_history_stays_and_what_is_broken_shows(
 
     assert not hookwatch("key", "reset", "--yes").failed
 
-    assert "The password was lost" in mirror.connection.refusal
+    assert "The password was lost" in str(mirror.connection.refusal)
     assert channel.error.code == "channel.url_lost"
     assert (rotation.step, mirror.chain(dead).state) == ("in_doubt", "open")
     assert not hookwatch("sync").failed, "the settings give the password again"

@@ -75,7 +75,7 @@ def test_a_refused_password_is_not_tried_again_until_someone_asks(mirror, operat
 def test_a_provider_that_is_down_does_not_count_as_a_refusal(mirror, sim, shop):
     sim.faults.add(Fault.ERROR, "/login")
 
-    assert "Could not sign in" in mirror.sync()[0].error
+    assert "Could not sign in" in str(mirror.sync()[0].error)
     assert mirror.sync()[0].error is None
 
 
@@ -85,7 +85,7 @@ def test_a_gateways_page_during_a_renewal_does_not_stop_the_sync(mirror, sim, is
     ish.expire_tokens()
     sim.faults.add(Fault.GATEWAY, "/auth/", times=2, status=status)
 
-    assert f"({status})" in mirror.sync()[0].error
+    assert f"({status})" in str(mirror.sync()[0].error)
     assert mirror.connection.refusal is None
     assert [done.error for done in mirror.sync()] == [None, None]
 
@@ -129,8 +129,8 @@ class TestAri:
     def test_its_gateways_quota_is_a_wait(self, mirror, sim):
         sim.faults.add(Fault.GATEWAY, "", status=403, seconds=120)
 
-        assert "asked for a pause of 120 s" in mirror.sync()[0].error
-        assert "limiting requests" in mirror.sync()[0].error
+        assert "asked for a pause of 120 s" in str(mirror.sync()[0].error)
+        assert "limiting requests" in str(mirror.sync()[0].error)
         assert (len(sim.calls), mirror.connection.refusal) == (1, None)
 
 
@@ -140,7 +140,7 @@ def test_retry_after_stops_every_call_of_the_connection(mirror, sim, shop):
     mirror.sync()
     made = len(sim.calls)
 
-    assert "limiting requests" in mirror.quick()[0].error
+    assert "limiting requests" in str(mirror.quick()[0].error)
     assert len(sim.calls) == made
 
 

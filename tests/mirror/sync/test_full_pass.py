@@ -54,7 +54,7 @@ def test_a_cut_list_keeps_what_it_brought_and_is_not_complete(mirror, sim, ish, 
     plant(ish, shop, 30)
     sim.faults.add(Fault.CUT, "/deliveries", after_rows=12)
 
-    assert "cut off" in mirror.sync()[-1].error
+    assert "cut off" in str(mirror.sync()[-1].error)
 
     assert len(mirror.all(Delivery)) == 12
     assert mirror.endpoint(shop).counted_until is None
@@ -149,7 +149,7 @@ def test_a_reply_that_never_comes_is_a_time_out(mirror, sim, shop, monkeypatch):
     monkeypatch.setattr(transport, "REPLY_SECONDS", 0.5)
     sim.faults.add(Fault.SLOW, "/deliveries", times=None, seconds=600)
 
-    assert "did not answer" in mirror.sync()[-1].error
+    assert "did not answer" in str(mirror.sync()[-1].error)
 
 
 def test_a_list_that_trickles_fails_visibly_and_frees_its_lease(mirror, viewer, sim, ish, shop, monkeypatch):
@@ -175,7 +175,7 @@ def test_one_broken_endpoint_does_not_stop_another(mirror, sim, ish, shop):
     mirror.sync()
 
     assert mirror.endpoint(other).counted_until == clock.now()
-    assert "shop.example.com/hooks" in freshness.of(mirror.connection).problem
+    assert "shop.example.com/hooks" in str(freshness.of(mirror.connection).problem)
 
 
 def test_changes_made_outside_are_audited_but_a_first_import_is_not(mirror, ish, shop):

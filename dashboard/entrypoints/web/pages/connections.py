@@ -1,31 +1,65 @@
 """Adding and changing connections, for admins."""
 
-from collections.abc import Mapping
-
 from flask import Blueprint, abort, current_app, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from wtforms import BooleanField, PasswordField, SelectChoice, SelectField, StringField
 
 from dashboard.accounts.models import Role
 from dashboard.core.database import db
 from dashboard.core.errors import UserError
-from dashboard.entrypoints.web import forms, htmx
+from dashboard.core.i18n import _, lazy_gettext
+from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.mirror.connections import actions
 from dashboard.mirror.connections.form import Details, KeyOwner, shown_of
 from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.sync import freshness
 from dashboard.operations import connecting
 from dashboard.providers.registry import PROVIDERS
 
 blueprint = Blueprint("connections", __name__, url_prefix="/connections")
 
-FORM = "connections/form.html"
+TEMPLATE = "connections/form.html"
+KEY_OWNERS = {
+    "": lazy_gettext("Find out from its endpoints"),
+    KeyOwner.SAME.value: lazy_gettext("The same account’s: keep this history"),
+    KeyOwner.ANOTHER.value: lazy_gettext("Another account’s: archive this history"),
+}
+
+
+class ConnectionForm(forms.Form):
+    """The provider names the fields of its credentials, and says which of them it needs."""
+
+    base_url = StringField(lazy_gettext("Address"), default="")
+    account = StringField(default="")
+    username = StringField(default="")
+    password = PasswordField(default="")
+    key_owner = SelectField(
+        lazy_gettext("Whose is the new key?"),
+        choices=[SelectChoice(value, words) for value, words in KEY_OWNERS.items()],
+        default="",
+    )
+    name = StringField(lazy_gettext("Name"), default="")
+    watch_only = BooleanField(
+        lazy_gettext("Watch-only"),
+        description=lazy_gettext(
+            "Nobody can redeliver, rotate, register or deactivate through this connection."
+        ),
+    )
+
+    def to_details(self, provider: str) -> Details:
+        key_owner = KeyOwner(self.key_owner.data) if self.key_owner.data else None
+        typed = {name: value for name, value in self.data.items() if name != "key_owner"}
+        return Details(provider, key_owner=key_owner, **typed)
 
 
 @blueprint.get("")
 @requires(Role.ADMIN)
 def index() -> str:
-    return htmx.render("connections/index.html")
+    return htmx.render(
+        "connections/index.html", rows=[freshness.of(each) for each in scope.all_connections()]
+    )
 
 
 @blueprint.route("/new", methods=["GET", "POST"])
@@ -33,13 +67,18 @@ def index() -> str:
 def new() -> ResponseReturnValue:
     provider = request.args.get("provider", next(iter(PROVIDERS)))
     profile = (PROVIDERS.get(provider) or abort(404)).profile
-    context = {"profile": profile, "providers": PROVIDERS}
     if request.method != "POST":
-        return render_template(FORM, details=_details(provider, forms.typed()), **context)
-    details = _details(provider, request.form)
+        return render_template(
+            TEMPLATE,
+            form=forms.for_page(ConnectionForm),
+            profile=profile,
+            profiles={name: each.profile for name, each in PROVIDERS.items()},
+            is_first=not scope.all_connections(),
+        )
+    details = forms.read(ConnectionForm).to_details(provider)
     _stay_in_the_demo()
     connection = connecting.connect(details, actor())
-    return go_to(url_for("overview.index"), f"{connection.name} is connected.")
+    return go_to(url_for("overview.index"), _("%(name)s is connected.", name=connection.name))
 
 
 @blueprint.route("/<key:id>", methods=["GET", "POST"])
@@ -47,15 +86,16 @@ def new() -> ResponseReturnValue:
 def edit(id: int) -> ResponseReturnValue:
     connection = db.get_or_404(Connection, id)
     if request.method != "POST":
-        details = _details(connection.provider, forms.typed()) if forms.typed() else connection
-        context = {"profile": connection.profile, "connection": connection, "seen": shown_of(connection)}
-        return render_template(FORM, details=details, **context)
+        seen = shown_of(connection)
+        form = forms.for_page(ConnectionForm, data=seen)
+        return render_template(
+            TEMPLATE, form=form, profile=connection.profile, connection=connection, seen=seen
+        )
+    details = forms.read(ConnectionForm).to_details(connection.provider)
     if not connection.from_settings:
         _stay_in_the_demo()
-    connection = connecting.update(
-        connection, _details(connection.provider, request.form), actor(), forms.seen()
-    )
-    return go_to(url_for("connections.index"), f"{connection.name} is saved.")
+    connection = connecting.update(connection, details, actor(), forms.seen())
+    return go_to(url_for("connections.index"), _("%(name)s is saved.", name=connection.name))
 
 
 @blueprint.post("/<key:id>/archive")
@@ -63,17 +103,13 @@ def edit(id: int) -> ResponseReturnValue:
 def archive(id: int) -> ResponseReturnValue:
     connection = db.get_or_404(Connection, id)
     actions.archive(connection, actor(), forms.seen())
-    return go_to(url_for("connections.index"), f"{connection.name} is archived. Its history stays.")
-
-
-def _details(provider: str, form: Mapping[str, str]) -> Details:
-    typed = {name: form.get(name, "") for name in ("name", "base_url", "account", "username", "password")}
-    key_owner = next((each for each in KeyOwner if each == form.get("key_owner")), None)
-    return Details(provider, watch_only="watch_only" in form, key_owner=key_owner, **typed)
+    return go_to(
+        url_for("connections.index"), _("%(name)s is archived. Its history stays.", name=connection.name)
+    )
 
 
 def _stay_in_the_demo() -> None:
     if current_app.config["SIMULATOR_URL"]:
         raise UserError(
-            "The demo talks only to its simulator. Run `hookwatch serve` to connect a real account."
+            _("The demo talks only to its simulator. Run `hookwatch serve` to connect a real account.")
         )

@@ -5,13 +5,13 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.core.database import db
-from dashboard.core.text import plural
-from dashboard.entrypoints.web import forms, htmx, layout, scope
+from dashboard.core.i18n import _, ngettext
+from dashboard.entrypoints.web import forms, htmx, layout, scope, sync_views
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.links import link
 from dashboard.entrypoints.web.replies import go_back, go_to
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.sync import absences, actions, downloads, freshness, queries
+from dashboard.mirror.sync import absences, actions
 from dashboard.operations import connecting
 
 blueprint = Blueprint("sync", __name__, url_prefix="/sync")
@@ -20,17 +20,8 @@ blueprint = Blueprint("sync", __name__, url_prefix="/sync")
 @blueprint.get("")
 @requires(Role.VIEWER)
 def index() -> str:
-    reports = [
-        {
-            "freshness": freshness.of(connection),
-            "tasks": queries.tasks(connection),
-            "latest": queries.latest_passes(connection),
-            "failed": queries.failed_passes(connection),
-            "usage": downloads.usage(connection),
-        }
-        for connection in scope.shown_connections()
-    ]
-    return htmx.render("sync.html", reports=reports, is_late=freshness.is_late)
+    cards = [sync_views.card(each) for each in scope.shown_connections()]
+    return htmx.render("sync.html", cards=cards, pass_kinds=sync_views.PASS_KINDS, uses=sync_views.USES)
 
 
 @blueprint.get("/status")
@@ -60,7 +51,12 @@ def missing(id: str) -> str:
 def accept_missing(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
     count = absences.accept(endpoint, request.form.get("reason", ""), actor(), forms.seen())
-    message = f"You accepted that the list of {endpoint.label} lacks {plural(count, 'delivery')}."
+    message = ngettext(
+        "You accepted that the list of %(endpoint)s lacks %(num)s delivery.",
+        "You accepted that the list of %(endpoint)s lacks %(num)s deliveries.",
+        count,
+        endpoint=endpoint.label,
+    )
     return go_to(link("sync.index", endpoint.connection), message)
 
 
@@ -68,7 +64,7 @@ def accept_missing(id: str) -> ResponseReturnValue:
 @requires(Role.OPERATOR)
 def now() -> ResponseReturnValue:
     actions.sync_now(scope.shown_connections())
-    return go_back("A full pass has been asked for.")
+    return go_back(_("A full pass has been asked for."))
 
 
 @blueprint.post("/<key:id>/sign-in")
@@ -76,4 +72,4 @@ def now() -> ResponseReturnValue:
 def try_again(id: int) -> ResponseReturnValue:
     connection = db.get_or_404(Connection, id)
     connecting.try_again(connection, actor())
-    return go_back(f"Hookwatch will try to sign in to {connection.name} once more.")
+    return go_back(_("Hookwatch will try to sign in to %(name)s once more.", name=connection.name))
