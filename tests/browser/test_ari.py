@@ -22,7 +22,7 @@ def test_a_suspended_webhook_is_noticed_reactivated_and_its_events_exported(tab)
     expect(top).to_contain_text(f"{HOST}/hooks/ari is suspended")
 
     steer(tab, None, "Send an event")
-    steer(tab, HOST, "Mend")
+    steer(tab, HOST, "Fix")
     top.get_by_role("link", name="Open").click()
     expect(tab.get_by_text("ARi keeps no delivery history")).to_be_visible()
     check_accessible(tab)

@@ -82,7 +82,7 @@ def test_the_api_turns_it_on_for_either_provider(app, sim, served):
     assert post(provider="ishtaran").status_code == 409
 
 
-def test_a_lost_registration_is_found_and_mended_with_no_event_lost(sim, ish, mirror, form, admin, catch_up):
+def test_a_lost_registration_is_found_and_fixed_with_no_event_lost(sim, ish, mirror, form, admin, catch_up):
     sim.faults.add(Fault.LOST, path="webhook-endpoints", method="POST")
     assert "may have been registered" in form.press(TURN_ON).text
     [delivery] = ish.emit()
