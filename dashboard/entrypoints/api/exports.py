@@ -105,9 +105,7 @@ def job_csv(id: int) -> Response:
     def rows() -> Iterator[JobRow]:
         job = jobs.get(id)
         for item, fate in outcomes.items(job, list(outcomes.ItemOutcome)):
-            yield JobRow(
-                id=item.target.provider_id, fate=fate, reason=str(item.reason) if item.reason else None
-            )
+            yield JobRow(id=item.target.provider_id, fate=fate, reason=item.reason)
         for omission in jobs.omissions(job):
             yield JobRow(id=str(omission.subject), fate="left_out", reason=str(omission.reason))
 
