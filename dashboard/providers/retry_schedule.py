@@ -26,6 +26,13 @@ class RetrySchedule:
         waits = self._waits_between(first, last)
         return waits * (1 - self.jitter), waits * (1 + self.jitter)
 
+    def attempts_after(self, age: timedelta) -> int:
+        """The number of the first attempt that is made at this age or later, or else of the last one that is retried."""
+        retried = range(1, self.max_attempts)
+        return next(
+            (each for each in retried if self._waits_between(1, each) >= age), max(retried, default=1)
+        )
+
     def _waits_between(self, first: int, last: int) -> timedelta:
         waits = (self.waits[min(number, len(self.waits)) - 1] for number in range(max(first, 1), last))
         return sum(waits, timedelta())

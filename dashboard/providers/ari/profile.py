@@ -21,7 +21,7 @@ PROFILE = Profile(
     label="ARi",
     capabilities=frozenset({Capability.REACTIVATE, Capability.SUBSCRIBE}),
     ids=AriIds(),
-    # ARi does not publish its schedule, and lists no deliveries, so nothing is forecast from this.
+    # ARi does not publish its schedule. It lists no deliveries, so only the span is used, and that is assumed.
     retries=RetrySchedule(waits=(), jitter=0, max_attempts=1, span=timedelta(hours=6)),
     longest_attempt=timedelta(seconds=60),
     variables={"base_url": "ARI_BASE_URL", "password": "ARI_SUBSCRIPTION_KEY"},
