@@ -64,7 +64,7 @@ class Provider:
         self.http = Transport(self.profile.label, credentials.base_url, rate_limiter, self.is_own_error)
 
     @staticmethod
-    def read_account(text: str, field: str = "") -> str:
+    def read_account(text: str, field: str) -> str:
         """The account's id in its one spelling. Raises a ValueError that says what `field` must hold."""
         return text.strip()
 

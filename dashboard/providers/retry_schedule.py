@@ -27,7 +27,7 @@ class RetrySchedule:
         return waits * (1 - self.jitter), waits * (1 + self.jitter)
 
     def attempts_after(self, age: timedelta) -> int:
-        """The number of the first attempt that is made at this age or later, or else of the last one that is retried."""
+        """The number of the first attempt at this age or later, or else of the last one that is retried."""
         retried = range(1, self.max_attempts)
         return next(
             (each for each in retried if self._waits_between(1, each) >= age), max(retried, default=1)

@@ -44,7 +44,7 @@ def test_a_pass_whose_list_trickles_fails(mirror, sim, ish, history, provider, k
     ish.gzip = gzip
     sim.faults.add(kind, "/deliveries", times=None, seconds=SECONDS / 5)
 
-    error = mirror.sync()[-1].error
+    error = str(mirror.sync()[-1].error)
 
     assert ("too slowly" if kind is Fault.TRICKLE else "did not answer") in error
 

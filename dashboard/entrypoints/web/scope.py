@@ -73,11 +73,6 @@ def overriding() -> int | None:
     return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else None
 
 
-def event_types() -> list[str]:
-    """Those that the form has ticked, and those that were typed beside them."""
-    return [*request.form.getlist("event"), request.form.get("other_events", "")]
-
-
 def endpoint(provider_id: str) -> Endpoint:
     found = endpoints.with_ids([provider_id], None)
     if not found:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from dashboard.core.database import among, batches, db
+from dashboard.core.database import among, db
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.mirror.deliveries.facets import Facets, facets
 from dashboard.mirror.deliveries.filters import Filter
@@ -14,7 +14,7 @@ from dashboard.mirror.endpoints.models import Endpoint
 
 
 def conditions(filters: Filter) -> list[sa.ColumnElement[bool]]:
-    """With no state given, the chains that are owed."""
+    """With no state given, the unresolved chains."""
     # Naming every event type lets the index by type be read in time order.
     by_type = (
         [] if filters.causes and not filters.type_patterns else [Chain.event_type.in_(filters.event_types)]
@@ -84,26 +84,6 @@ def containing(delivery: Delivery) -> Chain | None:
     return db.session.scalar(
         sa.select(Chain).filter_by(connection_id=delivery.connection_id, provider_id=delivery.chain_id)
     )
-
-
-def keys_by_member(provider_ids: Collection[str]) -> list[tuple[str, int, int | None]]:
-    """For each delivery with one of these ids: that id, its connection, and its chain if it has one."""
-    query = sa.select(Delivery.provider_id, Delivery.connection_id, Chain.id).outerjoin(
-        Chain, contains(Delivery)
-    )
-    return [
-        (provider_id, connection_id, key)
-        for batch in batches(provider_ids)
-        for provider_id, connection_id, key in db.session.execute(
-            query.where(Delivery.provider_id.in_(batch))
-        )
-    ]
-
-
-def contains(delivery: type[Delivery]) -> sa.ColumnElement[bool]:
-    """Joins a delivery to its chain."""
-    root_id = sa.func.coalesce(delivery.root_id, delivery.provider_id)
-    return (Chain.provider_id == root_id) & (Chain.connection_id == delivery.connection_id)
 
 
 def _searched(filters: Filter) -> list[sa.ColumnElement[bool]]:

@@ -20,8 +20,7 @@ from dashboard.mirror.deliveries.causes import NO_ERROR, Cause
 from dashboard.mirror.deliveries.models import Attempt, Chain, ChainState, Delivery, ErrorText
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.providers.pasted import id_formats, ids_within
-from dashboard.providers.pasted import pasted_ids as pasted_ids
+from dashboard.providers.pasted import id_formats, ids_within, pasted_ids
 from dashboard.providers.values import DeliveryStatus
 
 SHARED = ("connection", "endpoint", "eventType", "cause", "q", "from", "to", "failedSince")

@@ -4,10 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from dashboard.providers.ishtaran.profile import PROFILE as _OLD
 from dashboard.providers.retry_schedule import RetrySchedule
-
-LONGEST_ATTEMPT, RETRY_SPAN = _OLD.longest_attempt, _OLD.retries.span  # Going: ask the connection's profile.
 
 
 @dataclass(frozen=True)
@@ -36,16 +33,14 @@ class Countdown:
 
 
 def last_attempt(
-    next_attempt: datetime, attempts_made: int, max_attempts: int, schedule: RetrySchedule = _OLD.retries
+    next_attempt: datetime, attempts_made: int, max_attempts: int, schedule: RetrySchedule
 ) -> Window:
     """When a delivery becomes a dead letter, if every attempt fails."""
     shortest, longest = schedule.time_between(attempts_made + 1, max_attempts)
     return Window(next_attempt + shortest, next_attempt + longest)
 
 
-def countdown(
-    cohorts: Iterable[Cohort], now: datetime, schedule: RetrySchedule = _OLD.retries
-) -> Countdown | None:
+def countdown(cohorts: Iterable[Cohort], now: datetime, schedule: RetrySchedule) -> Countdown | None:
     """An attempt that is overdue is taken to be about to happen."""
     cohorts = list(cohorts)
     if not cohorts:

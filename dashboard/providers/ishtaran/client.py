@@ -74,12 +74,12 @@ class Ishtaran(Provider):
         return resources.named_by(fields)
 
     @staticmethod
-    def read_account(text: str, field: str = "") -> str:
+    def read_account(text: str, field: str) -> str:
         try:
             return str(UUID(text.strip()))
         except ValueError:
             reason = _("%(field)s must be a UUID, such as %(example)s.", field=field, example=EXAMPLE_ID)
-            raise ValueError(reason if field else reason.strip(" .")) from None
+            raise ValueError(reason) from None
 
     @staticmethod
     def status_filter(status: DeliveryStatus) -> str:
