@@ -15,8 +15,6 @@ from dashboard.mirror.events.models import Capture, Event, Phase
 
 SLACK = timedelta(seconds=2)
 """An event's time is worked out from its arrival and a timestamp in whole seconds, so it can be this late."""
-LEAD_IN = timedelta(hours=6)
-"""How long before a suspension the failures that caused it are assumed to have begun, at most."""
 
 
 class Certainty(StrEnum):
@@ -66,10 +64,17 @@ def count(suspension: Suspension) -> int:
     return queries.count_events(*_between(suspension, *window(suspension)))
 
 
+def lead_in(suspension: Suspension) -> timedelta:
+    """How long before a suspension the failures that caused it are assumed to have begun, at most."""
+    return suspension.endpoint.connection.profile.retries.span
+
+
 def count_lead_in(suspension: Suspension) -> int:
     if (start := suspension.began_after) is None:
         return 0
-    return queries.count_events(*_between(suspension, start - LEAD_IN, None), Event.occurred_here_at < start)
+    return queries.count_events(
+        *_between(suspension, start - lead_in(suspension), None), Event.occurred_here_at < start
+    )
 
 
 def blind_spots(suspension: Suspension) -> Iterator[BlindSpot]:

@@ -29,7 +29,7 @@ def show(id: int) -> str:
         total=missed.count(suspension),
         certainties={event: missed.certainty(suspension, event) for event in page.items},
         blind_spots=[describe_blind_spot(each) for each in missed.blind_spots(suspension)],
-        lead_in=missed.LEAD_IN,
+        lead_in=missed.lead_in(suspension),
         lead_in_count=missed.count_lead_in(suspension),
     )
 
