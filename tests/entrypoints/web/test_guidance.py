@@ -44,9 +44,9 @@ def test_a_refused_password_leads_to_changing_it_and_not_to_syncing(mirror, admi
     mirror.sync()
 
     page = admin.get("/sync")
-    assert page.texts("main .primary") == ["Change the member password"]
+    assert page.texts("main .primary") == ["Change the credentials"]
     assert "Ishtaran cannot be synced: the sign-in was refused" in page.press("Sync now").text
-    assert "refused the email and password" in page.follow("Change the member password").text
+    assert "refused the email and password" in page.follow("Change the credentials").text
 
 
 def test_the_preview_warns_of_time_outs_as_far_as_they_were_seen(mirror, operator, ish, shop):

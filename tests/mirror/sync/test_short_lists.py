@@ -277,11 +277,12 @@ def test_the_sync_command_fails_on_a_list_that_lacks_rows(installation, capped):
 
 
 @pytest.fixture(params=["accepted", "aged"])
-def emptied(request, mirror, sim, ish, shop):
+def emptied(request, mirror, ish, shop):
     """A list that has turned empty, with no row left that counts as missing."""
-    history(ish, shop, 5)
-    if request.param == "aged":
-        sim.advance(30 * DAY.total_seconds())
+    for _ in range(5):
+        ish.add_delivery(
+            shop, status=2, created_at=clock.now() - (30 * DAY if request.param == "aged" else HOUR)
+        )
     mirror.sync()
     ish.cap_list(0)
     mirror.sync()

@@ -1,7 +1,5 @@
 """Checks that the mirror can be trusted."""
 
-from dashboard.core.messages import verbatim
-from dashboard.core.text import clip
 from dashboard.mirror.sync.freshness import SyncState
 from dashboard.monitoring.health import messages
 from dashboard.monitoring.health.findings import Finding, Findings
@@ -32,7 +30,7 @@ def down(readings: Readings) -> Findings:
             FindingKind.SYNC_DOWN,
             readings.connection,
             title=messages.sync_down(),
-            detail=verbatim(clip(str(freshness.problem), 600)),
+            detail=freshness.problem,
             outlook=messages.pages_may_be_wrong(),
             advice=messages.sync_down_advice(),
             target=SYNC_PAGE,
