@@ -35,7 +35,7 @@ def test_an_operator_finds_the_payload_of_a_dead_letter(own_demo, tab):
     expect(tab.locator("#reach li", has_text="ledger.example.com")).to_contain_text("Probably got it")
     check_accessible(tab)
     tab.get_by_role("link", name="Current state").click()
-    expect(tab.get_by_role("heading", name="The settlement now")).to_contain_text("Completed")
+    expect(tab.get_by_role("heading", name="Settlement")).to_contain_text("Completed")
     check_accessible(tab)
 
     tab.goto("/events")

@@ -89,7 +89,7 @@ def wipe_expired() -> None:
         note(cutover, HOOKWATCH, "secret.wipe", messages.secret_expired())
 
 
-def note(cutover: Cutover, actor: str, action: str, detail: Message | str = "") -> None:
+def note(cutover: Cutover, actor: str, action: str, detail: Message | None = None) -> None:
     """Add an entry about the cutover to the audit log."""
     target = cutover.endpoint.provider_id if cutover.endpoint else cutover.label
     audit.record(actor, action, target, detail=detail, connection_id=cutover.connection_id)
