@@ -39,6 +39,9 @@ RENAMED = {
     "sync_passes.track_id": "task_id",
 }
 
+DROPPED_ON_PURPOSE = {"alert_watches.last_entry_id", "alert_watches.complete_at"}
+"""The worker's own bookmarks. `test_findings.py` checks that no alert is lost or repeated without them."""
+
 DISTRUSTED_IN_A_BACKUP = {
     "sessions",
     "password_links",
@@ -104,7 +107,7 @@ def differences(before, after, excused=()):
         for column, value in row.items()
         if (found := after.get((table, key), {}).get(RENAMED.get(f"{table}.{column}", column), "<lost>"))
         != CHANGED_ON_PURPOSE.get((table, key, column), value)
-        and not {table, f"{table}.{column}"} & set(excused)
+        and not {table, f"{table}.{column}"} & {*excused, *DROPPED_ON_PURPOSE}
     }
 
 
