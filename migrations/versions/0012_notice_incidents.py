@@ -1,4 +1,4 @@
-"""A notice stores its incident's key, and which of its channel's targets have it."""
+"""A notice stores its incident's key, and which of its channel's destinations have it."""
 
 import sqlalchemy as sa
 from alembic import op

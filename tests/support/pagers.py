@@ -19,7 +19,7 @@ class Event:
     closes: bool
     text: str = ""
     urgency: str | None = None
-    target: str | None = None
+    destination: str | None = None
 
 
 class StandIn(Listener):
@@ -31,13 +31,13 @@ class StandIn(Listener):
         self.status = 201 if name == "SIGNL4" else 202 if name in ANSWER_202 else 200
         self.reply = b"ok" if name == "Slack" else b'{"requestId": "r", "ok": true}'
         self.events, self.refusals, self.open = [], [], {}
-        self.unknown_targets = set()
+        self.unknown_destinations = set()
         self._divert(monkeypatch)
 
     def take(self, request, body):
         try:
             event = self.read(urlsplit(request.path), request.headers, json.loads(body))
-            assert event.target not in self.unknown_targets
+            assert event.destination not in self.unknown_destinations
         except (AssertionError, KeyError) as broken_rule:
             self.refusals.append(broken_rule)
             return 400
@@ -129,12 +129,12 @@ def slack(address, headers, sent):
     assert address.path == "/services/T1/B1/abc"
     [attachment] = sent["attachments"]
     text = f"{attachment['title']}\n{within(attachment['text'], 40_000)}"
-    return Event(None, False, text, target=sent.get("channel"))
+    return Event(None, False, text, destination=sent.get("channel"))
 
 
 def telegram(address, headers, sent):
     assert address.path == f"/bot123456789:{KEY}/sendMessage"
-    return Event(None, False, within(sent["text"], 4096), target=str(sent["chat_id"]))
+    return Event(None, False, within(sent["text"], 4096), destination=str(sent["chat_id"]))
 
 
 PAGERS = {

@@ -23,5 +23,5 @@ def unmuted(actor: str) -> str:
 
 
 @message("alert_action.done_to")
-def done_to(title: Message | str, done: Message) -> str:
+def done_to(title: Message, done: Message) -> str:
     return _("%(title)s: %(done)s", title=title, done=done)

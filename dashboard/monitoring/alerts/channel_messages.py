@@ -83,11 +83,11 @@ def answered(status: int) -> str:
     return _("The service answered HTTP %(status)s.", status=status)
 
 
-@message("channel.targets_missed")
-def targets_missed(names: list[str]) -> str:
+@message("channel.destinations_missed")
+def destinations_missed(names: list[str]) -> str:
     if not names:
-        return _("Notices do not reach some of the URL’s targets. The others get them.")
-    return _("Notices do not reach %(names)s. The URL’s other targets get them.", names=listed(names))
+        return _("Notices do not reach some of the URL’s destinations. The others get them.")
+    return _("Notices do not reach %(names)s. The URL’s other destinations get them.", names=listed(names))
 
 
 @message("heartbeat.unreachable")

@@ -25,7 +25,7 @@ class ChannelState(StrEnum):
 
 
 class Channel(Model):
-    """Somewhere that notices go: an Apprise URL, which may list several targets."""
+    """Somewhere that notices go: an Apprise URL, which may list several destinations."""
 
     __tablename__ = "alert_channels"
     __table_args__ = (
@@ -45,7 +45,7 @@ class Channel(Model):
     """The least that it is sent."""
     sent_at: Mapped[datetime | None]
     failures: Mapped[int] = mapped_column(default=0)
-    """In a row, of sends that reached none of its targets."""
+    """In a row, of sends that reached none of its destinations."""
     failing_since: Mapped[datetime | None]
     error: Mapped[Message | None]
     retry_at: Mapped[datetime | None]
@@ -130,9 +130,9 @@ class Notice(Model):
     created_at: Mapped[datetime]
     tries: Mapped[int] = mapped_column(default=0)
     retry_at: Mapped[datetime | None]
-    """Set once the service or one of its targets has refused it. After any other failure, the channel's holds."""
+    """Set once the service or one of its destinations has refused it. After any other failure, the channel's holds."""
     reached: Mapped[str | None] = mapped_column(Sealed)
-    """The targets that have it, if others do not. A target may be a secret, such as a device's token."""
+    """The destinations that have it, if others do not. A destination may be a secret, such as a device's token."""
     sent_at: Mapped[datetime | None]
     dropped_at: Mapped[datetime | None]
 

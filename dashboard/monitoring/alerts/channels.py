@@ -177,7 +177,7 @@ def _catch_up(channel: Channel, reason: SummaryReason, told: set[int]) -> None:
 
 
 def _redirect_waiting_notices(channel: Channel) -> None:
-    """They go whole to the new URL. One that some targets have is dropped, or they would get it twice."""
+    """They go whole to the new URL. One that some destinations have is dropped, or they would get it twice."""
     outbox.drop(Notice.channel_id == channel.id, Notice.reached.is_not(None))
     changed_rows(sa.update(Notice).filter_by(channel_id=channel.id).values(retry_at=None))
 

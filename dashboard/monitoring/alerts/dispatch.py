@@ -27,7 +27,7 @@ from dashboard.monitoring.alerts.notices import NoticeText
 FIRST_WAIT = timedelta(seconds=5)
 LONGEST_WAIT = timedelta(seconds=60)
 LONGEST_REST = timedelta(minutes=15)
-"""Between tries of what is not urgent: a notice that the service or a target refuses, and a test."""
+"""Between tries of what is not urgent: a notice that the service or a destination refuses, and a test."""
 REFUSED_FOR = timedelta(days=1)
 LATE = timedelta(minutes=2)
 TEST_KEY = "hookwatch-test"
@@ -151,7 +151,7 @@ def _send(notice: Notice) -> None:
                 sealed = seal(json.dumps(sorted(now_reached)))
                 changed_rows(this.values(retry_at=_after(tries, LONGEST_REST), reached=sealed))
                 if now_reached == reached:
-                    return  # Only a bad target was tried, which says nothing new about the channel.
+                    return  # Only a bad destination was tried, which says nothing new about the channel.
             case sending.NoticeRefused():
                 changed_rows(this.values(retry_at=_after(tries, LONGEST_REST)))
             case _:

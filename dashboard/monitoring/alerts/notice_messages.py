@@ -11,8 +11,6 @@ from dashboard.monitoring.alerts.links import paths
 from dashboard.monitoring.alerts.notices import inert, moment
 from dashboard.monitoring.health.targets import Target
 
-Words = Message | str
-
 TONES = {
     Tone.CRITICAL: lazy_gettext("Critical"),
     Tone.WARNING: lazy_gettext("Warning"),
@@ -29,7 +27,7 @@ class SummaryReason(StrEnum):
 
 
 @message("notice.title")
-def title(tone: Tone, subject: Words, connection: str) -> str:
+def title(tone: Tone, subject: Message, connection: str) -> str:
     return _(
         "%(tone)s: %(subject)s (%(connection)s)",
         tone=TONES[tone],
@@ -41,10 +39,10 @@ def title(tone: Tone, subject: Words, connection: str) -> str:
 @message("notice.trouble")
 def trouble(
     *,
-    lead: Words | None,
-    detail: Words,
-    outlook: Words | None,
-    advice: Words,
+    lead: Message | None,
+    detail: Message,
+    outlook: Message | None,
+    advice: Message,
     since: datetime,
     written_at: datetime,
     site: str,
@@ -63,7 +61,7 @@ def trouble(
 
 
 @message("notice.ending")
-def ending(resolution: Words | None, since: datetime, until: datetime, site: str, alert_id: int) -> str:
+def ending(resolution: Message | None, since: datetime, until: datetime, site: str, alert_id: int) -> str:
     lasted = _(
         "It began at %(time)s, and lasted %(duration)s.", time=moment(since), duration=duration(until - since)
     )
@@ -100,10 +98,10 @@ def summary_line(
     tone: Tone,
     state: str,
     muted_until: datetime | None,
-    subject: Words,
+    subject: Message,
     since: datetime,
-    detail: Words,
-    outlook: Words | None,
+    detail: Message,
+    outlook: Message | None,
 ) -> str:
     severity = TONES[tone]
     if muted_until:
@@ -134,5 +132,5 @@ def summary_ended(site: str, connection: str) -> str:
     return _("See how each ended: %(url)s", url=site + paths().past_alerts(connection))
 
 
-def _body(lines: Sequence[Words | None], *links: str) -> str:
+def _body(lines: Sequence[Message | None], *links: str) -> str:
     return "\n".join([*(inert(str(line)) for line in lines if line), *links])

@@ -16,7 +16,7 @@ from dashboard.monitoring.alerts import notice_messages as messages
 from dashboard.monitoring.alerts import pagers, queries
 from dashboard.monitoring.alerts.channel_models import Channel, Notice, Recipient, Tone
 from dashboard.monitoring.alerts.models import Alert
-from dashboard.monitoring.alerts.notice_messages import SummaryReason, Words
+from dashboard.monitoring.alerts.notice_messages import SummaryReason
 
 DEFAULT_SITE = "http://127.0.0.1:8000"
 KEPT_FOR = timedelta(days=90)
@@ -29,7 +29,7 @@ def site_of(channel: Channel) -> str:
     return settings.current().public_url or channel.site or served_at or DEFAULT_SITE
 
 
-def post_trouble(alert: Alert, lead: Words | None = None) -> None:
+def post_trouble(alert: Alert, lead: Message | None = None) -> None:
     """`lead` says why people who know of the alert are told again."""
     tone, connection = Tone(alert.severity), alert.connection.name
     for channel in queries.channels():
@@ -128,7 +128,7 @@ def _add(
     channel: Channel,
     key: str,
     tone: Tone,
-    subject: Words,
+    subject: Message,
     connection: str,
     body: Message,
     alert_id: int | None = None,

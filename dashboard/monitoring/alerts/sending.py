@@ -12,8 +12,8 @@ from dashboard.core.errors import UserError
 from dashboard.monitoring.alerts import channel_messages as messages
 from dashboard.monitoring.alerts import fitting, pagers, services
 from dashboard.monitoring.alerts.channel_models import Tone
+from dashboard.monitoring.alerts.destinations import DestinationTracker
 from dashboard.monitoring.alerts.notices import NoticeText
-from dashboard.monitoring.alerts.targets import TargetTracker
 
 REPLY_SECONDS = 25
 """Apprise would wait 4, and a slower service would get the same notice again and again."""
@@ -37,21 +37,21 @@ class NoticeRefused(NotSent):
 
 
 class PartlySent(NotSent):
-    """Some of the URL's targets have the notice, and the others do not."""
+    """Some of the URL's destinations have the notice, and the others do not."""
 
-    def __init__(self, tracker: TargetTracker) -> None:
-        super().__init__(messages.targets_missed(tracker.missed_names))
+    def __init__(self, tracker: DestinationTracker) -> None:
+        super().__init__(messages.destinations_missed(tracker.missed_names))
         self.reached = tracker.reached
 
 
 def send(url: str, notice: NoticeText, key: str, reached: Collection[str] = ()) -> None:
-    """`key` names the notice's incident. `reached` is from an earlier `PartlySent`: those targets are skipped."""
+    """`key` names the notice's incident. `reached` is from an earlier `PartlySent`: those destinations are skipped."""
     service = _prepare(url)
     name = str(service.service_name)
     if pagers.is_pager(name):
         _page(service, notice, key)
         return
-    tracker = TargetTracker(service, reached)
+    tracker = DestinationTracker(service, reached)
     try:
         splits = service.overflow_mode == "split"
         _notify(service, notice if splits else fitting.fit(notice, _limits(service)), TYPES[notice.tone])
@@ -67,13 +67,13 @@ def _prepare(url: str) -> Any:
         raise NotSent(messages.unreadable_url() if url else messages.url_lost())
     service.redirects = False  # A redirected POST becomes a GET, whose 200 would pass for a notice received.
     service.optional = False  # Or Apprise would report a failure as a success.
-    service.retry = 0  # The outbox retries, and knows which targets to skip.
+    service.retry = 0  # The outbox retries, and knows which destinations to skip.
     service.socket_connect_timeout = service.socket_read_timeout = REPLY_SECONDS
     return service
 
 
 def _page(service: Any, notice: NoticeText, key: str) -> None:
-    """A repeat joins the incident that has its key, so no target has to be skipped."""
+    """A repeat joins the incident that has its key, so no destination has to be skipped."""
     pagers.set_incident(service, notice.tone, key)
     if notice.tone.is_ending and str(service.service_name) in pagers.ATLASSIAN:
         _close(service, notice)

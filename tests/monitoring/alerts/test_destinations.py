@@ -1,4 +1,4 @@
-"""A URL with several targets: each one that can be reached gets each notice once."""
+"""A URL with several destinations: each one that can be reached gets each notice once."""
 
 import pytest
 
@@ -16,8 +16,8 @@ def mailbox():
         yield mailbox
 
 
-def add_mail(mailbox, targets):
-    url = f"{mailbox.url.partition('&to=')[0]}&{targets}"
+def add_mail(mailbox, destinations):
+    url = f"{mailbox.url.partition('&to=')[0]}&{destinations}"
     return channels.add(channels.Details(url, "Mail"), "test")
 
 
@@ -33,10 +33,10 @@ def outage_and_recovery(watcher, receiver):
 
 
 @pytest.mark.parametrize(
-    "targets", [f"to={LEFT},{ANA},{BOB}", f"to={ANA},{BOB}&cc={LEFT}", f"to={LEFT},{ANA}&bcc={BOB}"]
+    "destinations", [f"to={LEFT},{ANA},{BOB}", f"to={ANA},{BOB}&cc={LEFT}", f"to={LEFT},{ANA}&bcc={BOB}"]
 )
-def test_a_bad_address_is_shown_and_costs_the_others_nothing(watcher, receiver, mailbox, admin, targets):
-    channel = add_mail(mailbox, targets)
+def test_a_bad_address_is_shown_and_costs_the_others_nothing(watcher, receiver, mailbox, admin, destinations):
+    channel = add_mail(mailbox, destinations)
     outage_and_recovery(watcher, receiver)
     assert {address: tones(subjects) for address, subjects in mailbox.subjects.items()} == {
         ANA: ["Critical", "Resolved"],
@@ -88,17 +88,17 @@ def test_a_bad_chat_is_shown_and_costs_the_other_nothing(
     watcher, receiver, monkeypatch, name, url, bad, good
 ):
     with StandIn(name, monkeypatch) as chat:
-        chat.unknown_targets.add(bad)
+        chat.unknown_destinations.add(bad)
         channel = channels.add(channels.Details(url), "test")
         outage_and_recovery(watcher, receiver)
-    assert [(event.target, "Resolved" in event.text) for event in chat.events] == [
+    assert [(event.destination, "Resolved" in event.text) for event in chat.events] == [
         (good, False),
         (good, True),
     ]
     assert channel.error.params == {"names": [bad]}
 
 
-def test_a_target_that_may_be_a_secret_is_neither_shown_nor_stored(watcher, receiver, settings):
+def test_a_destination_that_may_be_a_secret_is_neither_shown_nor_stored(watcher, receiver, settings):
     with Listener() as server:
         server.refuses = lambda notice: notice["topic"] == "secret-topic-gone"
         url = f"ntfy://{server.host}/secret-topic-here/secret-topic-gone?mode=private"

@@ -1,4 +1,4 @@
-"""Follows a notice to each target of a URL that has several, such as e-mail addresses or chats."""
+"""Follows a notice to each destination of a URL that has several, such as e-mail addresses or chats."""
 
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -9,17 +9,17 @@ from dashboard.core.text import clip, one_line
 MOST_NAMED = 5
 
 
-class TargetTracker:
-    """Apprise's plugins ask `is_delivered` before each target, and call `mark_delivered` once it has accepted.
+class DestinationTracker:
+    """Apprise's plugins ask `is_delivered` before each destination, and call `mark_delivered` once it has accepted.
 
     Apprise keeps those answers only during one call. This takes their place, so that a later try skips the
-    targets that have the notice.
+    destinations that have the notice.
     """
 
     def __init__(self, service: Any, reached_before: Collection[str]) -> None:
         self._name = _NAMES.get(str(service.service_name), _masked)
         self._reached_before = reached_before
-        self._targets: dict[str, object] = {}
+        self._destinations: dict[str, object] = {}
         self._unaccepted: Counter[str] = Counter()  # A notice that is split is offered once for each piece.
         if hasattr(service, "smtp_host"):
             _give_each_address_its_own_copy(service)
@@ -28,28 +28,32 @@ class TargetTracker:
 
     @property
     def reached(self) -> frozenset[str]:
-        """The targets that have the whole notice, from this try or an earlier one."""
-        accepted = (key for key in self._targets if self._unaccepted[key] <= 0)
+        """The destinations that have the whole notice, from this try or an earlier one."""
+        accepted = (key for key in self._destinations if self._unaccepted[key] <= 0)
         return frozenset([*self._reached_before, *accepted])
 
     @property
     def missed_names(self) -> list[str]:
-        """Of the targets that were tried in vain, as far as it is safe to show them."""
-        names = (self._name(target) for key, target in self._targets.items() if self._unaccepted[key] > 0)
+        """Of the destinations that were tried in vain, as far as it is safe to show them."""
+        names = (
+            self._name(destination)
+            for key, destination in self._destinations.items()
+            if self._unaccepted[key] > 0
+        )
         return sorted({clip(one_line(name), 100) for name in names if name})[:MOST_NAMED]
 
-    def _is_delivered(self, target: object, per_message: bool = False) -> bool:
-        key = repr(target)
+    def _is_delivered(self, destination: object, per_message: bool = False) -> bool:
+        key = repr(destination)
         if key in self._reached_before:
             return True
         # Apprise also asks about icons, and about each piece as a whole, with a bare marker.
-        if not per_message and type(target) is not object:
-            self._targets[key] = target
+        if not per_message and type(destination) is not object:
+            self._destinations[key] = destination
             self._unaccepted[key] += 1
         return False
 
-    def _mark_delivered(self, target: object, per_message: bool = False) -> None:
-        self._unaccepted[repr(target)] -= 1
+    def _mark_delivered(self, destination: object, per_message: bool = False) -> None:
+        self._unaccepted[repr(destination)] -= 1
 
 
 def _give_each_address_its_own_copy(service: Any) -> None:
@@ -60,23 +64,27 @@ def _give_each_address_its_own_copy(service: Any) -> None:
     service.cc, service.bcc = set(), set()
 
 
-def _slack_channel(target: object) -> str | None:
-    match target:
+def _slack_channel(destination: object) -> str | None:
+    match destination:
         case ("message", str(channel)):
             return channel
     return None
 
 
-def _telegram_chat(target: object) -> str | None:
-    match target:
+def _telegram_chat(destination: object) -> str | None:
+    match destination:
         case (chat, _topic):
             return str(chat)
     return None
 
 
-def _masked(target: object) -> str | None:
+def _masked(destination: object) -> str | None:
     """Only its end, since a topic or a device's token may be all that it takes to read or send."""
-    return f"…{target[-min(4, len(target) // 3) :]}" if isinstance(target, str) and len(target) >= 3 else None
+    return (
+        f"…{destination[-min(4, len(destination) // 3) :]}"
+        if isinstance(destination, str) and len(destination) >= 3
+        else None
+    )
 
 
 _NAMES: dict[str, Callable[[object], str | None]] = {
@@ -84,4 +92,4 @@ _NAMES: dict[str, Callable[[object], str | None]] = {
     "Slack": _slack_channel,
     "Telegram": _telegram_chat,
 }
-"""By Apprise's name for the service: how to name a target that is no secret."""
+"""By Apprise's name for the service: how to name a destination that is no secret."""
