@@ -31,7 +31,7 @@ def test_an_outage_and_its_recovery_arrive_by_mail(watcher, receiver):
     )
     assert resolved["Subject"].startswith(f"Resolved: {FAILING}")
     assert opened.get_content_type() == "text/plain"
-    assert "First dead letter in 3 h" in opened.get_content()
+    assert "give up on the first in 3 hr" in opened.get_content()
     assert "Cause: an unrecognised error. " in opened.get_content()
     assert "everyone" not in opened.get_content()
 
