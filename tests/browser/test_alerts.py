@@ -24,7 +24,7 @@ def test_an_admin_sets_up_a_channel_and_takes_an_alert(tab):
         tab.get_by_role("button", name="Remove JSON").click()
 
     tab.get_by_role("link", name="Open", exact=True).click()
-    row = tab.get_by_role("listitem").filter(has_text="owed at legacy.example.com")
+    row = tab.get_by_role("listitem").filter(has_text="dead letters at legacy.example.com")
     row.get_by_role("button", name="Acknowledge").click()
     expect(row).to_contain_text("Acknowledged by demo@example.com")
     row.get_by_text("Mute", exact=True).click()

@@ -132,5 +132,5 @@ def summary_ended(site: str, connection: str) -> str:
     return _("See how each ended: %(url)s", url=site + paths().past_alerts(connection))
 
 
-def _body(lines: Sequence[Message | None], *links: str) -> str:
+def _body(lines: Sequence[Message | str | None], *links: str) -> str:
     return "\n".join([*(inert(str(line)) for line in lines if line), *links])
