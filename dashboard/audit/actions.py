@@ -13,7 +13,7 @@ def record(
     target: str = "",
     *,
     outcome: Outcome = Outcome.SUCCEEDED,
-    detail: Message | str | None = None,
+    detail: Message | None = None,
     connection_id: int | None = None,
 ) -> None:
     """Add an entry to the caller's transaction, so that the action and its entry are committed together."""
@@ -24,7 +24,7 @@ def record(
             action=action,
             target=clip(target, 320),
             outcome=outcome,
-            detail=detail if isinstance(detail, Message) else verbatim(clip(detail or "", 2000)),
+            detail=detail or verbatim(""),
             connection_id=connection_id,
         )
     )

@@ -90,7 +90,7 @@ def test_captures_own_suspension_is_a_gap_and_can_be_reactivated(sim, mirror, ho
 
     assert admin.get("/?connection=ARi").texts(".concern .title") == [
         "treasury.example.com/hooks/ari is suspended",
-        "Capture may be missing payloads",
+        "Capture has stopped",
     ]
     assert "Capture’s own endpoint was suspended" in missed(admin, hook).text
     page = admin.get("/capture").press("Reactivate")
