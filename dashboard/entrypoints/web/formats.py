@@ -20,6 +20,8 @@ def percent(share: float) -> str:
 
 
 def size(count: int) -> str:
+    if count >= 1e9:
+        return _("%(number)s GB", number=_decimal(count / 1e9, "#,##0.0"))
     if count >= 1e6:
         return _("%(number)s MB", number=_decimal(count / 1e6, "#,##0.0"))
     return _("%(number)s kB", number=_decimal(count / 1e3, "0.0"))

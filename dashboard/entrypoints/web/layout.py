@@ -72,8 +72,6 @@ def _add_to_page(_app: Flask, template: Template, context: dict[str, Any]) -> No
     """A page is a template with a `main` block. Its view passes `connection` if it is about one."""
     if "main" in template.blocks:
         context["layout"] = _layout(context.get("connection")) if access.signed_in() else None
-    elif template.name == "layout/status.html" and "status_bar" not in context:
-        context["status_bar"] = status_bar(context.get("connection"))
 
 
 def _layout(about: Connection | None) -> Layout:

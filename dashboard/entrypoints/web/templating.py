@@ -2,11 +2,9 @@
 
 from flask import Flask
 
-from dashboard.core import clock, i18n, text
-from dashboard.entrypoints.web import access, badges, formats, htmx, layout, links, scope, static_files
+from dashboard.core import clock, i18n
+from dashboard.entrypoints.web import access, badges, formats, htmx, layout, links, static_files
 from dashboard.mirror.deliveries.filters import NO_TYPE
-from dashboard.mirror.sync import freshness
-from dashboard.monitoring.alerts import queries as alerts
 
 
 def init_app(app: Flask) -> None:
@@ -19,7 +17,6 @@ def init_app(app: Flask) -> None:
         from_now=formats.from_now,
         number=i18n.number,
         percent=formats.percent,
-        plural=text.plural,
         rfc3339=clock.rfc3339,
         seconds=formats.seconds,
         shown_url=formats.shown_url,
@@ -30,10 +27,6 @@ def init_app(app: Flask) -> None:
     jinja.tests["ahead"] = lambda moment: bool(moment) and clock.is_ahead(moment)
     jinja.globals.update(
         NO_TYPE=NO_TYPE,
-        all_connections=scope.all_connections,
-        chosen_connection=scope.connection_if_known,
-        failing_channels=alerts.failing_channels,
-        freshness_of=freshness.of,
         here=links.here,
         is_refresh=htmx.is_htmx,
         link=links.link,
