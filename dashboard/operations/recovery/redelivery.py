@@ -22,7 +22,7 @@ from dashboard.operations.recovery import messages
 from dashboard.operations.recovery.brake import FirstOutcome
 from dashboard.operations.recovery.models import Item, Job, Stage, made_by_call
 from dashboard.operations.recovery.preflight import Preflight, PreflightRead, Trust
-from dashboard.operations.recovery.sender import Objection, Observation, Request
+from dashboard.operations.recovery.sender import Objection, Observation, PreparedCall
 from dashboard.providers.errors import ProviderError, Unanswered
 from dashboard.providers.profile import Capability
 from dashboard.providers.protocol import Provider
@@ -54,7 +54,7 @@ class Redeliverer:
     kind: ClassVar[Kind] = Kind.REDELIVER
     capability: ClassVar[Capability] = Capability.REDELIVER
 
-    # What `prepare` found, for `request`.
+    # What `prepare` found, for `call_for`.
     _trust: Trust
     _read: PreflightRead
 
@@ -81,7 +81,7 @@ class Redeliverer:
         self._read = self.preflight.read(endpoint_id, event_type)
         return True
 
-    def request(self, item: Item, members: Sequence[ChainMember]) -> Request[str] | Objection:
+    def call_for(self, item: Item, members: Sequence[ChainMember]) -> PreparedCall[str] | Objection:
         if objection := self._objection(members):
             return objection
         target, call_id = item.target, item.operation_id
@@ -99,7 +99,7 @@ class Redeliverer:
             self.preflight.note_sent(endpoint_id, event_type, new_id)
             return new_id
 
-        return Request(make, keep)
+        return PreparedCall(make, keep)
 
     def observe(self) -> dict[int, Observation]:
         """The list may settle a call whose reply was lost. Each new delivery is then fetched by its id."""

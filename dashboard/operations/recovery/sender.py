@@ -29,7 +29,7 @@ class Objection(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Request(Generic[Reply]):
+class PreparedCall(Generic[Reply]):
     make: Callable[[], Reply]
     """Makes the call, with no transaction open. It raises `NotDone` or `Unanswered`."""
     keep: Callable[[Reply], str | None]
@@ -58,7 +58,7 @@ class Sender(Protocol):
     def prepare(self, item: Item) -> bool:
         """Read whatever the item depends on. False means "not yet", and a `UserError` pauses the job."""
 
-    def request(self, item: Item, members: Sequence[ChainMember]) -> Request[Any] | Objection:
+    def call_for(self, item: Item, members: Sequence[ChainMember]) -> PreparedCall[Any] | Objection:
         """The call for the item that was just prepared. This runs under the endpoint's lock, before the claim."""
 
     def observe(self) -> dict[int, Observation]:

@@ -16,7 +16,7 @@ from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.recovery import eligibility, messages
 from dashboard.operations.recovery.models import Item, Job, JobState, Stage
-from dashboard.operations.recovery.sender import Objection, Request, Sender
+from dashboard.operations.recovery.sender import Objection, PreparedCall, Sender
 
 _EVERYTHING = (
     sa.select(Job, Item, Operation)
@@ -43,18 +43,18 @@ def send(item: Item, sender: Sender, *, canary: bool) -> bool:
         job, item, operation = _lock(key)
         if job.state is not JobState.RUNNING or item.stage is not Stage.QUEUED:
             return False
-        request = _claim(job, item, operation, sender)
-        if isinstance(request, Objection):
-            item.stage, item.note = request
-            ledger.cancel([operation.id], request.reason)
+        call = _claim(job, item, operation, sender)
+        if isinstance(call, Objection):
+            item.stage, item.note = call
+            ledger.cancel([operation.id], call.reason)
             _refresh_chain(item)
             return False
         item.stage, item.canary = Stage.WATCHED, canary
-    ledger.perform(operation, request.make, request.keep, guard=lambda: _recording(key))
+    ledger.perform(operation, call.make, call.keep, guard=lambda: _recording(key))
     return True
 
 
-def _claim(job: Job, item: Item, operation: Operation, sender: Sender) -> Request[Any] | Objection:
+def _claim(job: Job, item: Item, operation: Operation, sender: Sender) -> PreparedCall[Any] | Objection:
     """Goes by the chain's deliveries alone, since its stored state counts this very intent."""
     target = item.target
     eligibility.require_sendable(job.purpose, target.endpoint.connection)
@@ -64,9 +64,9 @@ def _claim(job: Job, item: Item, operation: Operation, sender: Sender) -> Reques
         job.purpose, item, state, head.id if head else None, target.endpoint
     ):
         return Objection(Stage.SKIPPED, reason)
-    request = sender.request(item, members)
-    if isinstance(request, Objection) or ledger.claim(operation):
-        return request
+    call = sender.call_for(item, members)
+    if isinstance(call, Objection) or ledger.claim(operation):
+        return call
     return Objection(Stage.SKIPPED, messages.withdrawn())
 
 

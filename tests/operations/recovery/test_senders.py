@@ -10,7 +10,7 @@ from dashboard.ledger.models import Kind, Operation
 from dashboard.operations.recovery import actions, brake, outcomes, runner
 from dashboard.operations.recovery.brake import FirstOutcome
 from dashboard.operations.recovery.models import Purpose, Stage
-from dashboard.operations.recovery.sender import Objection, Observation, Request
+from dashboard.operations.recovery.sender import Objection, Observation, PreparedCall
 from dashboard.operations.recovery.senders import SENDERS
 from dashboard.providers.errors import Unanswered, Unreachable
 from dashboard.providers.profile import Capability
@@ -40,7 +40,7 @@ class StandIn:
     def prepare(self, _item):
         return self.ready
 
-    def request(self, item, _members):
+    def call_for(self, item, _members):
         key, id = item.target_id, item.target.provider_id
 
         def make():
@@ -49,7 +49,7 @@ class StandIn:
             self.received.append(id)
             return reply
 
-        return self.objections.get(id) or Request(make, lambda reply: self.replies.update({key: reply}))
+        return self.objections.get(id) or PreparedCall(make, lambda reply: self.replies.update({key: reply}))
 
     def observe(self):
         return self.replies
