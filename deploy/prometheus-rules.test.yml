@@ -41,4 +41,4 @@ tests:
         eval_time: 12m
         exp_alerts:
           - exp_labels: {connection: Live, severity: warning}
-            exp_annotations: {summary: "Dead letters owed on Live: 7"}
+            exp_annotations: {summary: "Unresolved dead letters on Live: 7"}

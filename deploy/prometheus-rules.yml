@@ -47,7 +47,7 @@ groups:
         expr: max by (connection) (hookwatch_dead_letters_owed) > 0
         labels: {severity: warning}
         annotations:
-          summary: "Dead letters owed on {{ $labels.connection }}: {{ $value }}"
+          summary: "Unresolved dead letters on {{ $labels.connection }}: {{ $value }}"
 
       - alert: HookwatchProviderCallsFailing
         expr: |

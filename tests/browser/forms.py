@@ -147,6 +147,7 @@ FORMS = [
     Form("captures.turn_on", "capture_off", "Turn capture on for Ishtaran", "capture.turn_on"),
     Form("captures.rotate", "capture_on", "Rotate secret", "secret.rotate"),
     Form("captures.turn_off", "capture_on", "Turn off", "capture.turn_off", meanwhile=Scenes.capture_on),
+    Form("overview.confirm", "outside_change", "It was meant", "endpoint.confirm_change"),
     Form("alerts.acknowledge", "alert", "Acknowledge", "alert.acknowledge"),
     Form("alerts.mute", "alert", "For 2 hours", "alert.mute", {"summary:text('Mute')": None}),
     Form(

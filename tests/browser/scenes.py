@@ -209,6 +209,12 @@ class Scenes:
         captures.turn_on(self.mirror.connection, [], "test")
         return "/capture"
 
+    def outside_change(self):
+        self.mirror.sync()
+        self.ish.add_endpoint("https://stranger.example.com/in")
+        self.mirror.sync()
+        return "/"
+
     def alert(self):
         self.dead_letters()
         evaluation.evaluate()

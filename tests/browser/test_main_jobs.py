@@ -81,7 +81,7 @@ def test_rotating_a_secret_with_the_keyboard(tab):
     assert tab.evaluate("() => navigator.clipboard.readText()") == secret
     steer(tab, None, "Send an event")
     expect(tab.locator("#step-deploy")).to_contain_text("401")
-    expect(tab.locator("#step-deploy")).to_contain_text("First dead letter in")
+    expect(tab.locator("#step-deploy")).to_contain_text("will give up on")
     expect(tab.locator("#step-verify")).to_contain_text("Waiting")
     expect(tab.locator(".handout code")).to_have_text(secret)
     check_accessible(tab)

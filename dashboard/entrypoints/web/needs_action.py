@@ -90,10 +90,14 @@ def rows(situations: list[Situation]) -> list[ActionRow]:
 
 
 def _rows(situation: Situation) -> Iterator[ActionRow]:
+    """A row for each finding, but one for all the dead letters, and one for a rotation and its lost call."""
     findings = situation.findings
     if dead := [each for each in findings if each.kind is FindingKind.OWED]:
         yield _dead_letters(situation, dead)
-    yield from (_row(situation, each) for each in findings if each.kind is not FindingKind.OWED)
+    on_a_checklist = [each.subject.call for each in findings if isinstance(each.subject, Cutover)]
+    for finding in findings:
+        if finding.kind is not FindingKind.OWED and finding.subject not in on_a_checklist:
+            yield _row(situation, finding)
 
 
 def _row(situation: Situation, finding: Finding) -> ActionRow:
@@ -116,7 +120,6 @@ def _row(situation: Situation, finding: Finding) -> ActionRow:
 
 
 def _dead_letters(situation: Situation, findings: list[Finding]) -> ActionRow:
-    """One row for all of a connection's, since one job can recover them all."""
     connection, total = situation.connection, situation.owed
     stats = [each for each in situation.stats if each.owed]
     return ActionRow(

@@ -56,6 +56,28 @@ def test_after_a_recovery_the_last_retry_comes_when_it_was_forecast(
     assert abs(max(each.last_attempt_at for each in made) - forecast.last_retry) <= SLACK
 
 
+def test_when_one_type_fails_there_is_a_countdown_and_no_claim_of_recovery(
+    mirror, viewer, sim, ish, shop, receiver
+):
+    def trend_after(event_type):
+        sim.advance(1)
+        ish.emit(event_type)
+        sim.settle()
+        mirror.sync()
+        [cause] = viewer.get("/dead-letters").soup.select("[data-trend]")
+        return cause["data-trend"]
+
+    receiver.fail(500, only="settlement.*")
+    assert trend_after("settlement.executed") == "still_failing"
+    sim.advance(600)
+    assert trend_after("deposit.confirmed") == "other_types_work"
+    for page in ("/", f"/endpoints/{shop.id}"):
+        assert "will give up on it in" in viewer.get(page).text
+
+    receiver.mend()
+    assert trend_after("settlement.executed") == "working_again"
+
+
 @pytest.mark.parametrize(
     ("low", "high", "words"),
     [

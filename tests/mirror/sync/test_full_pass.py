@@ -92,7 +92,7 @@ def test_an_unknown_status_is_never_healthy(mirror, viewer, ish, shop, status):
 
     assert mirror.delivery(odd).status == "unknown"
     overview = viewer.get("/").text
-    assert "1 delivery with an unknown status" in overview
+    assert "1 delivery to shop.example.com/hooks has an unknown status" in overview
     assert "Healthy" not in overview
     assert "Nothing is unresolved" not in overview
 

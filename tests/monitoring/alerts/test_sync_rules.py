@@ -78,6 +78,16 @@ class TestWithAFullPassADay:
             watcher.as_scheduled(40, step=20)
         assert downloads(sim) == 0
 
+    def test_retries_that_keep_failing_cost_no_download_and_show_the_recovery(self, watcher, sim, receiver):
+        receiver.fail()
+        watcher.emit(2)
+        assert watcher.as_scheduled(120) == [f"Critical: {FAILING}"]
+        sim.calls.clear()
+        watcher.as_scheduled(1500, step=60)
+        receiver.mend()
+        assert f"Resolved: {FAILING}" in watcher.as_scheduled(2700, step=60)
+        assert downloads(sim) == 0
+
     def test_two_failures_among_unseen_successes_are_no_outage(self, watcher, sim, receiver):
         receiver.fail(500)
         watcher.emit(2)

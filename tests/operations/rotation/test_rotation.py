@@ -82,7 +82,7 @@ def test_a_lost_reply_is_not_repeated_and_leads_to_rotating_again(sim, mirror, s
 
     assert "The old secret may be dead" in page.text
     assert len(calls(sim, "rotate-secret")) == 1
-    assert mirror.topics() == ["cutover"]
+    assert mirror.topics() == ["cutover", "unconfirmed_call"]
     again = page.press("Rotate again")
     assert shop.secret in again.text
 

@@ -53,17 +53,15 @@ def incomplete(readings: Readings) -> Findings:
 
 
 def empty_list(readings: Readings) -> Findings:
-    """Capture's list is left out, since the app does not depend on it."""
     for endpoint in readings.freshness.empty_lists:
-        if endpoint in readings.endpoints:
-            yield Finding(
-                FindingKind.EMPTY_LIST,
-                endpoint,
-                title=messages.empty_list(readings.provider, endpoint.label),
-                detail=messages.empty_list_detail(),
-                advice=messages.empty_list_advice(),
-                target=SYNC_PAGE,
-            )
+        yield Finding(
+            FindingKind.EMPTY_LIST,
+            endpoint,
+            title=messages.empty_list(readings.provider, endpoint.label),
+            detail=messages.empty_list_detail(),
+            advice=messages.empty_list_advice(),
+            target=SYNC_PAGE,
+        )
 
 
 def unreadable(readings: Readings) -> Findings:
