@@ -6,12 +6,15 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from dashboard.core.database import db
+from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.rule_settings import RuleSetting
 
 FAILING_EVENTS = 2
-LONE_ATTEMPTS = 6
-"""After this many, about a quarter of an hour, one event with no success since is an outage too."""
+LONE_AGE = timedelta(minutes=15)
+"""One event that has failed for this long, with no success since, is an outage too."""
+PERSISTENT_AGE = timedelta(minutes=1)
+"""A deploy is over by then."""
 SILENT_EVENTS = 20
 SILENT_MINUTES = 45
 SECRET_DAYS = 90
@@ -43,3 +46,11 @@ def current() -> Limits:
         silence=timedelta(minutes=lowest(FindingKind.SILENT, "minutes", SILENT_MINUTES)),
         secret_age=timedelta(days=stored.get(FindingKind.OLD_SECRET, {}).get("days", SECRET_DAYS)),
     )
+
+
+def lone_attempts(endpoint: Endpoint) -> int:
+    return endpoint.connection.profile.retries.attempts_after(LONE_AGE)
+
+
+def persistent_attempts(endpoint: Endpoint) -> int:
+    return endpoint.connection.profile.retries.attempts_after(PERSISTENT_AGE)

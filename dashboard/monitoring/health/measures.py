@@ -14,13 +14,12 @@ from dashboard.mirror.deliveries.problems import Failure
 from dashboard.mirror.deliveries.retries import Countdown
 from dashboard.mirror.deliveries.stats import WAITING, EndpointStats
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.monitoring.health.limits import persistent_attempts
 from dashboard.monitoring.health.readings import Readings
 from dashboard.providers.values import DeliveryStatus
 
 LONGEST_STREAK = 1000
 RECENT = timedelta(minutes=10)
-PERSISTENT_ATTEMPTS = 3
-"""A deploy is over before an event's third attempt."""
 ABANDONED = (DeliveryStatus.CANCELLED, DeliveryStatus.UNKNOWN)
 
 
@@ -87,7 +86,7 @@ def backlog(endpoint: Endpoint, at_least: int) -> Backlog | None:
     size, persistent, since = db.session.execute(
         sa.select(
             sa.func.count(),
-            sa.func.count().filter(Delivery.attempt_count >= PERSISTENT_ATTEMPTS),
+            sa.func.count().filter(Delivery.attempt_count >= persistent_attempts(endpoint)),
             sa.func.min(Delivery.created_at),
         )
         .where(Delivery.endpoint_id == endpoint.id, Delivery.status == DeliveryStatus.RETRYING)

@@ -138,63 +138,67 @@ def it(watcher, sim, ish, receiver, shop):
     return SimpleNamespace(watcher=watcher, sim=sim, ish=ish, receiver=receiver, shop=shop)
 
 
-def assert_all_agree(app, viewer, mirror, shop, expected):
-    if "Sign in" in viewer.get("/").buttons:  # A long wait ends a session.
-        viewer.sign_in("viewer@example.com")
-    overview, metrics = viewer.get("/"), Script(app, "viewer").get("/metrics").text
+@pytest.fixture
+def assert_all_agree(app, viewer, mirror, shop):
+    prometheus = Script(app, "viewer")
 
-    def labels(name, label):
-        return re.findall(rf'^hookwatch_{name}{{.*{label}="(\w+)".*}} [1-9]', metrics, re.MULTILINE)
+    def check(expected):
+        if "Sign in" in viewer.get("/").buttons:  # A long wait ends a session.
+            viewer.sign_in("viewer@example.com")
+        overview, metrics = viewer.get("/"), prometheus.get("/metrics").text
 
-    assert [row["data-kind"] for row in overview.soup.select("[data-kind]")] == expected.kinds
-    assert labels("findings", "kind") == expected.kinds
+        def labels(name, label):
+            return re.findall(rf'^hookwatch_{name}{{.*{label}="(\w+)".*}} [1-9]', metrics, re.MULTILINE)
 
-    with app.test_request_context():
-        word = [badges.word(expected.badge)]
-    row = f"#endpoint-{mirror.endpoint(shop).id} .badge"
-    assert overview.texts(row) == viewer.get("/endpoints").texts(row) == word
-    assert viewer.get(f"/endpoints/{shop.id}").texts("h1 .badge") == word
+        assert [row["data-kind"] for row in overview.soup.select("[data-kind]")] == expected.kinds
+        assert labels("findings", "kind") == expected.kinds
 
-    alerts = queries.open_alerts([mirror.connection])
-    assert [alert.rule for alert in alerts] == labels("alerts_open", "rule") == expected.rules
-    assert all(set(alert.rule.spec.watches) & set(expected.kinds) for alert in alerts)
+        with app.test_request_context():
+            word = [badges.word(expected.badge)]
+        row = f"#endpoint-{mirror.endpoint(shop).id} .badge"
+        assert overview.texts(row) == viewer.get("/endpoints").texts(row) == word
+        assert viewer.get(f"/endpoints/{shop.id}").texts("h1 .badge") == word
 
-    assert bool(overview.texts(".all-clear")) is expected.all_clear
-    assert ("Nothing is unresolved" in viewer.get("/dead-letters").text) is expected.all_clear
-    assert bool(labels("all_clear", "connection")) is expected.all_clear
+        alerts = queries.open_alerts([mirror.connection])
+        assert [alert.rule for alert in alerts] == labels("alerts_open", "rule") == expected.rules
+        assert all(set(alert.rule.spec.watches) & set(expected.kinds) for alert in alerts)
+
+        assert bool(overview.texts(".all-clear")) is expected.all_clear
+        assert ("Nothing is unresolved" in viewer.get("/dead-letters").text) is expected.all_clear
+        assert bool(labels("all_clear", "connection")) is expected.all_clear
+
+    return check
 
 
 @pytest.mark.parametrize("bring_about", SITUATIONS, ids=lambda each: each.__name__)
-def test_everything_agrees_and_turning_the_rules_off_hides_nothing(
-    app, viewer, mirror, shop, it, bring_about
-):
+def test_everything_agrees_and_turning_the_rules_off_hides_nothing(assert_all_agree, it, bring_about):
     expected = SITUATIONS[bring_about]
     bring_about(it)
-    assert_all_agree(app, viewer, mirror, shop, expected)
+    assert_all_agree(expected)
 
     it.watcher.turn_off(*Rule)
     it.watcher.check()
-    assert_all_agree(app, viewer, mirror, shop, replace(expected, rules=[]))
+    assert_all_agree(replace(expected, rules=[]))
 
 
 @pytest.mark.engines("postgresql")
 @pytest.mark.parametrize("bring_about", [an_outage, one_type_fails, a_dead_letter, silence])
-def test_everything_agrees_on_the_other_engine(app, viewer, mirror, shop, it, bring_about):
+def test_everything_agrees_on_the_other_engine(assert_all_agree, it, bring_about):
     bring_about(it)
-    assert_all_agree(app, viewer, mirror, shop, SITUATIONS[bring_about])
+    assert_all_agree(SITUATIONS[bring_about])
 
 
-def test_a_raised_threshold_hides_no_finding(app, viewer, mirror, shop, it):
+def test_a_raised_threshold_hides_no_finding(assert_all_agree, it):
     it.watcher.set_thresholds("silent", events=1000)
     silence(it)
-    assert_all_agree(app, viewer, mirror, shop, Expected(["silent"], "silent", []))
+    assert_all_agree(Expected(["silent"], "silent", []))
 
 
-def test_a_lowered_threshold_lowers_the_finding_too(app, viewer, mirror, shop, it):
+def test_a_lowered_threshold_lowers_the_finding_too(assert_all_agree, it):
     it.watcher.set_thresholds("failing", events=1)
     one_failure(it)
     it.watcher.after(60)
-    assert_all_agree(app, viewer, mirror, shop, Expected(["failing"], "failing", ["failing"]))
+    assert_all_agree(Expected(["failing"], "failing", ["failing"]))
 
 
 def test_every_kind_has_a_check():

@@ -75,7 +75,7 @@ def test_an_unconfirmed_secret_is_wiped_after_a_day(sim, mirror, shop, rotate, o
 
 
 @pytest.mark.parametrize("fault", [Fault.LOST, Fault.ERROR_AFTER, Fault.CUT])
-def test_a_lost_reply_is_not_repeated_and_leads_to_rotating_again(sim, mirror, shop, rotate, fault):
+def test_a_lost_reply_is_not_repeated_and_leads_to_rotating_again(sim, mirror, viewer, shop, rotate, fault):
     sim.faults.add(fault, path="rotate-secret")
     page = rotate()
     mirror.sync()
@@ -83,6 +83,7 @@ def test_a_lost_reply_is_not_repeated_and_leads_to_rotating_again(sim, mirror, s
     assert "The old secret may be dead" in page.text
     assert len(calls(sim, "rotate-secret")) == 1
     assert mirror.topics() == ["cutover", "unconfirmed_call"]
+    assert len(viewer.get("/").texts("[data-kind]")) == 1
     again = page.press("Rotate again")
     assert shop.secret in again.text
 

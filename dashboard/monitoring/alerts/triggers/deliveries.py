@@ -17,7 +17,8 @@ from dashboard.monitoring.health import measures
 from dashboard.monitoring.health import messages as findings
 from dashboard.monitoring.health.checks.deliveries import countdown_message
 from dashboard.monitoring.health.findings import Finding
-from dashboard.monitoring.health.measures import PERSISTENT_ATTEMPTS, StuckEvents
+from dashboard.monitoring.health.limits import persistent_attempts
+from dashboard.monitoring.health.measures import StuckEvents
 
 MANY = 10
 LARGE_SHARE = 0.2
@@ -37,10 +38,8 @@ def failing(case: Case, stats: EndpointStats) -> Verdict:
         )
     alert, trouble = case.alert, _many_failing(case, stats)
     # Only a full pass can tell what share of recent events these are.
-    unsure = (
-        stats.retrying >= MANY
-        and measures.uncounted_retrying(stats.endpoint, 0 if alert else PERSISTENT_ATTEMPTS) >= MANY
-    )
+    attempts = 0 if alert else persistent_attempts(stats.endpoint)
+    unsure = stats.retrying >= MANY and measures.uncounted_retrying(stats.endpoint, attempts) >= MANY
     if alert and not (trouble or unsure) and outages.may_be_over(case, stats):
         return Clear(_with_what_is_missing(messages.succeeding(), stats, alert.since))
     if unsure or (alert and (trouble or not stats.in_retry)):

@@ -6,7 +6,7 @@ from dashboard.core.database import EPOCH, to_micros
 from dashboard.mirror.deliveries.stats import EndpointStats
 from dashboard.monitoring.alerts.context import Case
 from dashboard.monitoring.health import measures
-from dashboard.monitoring.health.limits import LONE_ATTEMPTS
+from dashboard.monitoring.health.limits import lone_attempts
 from dashboard.monitoring.health.measures import Streak
 
 FULL_PASS_PATIENCE = timedelta(seconds=30)
@@ -22,7 +22,7 @@ def lasting_streak(case: Case, stats: EndpointStats) -> Streak | None:
         case.suspected_at(_last_success(stats))
         await_a_success(case, stats)
         return streak
-    if streak.events < case.thresholds["events"] and streak.most_attempts < LONE_ATTEMPTS:
+    if streak.events < case.thresholds["events"] and streak.most_attempts < lone_attempts(endpoint):
         return None
     read_in_full = measures.counted_until(endpoint) >= case.suspected_at(_last_success(stats))
     if streak.most_attempts <= 1:

@@ -15,7 +15,7 @@ from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.health import messages
 from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
-from dashboard.monitoring.health.limits import LONE_ATTEMPTS
+from dashboard.monitoring.health.limits import lone_attempts
 from dashboard.monitoring.health.readings import Readings
 from dashboard.monitoring.health.targets import Place, Target, deliveries_target, endpoint_target
 from dashboard.providers.protocol import Capability
@@ -94,7 +94,7 @@ def _is_failing(readings: Readings, stats: EndpointStats) -> bool:
     first, endpoint = stats.first_failure, stats.endpoint
     if first is None or endpoint.status is EndpointStatus.INACTIVE:
         return False
-    lone = first.attempts >= LONE_ATTEMPTS and first.first_at >= (endpoint.last_success_at or EPOCH)
+    lone = first.attempts >= lone_attempts(endpoint) and first.first_at >= (endpoint.last_success_at or EPOCH)
     return lone or stats.failures_since_success >= readings.limits.failing_events
 
 
