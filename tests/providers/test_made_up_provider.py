@@ -129,6 +129,14 @@ def test_its_countdown_follows_its_own_schedule(mirror, sim, viewer, retrying, p
     assert re.search(r"\b1 hr\b(?! \d)", viewer.get(path).text)
 
 
+def test_one_event_that_keeps_failing_shows_as_failing_before_its_last_attempt(mirror, sim, viewer, retrying):
+    sim.advance(5 * HOUR)
+    mirror.sync()
+
+    assert mirror.delivery(retrying).status == "retrying"
+    assert viewer.get("/endpoints/loft_MainOne").texts("h1 .badge") == ["Failing"]
+
+
 def test_a_rotation_says_how_long_it_retries(mirror, admin, loft):
     mirror.sync()
 
