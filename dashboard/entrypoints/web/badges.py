@@ -15,7 +15,6 @@ _BY_TONE = {
         "recovered": lazy_gettext("Recovered"),
         "resolved": lazy_gettext("Resolved"),
         "succeeded": lazy_gettext("Succeeded"),
-        "valid": lazy_gettext("Valid"),
         "working_again": lazy_gettext("Working again"),
         "verified": lazy_gettext("Verified"),
         "working": lazy_gettext("Working"),

@@ -13,8 +13,8 @@ from markupsafe import Markup
 
 from dashboard.core import assets, i18n
 
-PLURAL_SAMPLES = (*range(200), 1_000_000)
-"""Counts that between them need every plural form of every language."""
+PLURAL_SAMPLES = (1_000_000, *range(200, -1, -1))
+"""Counts that between them need every plural form of every language. The last for a form is used."""
 
 
 def init_app(app: Flask) -> None:

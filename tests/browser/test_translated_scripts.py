@@ -1,0 +1,15 @@
+"""The scripts speak the page's language."""
+
+from playwright.sync_api import expect
+
+from tests.support.translation import PseudoTranslations, translate
+
+
+def test_a_script_translates_a_plural(app, open_tab, dead, monkeypatch):
+    page = open_tab()
+    translate(app, monkeypatch)
+    page.goto("/dead-letters")
+
+    for row, label in enumerate(["Redeliver 1 ticked dead letter…", "Redeliver 2 ticked dead letters…"]):
+        page.locator("tbody [type=checkbox]").nth(row).check()
+        expect(page.locator("#ticked [value=redeliver]")).to_have_text(PseudoTranslations().gettext(label))
