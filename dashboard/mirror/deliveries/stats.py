@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
-from sqlalchemy.orm import aliased
+from sqlalchemy.orm import Bundle, InstrumentedAttribute, aliased
 
 from dashboard.core import clock
 from dashboard.core.database import among, db
@@ -180,18 +180,18 @@ def _landmarks() -> sa.Select[*tuple[Any, ...]]:
 
     of_cause = (Retry.endpoint_id == RetryTally.endpoint_id, Retry.cause == RetryTally.cause)
     oldest_retry = sa.select(sa.func.min(Retry.created_at)).where(*of_cause).scalar_subquery()
-    oldest_owed = sa.select(sa.func.min(Chain.occurred_at)).where(dead_letters.tallied_in_row())
+    oldest_owed = (
+        sa.select(sa.func.min(Chain.occurred_at)).where(dead_letters.tallied_in_row()).scalar_subquery()
+    )
     newest_event = sa.select(sa.func.max(Delivery.created_at)).where(tallied_in_row()).scalar_subquery()
     its_tallies = Tally.endpoint_id == Endpoint.id
 
     query: sa.Select[*tuple[Any, ...]] = sa.select(
         Endpoint.id,
         since_success.offset(1).label("second_id"),
-        sa.select(sa.func.min(oldest_retry))
-        .where(RetryTally.endpoint_id == Endpoint.id)
-        .label("oldest_retry_at"),
-        sa.select(sa.func.min(oldest_owed.scalar_subquery()))
-        .where(ChainTally.endpoint_id == Endpoint.id, ChainTally.state.in_(OWED), ChainTally.count > 0)
+        _least(oldest_retry, RetryTally.endpoint_id, RetryTally.cause).label("oldest_retry_at"),
+        _least(oldest_owed, ChainTally.endpoint_id, ChainTally.state, ChainTally.cause)
+        .where(ChainTally.state.in_(OWED), ChainTally.count > 0)
         .label("oldest_owed_at"),
         sa.select(sa.func.min(Tally.hour)).where(Tally.grain == Grain.HOUR, its_tallies).label("first_hour"),
         sa.select(sa.func.max(newest_event))
@@ -202,8 +202,24 @@ def _landmarks() -> sa.Select[*tuple[Any, ...]]:
         row, error = aliased(Delivery), aliased(ErrorText)
         wording = (sa.func.coalesce(error.cause, NO_ERROR), sa.func.coalesce(error.text, ""))
         query = (
-            query.add_columns(sa.orm.Bundle(name, *wording, row.created_at, row.failed_at, row.attempt_count))
+            query.add_columns(Bundle(name, *wording, row.created_at, row.failed_at, row.attempt_count))
             .outerjoin(row, row.id == which.scalar_subquery())
             .outerjoin(error, error.id == row.error_id)
         )
     return query.where(Endpoint.id.in_(sa.bindparam("endpoints", expanding=True)))
+
+
+def _least(
+    time: sa.ScalarSelect[datetime],
+    endpoint_id: InstrumentedAttribute[int],
+    *cell: InstrumentedAttribute[Any],
+) -> sa.Select[datetime]:
+    """The earliest of a time that is looked up once for each such cell of the endpoint's tally."""
+    found = time.label("found")
+    return (
+        sa.select(found)
+        .where(endpoint_id == Endpoint.id)
+        .group_by(endpoint_id, *cell)
+        .order_by(found)
+        .limit(1)
+    )

@@ -9,6 +9,7 @@ import pytest
 
 from dashboard.core import clock
 from dashboard.entrypoints.web import badges
+from dashboard.mirror.deliveries.models import Delivery
 from dashboard.monitoring.alerts import queries
 from dashboard.monitoring.alerts.rules import Rule
 from dashboard.monitoring.health.checks import CHECKS
@@ -199,6 +200,20 @@ def test_a_lowered_threshold_lowers_the_finding_too(assert_all_agree, it):
     one_failure(it)
     it.watcher.after(60)
     assert_all_agree(Expected(["failing"], "failing", ["failing"]))
+
+
+@pytest.mark.engines("sqlite", "postgresql")
+def test_a_finding_begins_with_its_oldest_delivery(it, mirror):
+    days = {"HTTP 401": 2, "HTTP 500": 5, "HTTP 503": 3}
+    for error, age in days.items():
+        it.ish.add_delivery(it.shop, last_error=error, created_at=clock.now() - timedelta(days=age))
+        it.ish.add_delivery(it.shop, status=Status.RETRYING, attempt_count=age, last_error=error)
+    it.sim.advance(1)
+    it.watcher.emit()
+    mirror.sync()
+
+    for finding, status in zip(mirror.situation().findings, ("dead_letter", "retrying"), strict=True):
+        assert finding.since == min(each.created_at for each in mirror.all(Delivery, status=status))
 
 
 def test_every_kind_has_a_check():
