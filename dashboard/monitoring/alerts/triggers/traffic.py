@@ -24,6 +24,6 @@ def silent(case: Case, stats: EndpointStats) -> Verdict:
     trouble = (
         Trouble(finding) if finding and finding.size >= events and counted_until - last >= silence else None
     )
-    if case.alert or (not trouble and now - last >= silence and usual_events(stats, now) >= events):
+    if case.alert or (not trouble and now - last >= silence and usual_events(stats, now, events)):
         case.await_full_pass(stats.endpoint)
     return trouble

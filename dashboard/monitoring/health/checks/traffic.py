@@ -34,23 +34,22 @@ def silent(readings: Readings) -> Findings:
         )
         if not (last and until and readings.freshness.fresh) or endpoint.status is EndpointStatus.INACTIVE:
             continue
-        if until - last > 2 * DRIFT and until - last >= readings.limits.silence:
-            usual = usual_events(stats, until)
-            if usual >= readings.limits.silent_events:
-                yield Finding(
-                    FindingKind.SILENT,
-                    endpoint,
-                    title=messages.silent(endpoint.label),
-                    detail=messages.silent_detail(until - last, usual),
-                    advice=messages.silent_advice(readings.provider),
-                    target=endpoint_target(endpoint),
-                    since=last,
-                    size=usual,
-                )
+        limits = readings.limits
+        if until - last >= limits.silence and (usual := usual_events(stats, until, limits.silent_events)):
+            yield Finding(
+                FindingKind.SILENT,
+                endpoint,
+                title=messages.silent(endpoint.label),
+                detail=messages.silent_detail(until - last, usual),
+                advice=messages.silent_advice(readings.provider),
+                target=endpoint_target(endpoint),
+                since=last,
+                size=usual,
+            )
 
 
-def usual_events(stats: EndpointStats, until: datetime) -> int:
-    """How many events came, in earlier weeks, between the time of the last one and `until`.
+def usual_events(stats: EndpointStats, until: datetime, at_least: int) -> int:
+    """How many events came, in earlier weeks, between the time of the last one and `until`. 0 if too few.
 
     It is the median, so that one week's sale or holiday does not set the standard.
     """
@@ -58,7 +57,12 @@ def usual_events(stats: EndpointStats, until: datetime) -> int:
         return 0
     start, end = stats.last_event_at + DRIFT, min(until, stats.last_event_at + WEEK) - DRIFT
     weeks = [(start - n * WEEK, end - n * WEEK) for n in range(1, WEEKS_COMPARED + 1)]
-    counts = [_count(stats.endpoint.id, *week) for week in weeks if stats.first_hour <= week[0] < week[1]]
+    known = [(start, end) for start, end in weeks if stats.first_hour <= start < end]
+    counts: list[int] = []
+    for week in known:
+        counts.append(_count(stats.endpoint.id, *week))
+        if 2 * sum(count < at_least for count in counts) >= len(known):  # The rest cannot lift the median.
+            return 0
     return median_low(counts) if counts else 0
 
 
