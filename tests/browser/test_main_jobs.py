@@ -100,7 +100,7 @@ def test_rotating_a_secret_with_the_keyboard(tab):
     assert secret not in tab.content()
 
 
-def test_an_outage_is_played_to_zero_owed_and_an_endpoint_deactivated(own_demo, tab):
+def test_an_outage_is_played_to_the_all_clear_and_an_endpoint_deactivated(own_demo, tab):
     steer(tab, "ledger.example.com", "Break")
     press(tab, tab.get_by_role("link", name="Recover", exact=True))
     press(tab, tab.locator("#toolbar").get_by_role("button", name="Redeliver"))
