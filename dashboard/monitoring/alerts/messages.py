@@ -10,6 +10,11 @@ from dashboard.providers.values import EndpointStatus
 # While it is open
 
 
+@message("alert.sync_stopped")
+def sync_stopped() -> str:
+    return _("Sync has stopped, because more tries could lock the account.")
+
+
 @message("alert.partly_failing")
 def partly_failing(endpoint: str) -> str:
     return _("%(endpoint)s is partly failing", endpoint=endpoint)

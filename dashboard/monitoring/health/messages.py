@@ -25,11 +25,6 @@ def refused(provider: str) -> str:
     return _("%(provider)s refused Hookwatch’s credentials", provider=provider)
 
 
-@message("finding.refused_detail")
-def refused_detail() -> str:
-    return _("Sync has stopped, because more tries could lock the account.")
-
-
 @message("finding.refused_advice")
 def refused_advice() -> str:
     return _(

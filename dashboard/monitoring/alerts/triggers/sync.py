@@ -12,8 +12,9 @@ from dashboard.monitoring.health.kinds import FindingKind
 
 
 def refused(case: Case) -> Verdict:
+    """The refusal's own words may name the account, so they stay out of notices."""
     if case.finding:
-        return Trouble(case.finding)
+        return Trouble(replace(case.finding, detail=messages.sync_stopped()))
     return None if case.situation.freshness.state is SyncState.DOWN else Clear(messages.credentials_work())
 
 

@@ -16,7 +16,7 @@ def refused(readings: Readings) -> Findings:
             FindingKind.REFUSED,
             readings.connection,
             title=messages.refused(readings.provider),
-            detail=messages.refused_detail(),
+            detail=readings.connection.refusal,
             advice=messages.refused_advice(),
             target=SYNC_PAGE,
             since=readings.freshness.checked_at,
