@@ -80,7 +80,7 @@ def test_nor_has_the_first_run_or_a_sync_that_is_down(address, new_context, mirr
     db.session.commit()
     for path in ("/", "/sync"):
         page.goto(path)
-        assert "refused the email and password" in page.locator("main").inner_text()
+        assert "Ishtaran refused" in page.locator("main").inner_text()
         check_accessible(page)
 
     for path, width in (("/audit", 1360), ("/dead-letters", 800)):

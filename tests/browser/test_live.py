@@ -113,7 +113,7 @@ def test_neither_a_pointer_nor_a_selection_hides_an_outage(open_tab, deliver, mi
 
     refresh(page)
 
-    expect(page.locator("main").get_by_text("refused the email and password").first).to_be_in_viewport()
+    expect(page.locator("main").get_by_text("Ishtaran refused").first).to_be_in_viewport()
     expect(page.locator(".all-clear")).to_have_count(0)
 
 
