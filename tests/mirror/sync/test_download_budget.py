@@ -63,7 +63,7 @@ def test_a_stretched_pass_is_not_late_and_pages_say_how_old_it_is(mirror, viewer
     work_for(mirror, sim, 4 * 3600)
 
     assert freshness.of(mirror.connection).fresh
-    assert "as of 4 hr ago" in viewer.get("/").text
+    assert "Updated 4 hr ago" in viewer.get("/").text
     [download] = viewer.get("/sync").texts("[id^=download]")
     assert "of a budget of 6.0 MB" in download
     assert "Full passes run less often" in download
