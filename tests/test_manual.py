@@ -96,7 +96,7 @@ def test_the_documented_commands_run(tmp_path, settings, sim, ish, shop):
 
 @pytest.mark.engines("sqlite")
 def test_the_documented_move_dump_and_restore_run(installation, mirror, app, new_postgresql, ish, shop):
-    owed = ish.add_delivery(shop)
+    unresolved = ish.add_delivery(shop)
     mirror.sync()
     storage.close(app)
     installation.environment |= {"HOOKWATCH_SECRET_KEY": KEY, "HOOKWATCH_DATABASE_URL": new_postgresql()}
@@ -106,7 +106,7 @@ def test_the_documented_move_dump_and_restore_run(installation, mirror, app, new
     printed = run_script(installation, block_with("pg_restore", "backups.md") + "hookwatch dead-letters")
 
     assert "until a full pass" in printed
-    assert owed.id in printed
+    assert unresolved.id in printed
 
 
 def test_the_doctor_prints_what_its_page_shows(tmp_path):

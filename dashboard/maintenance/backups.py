@@ -9,7 +9,7 @@ from dashboard.core import files, folder_locks, installation, key_files
 from dashboard.core.encryption import WrongKey
 from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.core.transactions import transaction
-from dashboard.maintenance import access, carry_over, keys, storage
+from dashboard.maintenance import carry_over, keys, opening, storage
 from dashboard.settings import Settings
 
 
@@ -26,7 +26,7 @@ def back_up(settings: Settings, target: Path, *, overwrite: bool) -> None:
         raise UserError(
             "`backup` is for SQLite. Back up PostgreSQL with pg_dump, and save the key separately."
         )
-    source = access.existing_database(settings)
+    source = opening.existing_database(settings)
     own = target.resolve().parent == settings.data_dir.resolve()
     if own and target.resolve().name.startswith((storage.DATABASE_FILE, key_files.CURRENT)):
         raise BadInput(f"{target} is one of Hookwatch’s own files. Choose another name.")
@@ -60,7 +60,7 @@ def restore(
         key = keys.key_for(settings)
         with (
             carry_over.replaced_database(settings) if carry else nullcontext() as replaced,
-            access.opened(staging, key),
+            opening.opened(staging, key),
             transaction(),
         ):
             installation.current().moving_to = None
@@ -77,7 +77,7 @@ def restore(
 
 def mark_restored(settings: Settings) -> None:
     """For a database that was put back by other means. The next start does the rest."""
-    with access.alone(settings, storage.secret_key(settings)), transaction():
+    with opening.alone(settings, storage.secret_key(settings)), transaction():
         installation.current().place = installation.COPY
 
 
@@ -97,7 +97,7 @@ def _copy(source: Path, draft: Path) -> None:
 
 
 def _key_of_backup(staging: Settings, candidates: list[str | None], may_be_lost: bool) -> str | None:
-    with access.opened(staging, "unused"):
+    with opening.opened(staging, "unused"):
         found = next((key for key in candidates if key and installation.fits(key)), None)
     if found is None and not may_be_lost:
         raise WrongKey(

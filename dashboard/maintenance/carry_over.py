@@ -13,7 +13,7 @@ from dashboard.core import installation
 from dashboard.core.database import Model, batches, changed_rows, db, table, upsert
 from dashboard.core.encryption import WrongKey, unseal
 from dashboard.core.errors import UserError
-from dashboard.maintenance import access, storage
+from dashboard.maintenance import opening, storage
 from dashboard.maintenance.carry_over_chains import carry_chains
 from dashboard.maintenance.carry_over_secrets import carry_secrets
 from dashboard.mirror.connections.models import Budget, Connection, FormerName
@@ -59,7 +59,7 @@ def carry_over(replaced: Session) -> bool:
 def _is_current(settings: Settings) -> bool:
     """Opening it brings it to the schema that the backup will have."""
     try:
-        with access.opened(settings, "unused"):
+        with opening.opened(settings, "unused"):
             sound = db.session.scalar(sa.text("PRAGMA quick_check")) == "ok"
             row = installation.current()
             return sound and not row.moving_to and row.place in (installation.here(), installation.CAUGHT_UP)

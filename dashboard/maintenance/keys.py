@@ -13,7 +13,7 @@ from dashboard.core.encryption import Sealed, WrongKey, cipher, is_lost, opens, 
 from dashboard.core.errors import BadInput, UserError
 from dashboard.core.handovers import Handover
 from dashboard.core.transactions import transaction
-from dashboard.maintenance import access, messages, storage
+from dashboard.maintenance import messages, opening, storage
 from dashboard.mirror.connections import queries as connections
 from dashboard.monitoring.alerts import after_restore
 from dashboard.operations.rotation import doubts
@@ -23,7 +23,7 @@ from dashboard.settings import SHORTEST_KEY, Settings
 def change_file(settings: Settings) -> Path | None:
     """Replace the generated key. Returns where the old one is kept."""
     old = storage.secret_key(settings)
-    with access.alone(settings, old):
+    with opening.alone(settings, old):
         _require_fit(settings, old)
         _change(old, key_files.generate(settings.data_dir / key_files.NEXT))
         return key_files.promote(settings.data_dir)
@@ -34,7 +34,7 @@ def change_to(settings: Settings, new: str) -> None:
     old = storage.secret_key(settings)
     if len(new) < SHORTEST_KEY or new == old:
         raise BadInput(f"The new key must have at least {SHORTEST_KEY} characters, and differ from the old.")
-    with access.alone(settings, old):
+    with opening.alone(settings, old):
         _require_fit(settings, old)
         _change(old, new)
 
@@ -42,9 +42,9 @@ def change_to(settings: Settings, new: str) -> None:
 def reset(settings: Settings) -> None:
     """Adopt the key in the settings or the data folder, or else a new one."""
     if not settings.database_url:
-        access.existing_database(settings)
+        opening.existing_database(settings)
     key = key_for(settings)
-    with access.alone(settings, key):
+    with opening.alone(settings, key):
         if installation.fits(key):
             raise UserError(
                 "The key is the right one, so nothing was reset. To replace it, use `key change`."

@@ -16,7 +16,7 @@ from dashboard.core.errors import UserError
 from dashboard.core.handovers import Handover
 from dashboard.core.leases import LeaseRecord
 from dashboard.core.transactions import transaction
-from dashboard.maintenance import access, keys, messages, storage
+from dashboard.maintenance import keys, messages, opening, storage
 from dashboard.settings import Settings
 
 LEFT_BEHIND = (table(LeaseRecord), table(Handover), table(installation.Installation))
@@ -29,14 +29,14 @@ def move(settings: Settings) -> dict[str, int]:
             "Set HOOKWATCH_DATABASE_URL to an empty PostgreSQL database, and HOOKWATCH_SECRET_KEY."
         )
     source = settings.model_copy(update={"database_url": None})
-    path, key = access.existing_database(source), storage.secret_key(settings)
-    with access.alone(source, key):
+    path, key = opening.existing_database(source), storage.secret_key(settings)
+    with opening.alone(source, key):
         old_key, place = _key_of_source(settings, key), installation.current().place
         if place == installation.MOVED:
             raise UserError(f"{path} has already been moved.")
         is_copy = place != installation.here()
         resumed = _resumes_a_move(target := _name_of(settings.database_url), path)
-        with access.alone(settings, key), closing(sqlite3.connect(path)) as original, transaction():
+        with opening.alone(settings, key), closing(sqlite3.connect(path)) as original, transaction():
             if not (resumed and installation.current().moved_in):
                 _note_move(original, None)
                 _require_empty()

@@ -9,7 +9,7 @@ from enum import StrEnum, auto
 from dashboard.core.text_search import may_hold_id
 from dashboard.mirror.deliveries import dead_letters, queries
 from dashboard.mirror.deliveries.filters import MOST_FOUND, Filter
-from dashboard.mirror.deliveries.models import OWED, ChainState, Delivery
+from dashboard.mirror.deliveries.models import UNRESOLVED, ChainState, Delivery
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint, host_and_path
 from dashboard.mirror.events import searching
@@ -95,7 +95,7 @@ def _why_hidden(filters: Filter, delivery: Delivery) -> HiddenReason | ChainStat
         chain = dead_letters.containing(delivery)
         if chain is None:
             return HiddenReason.NOT_A_DEAD_LETTER
-        if chain.state not in (filters.states or OWED):
+        if chain.state not in (filters.states or UNRESOLVED):
             return chain.state
     return HiddenReason.OTHER_FILTERS
 

@@ -9,7 +9,13 @@ from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.transactions import stop_reading, transaction
 from dashboard.mirror.connections import actions, queries
 from dashboard.mirror.connections.clients import check_credentials
-from dashboard.mirror.connections.form import Details, KeyOwner, read_credentials, read_name, shown_of
+from dashboard.mirror.connections.form import (
+    ConnectionDetails,
+    KeyOwner,
+    read_credentials,
+    read_name,
+    shown_of,
+)
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import accounts
 from dashboard.mirror.sync import schedule
@@ -19,7 +25,7 @@ SUBJECT = lazy_gettext("This connection")
 ACCOUNT_FIELDS = ("base_url", "account", "username")
 
 
-def connect(details: Details, actor: str) -> Connection:
+def connect(details: ConnectionDetails, actor: str) -> Connection:
     """Try the credentials, and store them. An archived connection to the same account carries on."""
     credentials = read_credentials(details)
     _require_unconnected(actions.find(details.provider, credentials))
@@ -34,7 +40,7 @@ def connect(details: Details, actor: str) -> Connection:
     return connection
 
 
-def update(connection: Connection, details: Details, actor: str, seen: Seen = UNSEEN) -> Connection:
+def update(connection: Connection, details: ConnectionDetails, actor: str, seen: Seen = UNSEEN) -> Connection:
     """Save what a person changed. A new address or account becomes a new connection, and this one is archived."""
     credentials = _new_credentials(connection, _merged(connection, details, seen))
     listed = _try(connection.provider, credentials) if credentials else set()
@@ -67,7 +73,7 @@ def _try(provider: str, credentials: Credentials) -> set[str]:
     return check_credentials(provider, credentials)
 
 
-def _merged(connection: Connection, details: Details, seen: Seen) -> Details:
+def _merged(connection: Connection, details: ConnectionDetails, seen: Seen) -> ConnectionDetails:
     """The connection as it is now, with only what the person changed."""
     current = shown_of(connection)
     seen.require(SUBJECT, archived=current.pop("archived"))
@@ -78,7 +84,7 @@ def _merged(connection: Connection, details: Details, seen: Seen) -> Details:
     return replace(details, **current | changes)
 
 
-def _new_credentials(connection: Connection, details: Details) -> Credentials | None:
+def _new_credentials(connection: Connection, details: ConnectionDetails) -> Credentials | None:
     """The credentials to try and then store, or None if the stored ones stay."""
     if connection.from_settings:
         deciding = connection.account_unconfirmed and details.key_owner

@@ -10,7 +10,7 @@ ID_FIELD = re.compile(r"(Ids?|(^|_)ids?|[Rr]eference|[Aa]ddress)$")
 ID_VALUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z0-9_-]{8,}")
 
 
-class Field(NamedTuple):
+class PayloadField(NamedTuple):
     path: str
     """Such as `event_object.amount`. The members of an array share its path."""
     value: str
@@ -25,7 +25,7 @@ class Field(NamedTuple):
         return plain and bool(ID_FIELD.search(self.name) or ID_VALUE.fullmatch(self.value))
 
 
-def fields(body: bytes) -> list[Field]:
+def fields(body: bytes) -> list[PayloadField]:
     """Every value, in the order sent. A body that is not JSON has none."""
     try:
         document = json.loads(body, parse_float=str, parse_int=str, parse_constant=str)
@@ -38,7 +38,7 @@ def top_level(body: bytes) -> dict[str, str]:
     return {path: value for path, value in fields(body) if "." not in path and value != "null"}
 
 
-def _walk(path: str, node: Any) -> Iterator[Field]:
+def _walk(path: str, node: Any) -> Iterator[PayloadField]:
     if isinstance(node, dict):
         for name, member in node.items():
             yield from _walk(f"{path}.{_storable(name)}" if path else _storable(name), member)
@@ -46,7 +46,7 @@ def _walk(path: str, node: Any) -> Iterator[Field]:
         for member in node:
             yield from _walk(path, member)
     else:
-        yield Field(path, _storable(node) if isinstance(node, str) else json.dumps(node))
+        yield PayloadField(path, _storable(node) if isinstance(node, str) else json.dumps(node))
 
 
 def _storable(text: str) -> str:

@@ -10,16 +10,15 @@ import requests
 from dashboard.providers import messages
 from dashboard.providers.errors import NotDone
 from dashboard.providers.failures import Fields
-from dashboard.providers.payloads import Field
-from dashboard.providers.profile import Capability as Capability
-from dashboard.providers.profile import Profile as Profile
+from dashboard.providers.payloads import PayloadField
+from dashboard.providers.profile import Capability, Profile
 from dashboard.providers.signatures import Scheme
 from dashboard.providers.transport import Headers, RateLimiter, Transport
 from dashboard.providers.values import (
     Credentials,
     DeliveryStatus,
+    EventLabel,
     IssuedSecret,
-    Label,
     ListedDelivery,
     RawEndpoints,
     RemoteDelivery,
@@ -74,12 +73,12 @@ class Provider:
         raise NotImplementedError
 
     @staticmethod
-    def read_label(headers: Headers, body: bytes) -> Label:
+    def read_label(headers: Headers, body: bytes) -> EventLabel:
         """Of a request whose signature has been verified. `headers` answers to names in lower case."""
         raise NotImplementedError
 
     @staticmethod
-    def resources_in(fields: Sequence[Field]) -> list[Resource]:
+    def resources_in(fields: Sequence[PayloadField]) -> list[Resource]:
         """Those that a payload names. Events that share one belong to the same story."""
         return []
 

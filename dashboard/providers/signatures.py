@@ -22,7 +22,7 @@ class WrongSignature(Unverified):
     pass
 
 
-class Claim(NamedTuple):
+class SignatureClaim(NamedTuple):
     """What a request's headers say. Either part may be empty."""
 
     timestamp: str
@@ -36,7 +36,7 @@ class Scheme:
     newest: int
     """How many seconds ahead it may be."""
 
-    def claim(self, headers: Mapping[str, str]) -> Claim:
+    def claim(self, headers: Mapping[str, str]) -> SignatureClaim:
         """`headers` answers to names in lower case."""
         raise NotImplementedError
 
@@ -63,15 +63,15 @@ class Scheme:
 class TwoHeaders(Scheme):
     """The signature and the timestamp each have a header."""
 
-    def claim(self, headers: Mapping[str, str]) -> Claim:
+    def claim(self, headers: Mapping[str, str]) -> SignatureClaim:
         signature = headers.get(SIGNATURE.lower(), "").strip()
-        return Claim(headers.get(TIMESTAMP.lower(), "").strip(), [signature] if signature else [])
+        return SignatureClaim(headers.get(TIMESTAMP.lower(), "").strip(), [signature] if signature else [])
 
 
 class OneHeader(Scheme):
     """`t=<timestamp>,v1=<signature>`."""
 
-    def claim(self, headers: Mapping[str, str]) -> Claim:
+    def claim(self, headers: Mapping[str, str]) -> SignatureClaim:
         parts = [part.strip().partition("=") for part in headers.get(SIGNATURE.lower(), "").split(",")]
         timestamp = next((value for name, _, value in parts if name == "t"), "")
-        return Claim(timestamp, [value for name, _, value in parts if name == "v1" and value])
+        return SignatureClaim(timestamp, [value for name, _, value in parts if name == "v1" and value])

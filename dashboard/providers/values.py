@@ -83,7 +83,7 @@ class Unreadable:
 
 
 @dataclass(frozen=True)
-class Label:
+class EventLabel:
     """What a received request says about its event."""
 
     id: str

@@ -7,7 +7,7 @@ import { _ } from "./i18n.js";
 
 const IDLE = 3000;
 const LISTS = "tbody, [data-steady]";
-const STATUSES = ".badge, .notice, .concern, .status";
+const STATUSES = ".badge, .notice, .finding, .status";
 let lastUse = { element: null, at: 0 };
 
 const use = (element) => (lastUse = { element, at: Date.now() });

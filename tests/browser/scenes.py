@@ -2,7 +2,7 @@
 
 from dashboard.accounts import links, tokens
 from dashboard.accounts.models import Role
-from dashboard.mirror.connections.form import Details
+from dashboard.mirror.connections.form import ConnectionDetails
 from dashboard.mirror.deliveries.models import Delivery
 from dashboard.monitoring.alerts import actions as alerts
 from dashboard.monitoring.alerts import channels, evaluation, heartbeat, policy
@@ -67,7 +67,7 @@ class Scenes:
 
     def ari(self):
         self.hook = self.sim.ari.add_webhook()
-        details = Details("ari", base_url=self.sim.url, password=self.sim.ari.subscription_key)
+        details = ConnectionDetails("ari", base_url=self.sim.url, password=self.sim.ari.subscription_key)
         connection = connecting.connect(details, "test")
         self.mirror.sync()
         return f"/connections/{connection.id}"
@@ -218,7 +218,7 @@ class Scenes:
     def alert(self):
         self.dead_letters()
         evaluation.evaluate()
-        [self.opened] = self.mirror.all(Alert, rule=Rule.OWED)
+        [self.opened] = self.mirror.all(Alert, rule=Rule.UNRESOLVED)
         return f"/alerts/{self.opened.id}"
 
     def muted_alert(self):
@@ -236,7 +236,7 @@ class Scenes:
         return "/alerts/channels/new"
 
     def channel(self):
-        return f"/alerts/channels/{channels.add(channels.Details(self.listener.url, 'On call'), 'test').id}"
+        return f"/alerts/channels/{channels.add(channels.ChannelDetails(self.listener.url, 'On call'), 'test').id}"
 
     def channels(self):
         self.channel()

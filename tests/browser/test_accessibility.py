@@ -4,7 +4,7 @@ import pytest
 
 from dashboard.accounts import links
 from dashboard.core.database import db
-from dashboard.mirror.connections.form import Details
+from dashboard.mirror.connections.form import ConnectionDetails
 from dashboard.operations.connecting import connect
 from tests.support.browsing import check_accessible
 from tests.support.visitor import PASSWORD
@@ -62,7 +62,7 @@ def test_nor_has_the_first_run_or_a_sync_that_is_down(address, new_context, mirr
     check_accessible(page)
 
     name, actor = "Ishtaran production " * 3, "a.long.address." * 6 + "@example.com"
-    details = Details(
+    details = ConnectionDetails(
         "ishtaran",
         name=name,
         base_url=sim.url,

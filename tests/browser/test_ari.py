@@ -18,7 +18,7 @@ def test_a_suspended_webhook_is_noticed_reactivated_and_its_events_exported(tab)
     steer(tab, HOST, "Run out its retries")
     tab.goto("/")
     tab.mouse.move(5, 5)
-    top = tab.locator(".concern").first
+    top = tab.locator(".finding").first
     expect(top).to_contain_text(f"{HOST}/hooks/ari is suspended")
 
     steer(tab, None, "Send an event")
@@ -39,4 +39,4 @@ def test_a_suspended_webhook_is_noticed_reactivated_and_its_events_exported(tab)
 
     tab.goto("/?connection=ARi demo")
     expect(tab.get_by_text("Hookwatch cannot say that your app gets its events.")).to_be_visible()
-    expect(tab.locator(".concern, .all-clear")).to_have_count(0)
+    expect(tab.locator(".finding, .all-clear")).to_have_count(0)

@@ -6,7 +6,7 @@ from tests.support.browsing import check_accessible, press, steer
 
 
 def test_watching_deliveries(tab):
-    expect(tab.locator("#concerns")).to_contain_text("notify.example.com/ishtaran is failing")
+    expect(tab.locator("#findings")).to_contain_text("notify.example.com/ishtaran is failing")
     expect(tab.locator(".chart canvas")).to_be_visible()
     tab.get_by_role("link", name="Deliveries", exact=True).click()
     before = tab.locator("#total strong").inner_text()

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.encryption import unseal
-from dashboard.mirror.events.models import Capture, Phase
+from dashboard.mirror.events.models import Capture, CapturePhase
 from dashboard.simulator.signing import sign_ishtaran
 from tests.releases.test_upgrades import known, released  # noqa: F401
 from tests.support.visitor import Visitor
@@ -23,5 +23,9 @@ def test_its_secret_still_admits_an_event_and_no_other_does(released, start_app)
         stopped, ishtaran, ari = db.session.scalars(sa.select(Capture).order_by(Capture.id))
         path = f"/hooks/{ishtaran.token}"
 
-        assert [each.phase for each in (stopped, ishtaran, ari)] == [Phase.OFF, Phase.ON, Phase.ON]
+        assert [each.phase for each in (stopped, ishtaran, ari)] == [
+            CapturePhase.OFF,
+            CapturePhase.ON,
+            CapturePhase.ON,
+        ]
         assert (post(unseal(ishtaran.secret)), post("wrong")) == (200, 401)

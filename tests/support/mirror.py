@@ -116,5 +116,5 @@ class Mirror:
     def situation(self):
         return Situation(self.connection)
 
-    def topics(self):
+    def finding_kinds(self):
         return [finding.kind for finding in self.situation().findings]

@@ -120,7 +120,7 @@ class Soak:
                 self.ish.emit(dead.event_type)
         self.mirror.sync()
         assert self.mirror.chain(dead).state == "open"
-        assert "incomplete" in self.mirror.topics()
+        assert "incomplete" in self.mirror.finding_kinds()
         assert freshness.warnings(None)
         assert not self.mirror.situation().all_clear
 
@@ -133,7 +133,7 @@ class Soak:
         """This process syncs by a fast clock. The workers must take every pass back without being asked."""
         with an_hour_fast(), suppress(LeaseLost):
             self.mirror.sync()
-        state = freshness.of(self.mirror.connection)
+        state = freshness.freshness_of(self.mirror.connection)
         assert not state.fresh or state.complete_at <= clock.now()
         wait_until(
             lambda: not any(clock.is_ahead(each.started_at) for each in self.mirror.all(SyncTask)), PATIENCE

@@ -16,8 +16,8 @@ from dashboard.entrypoints.web import scope
 from dashboard.entrypoints.web.access import actor
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.events.models import Capture, Event, Phase, Standing
-from dashboard.mirror.events.searching import Search
+from dashboard.mirror.events.models import Capture, CapturePhase, Event, Standing
+from dashboard.mirror.events.searching import EventFilter
 from dashboard.operations.capture import actions
 from dashboard.providers.errors import Unanswered
 from dashboard.providers.registry import PROVIDERS
@@ -75,7 +75,7 @@ class EventRow(Shape):
     body: str = Field(description="The raw text, exactly as sent.")
 
     @classmethod
-    def of(cls, event: Event, **more: Any) -> Self:
+    def from_event(cls, event: Event, **more: Any) -> Self:
         return cls(
             id=event.provider_id,
             connection=event.connection.name,
@@ -100,7 +100,7 @@ def turn_on() -> ResponseReturnValue:
     """Turn capture on: register an endpoint of Hookwatch's own at the provider."""
     asked = NewCapture.model_validate(request.get_json())
     capture = actions.turn_on(_connection(asked), asked.events, actor())
-    if capture.phase is not Phase.ON:
+    if capture.phase is not CapturePhase.ON:
         raise Unanswered(
             "The reply was lost, so the endpoint may have been registered. See the Capture page."
         )
@@ -111,8 +111,8 @@ def turn_on() -> ResponseReturnValue:
 @operation(Role.OPERATOR, Events, query=EventQuery)
 def list_events() -> dict[str, Any]:
     """List captured events with their payloads, newest first."""
-    page = Search(scope.pairs("limit")).page(*paging())
-    return Events(items=[EventRow.of(each) for each in page.items], next=page.next).wire()
+    page = EventFilter(scope.pairs("limit")).page(*paging())
+    return Events(items=[EventRow.from_event(each) for each in page.items], next=page.next).wire()
 
 
 def _connection(asked: NewCapture) -> Connection:

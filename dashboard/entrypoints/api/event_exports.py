@@ -13,7 +13,7 @@ from dashboard.entrypoints.web import scope
 from dashboard.entrypoints.web.access import AuthMethod, requires
 from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.events import missed
-from dashboard.mirror.events.searching import Search
+from dashboard.mirror.events.searching import EventFilter
 
 blueprint = Blueprint("event_exports", __name__)
 
@@ -27,7 +27,9 @@ class MissedRow(EventRow):
 @blueprint.get("/events.csv")
 @for_operators
 def events_csv() -> Response:
-    return download("events", EventRow, lambda: map(EventRow.of, every_row(Search(scope.pairs()).story)))
+    return download(
+        "events", EventRow, lambda: map(EventRow.from_event, every_row(EventFilter(scope.pairs()).story))
+    )
 
 
 @blueprint.get("/suspensions/<key:id>.csv")
@@ -39,6 +41,6 @@ def missed_csv(id: int) -> Response:
         suspension = suspensions.get(id)
         for event in every_row(partial(missed.page, suspension)):
             if certainty := missed.certainty(suspension, event):
-                yield MissedRow.of(event, certainty=certainty)
+                yield MissedRow.from_event(event, certainty=certainty)
 
     return download(f"suspension-{id}", MissedRow, rows)

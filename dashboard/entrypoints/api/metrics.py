@@ -22,7 +22,7 @@ from dashboard.monitoring.alerts import queries as alerts
 from dashboard.monitoring.alerts.rules import Rule, Severity
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.situation import Situation
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 from dashboard.providers.transport import CallOutcome
 from dashboard.providers.values import DeliveryStatus
 
@@ -54,20 +54,20 @@ class DatabaseCollector(Collector):
 
 
 def _deliveries(shown: list[Situation]) -> list[Metric]:
-    owed = _gauge("dead_letters_owed", "Events that the provider gave up on, and the app has not got.")
+    unresolved = _gauge("dead_letters_owed", "Events that the provider gave up on, and the app has not got.")
     retrying = _gauge("deliveries_retrying", "Deliveries that have failed, and await a retry.")
     left = _gauge("first_dead_letter_seconds", "The least time until a retrying delivery is a dead letter.")
     clear = _gauge("all_clear", "1 while there is evidence that the app has everything, and otherwise 0.")
     for situation in shown:
         labels = [situation.connection.name]
-        owed.add_metric(labels, situation.owed)
+        unresolved.add_metric(labels, situation.unresolved)
         retrying.add_metric(labels, situation.count(DeliveryStatus.RETRYING))
         clear.add_metric(labels, situation.all_clear)
         if deadlines := [
             each.countdown.first_dead_letter.earliest for each in situation.findings if each.countdown
         ]:
             left.add_metric(labels, max(0, (min(deadlines) - clock.now()).total_seconds()))
-    return [owed, retrying, left, clear]
+    return [unresolved, retrying, left, clear]
 
 
 def _findings(shown: list[Situation]) -> Metric:

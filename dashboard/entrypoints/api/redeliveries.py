@@ -16,7 +16,7 @@ from dashboard.entrypoints.web.access import actor
 from dashboard.entrypoints.web.protection import MAX_CHOICE_BYTES
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
 from dashboard.operations.recovery import actions, outcomes, previews, queries
-from dashboard.operations.recovery.models import DEFAULT_PACE, Halt, Job, JobState, Purpose
+from dashboard.operations.recovery.models import DEFAULT_PACE, Job, JobState, PauseReason, Purpose
 from dashboard.operations.recovery.outcomes import OF_DISMISSALS, ItemOutcome, JobOutcome
 from dashboard.operations.recovery.summary import warnings
 from dashboard.providers.pasted import pasted_ids
@@ -68,7 +68,7 @@ class Redelivery(Shape):
     warnings: list[str] = Field(description="Why it is waiting, or has held dead letters back.")
     waiting_until: datetime | None = Field(description="The end of a wait that the provider asked for.")
     overridden_by: str | None = Field(description="Who accepted duplicates.")
-    paused_by: Halt | None
+    paused_by: PauseReason | None
     note: str | None
     left_out: list[LeftOut] = Field(
         description=f"The first {LISTED_OMISSIONS:,}. They are not part of `total`."

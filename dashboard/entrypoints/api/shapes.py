@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from dashboard.entrypoints.web.formats import shown_url
 from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery
-from dashboard.mirror.deliveries.timeline import Mark, Step
+from dashboard.mirror.deliveries.timeline import TimelineItem, TimelineMark
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import DeliveryStatus, EndpointStatus
 
@@ -69,7 +69,7 @@ class DeliveryRow(Shape):
 
 
 class TimelineStep(Shape):
-    mark: Mark
+    mark: TimelineMark
     first: int = Field(description="The number of the first attempt that the step covers.")
     last: int
     at: datetime | None
@@ -77,7 +77,7 @@ class TimelineStep(Shape):
     error: str | None
 
     @classmethod
-    def from_step(cls, step: Step) -> Self:
+    def from_step(cls, step: TimelineItem) -> Self:
         return cls.model_validate(step, from_attributes=True)
 
 

@@ -91,7 +91,7 @@ def _lost_call(chain: Chain, members: Sequence[Delivery]) -> LostCall | None:
     for call in operations.unsettled(chain.connection_id, Kind.REDELIVER):
         if call.target in ids and call.state is State.UNKNOWN and call.finished_at:
             may_be_late = clock.now() - call.finished_at < MAY_BE_LATE_FOR
-            return LostCall(call, freshness.of(chain.endpoint.connection), may_be_late)
+            return LostCall(call, freshness.freshness_of(chain.endpoint.connection), may_be_late)
     return None
 
 

@@ -61,7 +61,7 @@ def status_bar(about: Connection | None) -> StatusBar:
     shown = [only] if only else [each for each in scope.all_connections() if not each.archived]
     opened = open_alerts.in_scope()
     return StatusBar(
-        connections=[freshness.of(each) for each in shown],
+        connections=[freshness.freshness_of(each) for each in shown],
         open_alerts=len(opened),
         worst_severity=opened[0].severity if opened else None,
         failing_channels=len(alerts.failing_channels()),

@@ -17,7 +17,7 @@ from dashboard.monitoring.health.situation import Situation
 from dashboard.monitoring.health.targets import Place, Target
 from dashboard.operations.recovery.models import Job
 from dashboard.operations.recovery.outcomes import Progress
-from dashboard.operations.rotation.models import Cutover, Step
+from dashboard.operations.rotation.models import Cutover, CutoverStep
 
 
 class RowStyle(NamedTuple):
@@ -39,7 +39,7 @@ STYLES = {
     FindingKind.DEACTIVATED: RowStyle("critical", label=lazy_gettext("Deactivated")),
     FindingKind.FAILING: RowStyle("failing", INVESTIGATE),
     FindingKind.UNPROVEN_SECRET: RowStyle("critical", label=lazy_gettext("Unverified")),
-    FindingKind.OWED: RowStyle("open", lazy_gettext("Recover"), lazy_gettext("Unresolved")),
+    FindingKind.UNRESOLVED: RowStyle("open", lazy_gettext("Recover"), lazy_gettext("Unresolved")),
     FindingKind.UNCONFIRMED: RowStyle("unconfirmed", DECIDE),
     FindingKind.CUTOVER: RowStyle("paused", lazy_gettext("Continue"), lazy_gettext("Unfinished")),
     FindingKind.DOUBTED_SECRET: RowStyle(label=lazy_gettext("Unproven")),
@@ -92,11 +92,11 @@ def rows(situations: list[Situation]) -> list[ActionRow]:
 def _rows(situation: Situation) -> Iterator[ActionRow]:
     """A row for each finding, but one for all the dead letters, and one for a rotation and its lost call."""
     findings = situation.findings
-    if dead := [each for each in findings if each.kind is FindingKind.OWED]:
+    if dead := [each for each in findings if each.kind is FindingKind.UNRESOLVED]:
         yield _dead_letters(situation, dead)
     on_a_checklist = [each.subject.call for each in findings if isinstance(each.subject, Cutover)]
     for finding in findings:
-        if finding.kind is not FindingKind.OWED and finding.subject not in on_a_checklist:
+        if finding.kind is not FindingKind.UNRESOLVED and finding.subject not in on_a_checklist:
             yield _row(situation, finding)
 
 
@@ -120,15 +120,15 @@ def _row(situation: Situation, finding: Finding) -> ActionRow:
 
 
 def _dead_letters(situation: Situation, findings: list[Finding]) -> ActionRow:
-    connection, total = situation.connection, situation.owed
-    stats = [each for each in situation.stats if each.owed]
+    connection, total = situation.connection, situation.unresolved
+    stats = [each for each in situation.stats if each.unresolved]
     return ActionRow(
         findings[0],
         connection,
-        STYLES[FindingKind.OWED],
+        STYLES[FindingKind.UNRESOLVED],
         title=ngettext("%(num)s unresolved dead letter", "%(num)s unresolved dead letters", total),
         href=target_link(Target(Place.DEAD_LETTERS), connection),
-        detail=str(messages.owed_detail(situation.provider, total)),
+        detail=str(messages.unresolved_detail(situation.provider, total)),
         shares=list(zip(stats, (target_link(each.target, connection) for each in findings), strict=True)),
     )
 
@@ -138,6 +138,6 @@ def _style(finding: Finding) -> RowStyle:
     match finding.subject:
         case Job() as job if finding.kind is FindingKind.JOB:
             return style._replace(status=Progress(job).outcome)
-        case Cutover(step=Step.IN_DOUBT):
+        case Cutover(step=CutoverStep.IN_DOUBT):
             return style._replace(status="failed")
     return style

@@ -43,7 +43,10 @@ def card(connection: Connection) -> SyncCard:
     tasks, latest = queries.tasks(connection), queries.latest_passes(connection)
     rows = [TaskRow(task, latest.get(task.id), *_badge(task, tasks, task.id in latest)) for task in tasks]
     return SyncCard(
-        freshness.of(connection), rows, queries.failed_passes(connection), downloads.usage(connection)
+        freshness.freshness_of(connection),
+        rows,
+        queries.failed_passes(connection),
+        downloads.usage(connection),
     )
 
 

@@ -25,7 +25,7 @@ class KeyOwner(StrEnum):
 
 
 @dataclass(frozen=True)
-class Details:
+class ConnectionDetails:
     """A connection's form, as it was typed."""
 
     provider: str
@@ -50,7 +50,7 @@ def shown_of(connection: Connection) -> dict[str, Any]:
     }
 
 
-def read_credentials(details: Details) -> Credentials:
+def read_credentials(details: ConnectionDetails) -> Credentials:
     if details.provider not in PROVIDERS:
         raise BadInput(_("Choose a provider: %(names)s.", names=", ".join(PROVIDERS)))
     provider = PROVIDERS[details.provider]

@@ -9,7 +9,7 @@ from dashboard.core.database import Model
 from dashboard.core.encryption import Sealed, unseal
 from dashboard.core.messages import Message
 from dashboard.mirror.connections import messages
-from dashboard.providers.protocol import Capability, Profile
+from dashboard.providers.profile import Capability, Profile
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.transport import CallOutcome
 from dashboard.providers.values import Credentials

@@ -9,7 +9,7 @@ from dashboard.core.database import among, db
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.mirror.deliveries.facets import Facets, facets
 from dashboard.mirror.deliveries.filters import Filter
-from dashboard.mirror.deliveries.models import OWED, Chain, ChainState, ChainTally, Delivery
+from dashboard.mirror.deliveries.models import UNRESOLVED, Chain, ChainState, ChainTally, Delivery
 from dashboard.mirror.endpoints.models import Endpoint
 
 
@@ -21,7 +21,7 @@ def conditions(filters: Filter) -> list[sa.ColumnElement[bool]]:
     )
     return [
         among(Chain.endpoint_id, filters.endpoints),
-        Chain.state.in_(filters.states or OWED),
+        Chain.state.in_(filters.states or UNRESOLVED),
         *by_type,
         *_searched(filters),
     ]
@@ -43,15 +43,15 @@ def count(filters: Filter) -> Facets:
         by_cause = [ChainTally.cause.in_(filters.causes)] if filters.causes else []
         query = sa.select(*cell, sa.func.sum(ChainTally.count)).where(_tallied(filters.scope), *by_cause)
     rows = db.session.execute(query.group_by(*cell))
-    return facets({(row[0], row[1], row[2]): row[3] for row in rows}, filters, filters.states or OWED)
+    return facets({(row[0], row[1], row[2]): row[3] for row in rows}, filters, filters.states or UNRESOLVED)
 
 
-def owed(endpoints: Collection[Endpoint]) -> Counter[tuple[int, ChainState]]:
+def count_unresolved(endpoints: Collection[Endpoint]) -> Counter[tuple[int, ChainState]]:
     """By endpoint and state."""
     cell = (ChainTally.endpoint_id, ChainTally.state)
     rows = db.session.execute(
         sa.select(*cell, sa.func.sum(ChainTally.count))
-        .where(_tallied(endpoints), ChainTally.state.in_(OWED))
+        .where(_tallied(endpoints), ChainTally.state.in_(UNRESOLVED))
         .group_by(*cell)
     )
     return Counter({(endpoint_id, state): count for endpoint_id, state, count in rows})

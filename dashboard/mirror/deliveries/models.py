@@ -131,7 +131,7 @@ class ChainState(StrEnum):
     DISMISSED = "dismissed"
 
 
-OWED = (ChainState.OPEN, ChainState.REDELIVERING, ChainState.UNCONFIRMED)
+UNRESOLVED = (ChainState.OPEN, ChainState.REDELIVERING, ChainState.UNCONFIRMED)
 
 
 class Chain(Model):

@@ -14,7 +14,7 @@ from dashboard.mirror.deliveries import tallies
 from dashboard.mirror.deliveries.facets import Facets, facets
 from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.deliveries.models import Attempt, Delivery
-from dashboard.mirror.deliveries.timeline import Step, timeline
+from dashboard.mirror.deliveries.timeline import TimelineItem, timeline
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.pasted import pasted_ids, spellings
 from dashboard.providers.registry import PROVIDERS
@@ -54,7 +54,7 @@ def with_id(provider_id: str, connection: Connection | None) -> list[Delivery]:
     ]
 
 
-def timeline_of(delivery: Delivery) -> list[Step]:
+def timeline_of(delivery: Delivery) -> list[TimelineItem]:
     earlier = sa.select(Attempt).filter_by(delivery_id=delivery.id).order_by(Attempt.number)
     return timeline(delivery, db.session.scalars(earlier).all())
 

@@ -13,9 +13,10 @@ from sqlalchemy.orm import Bundle, InstrumentedAttribute, aliased
 from dashboard.core import clock
 from dashboard.core.database import among, db
 from dashboard.mirror.deliveries import dead_letters, dismissals, queries, retrying, tallies
+from dashboard.mirror.deliveries.cause_groups import Failure, tallied_in_row
 from dashboard.mirror.deliveries.causes import NO_ERROR
 from dashboard.mirror.deliveries.models import (
-    OWED,
+    UNRESOLVED,
     Chain,
     ChainState,
     ChainTally,
@@ -24,7 +25,6 @@ from dashboard.mirror.deliveries.models import (
     Grain,
     Tally,
 )
-from dashboard.mirror.deliveries.problems import Failure, tallied_in_row
 from dashboard.mirror.deliveries.retries import Countdown
 from dashboard.mirror.deliveries.retrying import Retry, RetryTally
 from dashboard.mirror.endpoints.models import Endpoint
@@ -72,7 +72,7 @@ class EndpointStats:
         return self.statuses[DeliveryStatus.UNKNOWN] - self.dismissed
 
     @property
-    def owed(self) -> int:
+    def unresolved(self) -> int:
         return self.chains.total()
 
     @property
@@ -98,7 +98,11 @@ def endpoint_stats(endpoints: Collection[Endpoint]) -> list[EndpointStats]:
         return []
     now = clock.now()
     since = tallies.start_of(tallies.hour_of(now - RATE_SPAN))
-    totals, owed, recent = tallies.totals(endpoints), dead_letters.owed(endpoints), _recent(endpoints, since)
+    totals, unresolved, recent = (
+        tallies.totals(endpoints),
+        dead_letters.count_unresolved(endpoints),
+        _recent(endpoints, since),
+    )
     statuses = {each: tallies.by_status(totals, each.id) for each in endpoints}
 
     def having(*wanted: DeliveryStatus) -> list[Endpoint]:
@@ -113,7 +117,7 @@ def endpoint_stats(endpoints: Collection[Endpoint]) -> list[EndpointStats]:
         EndpointStats(
             endpoint=endpoint,
             statuses=statuses[endpoint],
-            chains=Counter({state: owed[endpoint.id, state] for state in OWED}),
+            chains=Counter({state: unresolved[endpoint.id, state] for state in UNRESOLVED}),
             since=since,
             recent=tallies.by_status(recent, endpoint.id),
             dismissed=dismissed[endpoint.id],
@@ -191,7 +195,7 @@ def _landmarks() -> sa.Select[*tuple[Any, ...]]:
         since_success.offset(1).label("second_id"),
         _least(oldest_retry, RetryTally.endpoint_id, RetryTally.cause).label("oldest_retry_at"),
         _least(oldest_owed, ChainTally.endpoint_id, ChainTally.state, ChainTally.cause)
-        .where(ChainTally.state.in_(OWED), ChainTally.count > 0)
+        .where(ChainTally.state.in_(UNRESOLVED), ChainTally.count > 0)
         .label("oldest_owed_at"),
         sa.select(sa.func.min(Tally.hour)).where(Tally.grain == Grain.HOUR, its_tallies).label("first_hour"),
         sa.select(sa.func.max(newest_event))

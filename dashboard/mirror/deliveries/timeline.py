@@ -10,7 +10,7 @@ from dashboard.mirror.deliveries.models import Attempt, Delivery
 from dashboard.providers.values import UNFINISHED, DeliveryStatus
 
 
-class Mark(StrEnum):
+class TimelineMark(StrEnum):
     FAILED = "failed"
     DELIVERED = "delivered"
     UNCLEAR = "unclear"
@@ -21,8 +21,8 @@ class Mark(StrEnum):
 
 
 @dataclass(frozen=True)
-class Step:
-    mark: Mark
+class TimelineItem:
+    mark: TimelineMark
     first: int
     last: int
     at: datetime | None = None
@@ -30,9 +30,15 @@ class Step:
     error: str | None = None
 
 
-def timeline(delivery: Delivery, earlier: Sequence[Attempt]) -> list[Step]:
+def timeline(delivery: Delivery, earlier: Sequence[Attempt]) -> list[TimelineItem]:
     seen = [
-        Step(Mark.FAILED, each.number, each.number, each.at, error=each.error.text if each.error else None)
+        TimelineItem(
+            TimelineMark.FAILED,
+            each.number,
+            each.number,
+            each.at,
+            error=each.error.text if each.error else None,
+        )
         for each in earlier
     ]
     if delivery.attempt_count:
@@ -40,32 +46,34 @@ def timeline(delivery: Delivery, earlier: Sequence[Attempt]) -> list[Step]:
     return [*_with_gaps(seen), *_ahead(delivery)]
 
 
-def _latest(delivery: Delivery) -> Step:
+def _latest(delivery: Delivery) -> TimelineItem:
     number, at = delivery.attempt_count, delivery.last_attempt_at
     if delivery.status is DeliveryStatus.DELIVERED:
-        return Step(Mark.DELIVERED, number, number, at)
+        return TimelineItem(TimelineMark.DELIVERED, number, number, at)
     error = delivery.error.text if delivery.error else None
-    return Step(Mark.FAILED if delivery.failed_at else Mark.UNCLEAR, number, number, at, error=error)
+    return TimelineItem(
+        TimelineMark.FAILED if delivery.failed_at else TimelineMark.UNCLEAR, number, number, at, error=error
+    )
 
 
-def _with_gaps(seen: list[Step]) -> Iterator[Step]:
+def _with_gaps(seen: list[TimelineItem]) -> Iterator[TimelineItem]:
     expected = 1
     for step in seen:
         if step.first > expected:
-            yield Step(Mark.NOT_OBSERVED, expected, step.first - 1)
+            yield TimelineItem(TimelineMark.NOT_OBSERVED, expected, step.first - 1)
         yield step
         expected = step.last + 1
 
 
-def _ahead(delivery: Delivery) -> Iterator[Step]:
+def _ahead(delivery: Delivery) -> Iterator[TimelineItem]:
     if delivery.status not in UNFINISHED:
         return
     number, most = delivery.attempt_count + 1, delivery.max_attempts
     if delivery.status is DeliveryStatus.DELIVERING:
-        yield Step(Mark.UNDER_WAY, number, number)
+        yield TimelineItem(TimelineMark.UNDER_WAY, number, number)
         return
-    yield Step(Mark.NEXT, number, number, delivery.next_attempt_at)
+    yield TimelineItem(TimelineMark.NEXT, number, number, delivery.next_attempt_at)
     if delivery.status is DeliveryStatus.RETRYING and delivery.next_attempt_at:
         schedule = delivery.endpoint.connection.profile.retries
         end = retries.last_attempt(delivery.next_attempt_at, delivery.attempt_count, most, schedule)
-        yield Step(Mark.DEADLINE, most, most, end.earliest, end.latest)
+        yield TimelineItem(TimelineMark.DEADLINE, most, most, end.earliest, end.latest)

@@ -11,7 +11,7 @@ from dashboard.ledger.models import Kind, Operation
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import changes, queries, suspensions
 from dashboard.mirror.endpoints.models import ChangeKind, Endpoint, host_and_path
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import EndpointStatus, RemoteEndpoint
 
 CHANGES = {

@@ -37,7 +37,7 @@ def ongoing(endpoint: Endpoint) -> Suspension | None:
     return db.session.scalar(sa.select(Suspension).filter_by(endpoint_id=endpoint.id, ended_by=None))
 
 
-def of(endpoint: Endpoint, limit: int = 20) -> list[Suspension]:
+def list_suspensions(endpoint: Endpoint, limit: int = 20) -> list[Suspension]:
     query = sa.select(Suspension).filter_by(endpoint_id=endpoint.id)
     return list(db.session.scalars(query.order_by(Suspension.id.desc()).limit(limit)))
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import db, unindexed
 from dashboard.mirror.deliveries import tallies
-from dashboard.mirror.deliveries.models import OWED, Chain, Delivery
+from dashboard.mirror.deliveries.models import UNRESOLVED, Chain, Delivery
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.endpoints.models import Suspension
@@ -76,12 +76,12 @@ class Gaps:
     def suspensions(self) -> list[Suspension]:
         """One that began after capture was turned off lost nothing more."""
         stopped_at = self.capture.stopped_at
-        found = suspensions.of(self.endpoint) if self.endpoint else []
+        found = suspensions.list_suspensions(self.endpoint) if self.endpoint else []
         return [each for each in found if stopped_at is None or each.began_by <= stopped_at]
 
     def _count_dead(self, *conditions: sa.ColumnElement[bool]) -> int:
         query = sa.select(sa.func.count(Chain.id)).filter_by(endpoint_id=self.capture.endpoint_id)
-        return db.session.scalar(query.where(Chain.state.in_(OWED), *conditions)) or 0
+        return db.session.scalar(query.where(Chain.state.in_(UNRESOLVED), *conditions)) or 0
 
     def _count(self, status: DeliveryStatus, *conditions: sa.ColumnElement[bool]) -> int:
         query = sa.select(sa.func.count(Delivery.id)).filter_by(endpoint_id=self.capture.endpoint_id)

@@ -11,7 +11,7 @@ from dashboard.core.paging import PAGE_SIZE, Page, oldest_first
 from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.endpoints.models import Suspension
 from dashboard.mirror.events import queries
-from dashboard.mirror.events.models import Capture, Event, Phase
+from dashboard.mirror.events.models import Capture, CapturePhase, Event
 
 SLACK = timedelta(seconds=2)
 """An event's time is worked out from its arrival and a timestamp in whole seconds, so it can be this late."""
@@ -97,10 +97,10 @@ def _blind_spots_while_on(capture: Capture, suspension: Suspension) -> Iterator[
         return
     if lacking := sorted(set(suspension.endpoint.event_types or ()) - set(own.event_types or ())):
         yield BlindSpot(BlindSpotKind.NOT_SUBSCRIBED, tuple(lacking))
-    if any(_meet((start, end), window(each)) for each in suspensions.of(own)):
+    if any(_meet((start, end), window(each)) for each in suspensions.list_suspensions(own)):
         yield BlindSpot(BlindSpotKind.CAPTURE_SUSPENDED)
     refusing = capture.last_refused_at and (start is None or capture.last_refused_at >= start)
-    if refusing or capture.phase is Phase.IN_DOUBT:
+    if refusing or capture.phase is CapturePhase.IN_DOUBT:
         yield BlindSpot(BlindSpotKind.REQUESTS_REFUSED)
 
 

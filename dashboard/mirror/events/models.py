@@ -13,7 +13,7 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.secret_holders import SecretHolder
 
 
-class Phase(StrEnum):
+class CapturePhase(StrEnum):
     CALLING = "calling"
     IN_DOUBT = "in_doubt"
     """The last call may have been carried out, and no secret came back."""
@@ -44,12 +44,12 @@ class Capture(SecretHolder):
     last_refusal: Mapped[Message | None]
 
     @property
-    def phase(self) -> Phase:
+    def phase(self) -> CapturePhase:
         if self.stopped_at:
-            return Phase.OFF
+            return CapturePhase.OFF
         if self.calling:
-            return Phase.CALLING
-        return Phase.ON if self.secret and self.answered else Phase.IN_DOUBT
+            return CapturePhase.CALLING
+        return CapturePhase.ON if self.secret and self.answered else CapturePhase.IN_DOUBT
 
     @property
     def progress(self) -> dict[str, object]:

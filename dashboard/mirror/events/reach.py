@@ -11,7 +11,7 @@ from dashboard.mirror.endpoints.models import Endpoint, Suspension
 from dashboard.mirror.events import matching, missed
 from dashboard.mirror.events.matching import MatchStatus
 from dashboard.mirror.events.models import Event, Standing
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import UNFINISHED, DeliveryStatus, EndpointStatus
 
 
@@ -123,7 +123,7 @@ def _from_suspensions(event: Event, endpoint: Endpoint) -> Reach:
         return Reach(endpoint, ReachReason.NOT_SUBSCRIBED)
     if endpoint.created_at > event.occurred_at:
         return Reach(endpoint, ReachReason.REGISTERED_LATER)
-    for suspension in suspensions.of(endpoint):
+    for suspension in suspensions.list_suspensions(endpoint):
         if certainty := missed.certainty(suspension, event):
             reason = (
                 ReachReason.SUSPENDED if certainty is missed.Certainty.DURING else ReachReason.MAYBE_SUSPENDED

@@ -21,7 +21,7 @@ from dashboard.providers import payloads
 from dashboard.providers.protocol import Provider
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.signatures import Unverified, WrongSignature
-from dashboard.providers.values import Label
+from dashboard.providers.values import EventLabel
 
 MAX_BODY = 1_000_000
 PATIENCE_SECONDS = 3.0
@@ -132,7 +132,7 @@ def _count_refusal(capture: CaptureSnapshot, refusal: UserError) -> None:
     )
 
 
-def _row(capture: CaptureSnapshot, label: Label, body: bytes, signed_at: datetime) -> dict[str, object]:
+def _row(capture: CaptureSnapshot, label: EventLabel, body: bytes, signed_at: datetime) -> dict[str, object]:
     now, occurred_at = clock.now(), label.created_at or signed_at
     return {
         "connection_id": capture.connection_id,
@@ -150,7 +150,7 @@ def _row(capture: CaptureSnapshot, label: Label, body: bytes, signed_at: datetim
     }
 
 
-def _keys(provider: type[Provider], label: Label, body: bytes) -> dict[str, bool]:
+def _keys(provider: type[Provider], label: EventLabel, body: bytes) -> dict[str, bool]:
     fields = payloads.fields(body)
     ids = [label.id, label.correlation_id, *(field.value for field in fields if field.is_id)]
     linking = {resource.id.lower(): True for resource in provider.resources_in(fields)}

@@ -6,7 +6,8 @@ from dashboard.mirror.connections.clients import provider_for
 from dashboard.mirror.events.models import Event
 from dashboard.providers import payloads
 from dashboard.providers.errors import Rejected
-from dashboard.providers.protocol import Capability, Provider
+from dashboard.providers.profile import Capability
+from dashboard.providers.protocol import Provider
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import Resource, ResourceState
 

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import BATCH, MICROSECOND, among, changed_rows, db
 from dashboard.core.transactions import transaction
-from dashboard.mirror.deliveries.models import OWED, Chain
+from dashboard.mirror.deliveries.models import UNRESOLVED, Chain
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.events import queries
 from dashboard.mirror.events.matching import WINDOW
@@ -34,11 +34,11 @@ def _is_needed(capture: Capture) -> sa.ColumnElement[bool]:
     own = sa.exists().where(
         Chain.provider_id == Event.origin_id,
         Chain.connection_id == Event.connection_id,
-        Chain.state.in_(OWED),
+        Chain.state.in_(UNRESOLVED),
     )
     return own | sa.exists().where(
         among(Chain.endpoint_id, endpoints.list_app_endpoints(capture.connection)),
-        Chain.state.in_(OWED),
+        Chain.state.in_(UNRESOLVED),
         Chain.occurred_at.between(at - window, at + window),
         Chain.event_type == Event.event_type,
     )

@@ -24,7 +24,7 @@ HOPS = 3
 LONGEST_STORY = 500
 
 
-class Search:
+class EventFilter:
     def __init__(self, pairs: Iterable[tuple[str, str]], *, in_form: bool = False) -> None:
         self.given = given = Parameters(pairs, FILTERS, in_form=in_form)
         self.connection = connections.chosen(given.one("connection"))

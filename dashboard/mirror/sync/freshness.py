@@ -14,7 +14,7 @@ from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync import messages, queries, schedule
 from dashboard.mirror.sync.models import PassKind, SyncTask
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 
 GRACE = timedelta(seconds=20)
 LONGEST_PASS = timedelta(hours=1)
@@ -62,7 +62,7 @@ class Freshness:
         return self.state in (SyncState.FRESH, SyncState.EMPTY)
 
 
-def of(connection: Connection) -> Freshness:
+def freshness_of(connection: Connection) -> Freshness:
     tasks = queries.tasks(connection)
     complete_at = _oldest([task.completed_at for task in tasks if task.kind is not PassKind.QUICK])
     with_history = endpoints.list_endpoints(connection) if connection.can(Capability.HISTORY) else []
@@ -131,7 +131,7 @@ def warnings(connection: Connection | None) -> list[str]:
             _("%(name)s is archived. This is its history, and not its present state.", name=connection.name)
         ]
     if shown := [connection] if connection else connections.live():
-        return [warning for each in shown for warning in _warnings(of(each))]
+        return [warning for each in shown for warning in _warnings(freshness_of(each))]
     return [
         _("Every connection is archived.") if connections.everything() else _("There is no connection yet.")
     ]

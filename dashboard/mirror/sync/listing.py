@@ -13,7 +13,7 @@ from dashboard.mirror.sync.comparison import Comparison
 from dashboard.providers.values import DeliveryStatus, Unreadable
 
 
-class Created(Protocol):
+class HasCreationTime(Protocol):
     @property
     def created_at(self) -> datetime: ...
 
@@ -24,7 +24,7 @@ class Listing:
     lacking: dict[str, datetime]
     """The known rows that the list lacks: when each was created, by its provider id."""
 
-    def vouches_for(self, delivery: Created) -> bool:
+    def vouches_for(self, delivery: HasCreationTime) -> bool:
         """Whether a redelivery of it would be in the list. Not if the list lacks it, or any newer row."""
         return self._newest_lacking is None or delivery.created_at > self._newest_lacking
 

@@ -14,7 +14,7 @@ from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync import downloads, queries
 from dashboard.mirror.sync.models import PassKind, SyncTask
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 
 FULL_FACTOR = 6
 IDLE_FACTOR = 10

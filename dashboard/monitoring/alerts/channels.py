@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Details:
+class ChannelDetails:
     """A channel as it was typed."""
 
     url: str = field(default="", repr=False)
@@ -43,7 +43,7 @@ class Details:
 
 
 @transaction()
-def add(details: Details, actor: str, site: str | None = None) -> Channel:
+def add(details: ChannelDetails, actor: str, site: str | None = None) -> Channel:
     lock_settings()
     channel = Channel(site=site)
     _set_url(channel, _checked_url(channel, details.url))
@@ -53,7 +53,7 @@ def add(details: Details, actor: str, site: str | None = None) -> Channel:
 
 
 @transaction()
-def update(channel: Channel, details: Details, actor: str, seen: Seen = UNSEEN) -> None:
+def update(channel: Channel, details: ChannelDetails, actor: str, seen: Seen = UNSEEN) -> None:
     """Saves what the person changed. An empty URL or name keeps the one that is stored."""
     _lock(channel)
     changes = seen.changes(_("This channel"), typed=_read(details, channel.name), current=channel.settings)
@@ -205,7 +205,7 @@ def _set_url(channel: Channel, url: str) -> None:
     channel.retry_at = channel.sent_at = None
 
 
-def _read(details: Details, default_name: str) -> dict[str, object]:
+def _read(details: ChannelDetails, default_name: str) -> dict[str, object]:
     name = " ".join(one_line(details.name).split())
     if len(name) > MAX_NAME:
         raise BadInput(_("A name has at most %(longest)s characters.", longest=MAX_NAME))

@@ -65,7 +65,7 @@ def why_held() -> str | None:
     live = connections.live()
     if not live:
         return _("There is no connection.")
-    if behind := next((each for each in live if not freshness.of(each).fresh), None):
+    if behind := next((each for each in live if not freshness.freshness_of(each).fresh), None):
         return _("%(connection)s is not in sync.", connection=behind.name)
     return _("The alert rules are not being checked.") if queries.unchecked(live) else None
 

@@ -43,7 +43,7 @@ class Rule(StrEnum):
     ROTATION = "rotation"
     FAILING = "failing"
     STALLED = "stalled"
-    OWED = "owed"
+    UNRESOLVED = "owed"
     SILENT = "silent"
     STUCK = "stuck"
     UNCONFIRMED = "unconfirmed"
@@ -165,12 +165,12 @@ SPECS = {
         (Threshold("minutes", lazy_gettext("Minutes waiting"), 15, 5, 1440),),
         flaps=True,
     ),
-    Rule.OWED: RuleSpec(
+    Rule.UNRESOLVED: RuleSpec(
         lazy_gettext("Unresolved dead letters"),
         lazy_gettext(
             "The provider gave up on events. A new cause, or new ones after a quiet period, notify again."
         ),
-        [FindingKind.OWED],
+        [FindingKind.UNRESOLVED],
         Severity.CRITICAL,
         (
             Threshold("events", lazy_gettext("Events"), 1, 1, 100_000),

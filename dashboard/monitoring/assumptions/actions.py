@@ -14,7 +14,7 @@ from dashboard.monitoring.assumptions import lists, shapes, timing
 from dashboard.monitoring.assumptions.reading import SurveyReader, explain
 from dashboard.monitoring.assumptions.results import AssumptionResult
 from dashboard.providers.errors import ProviderError
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 
 KNOWN_ROWS = 500
 """From each end of an endpoint's history, which is where a cap or pruning takes them."""

@@ -10,14 +10,14 @@ from typing import Any
 import requests
 
 from dashboard.core import clock
-from dashboard.monitoring.assumptions.retries import RetryTally
+from dashboard.monitoring.assumptions.retries import RetryCounts
 from dashboard.monitoring.assumptions.summary import ListSummary
 from dashboard.monitoring.assumptions.survey import EndpointSurvey, FilterTrial, Survey, safe_endpoint_name
 from dashboard.providers import messages
 from dashboard.providers.errors import ProviderError, Rejected
 from dashboard.providers.failures import provider_time
-from dashboard.providers.profile import Profile
-from dashboard.providers.protocol import Capability, Provider
+from dashboard.providers.profile import Capability, Profile
+from dashboard.providers.protocol import Provider
 from dashboard.providers.values import (
     UNFINISHED,
     DeliveryStatus,
@@ -109,7 +109,7 @@ class SurveyReader:
         rows = self.provider.list_deliveries(endpoint.id)
         bytes_before, encoding = cost.bytes, self._reply.headers.get("Content-Encoding", "identity")
         read_at = provider_time(self._reply) or clock.now()
-        summary = ListSummary(read_at, encoding != "identity", RetryTally(self.provider.profile.retries))
+        summary = ListSummary(read_at, encoding != "identity", RetryCounts(self.provider.profile.retries))
         self.survey.lists.append(found := EndpointSurvey(endpoint, summary))
         for listed in rows:
             unseen.pop(listed.id, None)

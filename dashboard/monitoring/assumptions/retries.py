@@ -13,7 +13,7 @@ ATTEMPT_ALLOWANCE = timedelta(seconds=15)
 
 
 @dataclass
-class RetryTally:
+class RetryCounts:
     """How many deliveries were compared with a provider's schedule, and how many differed."""
 
     schedule: RetrySchedule

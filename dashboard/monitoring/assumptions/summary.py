@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Generic, TypeVar
 
-from dashboard.monitoring.assumptions.retries import RetryTally
+from dashboard.monitoring.assumptions.retries import RetryCounts
 from dashboard.providers.values import DeliveryStatus, RemoteDelivery
 
 T = TypeVar("T", int, datetime)
@@ -16,7 +16,7 @@ MOST_EVENT_TYPES = 200
 RECENT_ROWS = 2000
 
 
-class Trend(Generic[T]):
+class Direction(Generic[T]):
     """The range of a series of values, and how often it went up and down."""
 
     def __init__(self) -> None:
@@ -57,12 +57,12 @@ class ListSummary:
     read_at: datetime
     """By the provider's clock."""
     compressed: bool
-    retries: RetryTally
+    retries: RetryCounts
     complete: bool = False
     rows: int = 0
     wire_bytes: int = 0
-    times: Trend[datetime] = field(default_factory=Trend)
-    numbers: Trend[int] = field(default_factory=Trend)
+    times: Direction[datetime] = field(default_factory=Direction)
+    numbers: Direction[int] = field(default_factory=Direction)
     by_status: defaultdict[DeliveryStatus, RowSample] = field(default_factory=lambda: defaultdict(RowSample))
     by_type: defaultdict[str, RowSample] = field(default_factory=lambda: defaultdict(RowSample))
     recent: list[tuple[datetime, str]] = field(default_factory=list)

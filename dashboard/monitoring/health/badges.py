@@ -10,7 +10,7 @@ from dashboard.mirror.deliveries.causes import Cause
 from dashboard.mirror.deliveries.stats import EndpointStats
 from dashboard.monitoring.health.findings import Finding
 from dashboard.monitoring.health.kinds import FindingKind
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import DeliveryStatus
 
 OLD_COUNT = timedelta(minutes=3)
@@ -19,7 +19,7 @@ OLD_COUNT = timedelta(minutes=3)
 class EndpointCondition(StrEnum):
     FAILING = "failing"
     RETRYING = "retrying"
-    OWED = "owed"
+    UNRESOLVED = "owed"
     STALLED = "stalled"
     SILENT = "silent"
     HEALTHY = "healthy"
@@ -35,7 +35,7 @@ class EndpointCondition(StrEnum):
 OF_AN_ENDPOINT = {
     FindingKind.FAILING: EndpointCondition.FAILING,
     FindingKind.RETRYING: EndpointCondition.RETRYING,
-    FindingKind.OWED: EndpointCondition.OWED,
+    FindingKind.UNRESOLVED: EndpointCondition.UNRESOLVED,
     FindingKind.STALLED: EndpointCondition.STALLED,
     FindingKind.DROPPED: EndpointCondition.UNKNOWN,
     FindingKind.UNKNOWN_DELIVERY: EndpointCondition.UNKNOWN,

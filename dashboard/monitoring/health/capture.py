@@ -8,7 +8,7 @@ from dashboard.core import clock
 from dashboard.core.database import among
 from dashboard.mirror.events import queries
 from dashboard.mirror.events.gaps import Gaps
-from dashboard.mirror.events.models import Capture, Event, Phase, Standing
+from dashboard.mirror.events.models import Capture, CapturePhase, Event, Standing
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.readings import CaptureReadings
 from dashboard.monitoring.health.situation import Situation
@@ -49,7 +49,7 @@ class CaptureHealth(CaptureReadings):
         """It is "receiving" only on evidence: a recent event, and no finding."""
         if self.capture is None:
             return CaptureCondition.OFF
-        if self.capture.phase is Phase.CALLING:
+        if self.capture.phase is CapturePhase.CALLING:
             return CaptureCondition.CALLING
         situation = Situation(self.connection)
         situation.capture = self

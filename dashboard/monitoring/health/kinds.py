@@ -15,7 +15,7 @@ class FindingKind(StrEnum):
     DEACTIVATED = "deactivated"
     FAILING = "failing"
     UNPROVEN_SECRET = "unproven_secret"
-    OWED = "owed"
+    UNRESOLVED = "owed"
     UNCONFIRMED = "unconfirmed"
     CUTOVER = "cutover"
     DOUBTED_SECRET = "doubted_secret"

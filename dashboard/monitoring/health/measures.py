@@ -8,9 +8,9 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import EPOCH, among, db
 from dashboard.mirror.deliveries import retrying, tallies
+from dashboard.mirror.deliveries.cause_groups import Failure
 from dashboard.mirror.deliveries.causes import NO_ERROR
-from dashboard.mirror.deliveries.models import OWED, Absence, Chain, ChainState, Delivery, ErrorText
-from dashboard.mirror.deliveries.problems import Failure
+from dashboard.mirror.deliveries.models import UNRESOLVED, Absence, Chain, ChainState, Delivery, ErrorText
 from dashboard.mirror.deliveries.retries import Countdown
 from dashboard.mirror.deliveries.stats import WAITING, EndpointStats
 from dashboard.mirror.endpoints.models import Endpoint
@@ -127,7 +127,9 @@ def is_attempting(endpoint: Endpoint, attempts: int) -> bool:
 
 def newest_dead_letter(endpoint: Endpoint) -> tuple[int, Failure] | None:
     """The key and the failure of the unresolved dead letter that was stored last."""
-    newest = sa.select(sa.func.max(Chain.id)).where(Chain.endpoint_id == endpoint.id, Chain.state.in_(OWED))
+    newest = sa.select(sa.func.max(Chain.id)).where(
+        Chain.endpoint_id == endpoint.id, Chain.state.in_(UNRESOLVED)
+    )
     if (key := db.session.scalar(newest)) is None:
         return None
     chain = db.session.get_one(Chain, key)
@@ -136,20 +138,20 @@ def newest_dead_letter(endpoint: Endpoint) -> tuple[int, Failure] | None:
 
 def dead_letter_causes(endpoint: Endpoint, after_key: int) -> set[str]:
     """The causes of the unresolved dead letters that were stored after that one."""
-    keys = sa.select(Chain.cause).where(Chain.endpoint_id == endpoint.id, Chain.state.in_(OWED))
+    keys = sa.select(Chain.cause).where(Chain.endpoint_id == endpoint.id, Chain.state.in_(UNRESOLVED))
     return set(db.session.scalars(keys.where(Chain.id > after_key).distinct()))
 
 
 def undelivered(stats: EndpointStats, since: datetime) -> Undelivered:
     totals = tallies.by_status(tallies.between([stats.endpoint], since, None))
-    return Undelivered(stats.in_retry, stats.owed, *(totals[status] for status in ABANDONED))
+    return Undelivered(stats.in_retry, stats.unresolved, *(totals[status] for status in ABANDONED))
 
 
 def lost_since(endpoint: Endpoint, since: datetime) -> bool:
     """Whether an event of that time or later has ended without being seen to reach the app."""
     dead = sa.select(Chain.id).where(
         Chain.endpoint_id == endpoint.id,
-        Chain.state.in_([*OWED, ChainState.DISMISSED]),
+        Chain.state.in_([*UNRESOLVED, ChainState.DISMISSED]),
         Chain.occurred_at >= since,
     )
     abandoned = sa.select(Delivery.id).where(

@@ -7,8 +7,8 @@ from dashboard.core.i18n import _, between, duration, ngettext
 from dashboard.core.messages import Message, message
 from dashboard.ledger.models import Kind
 from dashboard.mirror.deliveries import causes
-from dashboard.operations.recovery.models import Halt
-from dashboard.operations.rotation.models import Step
+from dashboard.operations.recovery.models import PauseReason
+from dashboard.operations.rotation.models import CutoverStep
 from dashboard.providers.values import EndpointStatus
 
 
@@ -301,7 +301,7 @@ def stalled_advice(provider: str) -> str:
 
 
 @message("finding.owed")
-def owed(count: int, endpoint: str) -> str:
+def unresolved(count: int, endpoint: str) -> str:
     return ngettext(
         "%(num)s unresolved dead letter at %(endpoint)s",
         "%(num)s unresolved dead letters at %(endpoint)s",
@@ -311,7 +311,7 @@ def owed(count: int, endpoint: str) -> str:
 
 
 @message("finding.owed_detail")
-def owed_detail(provider: str, count: int) -> str:
+def unresolved_detail(provider: str, count: int) -> str:
     return ngettext(
         "%(provider)s has given up on it.", "%(provider)s has given up on them.", count, provider=provider
     )
@@ -399,11 +399,11 @@ def cutover(endpoint: str, registering: bool) -> str:
 
 
 @message("finding.cutover_detail")
-def cutover_detail(step: Step, actor: str, age: timedelta) -> str:
+def cutover_detail(step: CutoverStep, actor: str, age: timedelta) -> str:
     states = {
-        Step.CALLING: _("The reply has not come yet."),
-        Step.IN_DOUBT: _("The reply was lost, so nobody has the new secret."),
-        Step.STORE: _("Nobody has confirmed that the new secret is stored."),
+        CutoverStep.CALLING: _("The reply has not come yet."),
+        CutoverStep.IN_DOUBT: _("The reply was lost, so nobody has the new secret."),
+        CutoverStep.STORE: _("Nobody has confirmed that the new secret is stored."),
     }
     call = _("%(actor)s made the call %(time)s ago.", actor=actor, time=duration(age))
     return " ".join([call, states.get(step) or _("The checklist is still open.")])
@@ -492,14 +492,14 @@ def job_paused(job_id: int) -> str:
 
 
 @message("finding.job_paused_detail")
-def job_paused_detail(halt: Halt, total: int) -> str:
+def job_paused_detail(halt: PauseReason, total: int) -> str:
     """In place of the job's own note, which may quote the receiver's reply."""
     reasons = {
-        Halt.CANARY: _("Its first redelivery failed, so the receiver is not ready."),
-        Halt.BRAKE: _("Too many of its redeliveries failed."),
-        Halt.NO_OUTCOME: _("The provider has not attempted the redeliveries that it accepted."),
-        Halt.PROVIDER: _("The provider could not be read or used."),
-        Halt.RESTORED: _("The database was restored from a backup."),
+        PauseReason.CANARY: _("Its first redelivery failed, so the receiver is not ready."),
+        PauseReason.BRAKE: _("Too many of its redeliveries failed."),
+        PauseReason.NO_OUTCOME: _("The provider has not attempted the redeliveries that it accepted."),
+        PauseReason.PROVIDER: _("The provider could not be read or used."),
+        PauseReason.RESTORED: _("The database was restored from a backup."),
     }
     size = ngettext("It covers %(num)s dead letter.", "It covers %(num)s dead letters.", total)
     return " ".join(filter(None, [reasons.get(halt), size]))

@@ -38,7 +38,7 @@ class Readings:
 
     @cached_property
     def freshness(self) -> Freshness:
-        return freshness.of(self.connection)
+        return freshness.freshness_of(self.connection)
 
     @cached_property
     def stats(self) -> list[EndpointStats]:

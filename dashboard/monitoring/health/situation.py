@@ -11,7 +11,7 @@ from dashboard.monitoring.health.checks import CHECKS
 from dashboard.monitoring.health.findings import Finding
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.readings import Readings
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import DeliveryStatus
 
 
@@ -53,8 +53,8 @@ class Situation(Readings):
         return [badges.endpoint_health(each, findings, fresh=self.freshness.fresh) for each in self.stats]
 
     @property
-    def owed(self) -> int:
-        return sum(each.owed for each in self.stats)
+    def unresolved(self) -> int:
+        return sum(each.unresolved for each in self.stats)
 
     @property
     def dismissed(self) -> int:

@@ -22,11 +22,11 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events import queries
 from dashboard.mirror.events.gaps import Gaps
-from dashboard.mirror.events.models import Capture, Phase
+from dashboard.mirror.events.models import Capture, CapturePhase
 from dashboard.operations.capture import messages
 from dashboard.operations.endpoints import registering, switching
 from dashboard.operations.rotation.flow import SecretFlow
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import EndpointStatus, IssuedSecret
 
 
@@ -133,7 +133,7 @@ def turn_off(capture: Capture, actor: str, seen: Seen = UNSEEN) -> None:
     """Stop capturing. The endpoint is deactivated first, where it can be, so that nothing more is sent to it."""
     with transaction():
         lock(Capture, capture.id)
-        if capture.phase is Phase.CALLING:
+        if capture.phase is CapturePhase.CALLING:
             raise UserError(_("A call to the provider is under way. Wait for its reply."))
         seen.require(_("Capture"), **capture.progress)
         if Gaps(capture).fillable:

@@ -19,9 +19,9 @@ from dashboard.mirror.connections.clients import provider_for, require_writable
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import queries as endpoint_queries
 from dashboard.mirror.endpoints.models import host_and_path
-from dashboard.operations.rotation.models import Cutover, Reason
+from dashboard.operations.rotation.models import Cutover, CutoverReason
 from dashboard.operations.rotation.secrets import CutoverFlow
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import MAX_URL, EndpointStatus
 
 MAX_EVENT_TYPES = 200
@@ -50,7 +50,7 @@ def register(
             cutover = Cutover(
                 connection_id=connection.id,
                 url=url,
-                reason=Reason.NEW_ENDPOINT,
+                reason=CutoverReason.NEW_ENDPOINT,
                 started_by=actor,
                 started_at=clock.now(),
             )

@@ -17,7 +17,7 @@ from dashboard.mirror.endpoints import actions as endpoints
 from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.rotation import closing
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import EndpointStatus
 
 STATUS_AFTER = {Kind.DEACTIVATE: EndpointStatus.INACTIVE, Kind.REACTIVATE: EndpointStatus.ACTIVE}
@@ -67,7 +67,7 @@ def unconfirmed_call(endpoint: Endpoint, kind: Kind) -> Operation | None:
 
 
 def _claim(endpoint: Endpoint, kind: Kind, actor: str, overriding: int | None) -> Operation | None:
-    """Claim the call, unless the endpoint already has the status that it would set."""
+    """SignatureClaim the call, unless the endpoint already has the status that it would set."""
     connection_id, provider_id = endpoint.connection_id, endpoint.provider_id
     lock(Connection, connection_id)
     if endpoint.status is STATUS_AFTER[kind]:

@@ -16,14 +16,22 @@ from dashboard.mirror.deliveries import queries as deliveries
 from dashboard.mirror.deliveries.models import Chain, Delivery
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.recovery import eligibility, intents, messages, previews, queries, transitions
-from dashboard.operations.recovery.models import DEFAULT_PACE, Halt, Item, Job, JobState, Purpose, Stage
+from dashboard.operations.recovery.models import (
+    DEFAULT_PACE,
+    Item,
+    Job,
+    JobState,
+    PauseReason,
+    Purpose,
+    Stage,
+)
 
 SLOWEST, FASTEST = 0.01, 1000
 
 GUARDS = {
-    Halt.CANARY: messages.resumed_without_canary(),
-    Halt.BRAKE: messages.resumed_without_brake(),
-    Halt.NO_OUTCOME: messages.resumed_without_outcomes(),
+    PauseReason.CANARY: messages.resumed_without_canary(),
+    PauseReason.BRAKE: messages.resumed_without_brake(),
+    PauseReason.NO_OUTCOME: messages.resumed_without_outcomes(),
 }
 """The pauses that a person may overrule, with what the audit log then says."""
 
@@ -79,7 +87,7 @@ def pause(job: Job, actor: str, seen: Seen = UNSEEN) -> None:
     note = messages.paused_by(actor)
     with transaction():
         _lock_as_seen(job, seen)
-        if transitions.move(job, [JobState.RUNNING], JobState.PAUSED, halt=Halt.OPERATOR, note=note):
+        if transitions.move(job, [JobState.RUNNING], JobState.PAUSED, halt=PauseReason.OPERATOR, note=note):
             transitions.record(job, actor, "job.pause")
         _expect(job, JobState.PAUSED)
 
@@ -88,7 +96,7 @@ def pause_all_after_restore() -> None:
     with transaction():
         running = db.session.scalars(sa.select(Job).filter_by(state=JobState.RUNNING)).all()
         for job in running:
-            transitions.halt(job, Halt.RESTORED, messages.restored())
+            transitions.halt(job, PauseReason.RESTORED, messages.restored())
     for job in running:
         if job.state is JobState.CANCELLED:
             intents.release(job)
@@ -106,11 +114,11 @@ def resume(job: Job, actor: str, *, regardless: bool = False, seen: Seen = UNSEE
     why = job.halt
     values = {"halt": None, "note": None, "overridden_by": None, "resumes": Job.resumes + 1}
     if transitions.move(job, [JobState.PAUSED], JobState.RUNNING, **values):
-        if why is Halt.PROVIDER:
+        if why is PauseReason.PROVIDER:
             _rearm(job, cleared=False)
         elif why in GUARDS:
             _rearm(job, cleared=regardless)
-            job.braking = job.braking and not (regardless and why is Halt.BRAKE)
+            job.braking = job.braking and not (regardless and why is PauseReason.BRAKE)
         transitions.record(job, actor, "job.resume", GUARDS.get(why) if why and regardless else None)
     _expect(job, JobState.RUNNING)
 

@@ -8,7 +8,7 @@ from dashboard.core.transactions import transaction
 from dashboard.ledger.models import Operation, State
 from dashboard.operations.recovery import brake, messages, queries, transitions
 from dashboard.operations.recovery.brake import FirstOutcome
-from dashboard.operations.recovery.models import UNSENT, Halt, Item, Job, JobEndpoint, Stage
+from dashboard.operations.recovery.models import UNSENT, Item, Job, JobEndpoint, PauseReason, Stage
 from dashboard.operations.recovery.sender import Observation, Sender
 
 _WATCHED = (
@@ -37,7 +37,9 @@ def _failure_of(call: Operation) -> Observation | None:
     return Observation(FirstOutcome.CALL_FAILED, call.error) if failed else None
 
 
-def _weigh(job: Job, job_endpoint: JobEndpoint, observation: Observation) -> tuple[Halt, Message] | None:
+def _weigh(
+    job: Job, job_endpoint: JobEndpoint, observation: Observation
+) -> tuple[PauseReason, Message] | None:
     """Returns why the job must pause, if it must. A canary that never reached the receiver proves nothing."""
     outcome, problem = observation.outcome, observation.problem or verbatim("")
     recent = job_endpoint.recent = brake.remember(job_endpoint.recent, outcome)
@@ -46,11 +48,11 @@ def _weigh(job: Job, job_endpoint: JobEndpoint, observation: Observation) -> tup
         return None
     endpoint = job_endpoint.endpoint.label
     if outcome is FirstOutcome.RECEIVER_FAILED and not job_endpoint.cleared:
-        return Halt.CANARY, messages.canary_failed(endpoint, problem)
+        return PauseReason.CANARY, messages.canary_failed(endpoint, problem)
     if not brake.tripped(recent, minding_receiver=job.braking):
         return None
     failed, total = recent.count(outcome), len(recent)
     if outcome is FirstOutcome.RECEIVER_FAILED:
-        return Halt.BRAKE, messages.receiver_failing(endpoint, failed, total, problem)
+        return PauseReason.BRAKE, messages.receiver_failing(endpoint, failed, total, problem)
     provider = job.connection.profile.label
-    return Halt.PROVIDER, messages.calls_failing(provider, endpoint, failed, total, problem)
+    return PauseReason.PROVIDER, messages.calls_failing(provider, endpoint, failed, total, problem)

@@ -29,7 +29,7 @@ class JobState(StrEnum):
     CANCELLED = "cancelled"
 
 
-class Halt(StrEnum):
+class PauseReason(StrEnum):
     """Why a job paused."""
 
     OPERATOR = "operator"
@@ -58,7 +58,7 @@ class Job(Model):
     actor: Mapped[str]
     per_second: Mapped[float] = mapped_column(sa.Double, default=DEFAULT_PACE)
     braking: Mapped[bool] = mapped_column(default=True)
-    halt: Mapped[Halt | None]
+    halt: Mapped[PauseReason | None]
     note: Mapped[Message | None]
     """Why it paused or was cancelled."""
     created_at: Mapped[datetime] = mapped_column(index=True)

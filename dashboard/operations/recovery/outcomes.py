@@ -13,7 +13,7 @@ from dashboard import settings
 from dashboard.core.database import BATCH, db
 from dashboard.ledger.models import Operation, State
 from dashboard.mirror.deliveries import lookup
-from dashboard.mirror.deliveries.models import OWED, Chain, ChainState, Delivery, ErrorText
+from dashboard.mirror.deliveries.models import UNRESOLVED, Chain, ChainState, Delivery, ErrorText
 from dashboard.operations.recovery import queries
 from dashboard.operations.recovery.models import (
     UNSENT,
@@ -214,4 +214,4 @@ def count_unresolved(job: Job) -> int:
     query = (
         sa.select(sa.func.count()).select_from(Item).join(Delivery).join(Chain, lookup.in_its_chain(Delivery))
     )
-    return db.session.scalar(query.where(Item.job_id == job.id, Chain.state.in_(OWED))) or 0
+    return db.session.scalar(query.where(Item.job_id == job.id, Chain.state.in_(UNRESOLVED))) or 0

@@ -27,7 +27,7 @@ from dashboard.operations.recovery import (
     sending,
     transitions,
 )
-from dashboard.operations.recovery.models import UNSENT, Halt, Item, Job, JobEndpoint, JobState, Stage
+from dashboard.operations.recovery.models import UNSENT, Item, Job, JobEndpoint, JobState, PauseReason, Stage
 from dashboard.operations.recovery.sender import Sender
 from dashboard.operations.recovery.senders import SENDERS
 from dashboard.providers.errors import RateLimited
@@ -61,7 +61,7 @@ def run(job_id: int, on_step: Callable[[], None] = lambda: None) -> None:
             stop_reading()
         except UserError as refusal:
             with transaction():
-                transitions.halt(job, Halt.PROVIDER, refusal.message)
+                transitions.halt(job, PauseReason.PROVIDER, refusal.message)
         if job.state is JobState.CANCELLED:
             intents.release(job)
 
@@ -167,7 +167,7 @@ class Runner:
         with transaction():
             if queries.has_items(self.job, [Stage.QUEUED]):
                 if max(clock.now() - since, timedelta(seconds=waited)) > PATIENCE:
-                    transitions.halt(self.job, Halt.NO_OUTCOME, messages.no_outcome(PATIENCE))
+                    transitions.halt(self.job, PauseReason.NO_OUTCOME, messages.no_outcome(PATIENCE))
             elif self._all_answered() and (waited > LAST_OUTCOMES_SECONDS or not self._watching()):
                 transitions.finish(self.job)
         if waited > SHORTEST_WAIT:

@@ -11,10 +11,10 @@ from dashboard.core import clock
 from dashboard.core.database import changed_rows, db
 from dashboard.core.messages import Message
 from dashboard.operations.recovery import messages, outcomes
-from dashboard.operations.recovery.models import UNFINISHED, Halt, Job, JobState
+from dashboard.operations.recovery.models import UNFINISHED, Job, JobState, PauseReason
 
 
-def halt(job: Job, why: Halt, note: Message) -> None:
+def halt(job: Job, why: PauseReason, note: Message) -> None:
     """The job pauses itself. A job of one is cancelled, which gives the operator their button back."""
     if job.total == 1:
         cancel(job, HOOKWATCH, note)

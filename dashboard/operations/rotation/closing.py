@@ -10,8 +10,8 @@ from dashboard.core.transactions import transaction
 from dashboard.ledger import actions as ledger
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.rotation import evidence, messages, queries, secrets
-from dashboard.operations.rotation.models import Cutover, Ending, Step
-from dashboard.providers.protocol import Capability
+from dashboard.operations.rotation.models import Cutover, CutoverEnding, CutoverStep
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import EndpointStatus
 
 
@@ -28,20 +28,20 @@ def close(
     """Finish a checklist whose secret is stored, with the best evidence that there is."""
     lock(Cutover, cutover.id)
     seen.require(_("This checklist"), **cutover.progress)
-    if cutover.step is Step.CLOSED:
+    if cutover.step is CutoverStep.CLOSED:
         return
-    if cutover.step is not Step.DEPLOY:
+    if cutover.step is not CutoverStep.DEPLOY:
         raise UserError(_("Confirm first that the new secret is stored."))
     if not old_secret_gone and not cutover.registering:
         raise BadInput(_("Confirm that the old secret is gone from every receiver."))
     if proof := evidence.proof(cutover):
-        _end(cutover, actor, Ending.VERIFIED, messages.verified(proof.provider_id))
+        _end(cutover, actor, CutoverEnding.VERIFIED, messages.verified(proof.provider_id))
     elif without_evidence:
-        _end(cutover, actor, Ending.UNVERIFIED, messages.unverified())
+        _end(cutover, actor, CutoverEnding.UNVERIFIED, messages.unverified())
     elif cutover.connection.can(Capability.HISTORY):
         raise UserError(_("No delivery has proved the new secret yet."))
     elif seen_in_logs:
-        _end(cutover, actor, Ending.ATTESTED, messages.attested())
+        _end(cutover, actor, CutoverEnding.ATTESTED, messages.attested())
     else:
         raise BadInput(_("Confirm that your logs show that the new secret works, or close without evidence."))
 
@@ -51,12 +51,12 @@ def abandon(cutover: Cutover, actor: str, seen: Seen = UNSEEN) -> None:
     """Put away a checklist that holds no new secret."""
     lock(Cutover, cutover.id)
     seen.require(_("This checklist"), **cutover.progress, reason=cutover.reason)
-    if cutover.step is Step.PREPARE:
-        _end(cutover, actor, Ending.ABANDONED, messages.abandoned())
-    elif cutover.step is Step.IN_DOUBT and cutover.call:
+    if cutover.step is CutoverStep.PREPARE:
+        _end(cutover, actor, CutoverEnding.ABANDONED, messages.abandoned())
+    elif cutover.step is CutoverStep.IN_DOUBT and cutover.call:
         ledger.override(cutover.call, actor)
-        _end(cutover, actor, Ending.UNVERIFIED, messages.closed_in_doubt())
-    elif cutover.step is not Step.CLOSED:
+        _end(cutover, actor, CutoverEnding.UNVERIFIED, messages.closed_in_doubt())
+    elif cutover.step is not CutoverStep.CLOSED:
         raise UserError(_("The secret has been rotated, so this checklist must be finished."))
 
 
@@ -65,8 +65,11 @@ def close_if_deactivated(endpoint: Endpoint, actor: str) -> None:
     """Close an inactive endpoint's checklist, which no delivery can prove. A call under way gets its reply first."""
     if cutover := queries.open_cutover(endpoint):
         lock(Cutover, cutover.id)
-        if endpoint.status is EndpointStatus.INACTIVE and cutover.step not in (Step.CALLING, Step.CLOSED):
-            _end(cutover, actor, Ending.ENDPOINT_DEACTIVATED, messages.endpoint_deactivated())
+        if endpoint.status is EndpointStatus.INACTIVE and cutover.step not in (
+            CutoverStep.CALLING,
+            CutoverStep.CLOSED,
+        ):
+            _end(cutover, actor, CutoverEnding.ENDPOINT_DEACTIVATED, messages.endpoint_deactivated())
 
 
 @transaction()
@@ -81,8 +84,8 @@ def clear_doubt(cutover: Cutover, actor: str) -> None:
     secrets.note(cutover, actor, "rotation.clear_doubt", messages.doubt_cleared())
 
 
-def _end(cutover: Cutover, actor: str, ending: Ending, detail: Message) -> None:
-    if cutover.step is Step.IN_DOUBT and cutover.endpoint:
+def _end(cutover: Cutover, actor: str, ending: CutoverEnding, detail: Message) -> None:
+    if cutover.step is CutoverStep.IN_DOUBT and cutover.endpoint:
         cutover.endpoint.secret_set_at = None
     if cutover.connection.can(Capability.HISTORY):
         proof, failures = evidence.proof(cutover), evidence.failures(cutover)

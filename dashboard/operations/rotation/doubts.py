@@ -13,15 +13,15 @@ from dashboard.core.encryption import is_lost
 from dashboard.core.messages import Message
 from dashboard.ledger import actions as ledger
 from dashboard.mirror.endpoints.secret_holders import SecretHolder
-from dashboard.mirror.events.models import Capture, Phase
+from dashboard.mirror.events.models import Capture, CapturePhase
 from dashboard.operations.rotation import secrets
-from dashboard.operations.rotation.models import Cutover, Step
+from dashboard.operations.rotation.models import Cutover, CutoverStep
 
 
 def doubt_secrets(why: Message) -> None:
     """Doubt every secret that is held, and have each checklist's preparations confirmed again."""
     for cutover in db.session.scalars(sa.select(Cutover).filter_by(closed_at=None)).all():
-        if cutover.step is Step.PREPARE:
+        if cutover.step is CutoverStep.PREPARE:
             cutover.checks = []
         _doubt_cutover(cutover, why)
     for capture in db.session.scalars(sa.select(Capture).filter_by(stopped_at=None)).all():
@@ -43,14 +43,14 @@ def forget_lost_secrets(why: Message) -> None:
 
 
 def _doubt_cutover(cutover: Cutover, why: Message) -> None:
-    if cutover.step is Step.STORE:
+    if cutover.step is CutoverStep.STORE:
         _doubt(cutover, why)
         cutover.secret = None
         secrets.note(cutover, HOOKWATCH, "secret.wipe", why)
 
 
 def _doubt_capture(capture: Capture, why: Message) -> None:
-    if capture.phase is Phase.ON:
+    if capture.phase is CapturePhase.ON:
         _doubt(capture, why)
 
 

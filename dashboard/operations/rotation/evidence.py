@@ -11,7 +11,7 @@ from dashboard.core.database import db
 from dashboard.mirror.deliveries import queries as deliveries
 from dashboard.mirror.deliveries import retrying, tallies
 from dashboard.mirror.deliveries.filters import Filter
-from dashboard.mirror.deliveries.models import OWED, Chain, ChainState, Delivery, ErrorText
+from dashboard.mirror.deliveries.models import UNRESOLVED, Chain, ChainState, Delivery, ErrorText
 from dashboard.mirror.deliveries.retries import Countdown
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.rotation import queries
@@ -44,7 +44,7 @@ class RotationFailures:
             "dead": self.chains.total(),
             "recovered": self.chains[ChainState.RECOVERED],
             "dismissed": self.chains[ChainState.DISMISSED],
-            "unresolved": sum(self.chains[state] for state in OWED),
+            "unresolved": sum(self.chains[state] for state in UNRESOLVED),
         }
 
 

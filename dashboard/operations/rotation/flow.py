@@ -58,7 +58,7 @@ class SecretFlow(ABC, Generic[Holder]):
         return self._claim(Kind.REGISTER, key, host_and_path(self.holder.url), actor)
 
     def claim_rotation(self, endpoint: Endpoint, actor: str) -> Operation:
-        """Claim a call that supersedes the holder's earlier one. The caller holds the holder's lock."""
+        """SignatureClaim a call that supersedes the holder's earlier one. The caller holds the holder's lock."""
         standing = self.holder.call
         # A registration keeps its key, or its form could be sent again.
         if standing and standing.kind is Kind.ROTATE:

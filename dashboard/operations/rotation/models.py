@@ -13,13 +13,13 @@ from dashboard.mirror.endpoints.models import host_and_path
 from dashboard.mirror.endpoints.secret_holders import SecretHolder
 
 
-class Reason(StrEnum):
+class CutoverReason(StrEnum):
     ROUTINE = "routine"
     LEAKED = "leaked"
     NEW_ENDPOINT = "new_endpoint"
 
 
-class Ending(StrEnum):
+class CutoverEnding(StrEnum):
     VERIFIED = "verified"
     ATTESTED = "attested"
     """On the operator's word, where the provider gives no evidence."""
@@ -28,7 +28,7 @@ class Ending(StrEnum):
     ENDPOINT_DEACTIVATED = "endpoint_deactivated"
 
 
-class Step(StrEnum):
+class CutoverStep(StrEnum):
     PREPARE = "prepare"
     CALLING = "calling"
     IN_DOUBT = "in_doubt"
@@ -46,7 +46,7 @@ class Cutover(SecretHolder):
         partial_index("uq_cutovers_open", "endpoint_id", where="closed_at IS NULL", unique=True),
     )
 
-    reason: Mapped[Reason]
+    reason: Mapped[CutoverReason]
     checks: Mapped[list[str]] = mapped_column(sa.JSON, default=list)
     """The preparations that have been confirmed."""
 
@@ -58,7 +58,7 @@ class Cutover(SecretHolder):
 
     closed_at: Mapped[datetime | None]
     closed_by: Mapped[str | None]
-    ending: Mapped[Ending | None]
+    ending: Mapped[CutoverEnding | None]
     proof_id: Mapped[str | None]
     """The provider's id of the delivery that had proved the new secret when this was closed."""
     proved_at: Mapped[datetime | None]
@@ -79,16 +79,16 @@ class Cutover(SecretHolder):
         return call is not None and call.kind is Kind.REGISTER
 
     @property
-    def step(self) -> Step:
+    def step(self) -> CutoverStep:
         if self.closed_at:
-            return Step.CLOSED
+            return CutoverStep.CLOSED
         if self.call is None:
-            return Step.PREPARE
+            return CutoverStep.PREPARE
         if self.calling:
-            return Step.CALLING
+            return CutoverStep.CALLING
         if not self.answered:
-            return Step.IN_DOUBT
-        return Step.DEPLOY if self.stored_at else Step.STORE
+            return CutoverStep.IN_DOUBT
+        return CutoverStep.DEPLOY if self.stored_at else CutoverStep.STORE
 
     @property
     def progress(self) -> dict[str, object]:
@@ -100,7 +100,7 @@ class Cutover(SecretHolder):
         unexpired = self.secret_expires_at is not None and clock.now() < self.secret_expires_at
         return self.answered and self.secret is not None and unexpired
 
-    def end(self, actor: str, ending: Ending) -> None:
+    def end(self, actor: str, ending: CutoverEnding) -> None:
         """Close it. A secret that nobody has stored stays: the provider may still sign its last retries with it."""
         self.closed_at, self.closed_by, self.ending = clock.now(), actor, ending
         if not self.holds_secret:

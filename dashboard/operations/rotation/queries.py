@@ -11,7 +11,7 @@ from dashboard.core.i18n import _
 from dashboard.ledger.models import Kind, Operation, State
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.operations.rotation.models import Cutover, Ending, Reason
+from dashboard.operations.rotation.models import Cutover, CutoverEnding, CutoverReason
 from dashboard.providers.values import EndpointStatus
 
 
@@ -48,7 +48,7 @@ def calls(cutover: Cutover) -> list[Operation]:
     dedupe_keys = [cutover.dedupe_key(number + 1) for number in range(cutover.tries)]
     provider_id = cutover.endpoint.provider_id
     ours = (Operation.target == provider_id) & Operation.dedupe_key.in_(dedupe_keys)
-    if cutover.reason is Reason.NEW_ENDPOINT:
+    if cutover.reason is CutoverReason.NEW_ENDPOINT:
         registered = (Operation.state == State.SUCCEEDED) & (Operation.kind == Kind.REGISTER)
         ours |= registered & (Operation.result == provider_id)
     query = sa.select(Operation).filter_by(connection_id=cutover.connection_id)
@@ -74,7 +74,7 @@ def left_in_doubt(connection: Connection) -> list[Cutover]:
     """Closed after a lost reply, with no sign since that the endpoint's secret works, and no newer rotation."""
     query = sa.select(Cutover).join(Cutover.endpoint).where(Cutover.connection_id == connection.id)
     unproven = query.where(
-        Cutover.ending == Ending.UNVERIFIED,
+        Cutover.ending == CutoverEnding.UNVERIFIED,
         Cutover.cleared_at.is_(None),
         Endpoint.status.in_([EndpointStatus.ACTIVE, EndpointStatus.SUSPENDED]),
         Endpoint.secret_set_at.is_(None),

@@ -11,7 +11,7 @@ from dashboard.core.transactions import transaction
 from dashboard.mirror.connections.clients import provider_for, require_writable
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.rotation import queries, secrets
-from dashboard.operations.rotation.models import Cutover, Reason, Step
+from dashboard.operations.rotation.models import Cutover, CutoverReason, CutoverStep
 from dashboard.providers.values import EndpointStatus
 
 CHECKS = ("store", "deploy")
@@ -21,13 +21,13 @@ CHECKS_WITH_OVERLAP = ("both", *CHECKS)
 
 def checks_for(cutover: Cutover) -> tuple[str, ...]:
     """The preparations to confirm. A leaked secret gets no overlap, since it must stop being accepted at once."""
-    overlap = cutover.connection.profile.advises_two_secrets and cutover.reason is not Reason.LEAKED
+    overlap = cutover.connection.profile.advises_two_secrets and cutover.reason is not CutoverReason.LEAKED
     return CHECKS_WITH_OVERLAP if overlap else CHECKS
 
 
 def answers(cutover: Cutover) -> dict[str, bool]:
     """The first step's stored answers: whether the secret leaked, and each check."""
-    return _answers(cutover.reason is Reason.LEAKED, cutover.checks)
+    return _answers(cutover.reason is CutoverReason.LEAKED, cutover.checks)
 
 
 @transaction()
@@ -41,7 +41,7 @@ def begin(endpoint: Endpoint, actor: str) -> Cutover:
             connection_id=endpoint.connection_id,
             endpoint=endpoint,
             url=endpoint.url,
-            reason=Reason.ROUTINE,
+            reason=CutoverReason.ROUTINE,
             started_by=actor,
             started_at=clock.now(),
         )
@@ -56,7 +56,7 @@ def answer(cutover: Cutover, name: str, value: bool) -> None:
     lock(Cutover, cutover.id)
     if name not in answers(cutover):
         raise BadInput(_("The checklist has no such question."))
-    if cutover.step is Step.PREPARE:
+    if cutover.step is CutoverStep.PREPARE:
         _save(cutover, {name: value})
     elif answers(cutover)[name] != value:
         raise Stale(_("The checklist has moved on from its first step, so your answer was not saved."))
@@ -66,12 +66,12 @@ def prepare(cutover: Cutover, *, leaked: bool, checks: Collection[str], seen: Se
     """Save the answers that the person changed. Refuse if they are about to rotate for the wrong reason."""
     with transaction():
         lock(Cutover, cutover.id)
-        if cutover.step is not Step.PREPARE:
+        if cutover.step is not CutoverStep.PREPARE:
             return
         subject = _("This checklist")
         seen.require(subject, **cutover.progress)
         _save(cutover, seen.changes(subject, typed=_answers(leaked, checks), current=answers(cutover)))
-        marked_leaked = cutover.reason is Reason.LEAKED
+        marked_leaked = cutover.reason is CutoverReason.LEAKED
     if leaked != marked_leaked:
         raise Stale(
             _("Someone has marked this rotation as “Leaked”, so nothing was rotated. Read the steps again.")
@@ -91,11 +91,11 @@ def rotate_now(cutover: Cutover, actor: str, seen: Seen = UNSEEN) -> None:
     with provider_for(cutover.connection) as provider:
         with transaction():
             flow.lock()
-            if cutover.step is Step.CLOSED:
+            if cutover.step is CutoverStep.CLOSED:
                 raise UserError(_("This checklist is closed. Start a new one from the endpoint’s page."))
             flow.require_no_call()
             seen.require(_("This checklist"), **cutover.progress)
-            if cutover.step is Step.PREPARE and set(checks_for(cutover)) - set(cutover.checks):
+            if cutover.step is CutoverStep.PREPARE and set(checks_for(cutover)) - set(cutover.checks):
                 raise BadInput(_("Confirm each preparation first: the old secret dies at once."))
             call = flow.claim_rotation(endpoint, actor)
         flow.send_rotation(provider, call)
@@ -115,7 +115,7 @@ def _answers(leaked: bool, checks: Collection[str]) -> dict[str, bool]:
 
 def _save(cutover: Cutover, changes: Mapping[str, bool]) -> None:
     merged = {**answers(cutover), **changes}
-    cutover.reason = Reason.LEAKED if merged.pop("leaked") else Reason.ROUTINE
+    cutover.reason = CutoverReason.LEAKED if merged.pop("leaked") else CutoverReason.ROUTINE
     cutover.checks = [name for name, ticked in merged.items() if ticked]
 
 

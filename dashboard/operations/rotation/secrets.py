@@ -18,7 +18,7 @@ from dashboard.ledger.models import Operation
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.rotation import messages, queries
 from dashboard.operations.rotation.flow import SecretFlow
-from dashboard.operations.rotation.models import Cutover, Ending
+from dashboard.operations.rotation.models import Cutover, CutoverEnding
 from dashboard.providers.values import IssuedSecret
 
 KEPT_FOR = timedelta(hours=24)
@@ -39,12 +39,12 @@ class CutoverFlow(SecretFlow[Cutover]):
     def accept_endpoint(self, endpoint: Endpoint) -> None:
         if self.holder.closed_at is None and queries.open_cutover(endpoint):
             self.holder.end(
-                self.holder.started_by, Ending.UNVERIFIED
+                self.holder.started_by, CutoverEnding.UNVERIFIED
             )  # Someone is already getting it a secret.
 
     def give_up(self) -> None:
         if self.holder.closed_at is None:
-            self.holder.end(self.holder.started_by, Ending.ABANDONED)
+            self.holder.end(self.holder.started_by, CutoverEnding.ABANDONED)
 
 
 def reveal(cutover: Cutover, actor: str) -> str | None:
@@ -103,7 +103,7 @@ def _reopen(cutover: Cutover, call: Operation) -> bool:
         return False
     for other in others:
         if other.closed_at is None:
-            other.end(HOOKWATCH, Ending.ABANDONED)
+            other.end(HOOKWATCH, CutoverEnding.ABANDONED)
     db.session.flush()
     cutover.closed_at = cutover.closed_by = cutover.ending = cutover.cleared_at = cutover.cleared_by = None
     return True

@@ -8,7 +8,7 @@ from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.sync import schedule
 from dashboard.operations.rotation import closing, evidence, queries
 from dashboard.operations.rotation.models import Cutover
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import EndpointStatus
 
 

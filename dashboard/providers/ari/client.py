@@ -14,7 +14,7 @@ from dashboard.providers.messages import no_api, with_code
 from dashboard.providers.protocol import Provider, Schema
 from dashboard.providers.signatures import OneHeader
 from dashboard.providers.transport import Headers
-from dashboard.providers.values import IssuedSecret, Label, RawEndpoints, RemoteEndpoint, Unreadable
+from dashboard.providers.values import EventLabel, IssuedSecret, RawEndpoints, RemoteEndpoint, Unreadable
 from dashboard.providers.wire import ANYTHING, read_row
 
 WEBHOOKS = "/api/v1/webhooks"
@@ -35,7 +35,7 @@ class Ari(Provider):
         return "error_code" in fields or "detail" in fields or (status == 401 and bool(fields))
 
     @staticmethod
-    def read_label(headers: Headers, body: bytes) -> Label:
+    def read_label(headers: Headers, body: bytes) -> EventLabel:
         return shapes.label(body, headers.get("x-correlation-id", ""))
 
     def check(self) -> list[RemoteEndpoint | Unreadable]:

@@ -12,7 +12,7 @@ from dashboard.core.messages import Message
 from dashboard.core.text import clip, one_line
 from dashboard.providers import payloads
 from dashboard.providers.ari import messages
-from dashboard.providers.values import MAX_EVENT_TYPE, MAX_URL, EndpointStatus, Label, RemoteEndpoint
+from dashboard.providers.values import MAX_EVENT_TYPE, MAX_URL, EndpointStatus, EventLabel, RemoteEndpoint
 from dashboard.providers.wire import MOMENT, Id, Moment, Secret, is_id, safe_name
 
 STATUSES = {"active": EndpointStatus.ACTIVE, "suspended": EndpointStatus.SUSPENDED}
@@ -50,11 +50,11 @@ def webhook(raw: Any) -> RemoteEndpoint:
     )
 
 
-def label(body: bytes, correlation_id: str) -> Label:
+def label(body: bytes, correlation_id: str) -> EventLabel:
     """A signed envelope that cannot be read is still an event, so it is named after its bytes."""
     envelope = payloads.top_level(body)
     event_id = envelope.get("event_id", "")
-    return Label(
+    return EventLabel(
         id=event_id if is_id(event_id) else f"unnamed-{sha256(body).hexdigest()[:32]}",
         signed=True,
         event_type=clip(one_line(envelope.get("event_type", "")), MAX_EVENT_TYPE),

@@ -14,7 +14,7 @@ from dashboard.providers.doctor.headers import MAX_HEADERS, content_length, read
 from dashboard.providers.doctor.results import Clue, Diagnosis, Mistake
 from dashboard.providers.protocol import Provider
 from dashboard.providers.registry import PROVIDERS
-from dashboard.providers.signatures import Claim
+from dashboard.providers.signatures import SignatureClaim
 
 MAX_BODY = 1_000_000
 MOST_BYTES = 300_000_000
@@ -65,7 +65,7 @@ def _nearest(headers: dict[str, str]) -> type[Provider]:
     return min(PROVIDERS.values(), key=leftover)
 
 
-def _missing(secret: str, claim: Claim) -> list[Mistake]:
+def _missing(secret: str, claim: SignatureClaim) -> list[Mistake]:
     lacks = {
         Mistake.NO_SECRET: not secret.strip(),
         Mistake.NO_SIGNATURE: not claim.signatures,
@@ -74,7 +74,7 @@ def _missing(secret: str, claim: Claim) -> list[Mistake]:
     return [mistake for mistake, lacking in lacks.items() if lacking]
 
 
-def _untimely(provider: type[Provider], claim: Claim, now: datetime) -> list[Mistake]:
+def _untimely(provider: type[Provider], claim: SignatureClaim, now: datetime) -> list[Mistake]:
     found = []
     seconds = _seconds(claim) or 0
     if mistakes.is_milliseconds(claim.timestamp):
@@ -84,7 +84,7 @@ def _untimely(provider: type[Provider], claim: Claim, now: datetime) -> list[Mis
     return found
 
 
-def _prove(secret: str, claim: Claim, body: bytes, length: int | None) -> tuple[Mistake, ...] | None:
+def _prove(secret: str, claim: SignatureClaim, body: bytes, length: int | None) -> tuple[Mistake, ...] | None:
     """The fewest mistakes that make the signature verify, if any do."""
     digests = {digest: why for each in claim.signatures for digest, why in mistakes.digests(each).items()}
     spellings = (mistakes.secrets(secret), mistakes.preambles(claim.timestamp), mistakes.bodies(body))
@@ -114,7 +114,7 @@ def _suspect(body: bytes, length: int | None) -> tuple[tuple[Mistake, ...], list
     return (Mistake.UNEXPLAINED,), [Clue.NO_LENGTH if length is None else Clue.SAME_LENGTH]
 
 
-def _seconds(claim: Claim) -> int | None:
+def _seconds(claim: SignatureClaim) -> int | None:
     if not re.fullmatch(r"[0-9]{1,13}", claim.timestamp):
         return None
     return int(claim.timestamp) // (1000 if mistakes.is_milliseconds(claim.timestamp) else 1)

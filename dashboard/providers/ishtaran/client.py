@@ -22,14 +22,14 @@ from dashboard.providers.failures import Fields, error_code, provider_time
 from dashboard.providers.ishtaran import messages, resources, shapes
 from dashboard.providers.ishtaran.profile import PROFILE
 from dashboard.providers.messages import delivery_id_missing, no_api, not_signed_in, with_code
-from dashboard.providers.payloads import Field
+from dashboard.providers.payloads import PayloadField
 from dashboard.providers.protocol import Provider, Schema
 from dashboard.providers.signatures import TwoHeaders, Unverified
 from dashboard.providers.transport import Headers
 from dashboard.providers.values import (
     DeliveryStatus,
+    EventLabel,
     IssuedSecret,
-    Label,
     ListedDelivery,
     RawEndpoints,
     RemoteDelivery,
@@ -63,14 +63,14 @@ class Ishtaran(Provider):
         return status not in (401, 403) and bool(fields)
 
     @staticmethod
-    def read_label(headers: Headers, body: bytes) -> Label:
+    def read_label(headers: Headers, body: bytes) -> EventLabel:
         delivery_id = headers.get("x-webhook-delivery-id", "").strip().lower()
         if not is_id(delivery_id):
             raise Unverified(delivery_id_missing())
-        return Label(delivery_id, signed=False)
+        return EventLabel(delivery_id, signed=False)
 
     @staticmethod
-    def resources_in(fields: Sequence[Field]) -> list[Resource]:
+    def resources_in(fields: Sequence[PayloadField]) -> list[Resource]:
         return resources.named_by(fields)
 
     @staticmethod

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dashboard.core.i18n import lazy_gettext
 from dashboard.providers import payloads
-from dashboard.providers.payloads import Field
+from dashboard.providers.payloads import PayloadField
 from dashboard.providers.values import Resource, ResourceState
 from dashboard.providers.wire import is_id
 
@@ -87,7 +87,7 @@ STATUS_LABELS = {
 _KINDS = {each.id_field: kind for kind, each in TYPES.items()}
 
 
-def named_by(fields: Sequence[Field]) -> list[Resource]:
+def named_by(fields: Sequence[PayloadField]) -> list[Resource]:
     named = ((_KINDS[path], value) for path, value in fields if path in _KINDS and is_id(value))
     return [Resource(kind, id, TYPES[kind].label) for kind, id in dict.fromkeys(named) if id != "null"]
 

@@ -12,7 +12,7 @@ from dashboard.core.errors import UserError
 from dashboard.ledger.models import Operation
 from dashboard.maintenance import storage
 from dashboard.mirror.connections import actions as connections
-from dashboard.mirror.connections.form import Details
+from dashboard.mirror.connections.form import ConnectionDetails
 from dashboard.mirror.connections.models import Connection
 from dashboard.monitoring.alerts import channels
 from dashboard.monitoring.alerts import queries as alerts
@@ -88,7 +88,7 @@ def test_they_stay_so_through_a_second_restore(hookwatch, go_back, stop, people,
 
 
 def test_connections_stay_watch_only_archived_or_added(hookwatch, go_back, mirror, sim):
-    ari = Details("ari", "ARi", sim.url, password=sim.ari.subscription_key)
+    ari = ConnectionDetails("ari", "ARi", sim.url, password=sim.ari.subscription_key)
     archived = connect(ari, "test")
     hookwatch("backup", "backup.db")
     connections.archive(archived, "test")
@@ -104,10 +104,10 @@ def test_connections_stay_watch_only_archived_or_added(hookwatch, go_back, mirro
 
 
 def test_notices_go_to_the_channels_of_today(hookwatch, go_back):
-    old = channels.add(channels.Details("json://127.0.0.1:1/old", "On call"), "test")
+    old = channels.add(channels.ChannelDetails("json://127.0.0.1:1/old", "On call"), "test")
     hookwatch("backup", "backup.db")
     channels.remove(old, "test")
-    channels.add(channels.Details("json://127.0.0.1:1/new", "On call"), "test")
+    channels.add(channels.ChannelDetails("json://127.0.0.1:1/new", "On call"), "test")
 
     go_back()
 
@@ -119,7 +119,7 @@ def test_notices_go_to_the_channels_of_today(hookwatch, go_back):
 def test_a_secret_that_was_lost_with_the_key_comes_from_the_backup(
     hookwatch, go_back, stop, start_app, settings
 ):
-    channels.add(channels.Details("json://127.0.0.1:1/kept", "On call"), "test")
+    channels.add(channels.ChannelDetails("json://127.0.0.1:1/kept", "On call"), "test")
     hookwatch("backup", "backup.db")
     stop()
     (settings.data_dir / "secret.key").rename("found.key")
@@ -279,7 +279,7 @@ def test_restoring_without_the_key_keeps_the_secrets_entered_since(
     (settings.data_dir / "secret.key").unlink()
     hookwatch("key", "reset", "--yes")
     with (app := start_app(settings)).app_context():
-        channels.add(channels.Details("json://127.0.0.1:1/today", "On call"), "test")
+        channels.add(channels.ChannelDetails("json://127.0.0.1:1/today", "On call"), "test")
     storage.close(app)
 
     go_back("--without-key")

@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 from dashboard.core.database import db
-from dashboard.mirror.connections.form import Details
+from dashboard.mirror.connections.form import ConnectionDetails
 from dashboard.monitoring.assumptions import actions
 from dashboard.operations import connecting
 from dashboard.simulator import Fault
@@ -332,7 +332,9 @@ def test_memory_does_not_grow_with_a_list(mirror, ish, shop):
 
 
 def test_all_connections_are_checked_or_the_one_named(check, sim):
-    details = Details(provider="ari", name="Treasury", base_url=sim.url, password=sim.ari.subscription_key)
+    details = ConnectionDetails(
+        provider="ari", name="Treasury", base_url=sim.url, password=sim.ari.subscription_key
+    )
     connecting.connect(details, "admin@example.com")
 
     assert {ONE_PAGE, CAP} <= check().verdicts.keys()

@@ -104,7 +104,7 @@ def test_redeliver_by_filter_or_from_standard_input(hookwatch, mirror, sim, dead
 
     assert not hookwatch("redeliver", "--event-type", "deposit.*", "--yes", "--per-second", "500").failed
     assert not hookwatch("redeliver", "-", "--yes", stdin=f"{dead[2].id}\r\n").failed
-    assert mirror.situation().owed == 0
+    assert mirror.situation().unresolved == 0
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_a_wrong_key_is_refused_before_anything_is_written_with_it(hookwatch, mi
 def test_the_generated_key_is_changed_and_the_old_one_kept(
     hookwatch, stop, start_app, settings, mirror, shop, rotation
 ):
-    channels.add(channels.Details(CHANNEL), ACTOR)
+    channels.add(channels.ChannelDetails(CHANNEL), ACTOR)
     old = (settings.data_dir / "secret.key").read_text()
     assert "Stop every server" in hookwatch("key", "change").error
     stop()
@@ -89,7 +89,7 @@ def test_with_the_key_lost_the_history_stays_and_what_is_broken_shows(
 ):
     dead = ish.add_delivery(shop)
     mirror.sync()
-    channel = channels.add(channels.Details(CHANNEL), ACTOR)
+    channel = channels.add(channels.ChannelDetails(CHANNEL), ACTOR)
     stop()
     assert "The key is the right one" in hookwatch("key", "reset", "--yes").error
     (settings.data_dir / "secret.key").unlink()

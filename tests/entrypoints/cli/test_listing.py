@@ -3,7 +3,7 @@
 import pytest
 
 from dashboard.mirror.connections import actions as connections
-from dashboard.mirror.connections.form import Details
+from dashboard.mirror.connections.form import ConnectionDetails
 from dashboard.mirror.connections.queries import named
 from dashboard.operations import connecting
 
@@ -16,7 +16,7 @@ def connection_settings():
 @pytest.fixture
 def dead(mirror, sim, ish, shop):
     details = {"account": ish.organization_id, "username": ish.email, "password": ish.password}
-    connecting.connect(Details("ishtaran", base_url=sim.url, **details), "test")
+    connecting.connect(ConnectionDetails("ishtaran", base_url=sim.url, **details), "test")
     made = ish.add_delivery(shop)
     mirror.sync()
     return made

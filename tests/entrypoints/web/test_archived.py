@@ -4,7 +4,7 @@ import pytest
 
 from dashboard.core.database import db
 from dashboard.mirror.connections import actions as connections
-from dashboard.mirror.connections.form import Details
+from dashboard.mirror.connections.form import ConnectionDetails
 from dashboard.operations import connecting
 from dashboard.simulator import SimClock, Simulator
 from tests.support.visitor import Script
@@ -31,7 +31,7 @@ def successor(old):
     with Simulator(clock=SimClock(speed=0)) as other:
         ish = other.ishtaran
         details = {"account": ish.organization_id, "username": ish.email, "password": ish.password}
-        connecting.connect(Details("ishtaran", name="New", base_url=other.url, **details), "test")
+        connecting.connect(ConnectionDetails("ishtaran", name="New", base_url=other.url, **details), "test")
         yield ish
 
 

@@ -12,7 +12,7 @@ from dashboard.monitoring.alerts.rules import Severity
 from dashboard.monitoring.health.badges import EndpointCondition
 from dashboard.monitoring.health.capture import CaptureCondition
 from dashboard.operations.recovery.outcomes import ItemOutcome
-from dashboard.operations.rotation.models import Ending
+from dashboard.operations.rotation.models import CutoverEnding
 from dashboard.providers.values import DeliveryStatus, EndpointStatus
 
 DRAWN = [
@@ -20,7 +20,7 @@ DRAWN = [
     ChainState,
     ChannelState,
     DeliveryStatus,
-    Ending,
+    CutoverEnding,
     EndpointCondition,
     EndpointStatus,
     ItemOutcome,

@@ -28,9 +28,9 @@ def test_a_stretched_pass_is_late_two_usual_turns_after_it_was_due(mirror, sim, 
     for task in mirror.all(SyncTask):
         task.interval = 250
     sim.advance(280)
-    assert freshness.of(mirror.connection).fresh
+    assert freshness.freshness_of(mirror.connection).fresh
     sim.advance(20)
-    assert not freshness.of(mirror.connection).fresh
+    assert not freshness.freshness_of(mirror.connection).fresh
 
 
 def test_a_row_that_a_quick_pass_cannot_read_ends_the_all_clear(mirror, ish, shop):
@@ -39,7 +39,7 @@ def test_a_row_that_a_quick_pass_cannot_read_ends_the_all_clear(mirror, ish, sho
     ish.add_delivery(shop, status=3).overrides = {"createdAt": None}
     mirror.quick()
 
-    assert mirror.topics() == ["unreadable"]
+    assert mirror.finding_kinds() == ["unreadable"]
 
 
 @pytest.mark.parametrize("fate", ["dropped", "unknown status"])
@@ -58,7 +58,7 @@ def test_a_redelivery_that_the_provider_loses_track_of_goes_to_a_person(
     assert "does not say what became of it" in decision.text
     assert decision.buttons == ["Dismiss"]
     dismiss(decision, "The receiver's log has it")
-    assert mirror.situation().owed == 0
+    assert mirror.situation().unresolved == 0
 
 
 def test_a_dropped_redelivery_that_comes_back_is_followed_again(mirror, sim, ish, shop, receiver):
@@ -138,7 +138,7 @@ def test_a_retry_in_mid_attempt_is_neither_all_clear_nor_stalled(mirror, viewer,
     ish.add_delivery(shop, status=Status.DELIVERED)
     mirror.sync()
 
-    assert mirror.topics() == ["retrying"]
+    assert mirror.finding_kinds() == ["retrying"]
     overview = viewer.get("/").text
     assert "1 delivery is retrying" in overview
     assert "A retry is under way." in overview

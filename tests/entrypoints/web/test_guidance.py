@@ -4,7 +4,7 @@ import pytest
 
 from dashboard.core.database import db
 from dashboard.mirror.connections import actions as connections
-from dashboard.mirror.connections.form import Details
+from dashboard.mirror.connections.form import ConnectionDetails
 from dashboard.monitoring.alerts import evaluation
 from dashboard.operations import connecting
 from dashboard.simulator.ishtaran.deliveries import Status
@@ -15,7 +15,7 @@ TIME_OUT = "The request was canceled due to the configured HttpClient.Timeout of
 @pytest.fixture
 def suspended(mirror, sim, shop):
     """An endpoint of a second connection."""
-    connecting.connect(Details("ari", base_url=sim.url, password=sim.ari.subscription_key), "test")
+    connecting.connect(ConnectionDetails("ari", base_url=sim.url, password=sim.ari.subscription_key), "test")
     sim.ari.suspend(webhook := sim.ari.add_webhook())
     mirror.sync()
     return webhook
@@ -156,5 +156,5 @@ def test_an_archived_connection_counts_down_to_nothing(mirror, admin, ish, shop)
 
 
 def test_registering_with_no_connection_chosen_offers_each(operator, sim):
-    connecting.connect(Details("ari", base_url=sim.url, password=sim.ari.subscription_key), "test")
+    connecting.connect(ConnectionDetails("ari", base_url=sim.url, password=sim.ari.subscription_key), "test")
     assert operator.get("/endpoints/new").buttons.count("Register an endpoint") == 2

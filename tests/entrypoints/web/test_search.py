@@ -3,7 +3,7 @@
 import pytest
 
 from dashboard.core.errors import NotFound
-from dashboard.mirror.connections.form import Details
+from dashboard.mirror.connections.form import ConnectionDetails
 from dashboard.operations import connecting
 from tests.support.visitor import Script
 
@@ -131,7 +131,7 @@ def test_dead_letters_say_what_became_of_an_id_that_is_not_open(mirror, viewer, 
 
 
 def test_it_says_that_an_id_is_on_another_connection(viewer, sim, shop, rows):
-    connecting.connect(Details("ari", base_url=sim.url, password=sim.ari.subscription_key), "test")
+    connecting.connect(ConnectionDetails("ari", base_url=sim.url, password=sim.ari.subscription_key), "test")
     id = rows["slow"].id
 
     for text, place in {id: f"/deliveries/{id}", f"endpoint {shop.id}": f"/endpoints/{shop.id}"}.items():

@@ -107,7 +107,7 @@ def test_a_new_address_asks_for_the_password_and_starts_a_new_history(mirror, ad
     old, new = mirror.all(Connection)
     assert (old.name, old.archived, new.name) == ("Ishtaran (archived)", True, "Ishtaran")
     assert [each.connection_id for each in mirror.all(Delivery)] == [old.id]
-    assert mirror.situation().owed == 0
+    assert mirror.situation().unresolved == 0
 
 
 def test_two_connections_with_the_same_ids_never_mix(app, mirror, admin, sim, twin):
@@ -144,9 +144,9 @@ def test_pointing_the_settings_elsewhere_and_back_keeps_each_history(
     mirror.sync()
 
     assert start(ishtaran_organization_id=ELSEWHERE) == [(ish.organization_id, True), (ELSEWHERE, False)]
-    assert mirror.situation().owed == 0
+    assert mirror.situation().unresolved == 0
     assert start() == [(ish.organization_id, False), (ELSEWHERE, True)]
-    assert mirror.situation().owed == 1
+    assert mirror.situation().unresolved == 1
 
 
 def test_a_restart_tries_a_refused_password_only_if_it_changed(

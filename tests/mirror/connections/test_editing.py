@@ -3,7 +3,7 @@
 import pytest
 
 from dashboard.audit.models import Entry
-from dashboard.mirror.connections.form import Details
+from dashboard.mirror.connections.form import ConnectionDetails
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.connecting import connect
@@ -20,7 +20,7 @@ def settings(database):
 def form(app, admin, sim, ish):
     """Opens the form of an Ishtaran connection in a new tab."""
     connection = connect(
-        Details("ishtaran", "", sim.url, ish.organization_id, ish.email, ish.password), "test"
+        ConnectionDetails("ishtaran", "", sim.url, ish.organization_id, ish.email, ish.password), "test"
     )
     return lambda: admin.get(f"/connections/{connection.id}")
 
@@ -124,7 +124,9 @@ def histories(mirror):
 @pytest.fixture
 def ari_form(mirror, admin, sim):
     sim.ari.add_webhook()
-    connection = connect(Details("ari", base_url=sim.url, password=sim.ari.subscription_key), "test")
+    connection = connect(
+        ConnectionDetails("ari", base_url=sim.url, password=sim.ari.subscription_key), "test"
+    )
     mirror.sync()
     return lambda: admin.get(f"/connections/{connection.id}")
 

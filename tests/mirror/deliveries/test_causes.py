@@ -1,6 +1,6 @@
 import pytest
 
-from dashboard.mirror.deliveries import causes, problems
+from dashboard.mirror.deliveries import cause_groups, causes
 from dashboard.mirror.deliveries.causes import describe
 from dashboard.providers.ishtaran.profile import PROFILE
 
@@ -57,15 +57,20 @@ def test_problems_group_by_endpoint_and_cause(mirror, sim, ish, shop, receiver):
     sim.settle()
     mirror.sync()
 
-    outage, dns = problems.by_cause([mirror.endpoint(shop)])
+    outage, dns = cause_groups.by_cause([mirror.endpoint(shop)])
 
-    assert (outage.cause.label, outage.owed, outage.succeeded_since) == (
+    assert (outage.cause.label, outage.unresolved, outage.succeeded_since) == (
         "HTTP 503 Service Unavailable",
         3,
         True,
     )
     assert outage.event_types == {"deposit.confirmed": 3}
-    assert (dns.cause.label, dns.retrying, dns.owed, dns.succeeded_since) == ("DNS failure", 1, 0, False)
+    assert (dns.cause.label, dns.retrying, dns.unresolved, dns.succeeded_since) == (
+        "DNS failure",
+        1,
+        0,
+        False,
+    )
 
 
 def test_a_401_points_at_a_rotation_only_if_there_just_was_one(mirror, sim, ish, shop, receiver):
@@ -76,7 +81,7 @@ def test_a_401_points_at_a_rotation_only_if_there_just_was_one(mirror, sim, ish,
     ish.emit("refund.executed")
     sim.settle()
     mirror.sync()
-    assert "just been rotated" in problems.by_cause([mirror.endpoint(shop)])[0].cause.remedy
+    assert "just been rotated" in cause_groups.by_cause([mirror.endpoint(shop)])[0].cause.remedy
 
     mirror.endpoint(shop).secret_set_at = None
-    assert "rotated" not in problems.by_cause([mirror.endpoint(shop)])[0].cause.remedy
+    assert "rotated" not in cause_groups.by_cause([mirror.endpoint(shop)])[0].cause.remedy

@@ -12,7 +12,7 @@ AMOUNT = "1234.100000000000000001"
 def test_a_payload_is_shown_exactly_as_sent_and_only_to_operators(
     app, ish, capture, catch_up, operator, viewer
 ):
-    _, delivery = ish.emit("settlement.failed", Reason="<img src=x>", Amount=AMOUNT)
+    _, delivery = ish.emit("settlement.failed", CutoverReason="<img src=x>", Amount=AMOUNT)
     catch_up()
     body, url = delivery.event.body.decode(), f"/events/{delivery.id}"
 

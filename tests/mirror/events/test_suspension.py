@@ -88,7 +88,7 @@ def test_captures_own_suspension_is_a_gap_and_can_be_reactivated(sim, mirror, ho
     sim.ari.suspend(ari_capture)
     mirror.sync()
 
-    assert admin.get("/?connection=ARi").texts(".concern .title") == [
+    assert admin.get("/?connection=ARi").texts(".finding .title") == [
         "treasury.example.com/hooks/ari is suspended",
         "Capture has stopped",
     ]

@@ -47,7 +47,7 @@ def test_sync_carries_on_at_once_when_the_clock_is_put_right(mirror, ish, shop, 
     mirror.run_due_passes()
 
     assert mirror.chain(dead).state == "open"
-    assert freshness.of(mirror.connection).fresh
+    assert freshness.freshness_of(mirror.connection).fresh
     assert mirror.endpoint(shop).counted_until == clock.now()
 
 
@@ -58,7 +58,7 @@ def test_a_pass_that_failed_under_a_fast_clock_is_tried_again(mirror, sim, shop)
         assert mirror.sync()[-1].error
     mirror.run_due_passes()
 
-    assert freshness.of(mirror.connection).fresh
+    assert freshness.freshness_of(mirror.connection).fresh
 
 
 def test_a_long_pause_that_the_provider_asked_for_is_kept(mirror):

@@ -62,7 +62,7 @@ def test_a_connection_keeps_to_its_budget_over_all_its_endpoints(mirror, sim, is
 def test_a_stretched_pass_is_not_late_and_pages_say_how_old_it_is(mirror, viewer, sim, large):
     work_for(mirror, sim, 4 * 3600)
 
-    assert freshness.of(mirror.connection).fresh
+    assert freshness.freshness_of(mirror.connection).fresh
     assert "Updated 4 hr ago" in viewer.get("/").text
     [download] = viewer.get("/sync").texts("[id^=download]")
     assert "of a budget of 6.0 MB" in download

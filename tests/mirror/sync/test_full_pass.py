@@ -58,10 +58,10 @@ def test_a_cut_list_keeps_what_it_brought_and_is_not_complete(mirror, sim, ish, 
 
     assert len(mirror.all(Delivery)) == 12
     assert mirror.endpoint(shop).counted_until is None
-    assert freshness.of(mirror.connection).state == "down"
+    assert freshness.freshness_of(mirror.connection).state == "down"
     mirror.sync()
     assert len(mirror.all(Delivery)) == 30
-    assert freshness.of(mirror.connection).state == "fresh"
+    assert freshness.freshness_of(mirror.connection).state == "fresh"
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_an_unreadable_row_is_skipped_counted_and_shown(mirror, viewer, ish, sho
     assert mirror.sync()[-1].unreadable == 1
 
     assert len(mirror.all(Delivery)) == 4
-    assert mirror.topics() == ["unreadable"]
+    assert mirror.finding_kinds() == ["unreadable"]
     assert "1 row could not be read" in viewer.get("/").text
     assert next(iter(damage)) in viewer.get("/sync").text
 
@@ -175,7 +175,7 @@ def test_one_broken_endpoint_does_not_stop_another(mirror, sim, ish, shop):
     mirror.sync()
 
     assert mirror.endpoint(other).counted_until == clock.now()
-    assert "shop.example.com/hooks" in str(freshness.of(mirror.connection).problem)
+    assert "shop.example.com/hooks" in str(freshness.freshness_of(mirror.connection).problem)
 
 
 def test_changes_made_outside_are_audited_but_a_first_import_is_not(mirror, ish, shop):

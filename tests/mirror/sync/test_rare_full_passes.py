@@ -54,7 +54,7 @@ def retrying(sim, ish, receiver, work):
 
 
 def state(mirror):
-    return freshness.of(mirror.connection).state
+    return freshness.freshness_of(mirror.connection).state
 
 
 def full_passes(sim):
@@ -69,7 +69,7 @@ def test_a_quick_pass_that_lacks_a_known_row_asks_for_one_full_pass(app, mirror,
     assert Script(app, "viewer").get("/api/v1/dead-letters").json["warnings"]
 
     work(10)
-    assert freshness.of(mirror.connection).missing == 1001
+    assert freshness.freshness_of(mirror.connection).missing == 1001
     work(50)
     assert full_passes(sim) == 1
 

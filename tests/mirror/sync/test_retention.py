@@ -37,7 +37,7 @@ class History:
         for row in self.rows:
             row.hidden |= row.created_at < clock.now() - age and status in (None, row.status)
         self.mirror.sync()
-        return freshness.of(self.mirror.connection).missing
+        return freshness.freshness_of(self.mirror.connection).missing
 
     def accept(self):
         absences.accept(self.mirror.endpoint(self.shop), "That is their retention.", ACTOR)

@@ -43,7 +43,7 @@ def test_sync_now_makes_everything_due(mirror, operator, shop):
 
 
 def test_freshness_is_worked_out_when_it_is_read(mirror, viewer, sim, ish, shop):
-    assert freshness.of(mirror.connection).state == "importing"
+    assert freshness.freshness_of(mirror.connection).state == "importing"
     assert "Nothing is unresolved" not in viewer.get("/").text
     ish.add_delivery(shop, status=2)
     mirror.sync()
@@ -101,7 +101,7 @@ def slow_full_passes(mirror, sim, monkeypatch):
     def slowly(reader):
         sim.advance(600)
         actions.run_now(mirror.connection, PassKind.ENDPOINTS, PassKind.QUICK)
-        states.append(freshness.of(mirror.connection).state)
+        states.append(freshness.freshness_of(mirror.connection).state)
         read(reader)
 
     monkeypatch.setattr(Reader, "everything", slowly)
@@ -110,7 +110,7 @@ def slow_full_passes(mirror, sim, monkeypatch):
 
 def test_a_long_first_import_is_not_sync_down_during_it_or_after(mirror, shop, slow_full_passes):
     mirror.sync()
-    assert freshness.of(mirror.connection).state == "fresh"
+    assert freshness.freshness_of(mirror.connection).state == "fresh"
     mirror.sync()
 
     assert slow_full_passes == ["importing", "fresh"]
@@ -122,4 +122,4 @@ def test_a_full_pass_that_begins_late_is_late_until_it_ends(mirror, sim, shop, s
     mirror.sync()
 
     assert slow_full_passes[-1] == "down"
-    assert freshness.of(mirror.connection).state == "fresh"
+    assert freshness.freshness_of(mirror.connection).state == "fresh"

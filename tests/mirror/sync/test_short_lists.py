@@ -29,7 +29,7 @@ def history(ish, endpoint, count, every=MINUTE, **fields):
 
 
 def missing(mirror):
-    return freshness.of(mirror.connection).missing
+    return freshness.freshness_of(mirror.connection).missing
 
 
 def vouched_for(mirror, rows):
@@ -168,7 +168,7 @@ def test_a_new_row_that_is_late_in_the_list_raises_no_alarm(mirror, viewer, sim,
     mirror.sync()
 
     assert mirror.chain(redelivered).state == "recovered"
-    assert (freshness.warnings(None), mirror.topics()) == ([], [])
+    assert (freshness.warnings(None), mirror.finding_kinds()) == ([], [])
     assert "waiting for 1 new delivery to appear" in viewer.get("/").text
     sim.advance(121)
     mirror.sync()
@@ -255,7 +255,7 @@ def test_the_overview_tells_of_a_short_list_and_its_alert_as_one(viewer, capped)
     overview = viewer.get("/")
 
     assert "1 open alert" in overview.texts("#status")[0]
-    assert len(overview.texts("#concerns li")) == 1
+    assert len(overview.texts("#findings li")) == 1
 
 
 def test_accepting_covers_only_what_the_page_showed(mirror, operator, viewer, ish, shop, capped):

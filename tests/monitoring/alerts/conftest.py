@@ -118,7 +118,7 @@ def listener():
 def fresh_watcher(sim, mirror, listener):
     """Before the first import. Attempts are made in one thread, so the seed alone decides each retry's jitter."""
     sim.auto = False
-    channels.add(channels.Details(listener.url, "On call"), "test")
+    channels.add(channels.ChannelDetails(listener.url, "On call"), "test")
     return Watcher(sim, mirror, listener)
 
 

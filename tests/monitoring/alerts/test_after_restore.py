@@ -18,7 +18,7 @@ STRANGER = "https://stranger.example.com/in"
 @pytest.fixture
 def pager(watcher, monkeypatch):
     with StandIn("PagerDuty", monkeypatch) as pager:
-        channels.add(channels.Details(pager.url, "Pager"), "test")
+        channels.add(channels.ChannelDetails(pager.url, "Pager"), "test")
         yield pager
 
 
@@ -80,7 +80,7 @@ def test_channels_added_after_the_backup_hear_the_ending(watcher, hookwatch, go_
     hookwatch("backup", "backup.db")
     with Listener() as chat, StandIn("PagerDuty", monkeypatch) as pager:
         for each in (chat, pager):
-            channels.add(channels.Details(each.url), "test")
+            channels.add(channels.ChannelDetails(each.url), "test")
         watcher.check()
         go_back()
         hookwatch("sync")

@@ -20,7 +20,7 @@ HOSTILE = "Ops <!channel> @everyone *now* [pay](https://bob:hunter2@evil.example
 
 def test_an_outage_and_its_recovery_arrive_by_mail(watcher, receiver):
     with Mailbox() as mailbox:
-        channels.add(channels.Details(mailbox.url), "test")
+        channels.add(channels.ChannelDetails(mailbox.url), "test")
         watcher.outage(receiver, error=HOSTILE)
         watcher.recovery(receiver)
         watcher.after(300)
@@ -79,7 +79,7 @@ def test_a_channel_that_was_down_is_shown_and_then_gets_its_notices_in_order(
 def test_a_channel_that_hangs_holds_up_neither_sync_nor_another_channel(watcher, ish, mirror, shop):
     watcher.listener.release.clear()
     with Listener() as other:
-        channels.add(channels.Details(other.url), "test")
+        channels.add(channels.ChannelDetails(other.url), "test")
         ish.add_delivery(shop)
         mirror.sync()
         evaluation.evaluate()
@@ -97,9 +97,9 @@ def test_a_channel_is_limited_by_severity_and_connection(watcher, sim, mirror, r
     db.session.add(Connection(name="Other", provider="ishtaran", base_url="", account="", username=""))
     with Listener() as pager, Listener() as elsewhere:
         channels.add(
-            channels.Details(pager.url, severity="critical", connection=mirror.connection.name), "test"
+            channels.ChannelDetails(pager.url, severity="critical", connection=mirror.connection.name), "test"
         )
-        channels.add(channels.Details(elsewhere.url, connection="other"), "test")
+        channels.add(channels.ChannelDetails(elsewhere.url, connection="other"), "test")
         assert len(watcher.after(91 * 86_400) + watcher.outage(receiver)) == 2
     assert [title.rpartition(" (")[0] for title in pager.titles] == [f"Critical: {FAILING}"]
     assert elsewhere.notices == []
@@ -168,10 +168,10 @@ def test_the_demo_takes_only_addresses_on_loopback(app, sim, listener):
         "ntfy://localhost",
     ):
         with pytest.raises(UserError, match="The demo contacts nothing outside"):
-            channels.add(channels.Details(url), "test")
+            channels.add(channels.ChannelDetails(url), "test")
     with pytest.raises(UserError, match="The demo contacts nothing outside"):
         heartbeat.set_url("https://example.com/ping", "test")
-    assert channels.add(channels.Details(listener.url), "test").service == "JSON"
+    assert channels.add(channels.ChannelDetails(listener.url), "test").service == "JSON"
 
 
 def test_the_heartbeat_is_pinged_only_while_sync_is_healthy(watcher, sim, admin):

@@ -18,7 +18,7 @@ def mailbox():
 
 def add_mail(mailbox, destinations):
     url = f"{mailbox.url.partition('&to=')[0]}&{destinations}"
-    return channels.add(channels.Details(url, "Mail"), "test")
+    return channels.add(channels.ChannelDetails(url, "Mail"), "test")
 
 
 def tones(titles):
@@ -73,7 +73,7 @@ def test_a_test_names_the_bad_address_and_a_new_url_clears_it(watcher, mailbox, 
     assert LEFT in page.text
     watcher.after(61, 1000)
     assert len(mailbox.messages) == 1
-    channels.update(channel, channels.Details(mailbox.url), "test")
+    channels.update(channel, channels.ChannelDetails(mailbox.url), "test")
     assert channel.error is None
 
 
@@ -89,7 +89,7 @@ def test_a_bad_chat_is_shown_and_costs_the_other_nothing(
 ):
     with StandIn(name, monkeypatch) as chat:
         chat.unknown_destinations.add(bad)
-        channel = channels.add(channels.Details(url), "test")
+        channel = channels.add(channels.ChannelDetails(url), "test")
         outage_and_recovery(watcher, receiver)
     assert [(event.destination, "Resolved" in event.text) for event in chat.events] == [
         (good, False),
@@ -102,7 +102,7 @@ def test_a_destination_that_may_be_a_secret_is_neither_shown_nor_stored(watcher,
     with Listener() as server:
         server.refuses = lambda notice: notice["topic"] == "secret-topic-gone"
         url = f"ntfy://{server.host}/secret-topic-here/secret-topic-gone?mode=private"
-        channel = channels.add(channels.Details(url), "test")
+        channel = channels.add(channels.ChannelDetails(url), "test")
         watcher.outage(receiver)
         watcher.after(5, 61)
     assert (len(server.notices), channel.error.params) == (1, {"names": ["…gone"]})

@@ -13,7 +13,7 @@ DAY = 86_400
 
 def limit(severity):
     [channel] = queries.channels()
-    channels.update(channel, channels.Details(severity=severity), "test")
+    channels.update(channel, channels.ChannelDetails(severity=severity), "test")
 
 
 def test_a_channel_that_answers_later_than_apprise_waits_gets_one_notice(watcher, receiver, monkeypatch):
@@ -63,7 +63,7 @@ def test_notices_that_a_wrong_url_refused_go_whole_to_the_right_one(watcher, rec
     watcher.listener.status = 400
     watcher.outage(receiver)
     with Listener() as right:
-        channels.update(queries.channels()[0], channels.Details(right.url), "test")
+        channels.update(queries.channels()[0], channels.ChannelDetails(right.url), "test")
         watcher.send()
     [notice] = right.notices
     assert "Cause: " in notice["message"]
@@ -72,7 +72,7 @@ def test_notices_that_a_wrong_url_refused_go_whole_to_the_right_one(watcher, rec
 def test_a_new_url_is_told_what_only_the_old_one_heard(watcher, receiver):
     watcher.outage(receiver)
     with Listener() as new:
-        channels.update(queries.channels()[0], channels.Details(new.url), "test")
+        channels.update(queries.channels()[0], channels.ChannelDetails(new.url), "test")
         watcher.send()
     assert FAILING in new.notices[0]["message"]
 
@@ -114,7 +114,7 @@ def test_a_summary_marks_a_muted_alert_and_does_not_page_for_it(watcher, receive
     watcher.outage(receiver)
     actions.mute(watcher.alert("failing"), 120, "test")
     with Listener() as late:
-        channels.add(channels.Details(late.url), "test")
+        channels.add(channels.ChannelDetails(late.url), "test")
         watcher.send()
     [notice] = late.notices
     until = watcher.alert("failing").muted_until
@@ -136,4 +136,4 @@ def test_a_removed_channel_keeps_its_history_and_loses_its_url(watcher, receiver
     assert page.texts("#notices td.wrap") == ["On call Removed"] * 2
     assert page.texts("#notices .badge") == ["Sent", "Not sent"]
     assert (channel.readable_url, queries.failing_channels(), queries.waiting().total()) == ("", [], 0)
-    assert channels.add(channels.Details(watcher.listener.url, "On call"), "test").id != channel.id
+    assert channels.add(channels.ChannelDetails(watcher.listener.url, "On call"), "test").id != channel.id

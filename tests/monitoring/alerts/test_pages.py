@@ -23,7 +23,7 @@ def test_the_overview_counts_an_alert_and_does_not_say_it_twice(watcher, receive
     page = viewer.get("/")
     assert page.texts("title") == ["(1) Overview · Hookwatch"]
     assert page.texts("#alert-tally") == ["1 critical 1 alert to acknowledge"]
-    assert page.texts("#concerns .title") == [FAILING]
+    assert page.texts("#findings .title") == [FAILING]
 
 
 def test_the_overview_gives_no_all_clear_beside_a_critical_alert(watcher, ish, viewer):
@@ -31,7 +31,7 @@ def test_the_overview_gives_no_all_clear_beside_a_critical_alert(watcher, ish, v
     ish.add_endpoint("https://stranger.example.com/<b>in")
     watcher.after(1)
     page = viewer.get("/")
-    assert page.texts("#concerns .title") == ["stranger.example.com/<b>in was registered outside Hookwatch"]
+    assert page.texts("#findings .title") == ["stranger.example.com/<b>in was registered outside Hookwatch"]
     assert page.texts(".all-clear") == []
 
 
@@ -42,7 +42,7 @@ def test_the_overview_asks_an_admin_for_a_first_channel(app, mirror, admin, view
         demo.setitem(app.config, "SIMULATOR_URL", "http://127.0.0.1:1")
         with app.test_request_context():
             assert not overview.needs_a_channel()
-    channels.add(channels.Details(listener.url), "test")
+    channels.add(channels.ChannelDetails(listener.url), "test")
     assert admin.get("/").texts("#no-channel") == []
 
 

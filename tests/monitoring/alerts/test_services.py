@@ -23,7 +23,7 @@ def stand_in(monkeypatch):
 
 
 def add(service):
-    return channels.add(channels.Details(service.url, "Pager"), "test")
+    return channels.add(channels.ChannelDetails(service.url, "Pager"), "test")
 
 
 def plain(text):
@@ -113,7 +113,7 @@ def test_a_close_that_fails_is_not_counted_as_sent(watcher, stand_in, receiver):
 def test_the_teams_url_that_was_once_advised_reaches_the_current_address(app, stand_in):
     teams = stand_in("Teams")
     channels.send_test(
-        channels.add(channels.Details(f"workflows://{TEAMS_HOST}/abc123/{KEY}"), "test"), "test"
+        channels.add(channels.ChannelDetails(f"workflows://{TEAMS_HOST}/abc123/{KEY}"), "test"), "test"
     )
     assert "A test from Hookwatch" in teams.events[0].text
 

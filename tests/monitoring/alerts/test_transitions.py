@@ -129,7 +129,7 @@ def test_an_endpoint_that_cannot_be_imported_hides_no_other(fresh_watcher, sim, 
 def test_a_new_channel_is_told_what_is_already_open(watcher, receiver):
     watcher.outage(receiver)
     with Listener() as late:
-        channels.add(channels.Details(late.url), "test")
+        channels.add(channels.ChannelDetails(late.url), "test")
         assert watcher.after(1) == []
     [notice] = late.notices
     assert notice["title"].startswith("Critical: This channel starts with 1 alert")

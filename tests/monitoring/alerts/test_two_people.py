@@ -29,7 +29,7 @@ def test_two_admins_change_different_rules_and_both_hold(admin):
     rules = policy.current()
     assert not rules[Rule.STUCK].enabled
     assert rules[Rule.FAILING].thresholds == {"events": 7, "seconds": 300}
-    assert rules[Rule.OWED].severity == "warning"
+    assert rules[Rule.UNRESOLVED].severity == "warning"
 
 
 def test_an_old_tab_neither_overwrites_nor_resets_a_change_to_a_rule(admin):
@@ -69,9 +69,9 @@ def test_two_channels_cannot_share_a_name(fresh_watcher, admin):
         "Add the channel", url="json://127.0.0.1:9", name="ON  call"
     )
     assert "already named On call" in twin.refusal
-    other = channels.add(channels.Details("json://127.0.0.1:9", "Json"), "test")
+    other = channels.add(channels.ChannelDetails("json://127.0.0.1:9", "Json"), "test")
     assert "already named" in save(admin.get(f"/alerts/channels/{other.id}"), "Save", name="On call").refusal
-    assert channels.add(channels.Details("json://127.0.0.1:9/2"), "test").name == "JSON 2"
+    assert channels.add(channels.ChannelDetails("json://127.0.0.1:9/2"), "test").name == "JSON 2"
 
 
 def test_an_old_tab_neither_replaces_nor_removes_a_newer_heartbeat(admin):

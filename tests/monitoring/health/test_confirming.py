@@ -27,9 +27,9 @@ def test_confirming_closes_the_alert_and_acknowledging_ends_the_finding(watcher,
 
     ish.deactivate(stranger)
     watcher.after(1)
-    assert mirror.topics() == ["deactivated"]
+    assert mirror.finding_kinds() == ["deactivated"]
     actions.acknowledge(watcher.alert("deactivated"), "test")
-    assert mirror.topics() == []
+    assert mirror.finding_kinds() == []
 
 
 def test_an_endpoint_that_came_and_went_between_two_passes_is_reported(watcher, ish):

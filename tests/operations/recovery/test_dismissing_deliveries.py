@@ -16,13 +16,13 @@ def in_doubt(request, mirror, sim, ish, shop):
     mirror.sync()
     row.hidden = request.param == "dropped"
     mirror.sync()
-    assert request.param in mirror.topics()
+    assert request.param in mirror.finding_kinds()
     return row
 
 
 @pytest.mark.engines("sqlite", "postgresql")
 def test_a_dismissed_delivery_no_longer_blocks_the_all_clear(mirror, operator, in_doubt):
-    assert operator.get("/").soup.select(f"#concerns a[href='/deliveries/{in_doubt.id}']")
+    assert operator.get("/").soup.select(f"#findings a[href='/deliveries/{in_doubt.id}']")
     page = operator.get(f"/deliveries/{in_doubt.id}").press(DISMISS, reason="<b>The app has it.")
 
     assert f"Dismissed by {ACTOR} 0 sec ago: <b>The app has it." in page.text
@@ -36,11 +36,11 @@ def test_a_dismissed_delivery_no_longer_blocks_the_all_clear(mirror, operator, i
 
 
 def test_a_dismissal_can_be_undone(mirror, operator, in_doubt):
-    before = (mirror.delivery(in_doubt).status, mirror.topics())
+    before = (mirror.delivery(in_doubt).status, mirror.finding_kinds())
     page = operator.get(f"/deliveries/{in_doubt.id}").press(DISMISS, reason="A mistake.")
     page.press("Undo the dismissal")
 
-    assert (mirror.delivery(in_doubt).status, mirror.topics()) == before
+    assert (mirror.delivery(in_doubt).status, mirror.finding_kinds()) == before
     assert "nothing to undo" in page.press("Undo the dismissal").refusal
     assert len(mirror.audit("delivery.undo_dismiss")) == 1
     recount.assert_counts_equal_a_recount(mirror)
@@ -51,7 +51,7 @@ def test_a_dismissal_lapses_when_the_row_changes(mirror, operator, in_doubt):
     in_doubt.hidden, in_doubt.status, in_doubt.attempt_count = False, 8, 5
     mirror.sync()
 
-    assert mirror.topics() == ["unknown_delivery"]
+    assert mirror.finding_kinds() == ["unknown_delivery"]
     recount.assert_counts_equal_a_recount(mirror)
 
 

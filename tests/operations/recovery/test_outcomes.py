@@ -183,7 +183,7 @@ def test_a_bulk_dismissal_that_was_undone_says_so(mirror, operator, sim, ish, sh
     assert [fate for fate, _ in exported(operator, job)] == ["lapsed", "undone", "undone", "undone"]
     assert [mirror.chain(each).state for each in dead] == ["recovered", "unconfirmed", "open", "open"]
     assert str(mirror.audit("dead_letter.undo_dismiss")[-1].detail) == "2 dead letters"
-    assert mirror.situation().owed == 3
+    assert mirror.situation().unresolved == 3
 
 
 def test_a_paused_job_ends_when_its_endpoint_is_deactivated(mirror, viewer, ish, shop, receiver, outage):

@@ -117,14 +117,14 @@ def test_a_rotation_closed_after_a_lost_reply_warns_until_an_operator_has_read_t
     sim, mirror, hook, in_doubt, operator
 ):
     assert "secret may be dead" in in_doubt.press("Close the checklist").texts("#doubted")[0]
-    assert mirror.topics() == ["doubted_secret"]
+    assert mirror.finding_kinds() == ["doubted_secret"]
     sim.ari.suspend(hook)
     mirror.sync()
-    assert "doubted_secret" in mirror.topics()
+    assert "doubted_secret" in mirror.finding_kinds()
 
     record = operator.get(in_doubt.url).press("My logs show that deliveries work")
 
-    assert mirror.topics() == ["suspended"]
+    assert mirror.finding_kinds() == ["suspended"]
     assert "operator@example.com confirmed from the receiver’s logs" in record.text
     assert len(mirror.audit("rotation.clear_doubt")) == 1
 
@@ -136,20 +136,20 @@ def test_a_new_rotation_takes_over_that_warning(sim, mirror, in_doubt, operator)
     checklist.press("Rotate now", check=["both", "store", "deploy"]).press("Close the checklist")
 
     assert "already ended" in old_tab.press("My logs show that deliveries work").refusal
-    assert mirror.topics() == ["doubted_secret"]
+    assert mirror.finding_kinds() == ["doubted_secret"]
 
 
 def test_a_suspension_leads_the_overview_and_a_double_click_reactivates_once(
     app, sim, mirror, hook, suspended, operator
 ):
-    assert mirror.topics() == ["suspended"]
-    assert "throwing its events away" in operator.get("/").texts(".concern")[0]
+    assert mirror.finding_kinds() == ["suspended"]
+    assert "throwing its events away" in operator.get("/").texts(".finding")[0]
 
     at_once(app, lambda: suspended.press("Reactivate"), lambda: suspended.press("Reactivate"))
 
     assert hook.active
     assert len(calls(sim, "reactivate")) == 1
-    assert mirror.topics() == []
+    assert mirror.finding_kinds() == []
 
 
 def test_a_second_suspension_is_reactivated_after_a_lost_reply_but_not_from_an_old_tab(
@@ -158,7 +158,7 @@ def test_a_second_suspension_is_reactivated_after_a_lost_reply_but_not_from_an_o
     sim.faults.add(Fault.LOST, path="reactivate")
     assert "may have been carried out" in suspended.press("Reactivate").text
     mirror.sync()
-    assert mirror.topics() == []
+    assert mirror.finding_kinds() == []
 
     sim.ari.suspend(hook)
     mirror.sync()
@@ -175,7 +175,7 @@ def test_the_third_state_is_shown_as_unknown(mirror, hook):
     hook.status = "archived"
     mirror.sync()
 
-    assert "unknown_endpoint" in mirror.topics()
+    assert "unknown_endpoint" in mirror.finding_kinds()
 
 
 def test_a_webhook_that_leaves_the_list_no_longer_looks_active(sim, mirror, hook):
@@ -183,4 +183,4 @@ def test_a_webhook_that_leaves_the_list_no_longer_looks_active(sim, mirror, hook
     mirror.sync()
 
     assert mirror.endpoint(hook).status == "unknown"
-    assert "unknown_endpoint" in mirror.topics()
+    assert "unknown_endpoint" in mirror.finding_kinds()

@@ -88,7 +88,7 @@ def test_an_old_not_now_does_not_close_a_checklist_that_has_gone_in_doubt(
     assert "has changed" in page.refusal
     assert "The old secret may be dead" in page.text
     assert "can show the current secret" not in page.text
-    assert mirror.topics() == ["cutover", "unconfirmed_call"]
+    assert mirror.finding_kinds() == ["cutover", "unconfirmed_call"]
 
 
 def test_an_old_tab_does_not_kill_a_secret_that_has_since_been_stored(sim, rotate, colleague):

@@ -47,9 +47,9 @@ def test_a_lost_reply_is_settled_by_the_next_sync(sim, mirror, form):
     sim.faults.add(Fault.LOST, path="deactivate")
 
     assert "may have been carried out" in send(form).text
-    assert "unconfirmed_call" in mirror.topics()
+    assert "unconfirmed_call" in mirror.finding_kinds()
     mirror.sync()
-    assert "unconfirmed_call" not in mirror.topics()
+    assert "unconfirmed_call" not in mirror.finding_kinds()
     assert [entry.outcome for entry in mirror.audit("endpoint.deactivate")] == ["unknown", "succeeded"]
 
 
@@ -85,7 +85,7 @@ def test_it_ends_the_checklist_and_keeps_a_secret_that_nobody_has_stored(
 
     send(colleague.get(f"/endpoints/{shop.id}/deactivate"))
 
-    assert "cutover" not in mirror.topics()
+    assert "cutover" not in mirror.finding_kinds()
     assert shop.secret not in colleague.get(url).html
     record = operator.get(url)
     assert record.texts("h1") == ["Rotate secret Endpoint deactivated"]
@@ -102,8 +102,8 @@ def test_a_deactivation_elsewhere_ends_the_checklist_once_its_call_is_answered(
         mirror.sync()
         upkeep.settle()
         assert "Waiting for the reply" in operator.get(checklist.url).text
-    assert "cutover" in mirror.topics()
+    assert "cutover" in mirror.finding_kinds()
     upkeep.settle()
 
-    assert "cutover" not in mirror.topics()
+    assert "cutover" not in mirror.finding_kinds()
     assert shop.secret in operator.get(checklist.url).text

@@ -101,7 +101,7 @@ def test_a_lost_reply_after_a_stored_secret_still_warns_once_closed(sim, mirror,
 
     page.press("Rotate again").press("Close the checklist")
 
-    assert mirror.topics() == ["doubted_secret"]
+    assert mirror.finding_kinds() == ["doubted_secret"]
     record = operator.get(page.url)
     assert "Hookwatch does not have it" in record.text
     assert "Confirmed as stored" not in record.text

@@ -116,7 +116,7 @@ def test_a_url_that_the_provider_refuses_is_kept_in_the_form(ish, mirror, form):
     assert "Nothing was registered" in page.refusal
     assert page.soup.select_one("[name=url]")["value"] == "https://10.0.0.1/hooks"
     assert ish.endpoints() == []
-    assert "cutover" not in mirror.topics()
+    assert "cutover" not in mirror.finding_kinds()
 
 
 def test_a_lost_reply_is_settled_by_looking_even_in_a_first_import(sim, ish, mirror, form, operator):

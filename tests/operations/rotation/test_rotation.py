@@ -82,7 +82,7 @@ def test_a_lost_reply_is_not_repeated_and_leads_to_rotating_again(sim, mirror, v
 
     assert "The old secret may be dead" in page.text
     assert len(calls(sim, "rotate-secret")) == 1
-    assert mirror.topics() == ["cutover", "unconfirmed_call"]
+    assert mirror.finding_kinds() == ["cutover", "unconfirmed_call"]
     assert len(viewer.get("/").texts("[data-kind]")) == 1
     again = page.press("Rotate again")
     assert shop.secret in again.text

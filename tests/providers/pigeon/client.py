@@ -20,8 +20,8 @@ from dashboard.providers.signatures import OneHeader
 from dashboard.providers.values import (
     DeliveryStatus,
     EndpointStatus,
+    EventLabel,
     IssuedSecret,
-    Label,
     ListedDelivery,
     RawEndpoints,
     RemoteDelivery,
@@ -112,7 +112,7 @@ class Pigeon(Provider):
     @staticmethod
     def read_label(headers, body):
         envelope = payloads.top_level(body)
-        return Label(envelope["id"], signed=True, event_type=envelope["topic"])
+        return EventLabel(envelope["id"], signed=True, event_type=envelope["topic"])
 
     def check(self):
         return list(self.list_endpoints())

@@ -47,8 +47,8 @@ class ChannelForm(SecretUrlForm):
     # The connection may have been renamed since the page was drawn, and its old name still finds it.
     connection = SelectField(lazy_gettext("Connection"), default="", validate_choice=False)
 
-    def to_details(self) -> channels.Details:
-        return channels.Details(
+    def to_details(self) -> channels.ChannelDetails:
+        return channels.ChannelDetails(
             self.url.data or "", self.name.data or "", self.connection.data, Severity(self.severity.data)
         )
 

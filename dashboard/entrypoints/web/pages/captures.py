@@ -17,7 +17,7 @@ from dashboard.entrypoints.web.replies import go_to
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.queries import subscribed_types
 from dashboard.mirror.events import queries
-from dashboard.mirror.events.models import Capture, Phase
+from dashboard.mirror.events.models import Capture, CapturePhase
 from dashboard.operations.capture import actions
 
 blueprint = Blueprint("captures", __name__, url_prefix="/capture")
@@ -54,7 +54,7 @@ def turn_on(id: int) -> ResponseReturnValue:
         )
     capture = actions.turn_on(connection, forms.read(EventTypesForm).event_types, actor(), forms.seen())
     done = _("Capture is on for %(connection)s.", connection=connection.name)
-    return _done(capture, done if capture.phase is Phase.ON else None)
+    return _done(capture, done if capture.phase is CapturePhase.ON else None)
 
 
 @blueprint.post("/<key:id>/rotate")

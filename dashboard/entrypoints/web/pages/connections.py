@@ -12,7 +12,7 @@ from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.mirror.connections import actions
-from dashboard.mirror.connections.form import Details, KeyOwner, shown_of
+from dashboard.mirror.connections.form import ConnectionDetails, KeyOwner, shown_of
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.sync import freshness
 from dashboard.operations import connecting
@@ -48,17 +48,17 @@ class ConnectionForm(forms.Form):
         ),
     )
 
-    def to_details(self, provider: str) -> Details:
+    def to_details(self, provider: str) -> ConnectionDetails:
         key_owner = KeyOwner(self.key_owner.data) if self.key_owner.data else None
         typed = {name: value for name, value in self.data.items() if name != "key_owner"}
-        return Details(provider, key_owner=key_owner, **typed)
+        return ConnectionDetails(provider, key_owner=key_owner, **typed)
 
 
 @blueprint.get("")
 @requires(Role.ADMIN)
 def index() -> str:
     return htmx.render(
-        "connections/index.html", rows=[freshness.of(each) for each in scope.all_connections()]
+        "connections/index.html", rows=[freshness.freshness_of(each) for each in scope.all_connections()]
     )
 
 

@@ -14,7 +14,7 @@ from dashboard.entrypoints.web import chain_views, forms, htmx, scope, search_no
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_back
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries import dead_letters, problems
+from dashboard.mirror.deliveries import cause_groups, dead_letters
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
 from dashboard.mirror.deliveries.models import Chain, ChainState
 from dashboard.monitoring.health.situation import Situation
@@ -45,7 +45,7 @@ def index() -> str:
         accepting=accepting,
         sendable=sum(facets.open_by_endpoint[each.id] for each in accepting),
         states=list(ChainState),
-        problems=_problems(filters),
+        causes=_causes(filters),
         undelivered=_undelivered(filters),
         all_clear=not chains and bool(connections) and all(Situation(each).all_clear for each in connections),
         inherited=dead_letters.any_inherited(filters.endpoints),
@@ -86,10 +86,10 @@ def _chain(delivery_id: str) -> Chain:
     raise NotFound(_("That delivery is not a dead letter."))
 
 
-def _problems(filters: Filter) -> list[problems.CauseGroup]:
+def _causes(filters: Filter) -> list[cause_groups.CauseGroup]:
     """Causes cover whole endpoints, so beside a narrower filter their numbers would mislead."""
     narrowed = any(name not in ("connection", "endpoint") for name, _value in filters.given.pairs)
-    return [] if narrowed or "cursor" in request.args else problems.by_cause(filters.endpoints)
+    return [] if narrowed or "cursor" in request.args else cause_groups.by_cause(filters.endpoints)
 
 
 def _undelivered(filters: Filter) -> dict[Connection, Counter[DeliveryStatus]]:

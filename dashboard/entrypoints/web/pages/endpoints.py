@@ -18,12 +18,12 @@ from dashboard.entrypoints.web.links import link, page_of
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.ledger.models import Kind
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries import problems
+from dashboard.mirror.deliveries import cause_groups
 from dashboard.mirror.endpoints import queries, suspensions
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.health.situation import Situation, endpoint_healths
-from dashboard.monitoring.health.stakes import Stakes
 from dashboard.operations.endpoints import registering, switching
+from dashboard.operations.endpoints.deactivation_impact import DeactivationImpact
 from dashboard.operations.rotation import queries as cutovers
 from dashboard.operations.rotation import rotating
 
@@ -49,12 +49,12 @@ def show(id: str) -> ResponseReturnValue:
         endpoint=endpoint,
         connection=endpoint.connection,
         health=endpoint_healths([endpoint])[0],
-        problems=problems.by_cause([endpoint]),
+        causes=cause_groups.by_cause([endpoint]),
         chart=Chart([endpoint]),
         cutover=cutovers.open_cutover(endpoint),
         doubted=[each for each in cutovers.left_in_doubt(endpoint.connection) if each.endpoint is endpoint],
         rotations={each: cutovers.calls(each) for each in cutovers.history(endpoint)},
-        suspensions=suspensions.of(endpoint),
+        suspensions=suspensions.list_suspensions(endpoint),
         ongoing=suspensions.ongoing(endpoint),
         unconfirmed=switching.unconfirmed_call(endpoint, Kind.REACTIVATE),
     )
@@ -99,16 +99,16 @@ def deactivate(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
     if endpoint.is_capture:
         raise UserError(_("This endpoint is Hookwatch’s own. An admin turns it off from the Capture page."))
-    stakes = Stakes(endpoint)
+    impact = DeactivationImpact(endpoint)
     if request.method != "POST":
         return render_template(
             "endpoints/deactivate.html",
             endpoint=endpoint,
             connection=endpoint.connection,
-            stakes=stakes,
+            impact=impact,
             unconfirmed=switching.unconfirmed_call(endpoint, Kind.DEACTIVATE),
         )
-    forms.seen().require(_("What deactivating would affect"), **stakes.warnings)
+    forms.seen().require(_("What deactivating would affect"), **impact.warnings)
     switching.deactivate(endpoint, request.form["host"], actor(), overriding=scope.overriding())
     return go_to(page_of(endpoint), _("%(endpoint)s is deactivated on %(connection)s.", **_names(endpoint)))
 

@@ -14,7 +14,7 @@ from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.events import queries, resources, searching
 from dashboard.mirror.events.models import Event
 from dashboard.mirror.events.reach import ReachReason, infer_reach
-from dashboard.mirror.events.searching import Search
+from dashboard.mirror.events.searching import EventFilter
 from dashboard.monitoring.health.capture import CaptureHealth
 from dashboard.providers import payloads
 
@@ -30,12 +30,12 @@ class EmptyList(NamedTuple):
 
 
 @blueprint.app_template_filter()
-def payload_fields(body: bytes) -> list[payloads.Field]:
+def payload_fields(body: bytes) -> list[payloads.PayloadField]:
     return payloads.fields(body)[:MOST_FIELDS]
 
 
 @blueprint.app_template_filter()
-def payload_summary(body: bytes) -> list[payloads.Field]:
+def payload_summary(body: bytes) -> list[payloads.PayloadField]:
     """What tells one event of a type from another: what it is about, and for how much."""
     fields = [
         each for each in payloads.fields(body) if "." in each.path or not each.path.startswith("event_")
@@ -48,7 +48,7 @@ def payload_summary(body: bytes) -> list[payloads.Field]:
 @blueprint.get("")
 @requires(Role.VIEWER)
 def index() -> str:
-    search = Search(scope.pairs(), in_form=True)
+    search = EventFilter(scope.pairs(), in_form=True)
     page = search.story(request.args.get("cursor"), htmx.page_size())
     if access.may(Role.OPERATOR):
         searching.load_bodies(page.items)
@@ -134,7 +134,7 @@ def reach_reasons(provider: str) -> dict[ReachReason, str]:
     }
 
 
-def _why_empty(search: Search, healths: list[CaptureHealth]) -> EmptyList:
+def _why_empty(search: EventFilter, healths: list[CaptureHealth]) -> EmptyList:
     if search.given.mistake:
         return EmptyList("mistake")
     if search.text and "cursor" not in request.args and (elsewhere := _find_elsewhere(search)):
@@ -146,7 +146,7 @@ def _why_empty(search: Search, healths: list[CaptureHealth]) -> EmptyList:
     return EmptyList("no_match" if search.narrowed else "no_events")
 
 
-def _find_elsewhere(search: Search) -> EmptyList | None:
+def _find_elsewhere(search: EventFilter) -> EmptyList | None:
     if events := searching.first_events_with(search.ids, 1):
         return EmptyList("hidden", events[0].connection)
     return EmptyList("delivery_id") if Filter([("q", search.text or "")]).found_by_id else None

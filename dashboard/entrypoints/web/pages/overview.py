@@ -16,7 +16,7 @@ from dashboard.monitoring.alerts.rules import Severity
 from dashboard.monitoring.health import actions
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.situation import Situation
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 
 blueprint = Blueprint("overview", __name__)
 

@@ -12,7 +12,7 @@ from dashboard.entrypoints.web.replies import go_to
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.search_hints import find_hints
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 
 blueprint = Blueprint("search", __name__)
 

@@ -24,7 +24,7 @@ TRIGGERS: dict[Rule, Callable[[Case], Verdict]] = {
     Rule.FAILING: deliveries.failing,
     Rule.STUCK: deliveries.stuck,
     Rule.STALLED: deliveries.stalled,
-    Rule.OWED: deliveries.owed,
+    Rule.UNRESOLVED: deliveries.unresolved,
     Rule.SILENT: traffic.silent,
     Rule.UNCONFIRMED: work.unconfirmed,
     Rule.JOB_PAUSED: work.job_paused,

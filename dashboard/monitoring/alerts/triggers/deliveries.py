@@ -133,7 +133,7 @@ def stalled(case: Case, stats: EndpointStats) -> Verdict:
 
 
 @at_a_counted_endpoint
-def owed(case: Case, stats: EndpointStats) -> Verdict:
+def unresolved(case: Case, stats: EndpointStats) -> Verdict:
     """New dead letters are told again if they have a new cause, or come after a quiet spell."""
     if (finding := case.finding) is None:
         return Clear(messages.none_owed())

@@ -23,7 +23,7 @@ CHECKS: dict[FindingKind, Callable[[Readings], Findings]] = {
     FindingKind.FAILING: deliveries.failing,
     FindingKind.RETRYING: deliveries.retrying,
     FindingKind.STALLED: deliveries.stalled,
-    FindingKind.OWED: deliveries.owed,
+    FindingKind.UNRESOLVED: deliveries.unresolved,
     FindingKind.DROPPED: deliveries.dropped,
     FindingKind.UNKNOWN_DELIVERY: deliveries.unknown,
     FindingKind.SILENT: traffic.silent,

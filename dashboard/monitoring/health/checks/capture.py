@@ -1,6 +1,6 @@
 """Checks that capture is still getting its copy of each event."""
 
-from dashboard.mirror.events.models import Phase
+from dashboard.mirror.events.models import CapturePhase
 from dashboard.monitoring.health import messages
 from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
@@ -85,8 +85,8 @@ def in_doubt(readings: Readings) -> Findings:
     capture = readings.capture.capture
     if (
         capture
-        and capture.phase is not Phase.CALLING
-        and (capture.phase is not Phase.ON or not capture.endpoint)
+        and capture.phase is not CapturePhase.CALLING
+        and (capture.phase is not CapturePhase.ON or not capture.endpoint)
     ):
         yield Finding(
             FindingKind.CAPTURE_IN_DOUBT,

@@ -18,7 +18,7 @@ from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.limits import lone_attempts
 from dashboard.monitoring.health.readings import Readings
 from dashboard.monitoring.health.targets import Place, Target, deliveries_target, endpoint_target
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import DeliveryStatus, EndpointStatus
 
 
@@ -53,21 +53,21 @@ def stalled(readings: Readings) -> Findings:
             )
 
 
-def owed(readings: Readings) -> Findings:
+def unresolved(readings: Readings) -> Findings:
     for stats in readings.stats:
-        if stats.owed:
+        if stats.unresolved:
             endpoint = stats.endpoint
             yield Finding(
-                FindingKind.OWED,
+                FindingKind.UNRESOLVED,
                 endpoint,
-                title=messages.owed(stats.owed, endpoint.label),
-                detail=messages.owed_detail(readings.provider, stats.owed),
+                title=messages.unresolved(stats.unresolved, endpoint.label),
+                detail=messages.unresolved_detail(readings.provider, stats.unresolved),
                 advice=messages.owed_advice(
                     endpoint.active and readings.connection.can(Capability.REDELIVER)
                 ),
                 target=Target(Place.DEAD_LETTERS, endpoint=endpoint.provider_id),
                 since=stats.oldest_owed_at,
-                size=stats.owed,
+                size=stats.unresolved,
             )
 
 
@@ -86,7 +86,7 @@ def unknown(readings: Readings) -> Findings:
 
 def countdown_message(stats: EndpointStats, countdown: Countdown) -> Message:
     provider, first = stats.endpoint.connection.profile.label, countdown.first_dead_letter
-    return messages.countdown(provider, countdown.size, first.earliest, first.latest, stats.owed > 0)
+    return messages.countdown(provider, countdown.size, first.earliest, first.latest, stats.unresolved > 0)
 
 
 def _is_failing(readings: Readings, stats: EndpointStats) -> bool:

@@ -12,7 +12,7 @@ from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.readings import Readings, last_known_at
 from dashboard.monitoring.health.targets import Place, Target, endpoint_target
-from dashboard.providers.protocol import Capability
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import EndpointStatus
 
 

@@ -12,8 +12,8 @@ from dashboard.monitoring.health.readings import Readings
 from dashboard.monitoring.health.targets import Place, Target, endpoint_target
 from dashboard.operations.rotation import evidence
 from dashboard.operations.rotation import queries as cutovers
-from dashboard.operations.rotation.models import Cutover, Step
-from dashboard.providers.protocol import Capability
+from dashboard.operations.rotation.models import Cutover, CutoverStep
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import EndpointStatus
 
 
@@ -27,7 +27,7 @@ class LastRotation:
 
 def unfinished_cutover(readings: Readings) -> Findings:
     for cutover in cutovers.unfinished(readings.connection):
-        if cutover.call and cutover.step is not Step.PREPARE:
+        if cutover.call and cutover.step is not CutoverStep.PREPARE:
             yield Finding(
                 FindingKind.CUTOVER,
                 cutover,

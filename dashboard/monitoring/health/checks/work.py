@@ -8,7 +8,7 @@ from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.readings import Readings
 from dashboard.monitoring.health.targets import Place, Target, endpoint_target
-from dashboard.operations.recovery.models import Halt, Job, JobState
+from dashboard.operations.recovery.models import Job, JobState, PauseReason
 
 ENDPOINT_CALLS = (Kind.REGISTER, Kind.ROTATE, Kind.DEACTIVATE, Kind.REACTIVATE)
 
@@ -72,4 +72,4 @@ def unconfirmed_call(readings: Readings) -> Findings:
 
 
 def _paused_itself(job: Job) -> bool:
-    return job.state is JobState.PAUSED and job.halt not in (None, Halt.OPERATOR)
+    return job.state is JobState.PAUSED and job.halt not in (None, PauseReason.OPERATOR)

@@ -96,13 +96,13 @@ def test_dismissing_needs_a_reason_and_can_be_undone(mirror, operator, dead):
     assert "Give a reason" in dismiss(operator.get("/dead-letters"), "  ").refusal
     dismiss(operator.get("/dead-letters"), "Settled by hand")
     mirror.sync()
-    assert mirror.situation().owed == 2
+    assert mirror.situation().unresolved == 2
 
     page = operator.get("/dead-letters?state=dismissed")
     assert "Dismissed by operator@example.com: Settled by hand" in page.text
     page.press("Undo")
 
-    assert mirror.situation().owed == 3
+    assert mirror.situation().unresolved == 3
     assert len(mirror.audit("dead_letter.dismiss") + mirror.audit("dead_letter.undo_dismiss")) == 2
 
 
@@ -129,7 +129,7 @@ def test_after_a_first_import_the_old_ones_can_be_dismissed_by_date(mirror, oper
     assert {chain.provider_id for chain in mirror.all(Chain, state="dismissed")} == {old[1].id, old[2].id}
     assert "It changed after the preview" in job_page.text
     job_page.press("Undo 2 dismissals")
-    assert mirror.situation().owed == 6
+    assert mirror.situation().unresolved == 6
 
 
 def test_the_other_columns_of_a_sheet_do_not_bury_an_unusable_id(mirror, operator, ish, shop, dead):

@@ -7,7 +7,7 @@ from dashboard.operations.recovery import queries as jobs
 from dashboard.operations.rotation import queries as cutovers
 
 
-class Stakes:
+class DeactivationImpact:
     def __init__(self, endpoint: Endpoint) -> None:
         self.health = endpoint_stats([endpoint])[0]
         self.last_active = endpoints.is_last_active(endpoint)
@@ -19,7 +19,7 @@ class Stakes:
         """Only those that stand now, and no counts: a form is refused for a new warning, and nothing less."""
         possible = {
             "last_active": self.last_active,
-            "dead_letters": self.health.owed > 0,
+            "dead_letters": self.health.unresolved > 0,
             "rotation": self.cutover and self.cutover.id,
             **{f"job_{job.id}": True for job, _ in self.jobs},
         }

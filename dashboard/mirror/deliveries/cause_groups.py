@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from dashboard.core.database import db
 from dashboard.mirror.deliveries import causes, dead_letters
 from dashboard.mirror.deliveries.models import (
-    OWED,
+    UNRESOLVED,
     Chain,
     ChainState,
     ChainTally,
@@ -72,8 +72,8 @@ class CauseGroup(Failure):
         return self.counts[DeliveryStatus.RETRYING]
 
     @property
-    def owed(self) -> int:
-        return sum(self.counts[state] for state in OWED)
+    def unresolved(self) -> int:
+        return sum(self.counts[state] for state in UNRESOLVED)
 
     @property
     def open(self) -> int:
@@ -94,7 +94,11 @@ def tallied_in_row() -> sa.ColumnElement[bool]:
 
 # Counts come from the tallies, and each time is one step into an index, however large the outage.
 _ASKED: sa.BindParameter[list[int]] = sa.bindparam("endpoints", expanding=True)
-_OWED_CELLS = (ChainTally.endpoint_id.in_(_ASKED), ChainTally.state.in_(OWED), ChainTally.count > 0)
+_UNRESOLVED_CELLS = (
+    ChainTally.endpoint_id.in_(_ASKED),
+    ChainTally.state.in_(UNRESOLVED),
+    ChainTally.count > 0,
+)
 _OF_CAUSE = (Retry.endpoint_id == RetryTally.endpoint_id, Retry.cause == RetryTally.cause)
 _TIMES: sa.Executable = sa.union_all(
     sa.select(
@@ -104,7 +108,7 @@ _TIMES: sa.Executable = sa.union_all(
         sa.select(sa.func.min(Chain.occurred_at)).where(dead_letters.tallied_in_row()).scalar_subquery(),
         sa.select(sa.func.max(Chain.failed_at)).where(dead_letters.tallied_in_row()).scalar_subquery(),
     )
-    .where(*_OWED_CELLS)
+    .where(*_UNRESOLVED_CELLS)
     .group_by(ChainTally.endpoint_id, ChainTally.state, ChainTally.cause),
     sa.select(
         RetryTally.endpoint_id,
@@ -124,7 +128,7 @@ _COUNTS = sa.union_all(
         ChainTally.event_type,
         sa.type_coerce(ChainTally.state, sa.Text),
         ChainTally.count,
-    ).where(*_OWED_CELLS),
+    ).where(*_UNRESOLVED_CELLS),
     sa.select(*_RETRY_CELL, sa.literal(DeliveryStatus.RETRYING.value), sa.func.sum(RetryTally.count))
     .where(RetryTally.endpoint_id.in_(_ASKED))
     .group_by(*_RETRY_CELL),
