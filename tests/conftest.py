@@ -18,7 +18,7 @@ from tests.support.visitor import Visitor
 pytest_plugins = [
     "tests.support.commands",
     "tests.support.databases",
-    "tests.support.haste",
+    "tests.support.ordering",
     "tests.support.soak",
 ]
 pytest.register_assert_rewrite("tests.support.recount")

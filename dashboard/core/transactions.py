@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sqlalchemy.orm import Session
+
 from dashboard.core.database import db
 
 
@@ -29,5 +31,15 @@ def stop_reading() -> None:
 
 
 def _require_none(rule: str) -> None:
-    if db.session().info.get("in_transaction"):
+    session = db.session()
+    if session.info.get("in_transaction"):
         raise RuntimeError(rule)
+    if session.new or session.dirty or session.deleted or _has_written(session):
+        raise RuntimeError("Something was changed outside a transaction, and nothing would own it.")
+
+
+def _has_written(session: Session) -> bool:
+    """Only SQLite can tell, since it opens a transaction for a write alone."""
+    if db.engine.dialect.name != "sqlite" or not session.in_transaction():
+        return False
+    return bool(getattr(session.connection().connection.dbapi_connection, "in_transaction", False))

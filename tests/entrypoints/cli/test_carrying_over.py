@@ -55,7 +55,7 @@ def test_users_and_tokens_stay_as_they_were_before_the_restore(
     tokens.revoke("operator script", "test")
     actions.remove_user(queries.user_by_email(LEAVER).id, "test")
     ana = queries.user_by_email("ana@example.com")
-    ana.role = Role.VIEWER
+    actions.change_role(ana.id, Role.VIEWER, "test")
     actions.change_password(ana, PASSWORD, "a password of today", "127.0.0.1")
     newer = Script(app, "admin")
 

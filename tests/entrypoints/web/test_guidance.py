@@ -3,6 +3,7 @@
 import pytest
 
 from dashboard.core.database import db
+from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import actions as connections
 from dashboard.mirror.connections.form import ConnectionDetails
 from dashboard.monitoring.alerts import evaluation
@@ -133,7 +134,8 @@ def test_an_archived_connection_promises_no_sync_and_no_alert(mirror, admin, sho
     mirror.sync()
     before = admin.get("/?connection=Ishtaran")
     connection = mirror.connection
-    connection.from_settings = False
+    with transaction():
+        connection.from_settings = False
     connections.archive(connection, "test")
 
     for path in ("/", "/sync"):

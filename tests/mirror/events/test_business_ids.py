@@ -3,6 +3,7 @@
 import pytest
 
 from dashboard.core.errors import NotFound
+from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import actions as connections
 from dashboard.mirror.connections.queries import named
 from tests.support.visitor import Script
@@ -81,7 +82,8 @@ def test_a_mistyped_event_type_is_a_message_beside_what_was_typed(viewer, missed
 
 def test_an_archived_connections_events_are_listed_only_by_name(app, viewer, withdrawal):
     connection = named("Ishtaran")
-    connection.from_settings = False
+    with transaction():
+        connection.from_settings = False
     connections.archive(connection, "test")
     script = Script(app, "operator")
 

@@ -4,8 +4,8 @@ import pytest
 
 from dashboard.core.database import db
 from dashboard.core.errors import UserError
-from dashboard.mirror.connections import actions as connections
 from dashboard.monitoring.alerts import actions
+from dashboard.operations import connecting
 from dashboard.operations.endpoints import switching
 from dashboard.operations.recovery import actions as jobs
 from dashboard.operations.rotation import rotating
@@ -38,7 +38,7 @@ def test_a_refused_password_is_one_alert_at_once(watcher, ish, mirror):
     assert watcher.after(1, 300, 300) == [f"Critical: {title}"]
 
     ish.password = right
-    connections.try_again(mirror.connection, "test")
+    connecting.try_again(mirror.connection, "test")
     assert watcher.after(1, 600) == [f"Resolved: {title}"]
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from dashboard.core import clock
+from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import actions as connections
 from dashboard.monitoring.alerts import actions, channels, dispatch, evaluation
 from dashboard.monitoring.alerts.models import Alert
@@ -139,7 +140,8 @@ def test_a_new_channel_is_told_what_is_already_open(watcher, receiver):
 def test_archiving_a_connection_closes_its_alerts(watcher, mirror, receiver):
     watcher.outage(receiver)
     connection = mirror.connection
-    connection.from_settings = False
+    with transaction():
+        connection.from_settings = False
     connections.archive(connection, "test")
     watcher.check()
     assert watcher.news() == [f"Closed: {FAILING}"]
