@@ -149,7 +149,8 @@ def test_an_archived_connection_counts_down_to_nothing(mirror, admin, ish, shop)
     mirror.sync()
     assert admin.get(f"/endpoints/{shop.id}").texts("#countdown")
     connection = mirror.connection
-    connection.from_settings = False
+    with transaction():
+        connection.from_settings = False
 
     connections.archive(connection, "test")
 
