@@ -4,7 +4,7 @@ UV := .tools/bin/uv
 RUN := $(UV) run --locked
 PROMTOOL := $(or $(shell command -v promtool),.tools/bin/promtool)
 
-.PHONY: demo test test-scale test-postgresql test-oldest soak bench screenshots lint rules browser postgresql proxies
+.PHONY: demo test test-scale test-postgresql test-oldest soak bench messages screenshots lint rules browser postgresql proxies
 
 demo: $(UV)
 	$(RUN) --no-dev hookwatch demo
@@ -33,6 +33,9 @@ soak: postgresql $(UV)
 
 bench: postgresql $(UV)
 	$(RUN) --with 'datasette~=0.65' --with 'flask-admin~=2.2' python -m benchmarks $(ARGS)
+
+messages: $(UV)
+	$(RUN) pybabel extract -F babel.cfg -k lazy_gettext -o messages.pot dashboard templates static/js
 
 screenshots: browser
 	$(RUN) python -m docs.screenshots
