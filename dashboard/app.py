@@ -20,7 +20,7 @@ gc.set_threshold(10_000)
 
 
 def create_app(settings: Settings | None = None, *, simulator_url: str | None = None) -> Flask:
-    """`simulator_url` makes it the demo, with the panel that steers that simulator."""
+    """Open the database, and build the app. With `simulator_url` it is the demo, which steers that simulator."""
     settings = settings or configuration.load()
     app = Flask("dashboard", template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
     app.extensions["settings"] = settings

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from dashboard.accounts import actions, holds, messages, queries, sessions
 from dashboard.accounts.models import PasswordLink, Role, User
 from dashboard.audit import actions as audit
-from dashboard.audit.models import COMMAND_LINE
+from dashboard.audit.models import COMMAND_LINE, SET_UP_LINK
 from dashboard.core import clock
 from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import fingerprint
@@ -68,7 +68,7 @@ def redeem(token: str, email: str, password: str, address: str) -> str:
         if not changed_rows(sa.delete(PasswordLink).filter_by(user_id=user.id if user else None)):
             raise _spent()
         if user is None:
-            user = actions.new_user(email, Role.ADMIN, password, actor="set-up link")
+            user = actions.new_user(email, Role.ADMIN, password, actor=SET_UP_LINK)
             db.session.flush()
         else:
             actions.replace_password(user, password)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from dashboard.accounts import holds, messages, passwords, queries
 from dashboard.accounts.models import Session, User
 from dashboard.audit import actions as audit
-from dashboard.audit.models import Outcome
+from dashboard.audit.models import UNKNOWN_USER, Outcome
 from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.encryption import fingerprint
@@ -26,7 +26,7 @@ def sign_in(email: str, password: str, address: str) -> str:
     user = queries.user_by_email(email)
     if not passwords.verify(user, password, email=email, address=address) or user is None:
         # What was typed as an unknown email may be a password, so it is not recorded.
-        actor = user.email if user else "unknown user"
+        actor = user.email if user else UNKNOWN_USER
         with transaction():
             audit.record(actor, "user.sign_in", outcome=Outcome.FAILED, detail=messages.from_address(address))
         raise UserError(_("The email or the password is wrong."))

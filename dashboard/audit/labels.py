@@ -1,6 +1,6 @@
 """The words for the keys and names that the audit log stores. A new action needs a line here."""
 
-from dashboard.audit.models import COMMAND_LINE, OUTSIDE, SETTINGS
+from dashboard.audit.models import COMMAND_LINE, OUTSIDE, SET_UP_LINK, SETTINGS, UNKNOWN_USER
 from dashboard.core.i18n import lazy_gettext
 
 # An action may have failed, so its words never say that it was done. That is for its outcome to say.
@@ -73,6 +73,8 @@ ACTORS = {
     OUTSIDE: lazy_gettext("outside Hookwatch"),
     COMMAND_LINE: lazy_gettext("command line"),
     SETTINGS: lazy_gettext("settings"),
+    SET_UP_LINK: lazy_gettext("set-up link"),
+    UNKNOWN_USER: lazy_gettext("unknown user"),
 }
 
 

@@ -11,6 +11,8 @@ from dashboard.core.messages import Message
 
 HOOKWATCH = "Hookwatch"
 OUTSIDE = "outside Hookwatch"
+SET_UP_LINK = "set-up link"
+UNKNOWN_USER = "unknown user"
 COMMAND_LINE = "command line"
 SETTINGS = "settings"
 

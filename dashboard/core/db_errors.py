@@ -6,29 +6,39 @@ import sqlalchemy as sa
 import tenacity
 
 from dashboard.core.database import STALL_SECONDS, db
+from dashboard.core.i18n import _
+from dashboard.core.messages import Message, message
 from dashboard.core.text import one_line
 
 FAILURES = (sa.exc.OperationalError, sa.exc.InternalError, sa.exc.TimeoutError)
 """Those that are the database's trouble, and not a mistake in a statement."""
-DISK_FULL = "The database’s disk is full. What was stored is safe: free some space, and try again."
-DISK_FAILED = "The database cannot write to its disk, which may be full. Free some space, and try again."
 RETRY_SECONDS = 40
 
 log = logging.getLogger(__name__)
 
 
-def disk_trouble(error: sa.exc.SQLAlchemyError) -> str | None:
+@message("database.disk_full")
+def disk_full() -> str:
+    return _("The database’s disk is full. What was stored is safe. Free some space, and try again.")
+
+
+@message("database.disk_failed")
+def disk_failed() -> str:
+    return _("The database cannot write to its disk, which may be full. Free some space, and try again.")
+
+
+def disk_trouble(error: sa.exc.SQLAlchemyError) -> Message | None:
     cause = getattr(error, "orig", None)
     code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None) or ""
     if code in ("SQLITE_FULL", "53100"):
-        return DISK_FULL
-    return DISK_FAILED if code.startswith("SQLITE_IOERR") else None
+        return disk_full()
+    return disk_failed() if code.startswith("SQLITE_IOERR") else None
 
 
 def explain(error: sa.exc.SQLAlchemyError) -> str:
     """For a log or a terminal: it may name the database's host."""
     first_line = str(getattr(error, "orig", error)).partition("\n")[0]
-    return disk_trouble(error) or f"The database failed: {one_line(first_line)}"
+    return str(disk_trouble(error) or f"The database failed: {one_line(first_line)}")
 
 
 def retry_on_db_error() -> tenacity.Retrying:

@@ -10,6 +10,8 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from flask import current_app
 
 from dashboard.core.errors import UserError
+from dashboard.core.i18n import _
+from dashboard.core.messages import message
 
 
 class Sealed(sa.TypeDecorator[str]):
@@ -21,6 +23,11 @@ class Sealed(sa.TypeDecorator[str]):
 
 class WrongKey(UserError):
     pass
+
+
+@message("encryption.another_key")
+def _another_key() -> str:
+    return _("A stored secret was encrypted with another key. Restart Hookwatch with the database’s key.")
 
 
 def cipher(secret_key: str) -> Fernet:
@@ -36,9 +43,7 @@ def unseal(sealed: str) -> str:
     try:
         return cipher(current_app.config["SECRET_KEY"]).decrypt(sealed).decode()
     except InvalidToken:
-        raise WrongKey(
-            "A stored secret was encrypted with another key. Restart Hookwatch with the database’s key."
-        ) from None
+        raise WrongKey(_another_key()) from None
 
 
 def opens(secret_key: str, sealed: str) -> bool:

@@ -28,8 +28,8 @@ from dashboard.operations.capture import actions as captures
 from dashboard.operations.endpoints import registering
 from dashboard.operations.recovery import previews, runner
 from dashboard.operations.recovery import queries as jobs
+from dashboard.operations.rotation import periodic_tasks as cutovers
 from dashboard.operations.rotation import secrets
-from dashboard.operations.rotation import upkeep as cutovers
 
 THREADS = 256
 """Started only as needed. There are enough for every endpoint to hang at once."""

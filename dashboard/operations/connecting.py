@@ -17,7 +17,7 @@ from dashboard.mirror.connections.form import (
     shown_of,
 )
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.endpoints import accounts
+from dashboard.mirror.endpoints import account_identity
 from dashboard.mirror.sync import schedule
 from dashboard.providers.values import Credentials
 
@@ -102,7 +102,9 @@ def _history_of(provider: str, credentials: Credentials, listed: set[str]) -> Co
     """The connection that is known to be the same account."""
     neighbours = queries.at_address(provider, credentials.base_url)
     owners = (
-        each for each in neighbours if not each.profile.account_label and accounts.owns_any(each, listed)
+        each
+        for each in neighbours
+        if not each.profile.account_label and account_identity.owns_any(each, listed)
     )
     return next(owners, None) or actions.find(provider, credentials)
 
@@ -114,7 +116,7 @@ def _history_after_edit(
     known = _history_of(connection.provider, credentials, listed)
     if known or connection.profile.account_label or credentials.base_url != connection.base_url:
         return known
-    if answer is None and not accounts.could_be(connection, listed):
+    if answer is None and not account_identity.could_be(connection, listed):
         raise UserError(
             _(
                 "That key lists none of the known endpoints of %(name)s. Is it another account’s?"

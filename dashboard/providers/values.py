@@ -78,7 +78,10 @@ class ListedDelivery(NamedTuple):
 class Unreadable:
     """A row of a list that could not be understood."""
 
+    field_name: str
+    """The first that is wrong. Empty if it is the row as a whole."""
     problem: str
+    """In the validating library's words."""
     text: str
 
 

@@ -40,4 +40,4 @@ def read_row(reader: Callable[..., T], row: Any, *more: object) -> T | Unreadabl
         return reader(row, *more)
     except ValidationError as error:
         problem = error.errors()[0]
-        return Unreadable(f"{problem['loc'][0] if problem['loc'] else 'the row'}: {problem['msg']}", str(row))
+        return Unreadable(str(problem["loc"][0]) if problem["loc"] else "", problem["msg"], str(row))

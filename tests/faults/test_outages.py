@@ -37,7 +37,7 @@ def test_a_full_disk_is_named_and_damages_nothing(mirror, operator, fill_disk, i
         ish.add_delivery(shop)
     free_space = fill_disk()
 
-    assert str(mirror.sync()[-1].error) == str(db_errors.DISK_FULL)
+    assert mirror.sync()[-1].error == db_errors.disk_full()
 
     assert "disk is full" in operator.get("/").text
     assert not mirror.situation().all_clear
@@ -58,7 +58,7 @@ def test_on_a_full_disk_an_action_is_refused_and_nothing_is_sent(mirror, operato
 
     refused = preview.press(f"Redeliver {len(dead)} dead letters")
 
-    assert (refused.status, refused.text) == (503, db_errors.DISK_FULL)
+    assert (refused.status, refused.text) == (503, str(db_errors.disk_full()))
     assert not calls(sim, "/redeliver")
 
 

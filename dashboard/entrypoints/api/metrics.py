@@ -20,6 +20,7 @@ from dashboard.mirror.sync import downloads
 from dashboard.mirror.sync import queries as sync
 from dashboard.monitoring.alerts import queries as alerts
 from dashboard.monitoring.alerts.rules import Rule, Severity
+from dashboard.monitoring.all_clear import is_all_clear
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.situation import Situation
 from dashboard.providers.profile import Capability
@@ -62,7 +63,7 @@ def _deliveries(shown: list[Situation]) -> list[Metric]:
         labels = [situation.connection.name]
         unresolved.add_metric(labels, situation.unresolved)
         retrying.add_metric(labels, situation.count(DeliveryStatus.RETRYING))
-        clear.add_metric(labels, situation.all_clear)
+        clear.add_metric(labels, is_all_clear(situation, alerts.open_alerts([situation.connection])))
         if deadlines := [
             each.countdown.first_dead_letter.earliest for each in situation.findings if each.countdown
         ]:

@@ -17,7 +17,7 @@ from dashboard.mirror.events import confirming
 from dashboard.mirror.sync.actions import sync_everything
 from dashboard.mirror.sync.models import Pass
 from dashboard.operations.capture import actions as captures
-from dashboard.operations.rotation import upkeep as cutovers
+from dashboard.operations.rotation import periodic_tasks as cutovers
 
 DEFAULT_PORT = 8000
 

@@ -16,6 +16,7 @@ from dashboard.core.i18n import _, lazy_gettext, number
 from dashboard.core.transactions import stop_reading
 from dashboard.entrypoints.web import forms, htmx
 from dashboard.entrypoints.web.access import local_path
+from dashboard.mirror.events.models import HOOKS_PATH
 from dashboard.providers.errors import ProviderError
 
 STATUSES = {BadInput: 400, NotFound: 404, Throttled: 429, ProviderError: 502, UserError: 409}
@@ -108,7 +109,7 @@ def _show(status: int, message: str, *, as_page: bool = True) -> Response:
 
 
 def _for_a_program() -> bool:
-    return request.path.startswith(("/api/", "/metrics", "/hooks/")) or bool(
+    return request.path.startswith(("/api/", "/metrics", f"{HOOKS_PATH}/")) or bool(
         request.authorization and request.authorization.token
     )
 

@@ -6,6 +6,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask
 
+from dashboard.mirror.events.models import HOOKS_PATH
 from dashboard.settings import Settings
 
 
@@ -26,7 +27,7 @@ class Mount:
 
     def _without_prefix(self, path: str) -> str:
         """The proxy may have taken it off already, and it may be the name of a page too, such as `/alerts`."""
-        if self.capture_prefix and path.startswith(f"{self.capture_prefix}/hooks/"):
+        if self.capture_prefix and path.startswith(f"{self.capture_prefix}{HOOKS_PATH}/"):
             return path.removeprefix(self.capture_prefix)
         if not self.public.path or not f"{path}/".startswith(f"{self.public.path}/"):
             return path

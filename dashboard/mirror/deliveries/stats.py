@@ -13,8 +13,8 @@ from sqlalchemy.orm import Bundle, InstrumentedAttribute, aliased
 from dashboard.core import clock
 from dashboard.core.database import among, db
 from dashboard.mirror.deliveries import dead_letters, dismissals, queries, retrying, tallies
-from dashboard.mirror.deliveries.cause_groups import Failure, tallied_in_row
 from dashboard.mirror.deliveries.causes import NO_ERROR
+from dashboard.mirror.deliveries.failures import Failure, tallied_in_row
 from dashboard.mirror.deliveries.models import (
     UNRESOLVED,
     Chain,
@@ -62,7 +62,7 @@ class EndpointStats:
     """Of those since the last success."""
     last_failure: Failure | None
     oldest_retry_at: datetime | None
-    oldest_owed_at: datetime | None
+    oldest_unresolved_at: datetime | None
     first_hour: datetime | None
     """The hour in which its history begins."""
     last_event_at: datetime | None
@@ -128,7 +128,7 @@ def endpoint_stats(endpoints: Collection[Endpoint]) -> list[EndpointStats]:
             first_failure=Failure(endpoint, *row.first) if row.first.failed_at else None,
             last_failure=Failure(endpoint, *row.last) if row.last.failed_at else None,
             oldest_retry_at=row.oldest_retry_at,
-            oldest_owed_at=row.oldest_owed_at,
+            oldest_unresolved_at=row.oldest_unresolved_at,
             first_hour=None if row.first_hour is None else tallies.start_of(row.first_hour),
             last_event_at=row.last_event_at,
         )
@@ -184,7 +184,7 @@ def _landmarks() -> sa.Select[*tuple[Any, ...]]:
 
     of_cause = (Retry.endpoint_id == RetryTally.endpoint_id, Retry.cause == RetryTally.cause)
     oldest_retry = sa.select(sa.func.min(Retry.created_at)).where(*of_cause).scalar_subquery()
-    oldest_owed = (
+    oldest_unresolved = (
         sa.select(sa.func.min(Chain.occurred_at)).where(dead_letters.tallied_in_row()).scalar_subquery()
     )
     newest_event = sa.select(sa.func.max(Delivery.created_at)).where(tallied_in_row()).scalar_subquery()
@@ -194,9 +194,9 @@ def _landmarks() -> sa.Select[*tuple[Any, ...]]:
         Endpoint.id,
         since_success.offset(1).label("second_id"),
         _least(oldest_retry, RetryTally.endpoint_id, RetryTally.cause).label("oldest_retry_at"),
-        _least(oldest_owed, ChainTally.endpoint_id, ChainTally.state, ChainTally.cause)
+        _least(oldest_unresolved, ChainTally.endpoint_id, ChainTally.state, ChainTally.cause)
         .where(ChainTally.state.in_(UNRESOLVED), ChainTally.count > 0)
-        .label("oldest_owed_at"),
+        .label("oldest_unresolved_at"),
         sa.select(sa.func.min(Tally.hour)).where(Tally.grain == Grain.HOUR, its_tallies).label("first_hour"),
         sa.select(sa.func.max(newest_event))
         .where(Tally.grain == Grain.TOTAL, its_tallies, Tally.count > 0)

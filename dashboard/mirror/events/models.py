@@ -12,6 +12,9 @@ from dashboard.core.messages import Message
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.secret_holders import SecretHolder
 
+HOOKS_PATH = "/hooks"
+"""Where providers post. It is part of every registered URL, so it can never change."""
+
 
 class CapturePhase(StrEnum):
     CALLING = "calling"

@@ -13,11 +13,10 @@ from dashboard.core.database import changed_rows, db, lock
 from dashboard.core.errors import UserError
 from dashboard.core.i18n import _, listed, ngettext
 from dashboard.core.leases import Lease, LeaseLost, try_lease, wait_for_lease
-from dashboard.core.messages import verbatim
 from dashboard.core.transactions import stop_reading, transaction
 from dashboard.mirror.connections.clients import provider_for
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.endpoints import accounts
+from dashboard.mirror.endpoints import account_identity
 from dashboard.mirror.endpoints import actions as endpoints
 from dashboard.mirror.endpoints.messages import account_in_doubt
 from dashboard.mirror.events import captures
@@ -95,8 +94,7 @@ def _run(task: SyncTask, lease: Lease) -> Pass:
         error = refusal.message
     except db_errors.FAILURES as failure:
         log.error("%s", db_errors.explain(failure))
-        trouble = db_errors.disk_trouble(failure)
-        error = verbatim(trouble) if trouble else messages.database_failed()
+        error = db_errors.disk_trouble(failure) or messages.database_failed()
     except Exception as fault:  # It must show as a failed pass, and not only in the log.
         log.exception("The %s pass of task %s failed", task.kind, task.id)
         error = messages.crashed(type(fault).__name__)
@@ -158,7 +156,7 @@ def _is_same_account(connection: Connection, endpoint_ids: set[str]) -> bool:
     """A new key from the settings is confirmed by the first list that could be this account's."""
     if connection.account_unconfirmed:
         lock(Connection, connection.id)
-        if accounts.could_be(connection, endpoint_ids):
+        if account_identity.could_be(connection, endpoint_ids):
             connection.account_unconfirmed = False
     return not connection.account_unconfirmed
 

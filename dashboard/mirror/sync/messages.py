@@ -32,7 +32,9 @@ def crashed(error: str) -> str:
 
 
 @message("sync.unreadable_row")
-def unreadable_row(problem: str, row: str) -> str:
+def unreadable_row(field: str, problem: str, row: str) -> str:
+    if field:
+        return _("%(field)s: %(problem)s, in %(row)s", field=field, problem=problem, row=row)
     return _("%(problem)s, in %(row)s", problem=problem, row=row)
 
 

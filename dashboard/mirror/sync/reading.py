@@ -44,7 +44,9 @@ class SyncStats:
 
     def skip(self, row: Unreadable) -> None:
         self.unreadable += 1
-        self.example = self.example or messages.unreadable_row(clip(row.problem, 200), clip(row.text, 400))
+        self.example = self.example or messages.unreadable_row(
+            clip(row.field_name, 100), clip(row.problem, 200), clip(row.text, 400)
+        )
 
 
 @dataclass

@@ -106,7 +106,7 @@ def stuck_over(endpoint: str) -> str:
 
 
 @message("alert.owed_over")
-def owed_over(endpoint: str) -> str:
+def unresolved_over(endpoint: str) -> str:
     return _("Dead letters at %(endpoint)s", endpoint=endpoint)
 
 
@@ -232,7 +232,7 @@ def still_undelivered(retrying: int, dead_letters: int, cancelled: int, unknown:
 
 
 @message("alert.none_owed")
-def none_owed() -> str:
+def none_unresolved() -> str:
     return _("Every dead letter there has been recovered or dismissed.")
 
 

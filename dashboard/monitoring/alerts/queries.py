@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 
 import sqlalchemy as sa
+from sqlalchemy.orm import joinedload
 
 from dashboard.core import clock
 from dashboard.core.database import among, db
@@ -58,7 +59,7 @@ def history(alert: Alert, limit: int = 100) -> list[HistoryLine]:
 
 def notices_of(alert: Alert, limit: int = 50) -> list[Notice]:
     query = sa.select(Notice).filter_by(alert_id=alert.id).order_by(Notice.id.desc()).limit(limit)
-    return list(db.session.scalars(query))[::-1]
+    return list(db.session.scalars(query.options(joinedload(Notice.channel))))[::-1]
 
 
 def watches() -> dict[int, Watch]:

@@ -101,7 +101,7 @@ class SurveyReader:
             self.survey.unknown_fields.add_all(raw.keys() - fields)
         if isinstance(row, Unreadable):
             self.survey.unreadable += 1
-            self.survey.unreadable_fields.add_all({row.problem.partition(":")[0]} & fields)
+            self.survey.unreadable_fields.add_all({row.field_name} & fields)
 
     def _read_deliveries(self, endpoint: RemoteEndpoint, seconds: float) -> None:
         started_at, cost = time.monotonic(), self.provider.http.cost

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import EPOCH, among, db
 from dashboard.mirror.deliveries import retrying, tallies
-from dashboard.mirror.deliveries.cause_groups import Failure
 from dashboard.mirror.deliveries.causes import NO_ERROR
+from dashboard.mirror.deliveries.failures import Failure
 from dashboard.mirror.deliveries.models import UNRESOLVED, Absence, Chain, ChainState, Delivery, ErrorText
 from dashboard.mirror.deliveries.retries import Countdown
 from dashboard.mirror.deliveries.stats import WAITING, EndpointStats

@@ -318,7 +318,7 @@ def unresolved_detail(provider: str, count: int) -> str:
 
 
 @message("finding.owed_advice")
-def owed_advice(can_redeliver: bool) -> str:
+def unresolved_advice(can_redeliver: bool) -> str:
     if can_redeliver:
         return _("Fix the receiver, then redeliver. Dismiss what your app no longer needs.")
     return _("Nothing can be redelivered to this endpoint. Reconcile by hand, then dismiss.")

@@ -22,7 +22,7 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events import queries
 from dashboard.mirror.events.gaps import Gaps
-from dashboard.mirror.events.models import Capture, CapturePhase
+from dashboard.mirror.events.models import HOOKS_PATH, Capture, CapturePhase
 from dashboard.operations.capture import messages
 from dashboard.operations.endpoints import registering, switching
 from dashboard.operations.rotation.flow import SecretFlow
@@ -61,7 +61,7 @@ def address() -> str | None:
 
 
 def receiver_url(token: str) -> str:
-    return f"{address()}/hooks/{token}"
+    return f"{address()}{HOOKS_PATH}/{token}"
 
 
 def address_problem() -> str | None:

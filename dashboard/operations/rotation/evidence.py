@@ -32,8 +32,6 @@ class RotationFailures:
     delivered_late: int
     chains: Counter[ChainState]
     latest_error: str | None
-    failing: bool
-    """A failure is newer than the latest success."""
 
     @property
     def counts(self) -> dict[str, int]:
@@ -70,16 +68,18 @@ def failures(cutover: Cutover) -> RotationFailures | None:
     if endpoint is None or since is None:
         return None
     failed = (Delivery.endpoint_id == endpoint.id, Delivery.failed_at >= since)
-    latest = db.session.execute(
-        sa.select(Delivery.failed_at, ErrorText.text)
+    latest_error = db.session.scalar(
+        sa.select(ErrorText.text)
+        .select_from(Delivery)
         .outerjoin(ErrorText)
         .where(*failed)
         .order_by(Delivery.failed_at.desc())
         .limit(1)
-    ).first()
+    )
     retries = retrying.failed_since(endpoint, since)
     countdown = retries.countdown if retries else None
     died = (Chain.endpoint_id == endpoint.id, Chain.state.in_(list(ChainState)), Chain.failed_at >= since)
+    by_state = sa.select(Chain.state, sa.func.count()).where(*died).group_by(Chain.state)
     since_then = [
         ("connection", endpoint.connection.name),
         ("endpoint", endpoint.provider_id),
@@ -90,9 +90,8 @@ def failures(cutover: Cutover) -> RotationFailures | None:
         retrying=countdown.size if countdown else 0,
         countdown=countdown,
         delivered_late=deliveries.count(Filter(since_then)).statuses[DeliveryStatus.DELIVERED],
-        chains=Counter(db.session.scalars(sa.select(Chain.state).where(*died))),
-        latest_error=latest.text if latest else None,
-        failing=bool(latest and latest.failed_at > (endpoint.last_success_at or since - DATE_PRECISION)),
+        chains=Counter(dict(db.session.execute(by_state).all())),
+        latest_error=latest_error,
     )
 
 

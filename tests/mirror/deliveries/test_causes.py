@@ -1,7 +1,8 @@
 import pytest
 
-from dashboard.mirror.deliveries import cause_groups, causes
+from dashboard.mirror.deliveries import causes
 from dashboard.mirror.deliveries.causes import describe
+from dashboard.monitoring.health import cause_groups
 from dashboard.providers.ishtaran.profile import PROFILE
 
 

@@ -10,7 +10,7 @@ from dashboard.mirror.sync import downloads, freshness, queries, schedule
 from dashboard.mirror.sync.models import Use
 from dashboard.mirror.sync.reading import Reader
 from dashboard.monitoring.alerts import evaluation
-from dashboard.operations.rotation import upkeep
+from dashboard.operations.rotation import periodic_tasks
 from dashboard.simulator import Fault
 from tests.support.visitor import Script
 
@@ -143,7 +143,7 @@ def test_a_day_of_waiting_keeps_to_the_budget(mirror, sim, ish, shop, receiver, 
         waiter = evaluation.evaluate
     else:
         mirror.rotate(shop)
-        waiter = upkeep.settle
+        waiter = periodic_tasks.settle
     work(HOUR, MINUTE, waiter)
     assert downloads.usage(mirror.connection).by_use[Use.EXTRA] > 0
     assert queries.full_task(mirror.endpoint(shop)).interval > routine

@@ -4,7 +4,7 @@ import pytest
 
 from dashboard.mirror.sync import actions as sync
 from dashboard.mirror.sync import schedule
-from dashboard.operations.rotation import upkeep
+from dashboard.operations.rotation import periodic_tasks
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def settings(settings):
 def work(sim):
     def after(seconds):
         sim.advance(seconds)
-        upkeep.settle()
+        periodic_tasks.settle()
         for task in schedule.due_tasks():
             sync.run_if_due(task)
 

@@ -98,4 +98,4 @@ def _check_csrf_token() -> None:
 
 
 def _address() -> str:
-    return request.remote_addr or "an unknown address"
+    return request.remote_addr or "?"

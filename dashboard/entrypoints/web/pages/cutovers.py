@@ -2,6 +2,7 @@
 
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
+from wtforms import BooleanField, SelectMultipleField, StringField
 
 from dashboard.accounts.models import Role
 from dashboard.core.i18n import _, listed
@@ -10,11 +11,28 @@ from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.links import page_of
 from dashboard.entrypoints.web.replies import go_back, go_to
 from dashboard.ledger.models import Operation, State
-from dashboard.mirror.deliveries.stats import endpoint_stats
+from dashboard.monitoring.health.situation import endpoint_healths
 from dashboard.operations.rotation import closing, evidence, queries, rotating, secrets
-from dashboard.operations.rotation.models import Cutover
+from dashboard.operations.rotation.models import Cutover, CutoverReason
 
 blueprint = Blueprint("cutovers", __name__, url_prefix="/rotations/<key:id>")
+
+
+class ChecklistForm(forms.Form):
+    reason = StringField()
+    check = SelectMultipleField(validate_choice=False)
+    changed = StringField()
+    """The one answer to save, when a tick posts the form by itself."""
+
+    @property
+    def leaked(self) -> bool:
+        return self.reason.data == CutoverReason.LEAKED
+
+
+class CloseForm(forms.Form):
+    gone = BooleanField()
+    in_logs = BooleanField()
+    without_evidence = BooleanField()
 
 
 @blueprint.get("")
@@ -41,8 +59,9 @@ def show(id: int) -> str:
 @requires(Role.OPERATOR)
 def prepare(id: int) -> ResponseReturnValue:
     """Save one answer as it is given. htmx sends the whole form, and names the answer that was changed."""
-    name, form = request.form["changed"], request.form
-    value = form.get("reason") == "leaked" if name == "leaked" else name in form.getlist("check")
+    form = forms.read(ChecklistForm)
+    name = form.changed.data or ""
+    value = form.leaked if name == "leaked" else name in (form.check.data or [])
     rotating.answer(queries.get(id), name, value)
     return go_back()
 
@@ -50,9 +69,10 @@ def prepare(id: int) -> ResponseReturnValue:
 @blueprint.post("/rotate")
 @requires(Role.OPERATOR)
 def rotate(id: int) -> ResponseReturnValue:
-    cutover, form, seen = queries.get(id), request.form, forms.seen()
-    leaked, checks = form.get("reason") == "leaked", form.getlist("check")
-    rotating.prepare_and_rotate(cutover, actor(), leaked=leaked, checks=checks, seen=seen)
+    form, cutover = forms.read(ChecklistForm), queries.get(id)
+    rotating.prepare_and_rotate(
+        cutover, actor(), leaked=form.leaked, checks=form.check.data or [], seen=forms.seen()
+    )
     return go_to(page_of(cutover))
 
 
@@ -66,13 +86,13 @@ def confirm_stored(id: int) -> ResponseReturnValue:
 @blueprint.post("/close")
 @requires(Role.OPERATOR)
 def close(id: int) -> ResponseReturnValue:
-    cutover, form = queries.get(id), request.form
+    form, cutover = forms.read(CloseForm), queries.get(id)
     closing.close(
         cutover,
         actor(),
-        old_secret_gone="gone" in form,
-        without_evidence="without_evidence" in form,
-        seen_in_logs="in_logs" in form,
+        old_secret_gone=form.gone.data,
+        without_evidence=form.without_evidence.data,
+        seen_in_logs=form.in_logs.data,
         seen=forms.seen(),
     )
     return go_to(page_of(cutover))
@@ -102,7 +122,7 @@ def _for_checklist(cutover: Cutover) -> dict[str, object]:
     return {
         "checks": rotating.checks_for(cutover),
         "answers": rotating.answers(cutover),
-        "health": endpoint_stats([cutover.endpoint])[0] if cutover.endpoint else None,
+        "health": endpoint_healths([cutover.endpoint])[0] if cutover.endpoint else None,
         "proof": evidence.proof(cutover),
         "failures": evidence.failures(cutover),
     }

@@ -5,23 +5,34 @@ from collections import Counter
 
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
+from wtforms import BooleanField, IntegerField
+from wtforms.validators import Optional
 
 from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput, NotFound
 from dashboard.core.i18n import _
 from dashboard.core.paging import PAGE_SIZE
-from dashboard.entrypoints.web import chain_views, forms, htmx, scope, search_notes
+from dashboard.entrypoints.web import chain_views, forms, htmx, open_alerts, scope, search_notes
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_back
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries import cause_groups, dead_letters
+from dashboard.mirror.deliveries import dead_letters
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
 from dashboard.mirror.deliveries.models import Chain, ChainState
+from dashboard.monitoring.all_clear import is_all_clear
+from dashboard.monitoring.health import cause_groups
 from dashboard.monitoring.health.situation import Situation
 from dashboard.operations.recovery import actions, dismissing, eligibility
 from dashboard.providers.values import DeliveryStatus
 
 blueprint = Blueprint("dead_letters", __name__, url_prefix="/dead-letters")
+
+
+class RedeliverForm(forms.Form):
+    """One click sends no field. A decision names the call that it overrides, and accepts the risk."""
+
+    held = IntegerField(validators=[Optional()])
+    accept = BooleanField()
 
 
 @blueprint.get("")
@@ -47,7 +58,9 @@ def index() -> str:
         states=list(ChainState),
         causes=_causes(filters),
         undelivered=_undelivered(filters),
-        all_clear=not chains and bool(connections) and all(Situation(each).all_clear for each in connections),
+        all_clear=not chains
+        and bool(connections)
+        and all(is_all_clear(Situation(each), open_alerts.in_scope()) for each in connections),
         inherited=dead_letters.any_inherited(filters.endpoints),
         any_connection=bool(scope.all_connections()),
         search_notes=search_notes.for_page(filters, page.items),
@@ -57,8 +70,9 @@ def index() -> str:
 @blueprint.post("/<id>/redeliver")
 @requires(Role.OPERATOR)
 def redeliver(id: str) -> ResponseReturnValue:
-    overriding, held = scope.overriding(), request.form.get("held", type=int)
-    if (overriding, held) != (None, None) and "accept" not in request.form:
+    form = forms.read(RedeliverForm)
+    overriding, held = scope.overriding(), form.held.data
+    if (overriding, held) != (None, None) and not form.accept.data:
         raise BadInput(_("Tick the box to accept that the event may be processed twice."))
     job = actions.redeliver(scope.delivery(id), actor(), overriding=overriding, held=held)
     return go_back(_("The redelivery is queued on %(connection)s.", connection=job.connection.name))

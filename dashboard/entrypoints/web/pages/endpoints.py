@@ -18,9 +18,9 @@ from dashboard.entrypoints.web.links import link, page_of
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.ledger.models import Kind
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries import cause_groups
 from dashboard.mirror.endpoints import queries, suspensions
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.monitoring.health import cause_groups
 from dashboard.monitoring.health.situation import Situation, endpoint_healths
 from dashboard.operations.endpoints import registering, switching
 from dashboard.operations.endpoints.deactivation_impact import DeactivationImpact

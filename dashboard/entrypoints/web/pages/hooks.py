@@ -7,10 +7,11 @@ from werkzeug.exceptions import RequestEntityTooLarge
 
 from dashboard.core.encryption import WrongKey
 from dashboard.mirror.events import receiving
+from dashboard.mirror.events.models import HOOKS_PATH
 from dashboard.providers.signatures import Unverified
 from dashboard.providers.transport import Headers
 
-blueprint = Blueprint("hooks", __name__, url_prefix="/hooks")
+blueprint = Blueprint("hooks", __name__, url_prefix=HOOKS_PATH)
 
 STATUSES = {Unverified: 401, receiving.TurnedOff: 410, receiving.TooLarge: 413, receiving.NoSecretYet: 503}
 

@@ -12,7 +12,7 @@ from dashboard.entrypoints.web.charts import Chart
 from dashboard.entrypoints.web.endpoint_table import endpoint_table
 from dashboard.entrypoints.web.replies import go_back
 from dashboard.monitoring.alerts import queries as alert_queries
-from dashboard.monitoring.alerts.rules import Severity
+from dashboard.monitoring.all_clear import holds_back_good_news, is_all_clear
 from dashboard.monitoring.health import actions
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.situation import Situation
@@ -28,13 +28,12 @@ def index() -> ResponseReturnValue:
         return redirect(url_for("connections.new"))
     situations = [Situation(connection) for connection in scope.shown_connections()]
     alerts = open_alerts.in_scope()
-    # No good news, even of another connection, while a critical alert waits for someone to take it.
-    ringing = any(each.severity is Severity.CRITICAL and each.state == "open" for each in alerts)
+    calm = [] if holds_back_good_news(alerts) else [each for each in situations if each.untroubled]
     return htmx.render(
         "overview/index.html",
         rows=needs_action.rows(situations),
         alerts=alerts,
-        calm={each: each.all_clear for each in situations if each.untroubled and not ringing},
+        calm={each: is_all_clear(each, alerts) for each in calm},
         tables=[endpoint_table(each) for each in situations],
         charts={
             each.connection: Chart(each.endpoints)

@@ -26,7 +26,7 @@ LARGE_SHARE = 0.2
 LINGERING_SHARE = 0.1
 """Lower, so that a share which hovers at the limit neither resolves nor relapses."""
 MOST_CAUSES = 200
-NOTHING_OWED: dict[str, Any] = {"newest": 0, "causes": [], "arrived": 0}
+NOTHING_SEEN: dict[str, Any] = {"newest": 0, "causes": [], "arrived": 0}
 
 
 @at_a_counted_endpoint
@@ -72,7 +72,7 @@ def _outage(finding: Finding, stats: EndpointStats) -> Trouble:
 @at_a_counted_endpoint
 @until_deactivated
 def stuck(case: Case, stats: EndpointStats) -> Verdict:
-    """It gives way to `failing`, which is judged first."""
+    """Tell of events that have failed many times. It gives way to `failing`, which is judged first."""
     context, outage = case.context, (Rule.FAILING, case.subject)
     if outage in context.alerts or isinstance(context.verdicts.get(outage), Trouble):
         return None
@@ -134,14 +134,14 @@ def stalled(case: Case, stats: EndpointStats) -> Verdict:
 
 @at_a_counted_endpoint
 def unresolved(case: Case, stats: EndpointStats) -> Verdict:
-    """New dead letters are told again if they have a new cause, or come after a quiet spell."""
+    """Tell of dead letters. New ones are told again if they have a new cause, or come after a quiet spell."""
     if (finding := case.finding) is None:
-        return Clear(messages.none_owed())
+        return Clear(messages.none_unresolved())
     large_enough = case.alert is not None or finding.size >= case.thresholds["events"]
     if not large_enough or (newest := measures.newest_dead_letter(stats.endpoint)) is None:
         return None
     (key, failure), now, update = newest, case.context.now, None
-    memory = case.alert.memory if case.alert else NOTHING_OWED
+    memory = case.alert.memory if case.alert else NOTHING_SEEN
     memory = memory | {"arrived": min(memory["arrived"], to_micros(now))}  # The clock may step back.
     if key > memory["newest"]:
         new_causes = measures.dead_letter_causes(stats.endpoint, memory["newest"]) - set(memory["causes"])
@@ -152,7 +152,9 @@ def unresolved(case: Case, stats: EndpointStats) -> Verdict:
         known = [*memory["causes"], *sorted(new_causes)][-MOST_CAUSES:]
         memory = {"newest": key, "causes": known, "arrived": to_micros(now)}
     detail = findings.sentences([finding.detail, findings.latest_cause(failure.key)])
-    return Trouble(replace(finding, detail=detail), update, messages.owed_over(stats.endpoint.label), memory)
+    return Trouble(
+        replace(finding, detail=detail), update, messages.unresolved_over(stats.endpoint.label), memory
+    )
 
 
 def _wait_is_over(reason: Message, stats: EndpointStats, since: datetime) -> Clear:

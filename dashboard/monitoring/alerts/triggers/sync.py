@@ -12,14 +12,14 @@ from dashboard.monitoring.health.kinds import FindingKind
 
 
 def refused(case: Case) -> Verdict:
-    """The refusal's own words may name the account, so they stay out of notices."""
+    """Tell of a refused sign-in. Its own words may name the account, so they stay out of notices."""
     if case.finding:
         return Trouble(replace(case.finding, detail=messages.sync_stopped()))
     return None if case.situation.freshness.state is SyncState.DOWN else Clear(messages.credentials_work())
 
 
 def down(case: Case) -> Verdict:
-    """A refused sign-in is left to its own rule, unless that is off."""
+    """Tell once sync has been down for a while. A refused sign-in is left to its own rule, unless that is off."""
     if case.finding is None:
         return Clear(messages.sync_works()) if case.situation.freshness.checked_at else None
     if case.finding.kind is FindingKind.REFUSED and case.context.policy[Rule.REFUSED].enabled:
@@ -31,7 +31,7 @@ def down(case: Case) -> Verdict:
 
 
 def incomplete(case: Case) -> Verdict:
-    """A list that lacks rows also stops being a finding when someone accepts their loss, which is no recovery."""
+    """Tell of a list that lacks rows. If someone accepts their loss, the alert closes with no recovery."""
     accepted = measures.accepted_losses(case.situation)
     accepted_before = min(accepted, case.alert.memory.get("accepted", 0)) if case.alert else accepted
     if case.finding:

@@ -62,11 +62,11 @@ def unresolved(readings: Readings) -> Findings:
                 endpoint,
                 title=messages.unresolved(stats.unresolved, endpoint.label),
                 detail=messages.unresolved_detail(readings.provider, stats.unresolved),
-                advice=messages.owed_advice(
+                advice=messages.unresolved_advice(
                     endpoint.active and readings.connection.can(Capability.REDELIVER)
                 ),
                 target=Target(Place.DEAD_LETTERS, endpoint=endpoint.provider_id),
-                since=stats.oldest_owed_at,
+                since=stats.oldest_unresolved_at,
                 size=stats.unresolved,
             )
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import EPOCH, db
 from dashboard.mirror.deliveries import tallies
-from dashboard.mirror.deliveries.cause_groups import tallied_in_row
+from dashboard.mirror.deliveries.failures import tallied_in_row
 from dashboard.mirror.deliveries.models import Delivery, Grain, Tally
 from dashboard.mirror.deliveries.stats import EndpointStats
 from dashboard.monitoring.health import messages

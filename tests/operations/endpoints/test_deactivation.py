@@ -2,7 +2,7 @@
 
 import pytest
 
-from dashboard.operations.rotation import upkeep
+from dashboard.operations.rotation import periodic_tasks
 from dashboard.operations.rotation.models import Cutover
 from dashboard.simulator import Fault
 from tests.support.holding import reply_held
@@ -100,10 +100,10 @@ def test_a_deactivation_elsewhere_ends_the_checklist_once_its_call_is_answered(
     with reply_held(app, sim, "rotate-secret", rotate):
         ish.deactivate(shop)
         mirror.sync()
-        upkeep.settle()
+        periodic_tasks.settle()
         assert "Waiting for the reply" in operator.get(checklist.url).text
     assert "cutover" in mirror.finding_kinds()
-    upkeep.settle()
+    periodic_tasks.settle()
 
     assert "cutover" not in mirror.finding_kinds()
     assert shop.secret in operator.get(checklist.url).text

@@ -1,15 +1,15 @@
-"""Groups the retrying deliveries and the unresolved dead letters by endpoint and cause."""
+"""Groups what is retrying or unresolved by endpoint and cause, and says whether each cause is still at work."""
 
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
 from enum import StrEnum
 
 import sqlalchemy as sa
 
 from dashboard.core.database import db
-from dashboard.mirror.deliveries import causes, dead_letters
+from dashboard.mirror.deliveries import dead_letters
+from dashboard.mirror.deliveries.failures import Failure, tallied_in_row
 from dashboard.mirror.deliveries.models import (
     UNRESOLVED,
     Chain,
@@ -23,32 +23,6 @@ from dashboard.mirror.deliveries.models import (
 from dashboard.mirror.deliveries.retrying import Retry, RetryTally
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import DeliveryStatus
-
-CUTOVER_SPAN = timedelta(hours=24)
-
-
-@dataclass
-class Failure:
-    """A failed attempt, or several with one cause."""
-
-    endpoint: Endpoint
-    key: str
-    """The cause's."""
-    example: str
-    first_at: datetime
-    """When the oldest of the events happened."""
-    last_at: datetime
-    """When an attempt last failed this way."""
-    attempts: int = 0
-
-    @property
-    def after_rotation(self) -> bool:
-        rotated_at = self.endpoint.secret_set_at
-        return rotated_at is not None and self.first_at - CUTOVER_SPAN <= rotated_at <= self.last_at
-
-    @property
-    def cause(self) -> causes.Cause:
-        return causes.describe(self.key, self.example, after_rotation=self.after_rotation)
 
 
 class Trend(StrEnum):
@@ -83,13 +57,6 @@ class CauseGroup(Failure):
     def succeeded_since(self) -> bool:
         """With an event of any type."""
         return self.endpoint.last_success_at is not None and self.endpoint.last_success_at > self.last_at
-
-
-def tallied_in_row() -> sa.ColumnElement[bool]:
-    """The deliveries with the endpoint, status and event type of the tally in the enclosing query."""
-    return sa.and_(
-        *(getattr(Delivery, name) == getattr(Tally, name) for name in ("endpoint_id", "status", "event_type"))
-    )
 
 
 # Counts come from the tallies, and each time is one step into an index, however large the outage.
