@@ -3,11 +3,13 @@
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from dashboard.core.database import db, table, upsert
+from dashboard.core.database import db, table
 from dashboard.ledger import queries
 from dashboard.ledger.models import UNSETTLED, Kind, Operation, State
 
 _MAY_HAVE_BEEN_SENT = (Operation.kind == Kind.REDELIVER) & Operation.state.in_([State.SUCCEEDED, *UNSETTLED])
+_ABOUT_ENDPOINTS = Operation.kind != Kind.REDELIVER
+_ENDPOINT_CALLS = table(Operation).select().where(_ABOUT_ENDPOINTS).order_by(Operation.id)
 
 
 def carry_redeliveries(replaced: Session) -> set[tuple[int, str]]:
@@ -27,14 +29,43 @@ def carry_redeliveries(replaced: Session) -> set[tuple[int, str]]:
     return targets
 
 
-def copy_endpoint_calls(replaced: Session) -> None:
-    """Copy the calls about endpoints and secrets. Each keeps its id, since a later call is known by a higher one."""
-    about_endpoints = Operation.kind != Kind.REDELIVER
-    db.session.execute(table(Operation).update().where(about_endpoints).values(is_active=False))
-    for row in replaced.execute(table(Operation).select().where(about_endpoints)).mappings():
-        db.session.execute(
-            upsert(Operation).values(dict(row)).on_conflict_do_update(index_elements=["id"], set_=dict(row))
-        )
+def continues_endpoint_calls(replaced: Session) -> bool:
+    """Whether its calls about endpoints and secrets begin with ours, in the same order."""
+    identity = table(Operation).c["connection_id", "kind", "target", "dedupe_key", "created_at"]
+    calls = _ENDPOINT_CALLS.with_only_columns(*identity)
+    ours = db.session.execute(calls).all()
+    return replaced.execute(calls.limit(len(ours))).all() == ours
+
+
+def carry_endpoint_calls(replaced: Session) -> dict[int, int]:
+    """Copy the calls about endpoints and secrets, which continue ours. Returns our id for each of their ids.
+
+    Their id may be a redelivery's here, so calls are matched by their order. A later call keeps a higher id.
+    """
+    rows = table(Operation)
+    ours = iter(db.session.scalars(_ENDPOINT_CALLS.with_only_columns(rows.c.id)).all())
+    db.session.execute(rows.update().where(_ABOUT_ENDPOINTS).values(is_active=False))
+    ids = {}
+    for row in replaced.execute(_ENDPOINT_CALLS).mappings():
+        values = {name: value for name, value in row.items() if name != "id"}
+        same = next(ours, None)
+        write = rows.insert() if same is None else rows.update().where(rows.c.id == same)
+        ids[row["id"]] = db.session.execute(write.values(values).returning(rows.c.id)).scalar_one()
+    return ids
+
+
+def rotated_after(call: Operation, provider_id: str) -> bool:
+    """Whether a later call may have replaced that endpoint's secret."""
+    rotations = sa.select(Operation.id).filter_by(
+        connection_id=call.connection_id, kind=Kind.ROTATE, target=provider_id
+    )
+    later = rotations.where(Operation.id > call.id, Operation.state.not_in([State.FAILED, State.CANCELLED]))
+    return db.session.scalar(later.limit(1)) is not None
+
+
+def withdraw_doubt(call: Operation) -> None:
+    """Record that what a doubted call did holds after all."""
+    db.session.execute(sa.update(Operation).filter_by(id=call.id).values(error=None))
 
 
 def _copy(call: Operation) -> None:

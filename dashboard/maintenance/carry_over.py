@@ -8,14 +8,16 @@ from sqlalchemy.orm import Session
 
 from dashboard.accounts.holds import Hold
 from dashboard.accounts.models import ApiToken, User
-from dashboard.audit.models import OUTSIDE, Entry
+from dashboard.audit.models import Entry
 from dashboard.core import installation
 from dashboard.core.database import Model, batches, changed_rows, db, table, upsert
 from dashboard.core.encryption import WrongKey, unseal
 from dashboard.core.errors import UserError
 from dashboard.maintenance import opening, storage
 from dashboard.maintenance.carry_over_chains import carry_chains
+from dashboard.maintenance.carry_over_endpoints import carry_endpoints
 from dashboard.maintenance.carry_over_secrets import carry_secrets
+from dashboard.maintenance.continuity import continues_backup
 from dashboard.mirror.connections.models import Budget, Connection, FormerName
 from dashboard.monitoring.alerts import after_restore
 from dashboard.monitoring.alerts.channel_models import Channel, Heartbeat
@@ -38,7 +40,7 @@ def replaced_database(settings: Settings) -> Iterator[Session | None]:
 
 def carry_over(replaced: Session) -> bool:
     """Into the open database, in the caller's transaction. Says whether it could."""
-    if not _descends_from_backup(replaced):
+    if not continues_backup(replaced):
         return False
     for model, secret in SECRETS.items():
         _carry_in_place(replaced, model, secret)
@@ -46,10 +48,10 @@ def carry_over(replaced: Session) -> bool:
     for model in TAKEN_WHOLE:
         changed_rows(sa.delete(model))
         _copy(replaced, model)
-    # Sync finds the changes that were made outside again.
-    _copy(replaced, Entry, Entry.id > db.session.scalar(sa.func.max(Entry.id)), Entry.actor != OUTSIDE)
-    carry_secrets(replaced)
-    carry_chains(replaced)
+    _copy(replaced, Entry, Entry.id > db.session.scalar(sa.func.max(Entry.id)))
+    endpoint_ids = carry_endpoints(replaced)
+    carry_secrets(replaced, endpoint_ids)
+    carry_chains(replaced, endpoint_ids)
     after_restore.carry_over_incidents(replaced)
     _carry_used_ids(replaced)
     installation.current().place = installation.CAUGHT_UP
@@ -65,15 +67,6 @@ def _is_current(settings: Settings) -> bool:
             return sound and not row.moving_to and row.place in (installation.here(), installation.CAUGHT_UP)
     except (UserError, sa.exc.DatabaseError):
         return False
-
-
-def _descends_from_backup(replaced: Session) -> bool:
-    """A database that lacks the backup's last audit entry, such as a new one, is no guide to who was removed."""
-    entries = sa.select(Entry.id, Entry.at, Entry.actor, Entry.action, Entry.target)
-    last = db.session.execute(
-        entries.where(Entry.actor != OUTSIDE).order_by(Entry.id.desc()).limit(1)
-    ).first()
-    return last is not None and replaced.execute(entries.where(Entry.id == last.id)).first() == last
 
 
 def _carry_in_place(replaced: Session, model: type[Model], secret: str) -> None:

@@ -20,7 +20,7 @@ _ACTED_ON = (
 )
 
 
-def carry_chains(replaced: Session) -> None:
+def carry_chains(replaced: Session, endpoint_ids: dict[int, int]) -> None:
     """The calls go first, or their redeliveries would be taken for someone else's."""
     differing = set(replaced.execute(_ACTED_ON)) ^ set(db.session.execute(_ACTED_ON))
     changed = {(row.connection_id, row.provider_id) for row in differing} | carry_redeliveries(replaced)
@@ -31,18 +31,10 @@ def carry_chains(replaced: Session) -> None:
             roots[delivery.endpoint_id].add(delivery.chain_id)
     dismissals: dict[Dismissal, Dismissal] = {}
     for endpoint_id, root_ids in roots.items():
-        endpoint = _our_endpoint(replaced.get_one(Endpoint, endpoint_id))
+        endpoint = db.session.get_one(Endpoint, endpoint_ids[endpoint_id])
         for batch in batches(root_ids):
             _carry_deliveries(replaced, endpoint, batch)
             _carry_dismissals(replaced, endpoint, batch, dismissals)
-
-
-def _our_endpoint(theirs: Endpoint) -> Endpoint:
-    same = sa.select(Endpoint).filter_by(connection_id=theirs.connection_id, provider_id=theirs.provider_id)
-    if (ours := db.session.scalar(same)) is None:
-        db.session.add(ours := Endpoint(**_values(theirs) | {"counted_until": None}))
-        db.session.flush()
-    return ours
 
 
 def _carry_deliveries(replaced: Session, endpoint: Endpoint, root_ids: list[str]) -> None:

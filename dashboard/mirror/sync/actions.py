@@ -143,9 +143,8 @@ def _read_endpoints(task: SyncTask, provider: Provider, lease: Lease, stats: Syn
         lease.fence()
         if _is_same_account(connection, {row.id for row in remotes}):
             stats.rows = len(remotes)
-            stats.written = endpoints.store(
-                connection, remotes, before=before, first_import=not task.completed_at
-            )
+            first_import = not (task.completed_at or connection.restored)  # A restore forgets every pass.
+            stats.written = endpoints.store(connection, remotes, before=before, first_import=first_import)
             captures.mark_endpoints(connection)
             return
         connection.refusal = question = account_in_doubt(connection.name)

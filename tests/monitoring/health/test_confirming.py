@@ -1,5 +1,8 @@
 """A change made outside Hookwatch is a finding until it is undone, or someone says that it was meant."""
 
+import pytest
+
+from dashboard.core.transactions import transaction
 from dashboard.monitoring.alerts import actions
 
 MEANT = "It was meant"
@@ -47,6 +50,30 @@ def test_a_deactivation_does_not_come_back_when_its_replacement_is_retired(watch
     assert [each.key for each in mirror.situation().findings if each.kind == "deactivated"] == [
         replacement.id
     ]
+
+
+def test_an_endpoint_that_already_shared_the_address_is_no_replacement(fresh_watcher, ish, mirror, shop):
+    ish.add_endpoint(shop.url)
+    fresh_watcher.after(1)
+    ish.deactivate(shop)
+
+    assert len(fresh_watcher.after(10, 10)) == 1
+    assert mirror.finding_kinds() == ["deactivated"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "replaces"),
+    [(["a"], None, True), (["a"], ["a", "b"], True), (["a", "b"], ["a"], False), (None, ["a"], False)],
+)
+def test_a_replacement_must_get_every_event_type(watcher, ish, mirror, shop, old, new, replaces):
+    ish.deactivate(shop)
+    watcher.after(1)
+    replacement = ish.add_endpoint(shop.url)
+    watcher.after(1)
+    with transaction():
+        mirror.endpoint(shop).event_types, mirror.endpoint(replacement).event_types = old, new
+
+    assert ("deactivated" not in mirror.finding_kinds()) is replaces
 
 
 def test_a_form_that_names_no_finding_is_refused(watcher, operator):

@@ -1,12 +1,13 @@
 """Checks the endpoints themselves: their status, and changes made outside Hookwatch."""
 
 from collections.abc import Iterator
-from datetime import datetime
+
+import sqlalchemy as sa
 
 from dashboard.core import clock
-from dashboard.core.database import EPOCH
+from dashboard.core.database import EPOCH, db
 from dashboard.mirror.endpoints import suspensions
-from dashboard.mirror.endpoints.models import ChangeKind, Endpoint
+from dashboard.mirror.endpoints.models import ChangeKind, Endpoint, EndpointChange
 from dashboard.monitoring.health import messages
 from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
@@ -33,7 +34,7 @@ def suspended(readings: Readings) -> Findings:
 
 def registered(readings: Readings) -> Findings:
     """It ends when the endpoint is taken out of use, unless that was over before anyone could see it."""
-    for endpoint, seen_at in _unconfirmed(readings, ChangeKind.REGISTERED, FindingKind.REGISTERED):
+    for endpoint, change in _unconfirmed(readings, ChangeKind.REGISTERED, FindingKind.REGISTERED):
         came_and_went = endpoint.status is EndpointStatus.INACTIVE and endpoint.seen_active_at is None
         if came_and_went or not readings.is_out_of_use(endpoint):
             types = endpoint.event_types
@@ -44,20 +45,15 @@ def registered(readings: Readings) -> Findings:
                 detail=messages.registered_detail(None if types is None else len(types)),
                 advice=messages.registered_advice(),
                 target=endpoint_target(endpoint),
-                since=seen_at,
+                since=change.seen_at,
                 confirmable=True,
             )
 
 
 def deactivated(readings: Readings) -> Findings:
-    """It ends once an endpoint at the same address has been seen active."""
-    for endpoint, seen_at in _unconfirmed(readings, ChangeKind.DEACTIVATED, FindingKind.DEACTIVATED):
-        twins = [each for each in readings.endpoints if each.url == endpoint.url]
-        if clock.is_ahead(seen_at):
-            replaced = any(each.active for each in twins)
-        else:
-            replaced = any((each.seen_active_at or EPOCH) > seen_at for each in twins)
-        if not replaced:
+    """It ends once the endpoint, or one that replaces it, has been seen active."""
+    for endpoint, change in _unconfirmed(readings, ChangeKind.DEACTIVATED, FindingKind.DEACTIVATED):
+        if not (_was_active_since(endpoint, change) or _was_replaced(readings, endpoint, change)):
             yield Finding(
                 FindingKind.DEACTIVATED,
                 endpoint,
@@ -65,7 +61,7 @@ def deactivated(readings: Readings) -> Findings:
                 detail=messages.deactivated_detail(),
                 advice=messages.deactivated_advice(),
                 target=endpoint_target(endpoint),
-                since=seen_at,
+                since=change.seen_at,
                 confirmable=True,
             )
 
@@ -103,9 +99,36 @@ def none_active(readings: Readings) -> Findings:
 
 def _unconfirmed(
     readings: Readings, change: ChangeKind, kind: FindingKind
-) -> Iterator[tuple[Endpoint, datetime]]:
-    """The app's endpoints that someone else changed in this way, each with the last time."""
-    times = {each.endpoint_id: each.seen_at for each in readings.outside_changes if each.kind is change}
+) -> Iterator[tuple[Endpoint, EndpointChange]]:
+    """The app's endpoints that someone else changed in this way, each with the last such change."""
+    latest = {each.endpoint_id: each for each in readings.outside_changes if each.kind is change}
     for endpoint in readings.endpoints:
-        if (seen_at := times.get(endpoint.id)) and not readings.is_confirmed(kind, endpoint, seen_at):
-            yield endpoint, seen_at
+        if (last := latest.get(endpoint.id)) and not readings.is_confirmed(kind, endpoint, last.seen_at):
+            yield endpoint, last
+
+
+def _was_active_since(endpoint: Endpoint, change: EndpointChange) -> bool:
+    if clock.is_ahead(change.seen_at):
+        return endpoint.active
+    return (endpoint.seen_active_at or EPOCH) > change.seen_at
+
+
+def _was_replaced(readings: Readings, endpoint: Endpoint, deactivation: EndpointChange) -> bool:
+    """A replacement has its address, gets all its events, and appeared later by the order of changes."""
+    candidates = [
+        each.id
+        for each in readings.endpoints
+        if each is not endpoint
+        and each.url == endpoint.url
+        and each.seen_active_at
+        and _covers(each, endpoint)
+    ]
+    appeared = sa.select(EndpointChange.id).filter_by(kind=ChangeKind.REGISTERED)
+    later = appeared.where(EndpointChange.endpoint_id.in_(candidates), EndpointChange.id > deactivation.id)
+    return bool(candidates and db.session.scalar(later.limit(1)))
+
+
+def _covers(new: Endpoint, old: Endpoint) -> bool:
+    if new.event_types is None:
+        return True
+    return old.event_types is not None and set(old.event_types) <= set(new.event_types)
