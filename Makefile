@@ -13,8 +13,8 @@ demo: $(UV)
 test: browser postgresql proxies
 	$(RUN) pytest -n 4 --dist loadgroup -m "not scale" $(ARGS)
 
-test-scale: $(UV)
-	$(RUN) pytest -m scale $(ARGS)
+test-scale: browser postgresql
+	$(RUN) pytest -n 3 --dist worksteal -m scale $(ARGS)
 
 test-postgresql: postgresql $(UV)
 	$(RUN) pytest -n 2 --dist worksteal --postgresql -k postgresql $(ARGS)

@@ -152,6 +152,7 @@ def no_post_from(tab):
     assert "POST" not in methods
 
 
+@pytest.mark.scale
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: f"{form.view}-{form.scene}")
 def test_a_form_acts_once(app, scenes, browsers, form):
     page = getattr(scenes, form.scene)()

@@ -15,6 +15,7 @@ from tests.support.soak import EVENT_TYPES, Soak
 pytestmark = [pytest.mark.engines("sqlite", "postgresql"), pytest.mark.real_clock]
 
 
+@pytest.mark.scale
 def test_nothing_is_lost_or_doubled_under_faults(request, engine, mirror, installation, sim, ish, shop):
     ish.add_endpoint("https://ledger.example.com/hooks", sim.add_receiver("ledger", wire=False))
     for event_type in EVENT_TYPES * 10:

@@ -135,6 +135,7 @@ def test_a_doubt_that_arises_during_a_full_pass_needs_another(mirror, sim, monke
 
 
 @pytest.mark.parametrize("waiting_for", ["outage", "rotation"])
+@pytest.mark.scale
 def test_a_day_of_waiting_keeps_to_the_budget(mirror, sim, ish, shop, receiver, work, waiting_for):
     routine = queries.full_task(mirror.endpoint(shop)).interval
     if waiting_for == "outage":
