@@ -10,9 +10,9 @@ from dashboard.core.i18n import lazy_gettext, ngettext
 from dashboard.entrypoints.web.targets import target_link
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.stats import EndpointStats
-from dashboard.monitoring.health import messages
 from dashboard.monitoring.health.findings import Finding
 from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.monitoring.health.messages import deliveries as messages
 from dashboard.monitoring.health.situation import Situation
 from dashboard.monitoring.health.targets import Place, Target
 from dashboard.operations.recovery.models import Job

@@ -7,8 +7,8 @@ from dashboard.mirror.deliveries.stats import EndpointStats
 from dashboard.monitoring.alerts import messages
 from dashboard.monitoring.alerts.context import Case
 from dashboard.monitoring.alerts.verdicts import Clear, Trouble, Verdict
-from dashboard.monitoring.health import messages as findings
 from dashboard.monitoring.health.findings import Finding
+from dashboard.monitoring.health.messages import sentences
 from dashboard.providers.values import EndpointStatus
 
 EndpointTrigger = Callable[[Case, EndpointStats], Verdict]
@@ -34,6 +34,4 @@ def until_deactivated(trigger: EndpointTrigger) -> EndpointTrigger:
 
 def unless_meant(finding: Finding) -> Trouble:
     """For a rule that ends when it is acknowledged."""
-    return Trouble(
-        replace(finding, advice=findings.sentences([finding.advice, messages.acknowledge_if_meant()]))
-    )
+    return Trouble(replace(finding, advice=sentences([finding.advice, messages.acknowledge_if_meant()])))

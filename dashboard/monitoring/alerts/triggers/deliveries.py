@@ -14,11 +14,12 @@ from dashboard.monitoring.alerts.triggers import outages
 from dashboard.monitoring.alerts.triggers.common import at_a_counted_endpoint, until_deactivated
 from dashboard.monitoring.alerts.verdicts import Clear, Trouble, Verdict
 from dashboard.monitoring.health import measures
-from dashboard.monitoring.health import messages as findings
 from dashboard.monitoring.health.checks.deliveries import countdown_message
 from dashboard.monitoring.health.findings import Finding
 from dashboard.monitoring.health.limits import persistent_attempts
 from dashboard.monitoring.health.measures import StuckEvents
+from dashboard.monitoring.health.messages import deliveries as findings
+from dashboard.monitoring.health.messages import sentences
 
 MANY = 10
 LARGE_SHARE = 0.2
@@ -59,9 +60,7 @@ def _many_failing(case: Case, stats: EndpointStats) -> Trouble | None:
         return None
     some_succeed = (endpoint.last_success_at or EPOCH) >= backlog.since
     title = (messages.partly_failing if some_succeed else findings.failing)(endpoint.label)
-    detail = findings.sentences(
-        [messages.share_retrying(backlog.retrying, backlog.events), case.finding.detail]
-    )
+    detail = sentences([messages.share_retrying(backlog.retrying, backlog.events), case.finding.detail])
     return _outage(replace(case.finding, title=title, detail=detail, since=backlog.since), stats)
 
 
@@ -106,7 +105,7 @@ def _stuck_events(finding: Finding, stats: EndpointStats, events: StuckEvents) -
     part = replace(
         finding,
         title=messages.stuck(countdown.size, label),
-        detail=findings.sentences(
+        detail=sentences(
             [messages.stuck_detail(oldest.attempts, countdown.size > 1), findings.cause(oldest.key)]
         ),
         advice=findings.remedy(oldest.key, oldest.after_rotation),
@@ -151,7 +150,7 @@ def unresolved(case: Case, stats: EndpointStats) -> Verdict:
             update = messages.after_quiet_spell()
         known = [*memory["causes"], *sorted(new_causes)][-MOST_CAUSES:]
         memory = {"newest": key, "causes": known, "arrived": to_micros(now)}
-    detail = findings.sentences([finding.detail, findings.latest_cause(failure.key)])
+    detail = sentences([finding.detail, findings.latest_cause(failure.key)])
     return Trouble(
         replace(finding, detail=detail), update, messages.unresolved_over(stats.endpoint.label), memory
     )
@@ -167,4 +166,4 @@ def _wait_is_over(reason: Message, stats: EndpointStats, since: datetime) -> Cle
 def _with_what_is_missing(reason: Message, stats: EndpointStats, since: datetime) -> Message:
     """So that a notice of recovery is never taken to mean that the app has everything."""
     missing = astuple(measures.undelivered(stats, since))
-    return findings.sentences([reason, messages.still_undelivered(*missing)]) if any(missing) else reason
+    return sentences([reason, messages.still_undelivered(*missing)]) if any(missing) else reason

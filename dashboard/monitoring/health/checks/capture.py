@@ -1,9 +1,11 @@
 """Checks that capture is still getting its copy of each event."""
 
 from dashboard.mirror.events.models import CapturePhase
-from dashboard.monitoring.health import messages
 from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.monitoring.health.messages import capture as messages
+from dashboard.monitoring.health.messages import sentences
+from dashboard.monitoring.health.messages.deliveries import cause
 from dashboard.monitoring.health.readings import Readings
 from dashboard.monitoring.health.targets import Place, Target
 
@@ -40,8 +42,8 @@ def failing(readings: Readings) -> Findings:
             FindingKind.CAPTURE_FAILING,
             stats.endpoint,
             title=messages.capture_failing(),
-            detail=messages.sentences(
-                [messages.capture_failing_detail(readings.provider), messages.cause(stats.last_failure.key)]
+            detail=sentences(
+                [messages.capture_failing_detail(readings.provider), cause(stats.last_failure.key)]
             ),
             advice=messages.capture_address_advice(),
             target=CAPTURE_PAGE,

@@ -12,10 +12,10 @@ from dashboard.mirror.deliveries.causes import NO_ERROR
 from dashboard.mirror.deliveries.retries import Countdown
 from dashboard.mirror.deliveries.stats import LATE_AFTER, WAITING, EndpointStats
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.monitoring.health import messages
 from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.limits import lone_attempts
+from dashboard.monitoring.health.messages import deliveries as messages
 from dashboard.monitoring.health.readings import Readings
 from dashboard.monitoring.health.targets import Place, Target, deliveries_target, endpoint_target
 from dashboard.providers.profile import Capability

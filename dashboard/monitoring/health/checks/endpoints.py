@@ -8,9 +8,9 @@ from dashboard.core import clock
 from dashboard.core.database import EPOCH, db
 from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.endpoints.models import ChangeKind, Endpoint, EndpointChange
-from dashboard.monitoring.health import messages
 from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.monitoring.health.messages import endpoints as messages
 from dashboard.monitoring.health.readings import Readings, last_known_at
 from dashboard.monitoring.health.targets import Place, Target, endpoint_target
 from dashboard.providers.profile import Capability

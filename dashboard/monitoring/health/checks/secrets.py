@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 
 from dashboard.core.database import EPOCH
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.monitoring.health import messages
 from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.monitoring.health.messages import secrets as messages
 from dashboard.monitoring.health.readings import Readings
 from dashboard.monitoring.health.targets import Place, Target, endpoint_target
 from dashboard.operations.rotation import evidence

@@ -1,9 +1,9 @@
 """Checks that the mirror can be trusted."""
 
 from dashboard.mirror.sync.freshness import SyncState
-from dashboard.monitoring.health import messages
 from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.monitoring.health.messages import sync as messages
 from dashboard.monitoring.health.readings import Readings
 from dashboard.monitoring.health.targets import Place, Target
 

@@ -11,9 +11,9 @@ from dashboard.mirror.deliveries import tallies
 from dashboard.mirror.deliveries.failures import tallied_in_row
 from dashboard.mirror.deliveries.models import Delivery, Grain, Tally
 from dashboard.mirror.deliveries.stats import EndpointStats
-from dashboard.monitoring.health import messages
 from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.monitoring.health.messages import traffic as messages
 from dashboard.monitoring.health.readings import Readings
 from dashboard.monitoring.health.targets import endpoint_target
 from dashboard.providers.values import EndpointStatus

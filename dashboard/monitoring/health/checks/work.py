@@ -3,9 +3,9 @@
 from dashboard.ledger import queries as operations
 from dashboard.ledger.models import Kind, State
 from dashboard.mirror.deliveries.models import ChainState
-from dashboard.monitoring.health import messages
 from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.monitoring.health.messages import work as messages
 from dashboard.monitoring.health.readings import Readings
 from dashboard.monitoring.health.targets import Place, Target, endpoint_target
 from dashboard.operations.recovery.models import Job, JobState, PauseReason
