@@ -21,7 +21,7 @@ class AuditFilter:
         self.conditions = self._conditions()
 
     def page(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Entry]:
-        newest = partial(newest_first, Entry.at, Entry.id)
+        newest = partial(newest_first, Entry, Entry.at)
         if not self.text:
             return newest(self.conditions, cursor, limit)
         if not (rest := newest(self.conditions, cursor, 1).items):

@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.orm import InstrumentedAttribute
 
-from dashboard.core.database import BATCH, db, from_micros, to_micros
+from dashboard.core.database import BATCH, Model, db, from_micros, table, to_micros
 from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+Time = InstrumentedAttribute[datetime]
+Conditions = list[sa.ColumnElement[bool]]
 PAGE_SIZE = 50
 
 
@@ -28,16 +30,23 @@ class Pager(Protocol[T]):
     def __call__(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[T]: ...
 
 
+def newest_first(
+    model: type[M], time: Time, conditions: Conditions, cursor: str | None, limit: int
+) -> Page[M]:
+    return _page(model, time, conditions, cursor, limit, rising=False)
+
+
+def oldest_first(
+    model: type[M], time: Time, conditions: Conditions, cursor: str | None, limit: int
+) -> Page[M]:
+    return _page(model, time, conditions, cursor, limit, rising=True)
+
+
 def _page(
-    time: InstrumentedAttribute[datetime],
-    key: InstrumentedAttribute[int],
-    conditions: list[sa.ColumnElement[bool]],
-    cursor: str | None,
-    limit: int,
-    *,
-    rising: bool,
-) -> Page[Any]:
-    """One page of the model that `key` belongs to. The keys come first, so that an index alone finds them."""
+    model: type[M], time: Time, conditions: Conditions, cursor: str | None, limit: int, *, rising: bool
+) -> Page[M]:
+    """The keys are read first, so that an index alone finds them."""
+    key = table(model).c.id
     order, prefix = ((time.asc(), key.asc()), "after-") if rising else ((time.desc(), key.desc()), "")
     query = sa.select(time, key).where(*conditions).order_by(*order).limit(limit + 1)
     if cursor:
@@ -47,14 +56,12 @@ def _page(
         )
         query = query.where(*beyond)
     found = db.session.execute(query).all()
+    if not found:
+        return Page([], None)
     keys = [row[1] for row in found[:limit]]
-    items = db.session.scalars(sa.select(key.class_).where(key.in_(keys)).order_by(*order))
+    items = db.session.scalars(sa.select(model).where(key.in_(keys)).order_by(*order))
     more = f"{prefix}{to_micros(found[limit - 1][0])}-{keys[-1]}" if len(found) > limit else None
     return Page(list(items), more)
-
-
-newest_first = partial(_page, rising=False)
-oldest_first = partial(_page, rising=True)
 
 
 def every_row(pager: Pager[T]) -> Iterator[T]:

@@ -104,7 +104,7 @@ def list_endpoints() -> dict[str, Any]:
         among(Endpoint.connection_id, scope.shown_connections()),
         Endpoint.status.in_(statuses or list(EndpointStatus)),
     ]
-    page = newest_first(Endpoint.created_at, Endpoint.id, conditions, *paging())
+    page = newest_first(Endpoint, Endpoint.created_at, conditions, *paging())
     return Endpoints(items=[EndpointRow.from_endpoint(each) for each in page.items], next=page.next).wire()
 
 

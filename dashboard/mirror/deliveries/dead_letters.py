@@ -28,7 +28,7 @@ def conditions(filters: Filter) -> list[sa.ColumnElement[bool]]:
 
 
 def page(filters: Filter, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Chain]:
-    return newest_first(Chain.occurred_at, Chain.id, conditions(filters), cursor, limit)
+    return newest_first(Chain, Chain.occurred_at, conditions(filters), cursor, limit)
 
 
 def count(filters: Filter) -> Facets:

@@ -26,7 +26,7 @@ _CELLS = sa.select(Delivery.endpoint_id, Delivery.event_type, Delivery.status)
 
 
 def page(filters: Filter, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Delivery]:
-    return newest_first(Delivery.created_at, Delivery.id, _conditions(filters), cursor, limit)
+    return newest_first(Delivery, Delivery.created_at, _conditions(filters), cursor, limit)
 
 
 def count(filters: Filter) -> Facets:

@@ -57,7 +57,7 @@ def window(suspension: Suspension) -> tuple[datetime | None, datetime | None]:
 
 
 def page(suspension: Suspension, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Event]:
-    return oldest_first(Event.occurred_at, Event.id, _between(suspension, *window(suspension)), cursor, limit)
+    return oldest_first(Event, Event.occurred_at, _between(suspension, *window(suspension)), cursor, limit)
 
 
 def count(suspension: Suspension) -> int:

@@ -52,7 +52,7 @@ class EventFilter:
         """Newest first, or with `q`, the events that hold the id, in the order in which they happened."""
         if self.text:
             return self._page_holding(self.ids, cursor, limit)
-        return newest_first(Event.occurred_at, Event.id, self._conditions(), cursor, limit)
+        return newest_first(Event, Event.occurred_at, self._conditions(), cursor, limit)
 
     def story(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Event]:
         """The same, with the other events of the same payment, which may not hold that id."""
@@ -66,7 +66,7 @@ class EventFilter:
         return set(db.session.scalars(listed.where(_holding(self.ids)) if self.text else listed))
 
     def _page_holding(self, ids: set[str], cursor: str | None, limit: int) -> Page[Event]:
-        return oldest_first(Event.occurred_at, Event.id, [*self._conditions(), _holding(ids)], cursor, limit)
+        return oldest_first(Event, Event.occurred_at, [*self._conditions(), _holding(ids)], cursor, limit)
 
     def _linked_ids(self) -> set[str]:
         linking = sa.select(EventKey).where(EventKey.links).limit(LONGEST_STORY)

@@ -36,7 +36,7 @@ def most_urgent_first(alerts: Collection[Alert]) -> list[Alert]:
 
 def past(connection: Connection | None, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Alert]:
     within = [Alert.connection_id == connection.id] if connection else []
-    return newest_first(Alert.opened_at, Alert.id, [Alert.resolved_at.is_not(None), *within], cursor, limit)
+    return newest_first(Alert, Alert.opened_at, [Alert.resolved_at.is_not(None), *within], cursor, limit)
 
 
 def last_resolved(connection: Connection, rule: Rule, subject: str) -> Alert | None:

@@ -60,7 +60,7 @@ def get(job_id: int) -> Job:
 
 def page(connection: Connection | None, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Job]:
     within = [Job.connection_id == connection.id] if connection else []
-    return newest_first(Job.created_at, Job.id, [Job.state != JobState.PREVIEW, *within], cursor, limit)
+    return newest_first(Job, Job.created_at, [Job.state != JobState.PREVIEW, *within], cursor, limit)
 
 
 def unfinished(connection: Connection) -> list[Job]:
