@@ -21,6 +21,7 @@ from dashboard.entrypoints import logs
 from dashboard.ledger import crashes
 from dashboard.mirror.deliveries import chains
 from dashboard.mirror.events import confirming, retention
+from dashboard.mirror.payments import actions as payments
 from dashboard.mirror.sync import actions as sync
 from dashboard.mirror.sync import downloads, schedule
 from dashboard.monitoring.alerts import periodic_tasks as alerts
@@ -49,6 +50,8 @@ PERIODIC_TASKS: list[tuple[Callable[[], object], float]] = [
     (previews.drop_expired, 3600),
     (captures.settle, 2),
     (confirming.confirm_all, 1),
+    (payments.read_new_events, 1),
+    (payments.look_up_some_assets, 3),
     (retention.wipe_old_secrets, 30),
     (retention.drop_expired, 3600),
     (handovers.drop_expired, 60),

@@ -171,6 +171,7 @@ def cannot(provider: str, capability: Capability) -> str:
         Capability.REACTIVATE: _("%(provider)s has no way to reactivate an endpoint.", provider=provider),
         Capability.SUBSCRIBE: _("%(provider)s sends every event to every endpoint.", provider=provider),
         Capability.RESOURCES: _("%(provider)s has no way to show a resource.", provider=provider),
+        Capability.ASSETS: _("%(provider)s has no way to list assets.", provider=provider),
     }[capability]
 
 

@@ -23,6 +23,8 @@ class Capability(StrEnum):
     """An endpoint is registered for chosen event types."""
     RESOURCES = "resources"
     """What an event is about can be fetched."""
+    ASSETS = "assets"
+    """Payloads name an asset by an id, and its symbol can be fetched."""
 
 
 @dataclass(frozen=True, kw_only=True)

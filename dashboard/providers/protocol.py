@@ -20,6 +20,7 @@ from dashboard.providers.values import (
     EventLabel,
     IssuedSecret,
     ListedDelivery,
+    PayloadFacts,
     RawEndpoints,
     RemoteDelivery,
     RemoteEndpoint,
@@ -83,6 +84,16 @@ class Provider:
         return []
 
     @staticmethod
+    def possible_resources(resource_id: str) -> list[Resource]:
+        """What an id of an unknown kind could name."""
+        return []
+
+    @staticmethod
+    def read_facts(event_type: str, fields: Sequence[PayloadField]) -> PayloadFacts:
+        """What an event says about its payment. `event_type` is empty until it is known."""
+        return PayloadFacts()
+
+    @staticmethod
     def status_filter(status: DeliveryStatus) -> str:
         """What is sent to list only the deliveries with this status, for reports."""
         return f"status={status}"
@@ -130,6 +141,14 @@ class Provider:
 
     def get_resource(self, resource: Resource) -> ResourceState:
         raise self._cannot(Capability.RESOURCES)
+
+    def find_asset(self, named: Sequence[Resource]) -> str | None:
+        """The reference of the asset of the payment that these resources belong to, in as few calls as it can."""
+        raise self._cannot(Capability.ASSETS)
+
+    def asset_symbols(self) -> dict[str, str]:
+        """Each asset's symbol, by its reference."""
+        raise self._cannot(Capability.ASSETS)
 
     def _require_json_or_nothing(self, response: requests.Response) -> None:
         """A proxy's page with status 200 is no proof that a call was carried out."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from decimal import Decimal
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -107,6 +108,17 @@ class Resource(NamedTuple):
     """Its kind, in the reader's language."""
 
 
+class PayloadFacts(NamedTuple):
+    """What a payload or a resource says about a payment. Each part is None unless it says so itself."""
+
+    resource_id: str | None = None
+    """The business id: that of the withdrawal, settlement or transfer which it is about."""
+    amount: Decimal | None = None
+    asset_reference: str | None = None
+    """The provider's id of the asset. Without `Capability.ASSETS`, this is the symbol itself."""
+    reason: str | None = None
+
+
 @dataclass(frozen=True)
 class ResourceState:
     status: str | None
@@ -114,6 +126,9 @@ class ResourceState:
     label: str | None
     """The status, in the reader's language."""
     body: bytes
+    facts: PayloadFacts
+    related: Sequence[Resource]
+    """The other resources of the same payment that it names."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from dashboard.entrypoints.web import htmx
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+PAYLOAD_ROLE = Role.OPERATOR
 PUBLIC = frozenset(
     {"static", "auth.login", "auth.welcome", "probes.healthz", "probes.readyz", "hooks.receive"}
 )
@@ -87,6 +88,11 @@ def may(role: Role | str) -> bool:
 def caller_is(role: Role) -> bool:
     """Whether the caller has a role, by session or by token."""
     return cast(Role, g.role).covers(role)
+
+
+def reads_payloads() -> bool:
+    """Whether the caller may see, or search by, anything that comes from a payload."""
+    return caller_is(PAYLOAD_ROLE)
 
 
 def enter(token: str) -> None:

@@ -3,6 +3,8 @@
 import math
 import re
 from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import NamedTuple
 
 from babel.numbers import format_decimal
 
@@ -12,6 +14,21 @@ from dashboard.core.i18n import _, between, duration, locale, number
 from dashboard.entrypoints.web import access
 from dashboard.mirror.deliveries.retries import Window
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.payments.money import decimal_string
+
+
+class AmountParts(NamedTuple):
+    exact: str
+    thousands: list[str]
+    cents: str
+    """With the point before them."""
+    rest: str
+
+
+def amount_parts(amount: Decimal) -> AmountParts:
+    """Cut for styling. In every language it reads as the provider wrote it, so that it can be copied and compared."""
+    whole, point, decimals = f"{amount:,f}".partition(".")
+    return AmountParts(decimal_string(amount), whole.split(","), point + decimals[:2], decimals[2:])
 
 
 def percent(share: float) -> str:

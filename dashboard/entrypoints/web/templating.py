@@ -12,6 +12,7 @@ def init_app(app: Flask) -> None:
     jinja.trim_blocks = jinja.lstrip_blocks = True
     jinja.filters.update(
         age=formats.age,
+        amount_parts=formats.amount_parts,
         at_most=i18n.at_most,
         duration=i18n.duration,
         from_now=formats.from_now,
@@ -33,6 +34,7 @@ def init_app(app: Flask) -> None:
         may=access.may,
         now=clock.now,
         page_of=links.page_of,
+        reads_payloads=access.reads_payloads,
         signed_in=access.signed_in,
     )
     # Not an import in each template, because a block rendered by itself skips its template's imports.

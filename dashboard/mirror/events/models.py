@@ -77,6 +77,7 @@ class Event(Model):
         sa.Index("ix_events_by_type", "connection_id", "event_type", "occurred_at"),
         sa.Index("ix_events_by_arrival", "capture_id", "received_at"),
         sa.Index("ix_events_by_standing", "standing", "connection_id"),
+        partial_index("ix_events_without_facts", "connection_id", "id", where="NOT has_facts"),
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -96,6 +97,8 @@ class Event(Model):
     """By Hookwatch's clock: its arrival, less the time that the provider says it spent on retries."""
     received_at: Mapped[datetime]
     correlation_id: Mapped[str | None]
+    has_facts: Mapped[bool] = mapped_column(server_default=sa.false())
+    """What its payload says about a payment has been stored."""
     body: Mapped[bytes] = mapped_column(sa.LargeBinary, deferred=True)
 
     connection: Mapped[Connection] = relationship()

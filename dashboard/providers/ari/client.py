@@ -6,15 +6,23 @@ from typing import Any
 
 import requests
 
-from dashboard.providers.ari import messages, shapes
+from dashboard.providers.ari import facts, messages, shapes
 from dashboard.providers.ari.profile import PROFILE
 from dashboard.providers.errors import NotDone, Rejected, SignInRefused, Unanswered
 from dashboard.providers.failures import Fields, provider_time
 from dashboard.providers.messages import no_api, with_code
+from dashboard.providers.payloads import PayloadField
 from dashboard.providers.protocol import Provider, Schema
 from dashboard.providers.signatures import OneHeader
 from dashboard.providers.transport import Headers
-from dashboard.providers.values import EventLabel, IssuedSecret, RawEndpoints, RemoteEndpoint, Unreadable
+from dashboard.providers.values import (
+    EventLabel,
+    IssuedSecret,
+    PayloadFacts,
+    RawEndpoints,
+    RemoteEndpoint,
+    Unreadable,
+)
 from dashboard.providers.wire import ANYTHING, read_row
 
 WEBHOOKS = "/api/v1/webhooks"
@@ -37,6 +45,10 @@ class Ari(Provider):
     @staticmethod
     def read_label(headers: Headers, body: bytes) -> EventLabel:
         return shapes.label(body, headers.get("x-correlation-id", ""))
+
+    @staticmethod
+    def read_facts(event_type: str, fields: Sequence[PayloadField]) -> PayloadFacts:
+        return facts.of_event(event_type, fields)
 
     def check(self) -> list[RemoteEndpoint | Unreadable]:
         try:

@@ -19,7 +19,7 @@ from dashboard.providers.errors import (
     Unreachable,
 )
 from dashboard.providers.failures import Fields, error_code, provider_time
-from dashboard.providers.ishtaran import messages, resources, shapes
+from dashboard.providers.ishtaran import facts, messages, resources, shapes
 from dashboard.providers.ishtaran.profile import PROFILE
 from dashboard.providers.messages import delivery_id_missing, no_api, not_signed_in, with_code
 from dashboard.providers.payloads import PayloadField
@@ -31,6 +31,7 @@ from dashboard.providers.values import (
     EventLabel,
     IssuedSecret,
     ListedDelivery,
+    PayloadFacts,
     RawEndpoints,
     RemoteDelivery,
     RemoteEndpoint,
@@ -72,6 +73,15 @@ class Ishtaran(Provider):
     @staticmethod
     def resources_in(fields: Sequence[PayloadField]) -> list[Resource]:
         return resources.named_by(fields)
+
+    @staticmethod
+    def possible_resources(resource_id: str) -> list[Resource]:
+        ids = PROFILE.ids
+        return resources.with_id(ids.spell(resource_id)) if ids.is_whole(resource_id) else []
+
+    @staticmethod
+    def read_facts(event_type: str, fields: Sequence[PayloadField]) -> PayloadFacts:
+        return facts.of_event(event_type, fields)
 
     @staticmethod
     def read_account(text: str, field: str) -> str:
@@ -135,6 +145,17 @@ class Ishtaran(Provider):
         self.http.parse(response, ANYTHING)
         return resources.state_of(resource, response.content)
 
+    def find_asset(self, named: Sequence[Resource]) -> str | None:
+        if (resource := resources.nearest_to_asset(named)) is None:
+            return None
+        state = self.get_resource(resource)
+        if state.facts.asset_reference or resource.kind in resources.WITH_ASSET:
+            return state.facts.asset_reference
+        return self.find_asset([each for each in state.related if each.kind in resources.WITH_ASSET])
+
+    def asset_symbols(self) -> dict[str, str]:
+        return shapes.asset_symbols(self._rows("/v1/asset-networks"), self._rows("/v1/assets"))
+
     @property
     def _endpoints_path(self) -> str:
         return f"/v1/organizations/{self.credentials.account}/webhook-endpoints"
@@ -152,6 +173,9 @@ class Ishtaran(Provider):
 
     def _get(self, path: str) -> Any:
         return self.http.parse(self._signed_in(lambda headers: self.http.get(path, headers)), ANYTHING)
+
+    def _rows(self, path: str) -> list[Any]:
+        return list(self._signed_in(lambda headers: self.http.rows(path, headers)))
 
     def _post(self, path: str, body: object = None) -> requests.Response:
         with self.http.one_change():

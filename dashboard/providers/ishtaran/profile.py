@@ -11,7 +11,13 @@ from dashboard.providers.retry_schedule import RetrySchedule
 PROFILE = Profile(
     label="Ishtaran",
     capabilities=frozenset(
-        {Capability.HISTORY, Capability.REDELIVER, Capability.DEACTIVATE, Capability.RESOURCES}
+        {
+            Capability.HISTORY,
+            Capability.REDELIVER,
+            Capability.DEACTIVATE,
+            Capability.RESOURCES,
+            Capability.ASSETS,
+        }
     ),
     ids=Uuids(),
     retries=RetrySchedule(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from dashboard.core.i18n import lazy_gettext
 from dashboard.providers import payloads
+from dashboard.providers.ishtaran import facts
 from dashboard.providers.payloads import PayloadField
 from dashboard.providers.values import Resource, ResourceState
 from dashboard.providers.wire import is_id
@@ -84,12 +85,22 @@ STATUS_LABELS = {
     "under_review": lazy_gettext("Under review"),
     "validating": lazy_gettext("Validating"),
 }
+WITH_ASSET = ("withdrawal", "transaction", "payment intent")
+"""The kinds that are documented to name their asset. Each of the others names one of these."""
 _KINDS = {each.id_field: kind for kind, each in TYPES.items()}
 
 
 def named_by(fields: Sequence[PayloadField]) -> list[Resource]:
     named = ((_KINDS[path], value) for path, value in fields if path in _KINDS and is_id(value))
     return [Resource(kind, id, TYPES[kind].label) for kind, id in dict.fromkeys(named) if id != "null"]
+
+
+def with_id(resource_id: str) -> list[Resource]:
+    return [Resource(kind, resource_id, each.label) for kind, each in TYPES.items()]
+
+
+def nearest_to_asset(resources: Sequence[Resource]) -> Resource | None:
+    return min(resources, key=lambda each: each.kind not in WITH_ASSET, default=None)
 
 
 def path_of(resource: Resource) -> str:
@@ -99,4 +110,13 @@ def path_of(resource: Resource) -> str:
 def state_of(resource: Resource, body: bytes) -> ResourceState:
     names = {str(number): name for number, name in enumerate(TYPES[resource.kind].statuses.split())}
     status = names.get(payloads.top_level(body).get("status", ""))
-    return ResourceState(status, STATUS_LABELS[status] if status else None, body)
+    fields = payloads.fields(body)
+    # A resource spells in camelCase what a payload spells in PascalCase.
+    named = named_by([PayloadField(path[:1].upper() + path[1:], value) for path, value in fields])
+    return ResourceState(
+        status=status,
+        label=STATUS_LABELS[status] if status else None,
+        body=body,
+        facts=facts.of_resource(resource.id, fields),
+        related=[each for each in named if each.kind != resource.kind],
+    )

@@ -1,5 +1,6 @@
 """Ishtaran's JSON, and how it becomes our values. Fields that we do not know are ignored."""
 
+from collections.abc import Iterable
 from hashlib import blake2b
 from typing import Annotated, Any, NotRequired
 
@@ -7,7 +8,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, TypeAdapter
 from pydantic_core import to_json
 from typing_extensions import TypedDict
 
-from dashboard.core.text import clip
+from dashboard.core.text import clip, one_line
 from dashboard.providers.ishtaran.profile import PROFILE
 from dashboard.providers.values import (
     MAX_ERROR,
@@ -18,9 +19,11 @@ from dashboard.providers.values import (
     ListedDelivery,
     RemoteDelivery,
     RemoteEndpoint,
+    Unreadable,
 )
-from dashboard.providers.wire import ID_PATTERN, Moment, Secret
+from dashboard.providers.wire import ID_PATTERN, Moment, Secret, read_row
 
+MAX_SYMBOL = 20
 ENDPOINT_STATUSES = {"0": EndpointStatus.ACTIVE, "1": EndpointStatus.INACTIVE}
 DELIVERY_STATUSES = {
     "0": DeliveryStatus.PENDING,
@@ -44,6 +47,16 @@ class SignIn(TypedDict):
     refreshToken: NotRequired[str | None]
     expiresAt: NotRequired[Any]
     errorCode: NotRequired[Any]
+
+
+class AssetJson(TypedDict):
+    assetId: Id
+    symbol: Annotated[str, StringConstraints(min_length=1)]
+
+
+class AssetNetworkJson(TypedDict):
+    assetNetworkId: Id
+    assetId: Id
 
 
 class EndpointJson(TypedDict):
@@ -79,6 +92,8 @@ class Redelivered(TypedDict):
 SIGN_IN = TypeAdapter(SignIn)
 ISSUED = TypeAdapter(Issued)
 REDELIVERED = TypeAdapter(Redelivered)
+_ASSET = TypeAdapter(AssetJson)
+_ASSET_NETWORK = TypeAdapter(AssetNetworkJson)
 _ENDPOINT = TypeAdapter(EndpointJson)
 _DELIVERY = TypeAdapter(DeliveryJson).validator
 _FIELDS = tuple(DeliveryJson.__annotations__)
@@ -117,3 +132,18 @@ def delivery(raw: Any, digest: int) -> RemoteDelivery:
         row.get("redeliveredFromId"),
         digest,
     )
+
+
+def asset_symbols(asset_networks: Iterable[Any], assets: Iterable[Any]) -> dict[str, str]:
+    """Symbols by `assetNetworkId`. A row that cannot be read costs only its own symbol."""
+    symbols = {
+        asset["assetId"]: clip(one_line(asset["symbol"]), MAX_SYMBOL)
+        for raw in assets
+        if not isinstance(asset := read_row(_ASSET.validate_python, raw), Unreadable)
+    }
+    return {
+        pair["assetNetworkId"]: symbol
+        for raw in asset_networks
+        if not isinstance(pair := read_row(_ASSET_NETWORK.validate_python, raw), Unreadable)
+        and (symbol := symbols.get(pair["assetId"]))
+    }

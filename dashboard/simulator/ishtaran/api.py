@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from dashboard.simulator.ishtaran import assets
 from dashboard.simulator.ishtaran.deliveries import Endpoint, Status
 from dashboard.simulator.ishtaran.member import Tokens
 from dashboard.simulator.ishtaran.resources import RESOURCES, camel_case
@@ -29,18 +30,20 @@ class IshtaranApi:
             "POST /v1/organizations/{id}/webhook-endpoints": self._create_endpoint,
             "GET /v1/organizations/{id}": self._get_organization,
             **{f"GET /v1/{kind}/{{id}}": partial(self._get_resource, kind) for kind in RESOURCES},
+            **{f"GET /v1/{kind}": partial(_list_assets, kind) for kind in assets.LISTS},
+            **{f"GET /v1/{kind}/{{id}}": partial(_get_asset, kind) for kind in assets.LISTS},
         }
         routes: dict[str, View] = {rule: partial(self._guard, view) for rule, view in guarded.items()}
         routes |= {"POST /v1/auth/login": self._login, "POST /v1/auth/refresh": self._refresh}
         return Router(routes, _explain)
 
-    def _guard(self, view: View, request: Request, target_id: str) -> Reply:
+    def _guard(self, view: View, request: Request, *ids: str) -> Reply:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not self._ishtaran.honours(token):
             raise ApiError(401)
         if "/webhook-" in request.path and not self._ishtaran.can_manage:
             raise ApiError(403)
-        return view(request, target_id)
+        return view(request, *ids)
 
     def _login(self, request: Request) -> Reply:
         form = request.json()
@@ -132,6 +135,18 @@ class IshtaranApi:
             if story is None:
                 raise ApiError(404, "NOT_FOUND", "Recurso não encontrado.")
             return json_reply(describe(story) | {camel_case(id_name): resource_id.lower()})
+
+
+def _list_assets(kind: str, request: Request) -> Reply:
+    return array_reply(assets.LISTS[kind][1])
+
+
+def _get_asset(kind: str, request: Request, row_id: str) -> Reply:
+    id_name, rows = assets.LISTS[kind]
+    for row in rows:
+        if row[id_name] == row_id.lower():
+            return json_reply(row)
+    raise ApiError(404, "NOT_FOUND", "Recurso não encontrado.")
 
 
 def _parse_status(name: str) -> Status:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from random import Random
 
 from dashboard.simulator.formats import new_uuid
+from dashboard.simulator.ishtaran.assets import SYMBOLS
 from dashboard.simulator.ishtaran.stories import Event, Story
 
 RESOURCE_IDS = ("TransactionId", "PaymentIntentId", "DepositId", "SettlementId", "RefundId", "WithdrawalId")
@@ -13,7 +14,6 @@ ACCOUNT_WIDE_IDS = (
     "OrganizationId",
     "ApplicationId",
     "EnvironmentId",
-    "AssetNetworkId",
     "PricingPolicyId",
     "PlatformRevenueAccountId",
     "ActorMemberId",
@@ -24,6 +24,7 @@ class Books:
     def __init__(self, rng: Random) -> None:
         self._rng = rng
         self._shared_ids = {name: new_uuid(rng) for name in ACCOUNT_WIDE_IDS}
+        self._asset_rng = Random(new_uuid(rng))
         self._stories: dict[tuple[str, str], Story] = {}
         self.organization_id = self._shared_ids["OrganizationId"]
 
@@ -31,7 +32,9 @@ class Books:
         return self._stories.get((id_name, resource_id.lower()))
 
     def begin(self, at: datetime) -> Story:
-        story = Story(self._rng, at, dict(self._shared_ids))
+        story = Story(
+            self._rng, at, self._shared_ids | {"AssetNetworkId": self._asset_rng.choice(list(SYMBOLS))}
+        )
         self._index(story)
         return story
 

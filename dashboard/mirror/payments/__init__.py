@@ -1,0 +1,1 @@
+"""What events say about payments: business ids, amounts and assets."""

@@ -1,0 +1,52 @@
+"""Keeps payments' facts up to date, for the worker and for `hookwatch sync`. A provider's trouble fails neither."""
+
+from dashboard.core.leases import Lease, try_lease, wait_for_lease
+from dashboard.mirror.connections import queries as connections
+from dashboard.mirror.connections.clients import provider_for
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.payments import assets, facts
+
+LOOKUPS_A_ROUND = 25
+"""With a round every few seconds, sync keeps most of the request budget."""
+
+
+def read_new_events() -> None:
+    """Store the facts of every confirmed event that has none, including those from before an upgrade."""
+    for connection in filter(facts.any_unread, connections.everything()):
+        with try_lease(f"facts:{connection.id}") as lease:
+            while lease and facts.store_next_batch(connection):
+                lease.keep()
+
+
+def look_up_some_assets() -> None:
+    """One round of the worker's."""
+    for connection in connections.everything():
+        assets.drop_delivered_from_queue(connection)
+        if _has_lookups(connection):
+            with try_lease(f"assets:{connection.id}") as lease:
+                if lease:
+                    _round(connection, lease)
+
+
+def catch_up(connection: Connection) -> None:
+    """Read every new event, and make every look-up that is due."""
+    while facts.store_next_batch(connection):
+        pass
+    assets.drop_delivered_from_queue(connection)
+    with wait_for_lease(f"assets:{connection.id}") as lease:
+        while _has_lookups(connection):
+            _round(connection, lease)
+
+
+def _has_lookups(connection: Connection) -> bool:
+    if connection.archived or connection.refusal:
+        return False
+    return assets.wants_symbols(connection) or bool(assets.wanting_lookup(connection, 1))
+
+
+def _round(connection: Connection, lease: Lease) -> None:
+    with provider_for(connection, lease) as provider:
+        for event_id in assets.wanting_lookup(connection, LOOKUPS_A_ROUND):
+            assets.look_up(provider, connection, event_id)
+        if assets.wants_symbols(connection):
+            assets.fetch_symbols(provider, connection)
