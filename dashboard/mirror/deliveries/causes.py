@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cache
 from hashlib import blake2b
 from http import HTTPStatus
@@ -19,6 +20,18 @@ NO_ERROR = "none"
 UNRECOGNISED = "other-"
 TIME_OUTS = ("timeout", "http-408", "http-504", "http-524")
 
+
+class Certainty(StrEnum):
+    """The cause of a lost event: where in a suspension it fell. Only `DURING` is sure to have been missed."""
+
+    BEFORE = "before_suspension"
+    AT_START = "uncertain_start"
+    DURING = "while_suspended"
+    AT_END = "uncertain_end"
+
+
+LOST = frozenset(Certainty)
+
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _STATUSES = {f"http-{status}": status for status in range(300, 600)}
 _VARIABLE = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[\w-]*\d[\w:.+/-]*(?<![.:])", re.I)
@@ -31,11 +44,26 @@ _LABELS = {
     NetworkFailure.TLS: lazy_gettext("TLS failure"),
     NetworkFailure.REFUSED: lazy_gettext("Connection refused"),
     NO_ERROR: lazy_gettext("No error given"),
+    Certainty.BEFORE: lazy_gettext("May have failed before a suspension"),
+    Certainty.AT_START: lazy_gettext("Uncertain: at the start of a suspension"),
+    Certainty.DURING: lazy_gettext("Thrown away during a suspension"),
+    Certainty.AT_END: lazy_gettext("Uncertain: at the end of a suspension"),
 }
 _TOO_SLOW = lazy_gettext(
     "The receiver is slow or overloaded. It may still have done the work, so check before redelivering."
 )
+_BETWEEN_CHECKS = lazy_gettext(
+    "The endpoint’s status changed between two checks, so your app may have got the event."
+    " A replay is safe if your app skips the event ids that it already has."
+)
 _REMEDIES = {
+    Certainty.BEFORE: lazy_gettext(
+        "Failed deliveries led to the suspension, and the provider does not say which."
+        " A replay is safe if your app skips the event ids that it already has."
+    ),
+    Certainty.AT_START: _BETWEEN_CHECKS,
+    Certainty.DURING: lazy_gettext("Fix the receiver, reactivate the endpoint, and then replay."),
+    Certainty.AT_END: _BETWEEN_CHECKS,
     NetworkFailure.TIMEOUT: _TOO_SLOW,
     NetworkFailure.DNS: lazy_gettext(
         "The host name does not resolve. Check its DNS record, and the domain’s renewal."

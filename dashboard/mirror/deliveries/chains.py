@@ -42,6 +42,7 @@ class ChainMember(NamedTuple):
     failed_at: datetime | None
     error_id: int | None
     gone: bool
+    suspension_id: int | None
     cause: str | None
     timed_out_earlier: bool
 
@@ -62,7 +63,7 @@ _error = aliased(ErrorText)
 _MEMBERS = (
     sa.select(
         *table(Delivery).c["id", "provider_id", "root_id", "event_type", "status"],
-        *table(Delivery).c["created_at", "failed_at", "error_id", "gone"],
+        *table(Delivery).c["created_at", "failed_at", "error_id", "gone", "suspension_id"],
         _error.cause,
         sa.exists()
         .where(Attempt.delivery_id == Delivery.id, ErrorText.id == Attempt.error_id)
@@ -232,4 +233,5 @@ def _describe(
         "redeliveries": sum(each.root_id is not None for each in members),
         "timed_out": any(each.timed_out_earlier or each.cause in TIME_OUTS for each in members),
         "dismissal_id": dismissal_id,
+        "suspension_id": members[0].suspension_id,
     }

@@ -32,8 +32,8 @@ def page(filters: Filter, cursor: str | None = None, limit: int = PAGE_SIZE) -> 
 
 
 def count(filters: Filter) -> Facets:
-    """The tallies serve unless the filter asks for a time or a text, which they do not know."""
-    if filters.text or filters.start or filters.end or filters.failed_since:
+    """The tallies serve unless the filter asks for a time, a text or a suspension, which they do not know."""
+    if filters.text or filters.start or filters.end or filters.failed_since or filters.suspension_id:
         cell = (Chain.endpoint_id, Chain.event_type, Chain.state)
         query = sa.select(*cell, sa.func.count()).where(
             among(Chain.endpoint_id, filters.scope), *_searched(filters)
@@ -90,8 +90,10 @@ def _searched(filters: Filter) -> list[sa.ColumnElement[bool]]:
     roots = {delivery.chain_id for delivery in filters.found_by_id}
     by_id = [Chain.provider_id.in_(roots)] if roots else []
     by_cause = [Chain.cause.in_(filters.causes)] if filters.causes else []
+    by_suspension = [Chain.suspension_id == filters.suspension_id] if filters.suspension_id else []
     return [
         *by_id,
+        *by_suspension,
         *by_cause,
         *filters.failure_conditions(Chain),
         *filters.period_conditions(Chain.occurred_at),

@@ -32,6 +32,7 @@ def filter_message(filters: Filter) -> Message | None:
         start=filters.start,
         end=filters.end,
         failed_since=filters.failed_since,
+        suspension=filters.suspension_id,
     )
 
 
@@ -45,6 +46,7 @@ def _filter(
     start: datetime | None,
     end: datetime | None,
     failed_since: datetime | None,
+    suspension: int | None = None,
 ) -> str:
     parts = [
         endpoints and _("Endpoint: %(names)s", names=_any_of(endpoints)),
@@ -55,6 +57,7 @@ def _filter(
         start and _("Created since: %(time)s", time=_utc(start)),
         end and _("Created before: %(time)s", time=_utc(end)),
         failed_since and _("Failed since: %(time)s", time=_utc(failed_since)),
+        suspension and _("Lost in suspension %(number)s", number=suspension),
     ]
     return "; ".join(str(part) for part in parts if part)
 

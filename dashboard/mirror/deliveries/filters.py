@@ -12,6 +12,7 @@ from dashboard.core.database import among, db
 from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
 from dashboard.core.parameters import Parameters
+from dashboard.core.text import clip
 from dashboard.core.text_search import contains_text, may_hold_id
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
@@ -21,11 +22,12 @@ from dashboard.mirror.deliveries.models import Attempt, Chain, ChainState, Deliv
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.pasted import id_formats, ids_within, pasted_ids
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import DeliveryStatus
 
 SHARED = ("connection", "endpoint", "eventType", "cause", "q", "from", "to", "failedSince")
 FOR_DELIVERIES = (*SHARED, "status")
-FOR_DEAD_LETTERS = (*SHARED, "state")
+FOR_DEAD_LETTERS = (*SHARED, "state", "suspension")
 NO_TYPE = "(none)"
 MOST_FOUND = 1000
 
@@ -64,6 +66,7 @@ class Filter:
         self.text = given.one("q")
         self.start, self.end = given.period()
         self.failed_since = given.moment("failedSince")
+        self.suspension_id = _suspension_id(given.one("suspension"))
 
     @cached_property
     def scope(self) -> list[Endpoint]:
@@ -90,9 +93,19 @@ class Filter:
         return tallies.totals(self.scope)
 
     @cached_property
+    def stored_types(self) -> set[str]:
+        """A lost event is a dead letter that no count of deliveries includes."""
+        lost = tallies.chain_types(self.without_history) if self.is_for_dead_letters else set()
+        return {cell.event_type for cell in self.totals} | lost
+
+    @property
+    def without_history(self) -> list[Endpoint]:
+        return [each for each in self.scope if not each.connection.can(Capability.HISTORY)]
+
+    @cached_property
     def event_types(self) -> list[str]:
         """The stored event types that match."""
-        return sorted(filter(self.wants_type, {cell.event_type for cell in self.totals}))
+        return sorted(filter(self.wants_type, self.stored_types))
 
     @property
     def narrowed(self) -> bool:
@@ -106,7 +119,7 @@ class Filter:
     def families(self) -> dict[str, list[str]]:
         """The stored event types under their families' patterns. Those with no family are under ""."""
         families: dict[str, list[str]] = {}
-        for name in sorted({cell.event_type for cell in self.totals}):
+        for name in sorted(self.stored_types):
             families.setdefault(name.partition(".")[0] + ".*" if "." in name else "", []).append(name)
         return families
 
@@ -145,7 +158,8 @@ class Filter:
     @cached_property
     def found_by_id(self) -> list[Delivery]:
         """The deliveries with those ids, in any connection. If there is none, the search is for an error."""
-        return lookup.starting_with(self.searched_ids, MOST_FOUND)
+        words = pasted_ids(self.text or "") if self.is_for_dead_letters else []
+        return lookup.starting_with(self.searched_ids, MOST_FOUND) + lookup.lost_events(words)
 
     def failure_conditions(self, model: type[Delivery] | type[Chain]) -> list[sa.ColumnElement[bool]]:
         conditions = [self._failed_since(model, self.failed_since)] if self.failed_since else []
@@ -194,6 +208,12 @@ class Filter:
             raise BadInput(_("There is no endpoint “%(id)s”.", id=min(missing)))
         live = {each.provider_id for each in found if not each.connection.archived}
         return [each for each in found if not (each.connection.archived and each.provider_id in live)]
+
+
+def _suspension_id(text: str | None) -> int | None:
+    if text is not None and not re.fullmatch(r"[1-9][0-9]{0,8}", text):
+        raise BadInput(_("“%(text)s” is not the number of a suspension.", text=clip(text, 40)))
+    return int(text) if text else None
 
 
 def _names(word: str, endpoint: Endpoint) -> bool:

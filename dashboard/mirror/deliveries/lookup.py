@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -21,10 +21,14 @@ class Located(NamedTuple):
 
     connection_id: int
     chain_key: int | None
+    endpoint_id: int
 
 
 def by_whole_id(words: Collection[str], within: Iterable[Connection]) -> dict[str, list[Located]]:
-    """For each word that is a delivery's id: that delivery, in each connection that has one."""
+    """For each word that is a delivery's id: that delivery, in each connection that has one.
+
+    A lost event's id names its dead letter at every endpoint that lost it.
+    """
     found: dict[str, list[Located]] = defaultdict(list)
     for ids, in_connections in _by_format(within):
         spelled = {word: ids.spell(word) for word in words}
@@ -32,6 +36,9 @@ def by_whole_id(words: Collection[str], within: Iterable[Connection]) -> dict[st
         for batch in batches(set(spelled.values())):
             for provider_id, located in _locate(in_connections & Delivery.provider_id.in_(batch)):
                 rows[provider_id].append(located)
+            lost = in_connections & Delivery.lost_event_id.in_(batch)
+            for event_id, located in _locate(lost, Delivery.lost_event_id):
+                rows[event_id].append(located)
         for word, provider_id in spelled.items():
             if provider_id in rows:
                 found[word] += rows[provider_id]
@@ -61,6 +68,12 @@ def starting_with(words: Collection[str], limit: int) -> list[Delivery]:
     return [delivery for match in matches for delivery in db.session.scalars(query.where(match))]
 
 
+def lost_events(words: Collection[str]) -> list[Delivery]:
+    """For a search: the lost events, at any endpoint, that have one of these ids."""
+    named = sa.select(Delivery).where(Delivery.lost_event_id.in_({*words, *map(str.lower, words)}))
+    return list(db.session.scalars(named)) if words else []
+
+
 def in_its_chain(delivery: type[Delivery]) -> sa.ColumnElement[bool]:
     """Joins a delivery to its chain."""
     root_id = sa.func.coalesce(delivery.root_id, delivery.provider_id)
@@ -87,7 +100,9 @@ def _starts_with(starts: Iterable[str], ids: IdFormat) -> sa.ColumnElement[bool]
     )
 
 
-def _locate(condition: sa.ColumnElement[bool]) -> Iterator[tuple[str, Located]]:
-    query = sa.select(Delivery.provider_id, Delivery.connection_id, Chain.id)
+def _locate(
+    condition: sa.ColumnElement[bool], by: sa.SQLColumnExpression[Any] = Delivery.provider_id
+) -> Iterator[tuple[str, Located]]:
+    query = sa.select(by, Delivery.connection_id, Chain.id, Delivery.endpoint_id)
     rows = db.session.execute(query.outerjoin(Chain, in_its_chain(Delivery)).where(condition))
-    return ((provider_id, Located(connection_id, key)) for provider_id, connection_id, key in rows)
+    return ((row[0], Located(*row[1:])) for row in rows)

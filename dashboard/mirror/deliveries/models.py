@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core.database import Model, partial_index
-from dashboard.mirror.deliveries.causes import UNRECOGNISED, describe
+from dashboard.mirror.deliveries.causes import LOST, UNRECOGNISED, describe
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import UNFINISHED, DeliveryStatus
 
@@ -27,6 +27,11 @@ class ErrorText(Model):
     @property
     def label(self) -> str:
         return self.text[:200] if self.cause.startswith(UNRECOGNISED) else describe(self.cause).label
+
+    @property
+    def wording(self) -> str:
+        """What the provider said. It said nothing of a lost event, so the label stands in."""
+        return self.label if self.cause in LOST else self.text
 
 
 class Absence(StrEnum):
@@ -51,6 +56,9 @@ class Delivery(Model):
         partial_index("ix_deliveries_by_root", "root_id", where="root_id IS NOT NULL"),
         partial_index("ix_deliveries_by_failure", "endpoint_id", "failed_at", where="failed_at IS NOT NULL"),
         partial_index("ix_deliveries_by_absence", "endpoint_id", "absence", where="absence IS NOT NULL"),
+        partial_index(
+            "ix_deliveries_by_lost_event", "lost_event_id", "endpoint_id", where="lost_event_id IS NOT NULL"
+        ),
         sa.Index(
             "ix_deliveries_by_gone",
             *("endpoint_id", "status", "gone"),
@@ -82,6 +90,13 @@ class Delivery(Model):
     """Fetching it gave 404, so quick passes no longer ask for it."""
     absence: Mapped[Absence | None]
     absent_since: Mapped[datetime | None]
+    lost_event_id: Mapped[str | None]
+    """Set on the row that Hookwatch writes for an event that the provider threw away, and never lists.
+
+    One event can be lost at several endpoints, so such a row's `provider_id` is a key that names both.
+    """
+    suspension_id: Mapped[int | None]
+    """The suspension that a lost event counts under."""
 
     endpoint: Mapped[Endpoint] = relationship()
     error: Mapped[ErrorText | None] = relationship(lazy="joined")
@@ -90,6 +105,15 @@ class Delivery(Model):
     @property
     def chain_id(self) -> str:
         return self.root_id or self.provider_id
+
+    @property
+    def lost(self) -> bool:
+        return self.lost_event_id is not None
+
+    @property
+    def public_id(self) -> str:
+        """The id that people and scripts know it by."""
+        return self.lost_event_id or self.provider_id
 
     @property
     def in_doubt(self) -> bool:
@@ -144,6 +168,11 @@ class Chain(Model):
         sa.Index("ix_chains_by_cause", "endpoint_id", "state", "cause", "occurred_at"),
         sa.Index("ix_chains_by_failure", "endpoint_id", "state", "cause", "failed_at"),
         partial_index("ix_chains_without_root", "endpoint_id", where="root_missing"),
+        partial_index(
+            "ix_chains_by_suspension",
+            *("suspension_id", "state", "cause", "occurred_at"),
+            where="suspension_id IS NOT NULL",
+        ),
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -166,12 +195,23 @@ class Chain(Model):
     timed_out: Mapped[bool]
     """An attempt was seen to time out, so the app may have done the work all the same."""
     dismissal_id: Mapped[int | None] = mapped_column(sa.ForeignKey("dismissals.id"))
+    suspension_id: Mapped[int | None]
+    """Set if it is an event that a suspension threw away. Its cause is then a `Certainty`."""
 
     endpoint: Mapped[Endpoint] = relationship()
     head: Mapped[Delivery | None] = relationship(foreign_keys=head_id, lazy="selectin")
     latest: Mapped[Delivery] = relationship(foreign_keys=latest_id, lazy="selectin")
     error: Mapped[ErrorText | None] = relationship(lazy="joined")
     dismissal: Mapped["Dismissal | None"] = relationship(lazy="joined")
+
+    @property
+    def lost(self) -> bool:
+        return self.suspension_id is not None
+
+    @property
+    def public_id(self) -> str:
+        """The id that people and scripts know it by."""
+        return self.latest.public_id if self.lost else self.provider_id
 
 
 class Dismissal(Model):

@@ -17,6 +17,7 @@ from dashboard.mirror.deliveries.models import Attempt, Delivery
 from dashboard.mirror.deliveries.timeline import TimelineItem, timeline
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.pasted import pasted_ids, spellings
+from dashboard.providers.profile import Capability
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import UNFINISHED, DeliveryStatus
 
@@ -104,7 +105,7 @@ def _capped_count(filters: Filter, cells: Counter[tallies.Cell]) -> Facets:
 
 def _conditions(filters: Filter) -> list[sa.ColumnElement[bool]]:
     """Shaped so that one index serves each kind of filter, however rare its rows are."""
-    connection_ids = {endpoint.connection_id for endpoint in filters.endpoints}
+    connection_ids = {endpoint.connection_id for endpoint in _with_history(filters.endpoints)}
     if filters.text or (filters.causes and not filters.statuses):
         return [
             _among(filters.endpoints),
@@ -119,7 +120,7 @@ def _conditions(filters: Filter) -> list[sa.ColumnElement[bool]]:
     by_time = [] if db.engine.dialect.name == "sqlite" else [Delivery.connection_id.in_(connection_ids)]
     return [
         *by_time,
-        among(Delivery.endpoint_id, filters.endpoints),
+        among(Delivery.endpoint_id, _with_history(filters.endpoints)),
         Delivery.status.in_(filters.statuses or {cell.status for cell in filters.totals}),
         Delivery.event_type.in_(filters.event_types),
         *_searched(filters),
@@ -132,4 +133,9 @@ def _searched(filters: Filter) -> list[sa.ColumnElement[bool]]:
 
 
 def _among(endpoints: list[Endpoint]) -> sa.ColumnElement[bool]:
-    return among(unindexed(Delivery.endpoint_id), endpoints)
+    return among(unindexed(Delivery.endpoint_id), _with_history(endpoints))
+
+
+def _with_history(endpoints: list[Endpoint]) -> list[Endpoint]:
+    """The rows of any other endpoint are lost events, which are not the provider's deliveries."""
+    return [each for each in endpoints if each.connection.can(Capability.HISTORY)]

@@ -26,7 +26,6 @@ from dashboard.core.database import (
 from dashboard.mirror.deliveries import causes, chains, lineage, retrying, tallies
 from dashboard.mirror.deliveries.models import Absence, Attempt, Delivery, DeliveryDismissal, ErrorText
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.providers.profile import Profile
 from dashboard.providers.values import UNFINISHED, DeliveryStatus, RemoteDelivery
 
 Ts = TypeVarTuple("Ts")
@@ -68,6 +67,17 @@ class StoredDelivery(NamedTuple):
     digest: int
 
 
+class LostEvent(NamedTuple):
+    """An event that a suspension threw away, or may have."""
+
+    id: str
+    """The provider's."""
+    event_type: str
+    occurred_at: datetime
+    suspension_id: int
+    certainty: str
+
+
 _STORED = sa.select(*table(Delivery).c[StoredDelivery._fields])
 _untyped = sa.table(Delivery.__tablename__, *map(sa.column, ("id", *DeliveryColumns._fields)))
 _UPDATE = _untyped.update().where(_untyped.c.id == sa.bindparam("key"))
@@ -106,9 +116,8 @@ def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery], before: Mapping[st
     if not written:
         return 0
 
-    error_ids = _store_errors(
-        {row.last_error for row in written if row.last_error}, endpoint.connection.profile
-    )
+    texts, profile = {row.last_error for row in written if row.last_error}, endpoint.connection.profile
+    error_ids = _store_errors({text: causes.classify(text, profile) for text in texts})
     roots = lineage.link(endpoint, written)
 
     keys = (endpoint.connection_id, endpoint.id)
@@ -134,6 +143,36 @@ def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery], before: Mapping[st
     )
     chains.refresh(endpoint, dead | set(roots.values()) | rooted)
     return len(written)
+
+
+def store_lost(endpoint: Endpoint, events: Collection[LostEvent]) -> None:
+    """Make a dead letter of each event that the endpoint does not have one for, in the caller's transaction.
+
+    The provider lists no such delivery, so they join no count of deliveries, and are not failed attempts.
+    """
+    lock(Endpoint, endpoint.id)
+    by_key = {f"{event.id}-at-{endpoint.provider_id}": event for event in events}
+    new = sorted(by_key.keys() - digests(endpoint.connection_id, by_key).keys())
+    error_ids = _store_errors({event.certainty: event.certainty for event in events})
+    same = {"connection_id": endpoint.connection_id, "endpoint_id": endpoint.id, "digest": 0}
+    dead = {"status": DeliveryStatus.DEAD_LETTER, "attempt_count": 0, "max_attempts": 0}
+    rows = [
+        {
+            **same,
+            **dead,
+            "provider_id": key,
+            "lost_event_id": event.id,
+            "event_type": event.event_type,
+            "created_at": event.occurred_at,
+            "suspension_id": event.suspension_id,
+            "error_id": error_ids[event.certainty],
+        }
+        for key in new
+        for event in [by_key[key]]
+    ]
+    if rows:
+        db.session.execute(table(Delivery).insert(), rows)
+        chains.refresh(endpoint, new)
 
 
 def mark_gone(endpoint: Endpoint, provider_id: str) -> None:
@@ -232,9 +271,8 @@ def _has_failed(row: RemoteDelivery) -> bool:
     return bool(row.attempt_count and row.last_error)
 
 
-def _store_errors(texts: set[str], profile: Profile) -> dict[str, int]:
+def _store_errors(cause_of: Mapping[str, str]) -> dict[str, int]:
     """Returns each text's id. The cause is part of it, since two providers may mean different things by a text."""
-    cause_of = {text: causes.classify(text, profile) for text in texts}
     ids = {
         text: int.from_bytes(blake2b(f"{cause}\n{text}".encode(), digest_size=8).digest(), signed=True)
         for text, cause in cause_of.items()

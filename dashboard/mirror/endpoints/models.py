@@ -1,7 +1,7 @@
 """An endpoint as last seen at the provider, its changes and its suspensions."""
 
 from datetime import datetime
-from enum import StrEnum
+from enum import StrEnum, auto
 from urllib.parse import urlsplit
 
 import sqlalchemy as sa
@@ -86,6 +86,18 @@ class EndpointChange(Model):
     endpoint: Mapped[Endpoint] = relationship()
 
 
+class BlindSpot(StrEnum):
+    """A reason why capture may lack some of what a suspension threw away."""
+
+    CAPTURE_OFF = auto()
+    PARTLY_COVERED = auto()
+    NOT_SUBSCRIBED = auto()
+    CAPTURE_SUSPENDED = auto()
+    REQUESTS_REFUSED = auto()
+    EXPIRED = auto()
+    RESTORED = auto()
+
+
 class Suspension(Model):
     """A time in which the provider threw an endpoint's events away. Every time is by Hookwatch's clock."""
 
@@ -101,8 +113,33 @@ class Suspension(Model):
     began_by: Mapped[datetime]
     last_seen_at: Mapped[datetime]
     ended_by: Mapped[datetime | None]
+    recorded_until: Mapped[datetime | None]
+    """Each of its events that reached capture before this is a dead letter."""
+    blind_spots: Mapped[dict[str, list[str]]] = mapped_column(sa.JSON, default=dict, server_default="{}")
+    """Each `BlindSpot`, with the event types that it is limited to."""
+    reconciled_at: Mapped[datetime | None]
+    """When a person said that they had dealt with what capture could not see."""
+    reconciled_by: Mapped[str | None]
+    reconciled_note: Mapped[str | None]
 
     endpoint: Mapped[Endpoint] = relationship()
+
+    @property
+    def recorded(self) -> bool:
+        """Whether its events are in the queue, as far as it is known to have lasted."""
+        return self.recorded_until is not None and self.recorded_until >= (self.ended_by or self.last_seen_at)
+
+    @property
+    def awaits_reconciling(self) -> bool:
+        return bool(self.blind_spots) and self.reconciled_at is None
+
+    @property
+    def in_force(self) -> bool:
+        """One whose endpoint has left the provider's list has no known end, and is no longer in force."""
+        return self.ended_by is None and self.endpoint.status is EndpointStatus.SUSPENDED
+
+    def reopen(self) -> None:
+        self.reconciled_at = self.reconciled_by = self.reconciled_note = None
 
 
 def host_and_path(url: str) -> str:

@@ -1,14 +1,15 @@
 """Records when an endpoint was suspended. The provider gives no times, so each end lies between two looks."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 import sqlalchemy as sa
 
 from dashboard.core import clock
-from dashboard.core.database import db
+from dashboard.core.database import among, db
 from dashboard.core.errors import NotFound
 from dashboard.core.i18n import _
-from dashboard.mirror.endpoints.models import Endpoint, Suspension
+from dashboard.mirror.endpoints.models import BlindSpot, Endpoint, Suspension
 from dashboard.providers.values import EndpointStatus
 
 
@@ -17,6 +18,7 @@ def see(endpoint: Endpoint, status: EndpointStatus, asked_at: datetime) -> None:
     current = ongoing(endpoint)
     if status is EndpointStatus.SUSPENDED and current:
         current.last_seen_at = asked_at
+        current.reopen()
     elif status is EndpointStatus.SUSPENDED:
         db.session.add(
             Suspension(
@@ -24,6 +26,7 @@ def see(endpoint: Endpoint, status: EndpointStatus, asked_at: datetime) -> None:
                 began_after=clock.trusted(endpoint.seen_active_at),
                 began_by=clock.now(),
                 last_seen_at=asked_at,
+                blind_spots={BlindSpot.RESTORED: []} if endpoint.connection.restored else {},
             )
         )
     elif status is EndpointStatus.ACTIVE:
@@ -40,6 +43,18 @@ def ongoing(endpoint: Endpoint) -> Suspension | None:
 def list_suspensions(endpoint: Endpoint, limit: int = 20) -> list[Suspension]:
     query = sa.select(Suspension).filter_by(endpoint_id=endpoint.id)
     return list(db.session.scalars(query.order_by(Suspension.id.desc()).limit(limit)))
+
+
+def at_endpoints(endpoints: Collection[Endpoint]) -> list[Suspension]:
+    """Oldest first."""
+    query = sa.select(Suspension).where(among(Suspension.endpoint_id, endpoints))
+    return list(db.session.scalars(query.order_by(Suspension.id))) if endpoints else []
+
+
+def doubt_after_restore() -> None:
+    """What capture received after the backup was made is gone."""
+    for suspension in db.session.scalars(sa.select(Suspension).filter_by(ended_by=None)):
+        suspension.blind_spots = suspension.blind_spots | {BlindSpot.RESTORED: []}
 
 
 def get(suspension_id: int) -> Suspension:

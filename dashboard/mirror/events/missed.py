@@ -1,130 +1,95 @@
-"""The captured events that a suspended endpoint would have been sent. Every time here is by Hookwatch's clock."""
+"""What a suspension covers, and what capture could not see of it. Every time here is by Hookwatch's clock."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from enum import StrEnum, auto
+from typing import NamedTuple
 
-import sqlalchemy as sa
-
-from dashboard.core.paging import PAGE_SIZE, Page, oldest_first
+from dashboard.mirror.deliveries.causes import Certainty
+from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.endpoints import suspensions
-from dashboard.mirror.endpoints.models import Suspension
+from dashboard.mirror.endpoints.models import BlindSpot, Suspension
 from dashboard.mirror.events import queries
 from dashboard.mirror.events.models import Capture, CapturePhase, Event
+from dashboard.providers.values import EndpointStatus
 
 SLACK = timedelta(seconds=2)
 """An event's time is worked out from its arrival and a timestamp in whole seconds, so it can be this late."""
 
-
-class Certainty(StrEnum):
-    AT_START = "uncertain_start"
-    DURING = "while_suspended"
-    AT_END = "uncertain_end"
+ITS_EVENT = (Event.provider_id == Delivery.lost_event_id) & (Event.connection_id == Delivery.connection_id)
+"""Joins a lost event's row to capture's copy. The copy may have expired, or been lost in a restore."""
 
 
-class BlindSpotKind(StrEnum):
-    CAPTURE_OFF = auto()
-    PARTLY_COVERED = auto()
-    NOT_SUBSCRIBED = auto()
-    CAPTURE_SUSPENDED = auto()
-    REQUESTS_REFUSED = auto()
-    EXPIRED = auto()
+class Span(NamedTuple):
+    """None is an open end."""
+
+    start: datetime | None
+    end: datetime | None
+
+    def meets(self, other: "Span") -> bool:
+        spans = (self, other)
+        return all(start <= end for start, _ in spans if start for _, end in spans if end)
 
 
-@dataclass(frozen=True)
-class BlindSpot:
-    """A reason why the list may lack some of what the provider threw away."""
+def window(suspension: Suspension) -> Span:
+    """The earliest start and the latest end that the suspension can have had."""
+    return Span(suspension.began_after, suspension.ended_by + SLACK if suspension.ended_by else None)
 
-    kind: BlindSpotKind
-    event_types: tuple[str, ...] = ()
-    """Those that capture did not subscribe to."""
+
+def at_risk(suspension: Suspension) -> Span:
+    """The window, and before it the time in which an event may still have been waiting for a retry."""
+    start, end = window(suspension)
+    return Span(start - suspension.endpoint.connection.profile.retries.span if start else None, end)
+
+
+def to_reconcile(suspension: Suspension) -> Span:
+    """The time to compare with the provider's own records. Nothing was sent before the endpoint was made."""
+    (start, end), created_at = at_risk(suspension), suspension.endpoint.created_at
+    return Span(max(start or created_at, created_at), end)
 
 
 def certainty(suspension: Suspension, event: Event) -> Certainty | None:
     """Where in the suspension the event fell, or None if it is outside."""
-    at, (start, end) = event.occurred_here_at, window(suspension)
-    if (start and at < start) or (end and at > end):
+    at = event.occurred_here_at
+    if not at_risk(suspension).meets(Span(at, at)):
         return None
+    if suspension.began_after and at < suspension.began_after:
+        return Certainty.BEFORE
     if at < suspension.began_by + SLACK:
         return Certainty.AT_START
     return Certainty.DURING if at <= suspension.last_seen_at else Certainty.AT_END
 
 
-def window(suspension: Suspension) -> tuple[datetime | None, datetime | None]:
-    """The earliest start and the latest end that the suspension can have had."""
-    return suspension.began_after, suspension.ended_by + SLACK if suspension.ended_by else None
-
-
-def page(suspension: Suspension, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Event]:
-    return oldest_first(Event, Event.occurred_at, _between(suspension, *window(suspension)), cursor, limit)
-
-
-def count(suspension: Suspension) -> int:
-    return queries.count_events(*_between(suspension, *window(suspension)))
-
-
-def lead_in(suspension: Suspension) -> timedelta:
-    """How long before a suspension the failures that caused it are assumed to have begun, at most."""
-    return suspension.endpoint.connection.profile.retries.span
-
-
-def count_lead_in(suspension: Suspension) -> int:
-    if (start := suspension.began_after) is None:
-        return 0
-    return queries.count_events(
-        *_between(suspension, start - lead_in(suspension), None), Event.occurred_here_at < start
-    )
-
-
-def blind_spots(suspension: Suspension) -> Iterator[BlindSpot]:
-    endpoint, (start, end) = suspension.endpoint, window(suspension)
-    captures = [each for each in queries.history(endpoint.connection) if _overlaps(each, start, end)]
+def blind_spots(suspension: Suspension) -> dict[str, list[str]]:
+    """What the captures' own records show, in the form of `Suspension.blind_spots`."""
+    history, span = queries.history(suspension.endpoint.connection), window(suspension)
+    captures = [each for each in history if span.meets(Span(each.started_at, each.stopped_at))]
     if not captures:
-        yield BlindSpot(BlindSpotKind.CAPTURE_OFF)
-        return
-    if not any(_spans(each, start, suspension.ended_by) for each in captures):
-        yield BlindSpot(BlindSpotKind.PARTLY_COVERED)
+        return {BlindSpot.CAPTURE_OFF: []}
+    found: dict[str, list[str]] = {}
+    if not any(_covers(each, suspension) for each in captures):
+        found[BlindSpot.PARTLY_COVERED] = []
     for capture in captures:
-        yield from _blind_spots_while_on(capture, suspension)
-    if start and start < queries.kept_since():
-        yield BlindSpot(BlindSpotKind.EXPIRED)
+        for spot, event_types in _while_on(capture, suspension):
+            found[spot] = sorted({*found.get(spot, []), *event_types})
+    return found
 
 
-def _blind_spots_while_on(capture: Capture, suspension: Suspension) -> Iterator[BlindSpot]:
-    own, (start, end) = capture.endpoint, window(suspension)
+def _while_on(capture: Capture, suspension: Suspension) -> Iterator[tuple[BlindSpot, set[str]]]:
+    own, span = capture.endpoint, window(suspension)
     if own is None:
         return
-    if lacking := sorted(set(suspension.endpoint.event_types or ()) - set(own.event_types or ())):
-        yield BlindSpot(BlindSpotKind.NOT_SUBSCRIBED, tuple(lacking))
-    if any(_meet((start, end), window(each)) for each in suspensions.list_suspensions(own)):
-        yield BlindSpot(BlindSpotKind.CAPTURE_SUSPENDED)
-    refusing = capture.last_refused_at and (start is None or capture.last_refused_at >= start)
+    if lacking := set(suspension.endpoint.event_types or ()) - set(own.event_types or ()):
+        yield BlindSpot.NOT_SUBSCRIBED, lacking
+    if any(span.meets(window(each)) for each in suspensions.list_suspensions(own)):
+        yield BlindSpot.CAPTURE_SUSPENDED, set()
+    refusing = capture.last_refused_at and (span.start is None or capture.last_refused_at >= span.start)
     if refusing or capture.phase is CapturePhase.IN_DOUBT:
-        yield BlindSpot(BlindSpotKind.REQUESTS_REFUSED)
+        yield BlindSpot.REQUESTS_REFUSED, set()
 
 
-def _between(
-    suspension: Suspension, start: datetime | None, end: datetime | None
-) -> list[sa.ColumnElement[bool]]:
-    endpoint = suspension.endpoint
-    return [
-        Event.connection_id == endpoint.connection_id,
-        Event.event_type.in_([*(endpoint.event_types or ()), ""]),  # One of unknown type might be among them.
-        *([Event.occurred_here_at >= start] if start else []),
-        *([Event.occurred_here_at <= end] if end else []),
-    ]
-
-
-def _overlaps(capture: Capture, start: datetime | None, end: datetime | None) -> bool:
-    return _meet((capture.started_at, capture.stopped_at), (start, end))
-
-
-def _spans(capture: Capture, start: datetime | None, end: datetime | None) -> bool:
-    to_the_end = capture.stopped_at is None or (end is not None and capture.stopped_at >= end)
+def _covers(capture: Capture, suspension: Suspension) -> bool:
+    start, end, stopped_at = suspension.began_after, suspension.ended_by, capture.stopped_at
+    if (own := capture.endpoint) and own.status is EndpointStatus.UNKNOWN:  # It has left the provider's list.
+        stopped_at = min(filter(None, [stopped_at, own.seen_active_at or own.first_seen_at]))
+    to_the_end = stopped_at is None or (end is not None and stopped_at >= end)
     return start is not None and capture.started_at <= start and to_the_end
-
-
-def _meet(*spans: tuple[datetime | None, datetime | None]) -> bool:
-    """Whether the spans share a moment. None is an open end."""
-    return all(start <= end for start, _ in spans if start for _, end in spans if end)

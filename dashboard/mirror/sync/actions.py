@@ -19,7 +19,7 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import account_identity
 from dashboard.mirror.endpoints import actions as endpoints
 from dashboard.mirror.endpoints.messages import account_in_doubt
-from dashboard.mirror.events import captures
+from dashboard.mirror.events import captures, losses
 from dashboard.mirror.sync import downloads, messages, queries, schedule
 from dashboard.mirror.sync.models import Pass, PassKind, SyncTask, Use
 from dashboard.mirror.sync.reading import Reader, SyncStats
@@ -54,7 +54,9 @@ def run_now(connection: Connection, *kinds: PassKind) -> list[Pass]:
 
 
 def sync_everything(connection: Connection) -> list[Pass]:
-    return run_now(connection, PassKind.ENDPOINTS, PassKind.FULL)
+    passes = run_now(connection, PassKind.ENDPOINTS, PassKind.FULL)
+    losses.record(connection)
+    return passes
 
 
 def sync_now(connections: list[Connection]) -> None:
