@@ -6,13 +6,16 @@ from functools import partial
 from flask import Blueprint, Response
 
 from dashboard.accounts.models import Role
+from dashboard.core.database import batches
 from dashboard.core.paging import every_row
 from dashboard.entrypoints.api.captures import EventRow
 from dashboard.entrypoints.api.spreadsheet import download
 from dashboard.entrypoints.web import scope
 from dashboard.entrypoints.web.access import AuthMethod, requires
+from dashboard.mirror.deliveries.causes import Certainty
+from dashboard.mirror.deliveries.models import ChainState
 from dashboard.mirror.endpoints import suspensions
-from dashboard.mirror.events import missed
+from dashboard.mirror.events import lost_events
 from dashboard.mirror.events.searching import EventFilter
 
 blueprint = Blueprint("event_exports", __name__)
@@ -21,7 +24,8 @@ for_operators = requires(Role.OPERATOR, AuthMethod.SESSION | AuthMethod.TOKEN)
 
 
 class MissedRow(EventRow):
-    certainty: missed.Certainty
+    certainty: Certainty
+    state: ChainState
 
 
 @blueprint.get("/events.csv")
@@ -38,9 +42,8 @@ def missed_csv(id: int) -> Response:
     suspensions.get(id)
 
     def rows() -> Iterator[MissedRow]:
-        suspension = suspensions.get(id)
-        for event in every_row(partial(missed.page, suspension)):
-            if certainty := missed.certainty(suspension, event):
-                yield MissedRow.from_event(event, certainty=certainty)
+        for chains in batches(every_row(partial(lost_events.page, suspensions.get(id)))):
+            for chain, event in lost_events.copies(chains).items():
+                yield MissedRow.from_event(event, certainty=chain.cause, state=chain.state)
 
     return download(f"suspension-{id}", MissedRow, rows)

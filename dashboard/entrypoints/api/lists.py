@@ -65,6 +65,9 @@ class DeliveryQuery(Filters):
 
 class DeadLetterQuery(Filters):
     state: list[str] = Field(default=[], description="By default, the three that are unresolved.")
+    suspension: str = Field(
+        default="", description="Only the events lost in the suspension with this number."
+    )
 
 
 class Mirrored(Shape):

@@ -91,7 +91,9 @@ class DeliveryDetail(DeliveryRow):
 
 
 class DeadLetterRow(Shape):
-    id: str = Field(description="The chain's first delivery.")
+    id: str = Field(
+        description="The chain's first delivery, or the id of an event that a suspension threw away."
+    )
     connection: str
     endpoint_id: str
     event_type: str | None
@@ -104,12 +106,12 @@ class DeadLetterRow(Shape):
     @classmethod
     def from_chain(cls, chain: Chain) -> Self:
         return cls(
-            id=chain.provider_id,
+            id=chain.public_id,
             connection=chain.endpoint.connection.name,
             endpoint_id=chain.endpoint.provider_id,
             event_type=chain.event_type or None,
             state=chain.state,
-            last_error=chain.error.text if chain.error else None,
+            last_error=chain.error.wording if chain.error else None,
             cause=chain.error.cause if chain.error else None,
             created_at=chain.occurred_at,
             redeliveries=chain.redeliveries,

@@ -18,7 +18,7 @@ from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import causes, lookup, tallies
 from dashboard.mirror.deliveries.causes import NO_ERROR, Cause
-from dashboard.mirror.deliveries.models import Attempt, Chain, ChainState, Delivery, ErrorText
+from dashboard.mirror.deliveries.models import Attempt, Chain, ChainState, ChainTally, Delivery, ErrorText
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.pasted import id_formats, ids_within, pasted_ids
@@ -95,12 +95,12 @@ class Filter:
     @cached_property
     def stored_types(self) -> set[str]:
         """A lost event is a dead letter that no count of deliveries includes."""
-        lost = tallies.chain_types(self.without_history) if self.is_for_dead_letters else set()
-        return {cell.event_type for cell in self.totals} | lost
-
-    @property
-    def without_history(self) -> list[Endpoint]:
-        return [each for each in self.scope if not each.connection.can(Capability.HISTORY)]
+        types = {cell.event_type for cell in self.totals}
+        uncounted = [each for each in self.scope if not each.connection.can(Capability.HISTORY)]
+        if uncounted and self.is_for_dead_letters:
+            lost = sa.select(ChainTally.event_type).where(among(ChainTally.endpoint_id, uncounted))
+            types.update(db.session.scalars(lost))
+        return types
 
     @cached_property
     def event_types(self) -> list[str]:

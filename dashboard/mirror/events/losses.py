@@ -5,7 +5,6 @@ It is for providers with no history. Any other lists what it failed to deliver.
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from functools import partial
 
 import sqlalchemy as sa
 
@@ -74,10 +73,9 @@ def _is_due(suspension: Suspension, until: datetime) -> bool:
 def _new_losses(endpoint: Endpoint, its_suspensions: Sequence[Suspension]) -> Iterator[list[LostEvent]]:
     """In batches. An event counts under the earliest suspension that covers it, which is the surest."""
     conditions = _unrecorded(endpoint, its_suspensions)
-    page_at = partial(oldest_first, Event.received_at, Event.id, conditions, limit=BATCH)
     cursor = None
     while True:
-        page = page_at(cursor)
+        page = oldest_first(Event, Event.received_at, conditions, cursor, BATCH)
         if lost := [each for event in page.items if (each := _as_lost(event, its_suspensions))]:
             yield lost
         if (cursor := page.next) is None:
@@ -115,7 +113,7 @@ def _note_blind_spots(suspension: Suspension) -> None:
     if before and end and before > end + SETTLING:
         return
     known = suspension.blind_spots
-    found = missed.blind_spots(suspension) | {spot: [] for spot in NOT_FOUND_AGAIN if spot in known}
+    found = missed.blind_spots(suspension) | {spot: known[spot] for spot in known if spot in NOT_FOUND_AGAIN}
     if before is None and start and start < queries.kept_since() and BlindSpot.CAPTURE_OFF not in found:
         found[BlindSpot.EXPIRED] = []
     if found.keys() - known.keys():

@@ -32,7 +32,9 @@ class LostCounts(NamedTuple):
 def page(suspension: Suspension, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Chain]:
     # Naming every state and cause lets the index by suspension be read in time order.
     cells = [Chain.state.in_(list(ChainState)), Chain.cause.in_(list(Certainty))]
-    return oldest_first(Chain, Chain.occurred_at, [Chain.suspension_id == suspension.id, *cells], cursor, limit)
+    return oldest_first(
+        Chain, Chain.occurred_at, [Chain.suspension_id == suspension.id, *cells], cursor, limit
+    )
 
 
 def count(suspension: Suspension) -> LostCounts:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from dashboard.mirror.deliveries import dead_letters
+from dashboard.mirror.deliveries.causes import Certainty
 from dashboard.mirror.deliveries.models import ChainState, Delivery
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints import suspensions
@@ -123,10 +124,8 @@ def _from_suspensions(event: Event, endpoint: Endpoint) -> Reach:
         return Reach(endpoint, ReachReason.NOT_SUBSCRIBED)
     if endpoint.created_at > event.occurred_at:
         return Reach(endpoint, ReachReason.REGISTERED_LATER)
-    for suspension in suspensions.list_suspensions(endpoint):
+    for suspension in suspensions.at_endpoints([endpoint]):
         if certainty := missed.certainty(suspension, event):
-            reason = (
-                ReachReason.SUSPENDED if certainty is missed.Certainty.DURING else ReachReason.MAYBE_SUSPENDED
-            )
+            reason = ReachReason.SUSPENDED if certainty is Certainty.DURING else ReachReason.MAYBE_SUSPENDED
             return Reach(endpoint, reason, suspension=suspension)
     return Reach(endpoint, ReachReason.NO_HISTORY)

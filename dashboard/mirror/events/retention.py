@@ -3,17 +3,18 @@
 import sqlalchemy as sa
 
 from dashboard.core import clock
-from dashboard.core.database import BATCH, MICROSECOND, among, changed_rows, db
+from dashboard.core.database import BATCH, MICROSECOND, among, changed_rows, db, unindexed
 from dashboard.core.transactions import transaction
-from dashboard.mirror.deliveries.models import UNRESOLVED, Chain
+from dashboard.mirror.deliveries.models import UNRESOLVED, Chain, Delivery
 from dashboard.mirror.endpoints import queries as endpoints
-from dashboard.mirror.events import queries
+from dashboard.mirror.events import losses, missed, queries
 from dashboard.mirror.events.matching import WINDOW
 from dashboard.mirror.events.models import Capture, Event
 
 
 def drop_expired() -> None:
     """Delete old events, except the candidates for an unresolved dead letter, capture's own included."""
+    losses.record_all()
     cutoff = queries.kept_since()
     for capture in db.session.scalars(sa.select(Capture)).all():
         expired = sa.select(Event.id).filter_by(capture_id=capture.id).where(Event.received_at < cutoff)
@@ -36,9 +37,16 @@ def _is_needed(capture: Capture) -> sa.ColumnElement[bool]:
         Chain.connection_id == Event.connection_id,
         Chain.state.in_(UNRESOLVED),
     )
-    return own | sa.exists().where(
-        among(Chain.endpoint_id, endpoints.list_app_endpoints(capture.connection)),
-        Chain.state.in_(UNRESOLVED),
-        Chain.occurred_at.between(at - window, at + window),
-        Chain.event_type == Event.event_type,
+    lost = sa.exists().where(
+        missed.ITS_EVENT, Chain.head_id == Delivery.id, unindexed(Chain.state).in_(UNRESOLVED)
+    )
+    return (
+        own
+        | lost
+        | sa.exists().where(
+            among(Chain.endpoint_id, endpoints.list_app_endpoints(capture.connection)),
+            Chain.state.in_(UNRESOLVED),
+            Chain.occurred_at.between(at - window, at + window),
+            Chain.event_type == Event.event_type,
+        )
     )

@@ -1,7 +1,7 @@
 """Every code that the events' pages can meet has words."""
 
 from dashboard.entrypoints.web.pages import events, suspensions
-from dashboard.mirror.events.missed import BlindSpot, BlindSpotKind
+from dashboard.mirror.endpoints.models import BlindSpot
 from dashboard.mirror.events.reach import ReachReason
 
 
@@ -10,6 +10,6 @@ def test_every_reason_for_a_reach_has_words():
 
 
 def test_every_blind_spot_has_words_of_its_own():
-    words = {suspensions.describe_blind_spot(BlindSpot(kind, ("a.b",))) for kind in BlindSpotKind}
+    words = {suspensions.describe_blind_spot(spot, ["a.b"]) for spot in BlindSpot}
 
-    assert len(words) == len(BlindSpotKind)
+    assert len(words) == len(BlindSpot)

@@ -5,6 +5,8 @@ import io
 
 import pytest
 
+from dashboard.mirror.deliveries.models import Chain
+
 
 @pytest.fixture
 def hook(sim, mirror, receiver):
@@ -26,7 +28,7 @@ def test_it_lists_and_exports_the_window_with_the_doubt_at_each_end(
         sim.advance(5)
         return event.id
 
-    emit()
+    before = emit()
     mirror.sync()
     sim.ari.suspend(hook)
     early = emit()
@@ -37,22 +39,24 @@ def test_it_lists_and_exports_the_window_with_the_doubt_at_each_end(
     late = emit()
     operator.get(f"/endpoints/{hook.id}").press("Reactivate")
     emit()
+    mirror.sync()
 
     page = missed(operator, hook)
-    assert page.texts("tbody .badge") == [
-        "Uncertain: near the start",
-        "While suspended",
-        "Uncertain: near the end",
+    assert page.texts("tbody .spare .second") == [
+        "May have failed before a suspension",
+        "Uncertain: at the start of a suspension",
+        "Thrown away during a suspension",
+        "Uncertain: at the end of a suspension",
     ]
-    assert "1 event of the 6 hr before" in page.text
     assert "Capture did not subscribe to transfer.failed" in page.text
     rows = list(csv.DictReader(io.StringIO(page.follow("Export CSV").response.data.decode("utf-8-sig"))))
     assert [(row["id"], row["certainty"]) for row in rows] == [
+        (before, "before_suspension"),
         (early, "uncertain_start"),
         (during, "while_suspended"),
         (late, "uncertain_end"),
     ]
-    assert during in rows[1]["body"]
+    assert during in rows[2]["body"]
     assert viewer.get(f"{page.url}.csv").status == 403
     assert "trf_" not in viewer.get(page.url).html
     assert viewer.get(f"/events/{during}").texts("#reach .badge") == ["Probably missed it"]
@@ -68,10 +72,13 @@ def test_an_event_that_reached_capture_late_still_counts(sim, mirror, hook, ari_
     sim.advance(5)
     mirror.sync()
     operator.get(f"/endpoints/{hook.id}").press("Reactivate")
+    mirror.sync()
+    assert mirror.all(Chain) == []
     ari_capture.secret = secret
     sim.advance(60)
+    mirror.sync()
 
-    assert missed(operator, hook).texts("tbody .badge") == ["While suspended"]
+    assert missed(operator, hook).texts("tbody .spare .second") == ["Thrown away during a suspension"]
 
 
 def test_without_capture_it_cannot_tell(sim, mirror, hook, viewer):

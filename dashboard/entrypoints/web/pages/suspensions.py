@@ -4,11 +4,11 @@ from flask import Blueprint, request
 
 from dashboard.accounts.models import Role
 from dashboard.core.i18n import _, listed
-from dashboard.entrypoints.web import access, htmx
+from dashboard.entrypoints.web import chain_views, htmx
 from dashboard.entrypoints.web.access import requires
 from dashboard.mirror.endpoints import suspensions
-from dashboard.mirror.events import missed, searching
-from dashboard.mirror.events.missed import BlindSpotKind
+from dashboard.mirror.endpoints.models import BlindSpot
+from dashboard.mirror.events import lost_events
 
 blueprint = Blueprint("suspensions", __name__, url_prefix="/suspensions")
 
@@ -17,37 +17,38 @@ blueprint = Blueprint("suspensions", __name__, url_prefix="/suspensions")
 @requires(Role.VIEWER)
 def show(id: int) -> str:
     suspension = suspensions.get(id)
-    page = missed.page(suspension, request.args.get("cursor"))
-    if access.may(Role.OPERATOR):
-        searching.load_bodies(page.items)
+    page = lost_events.page(suspension, request.args.get("cursor"))
     return htmx.render(
         "endpoints/suspension.html",
         suspension=suspension,
         endpoint=suspension.endpoint,
         connection=suspension.endpoint.connection,
         page=page,
-        total=missed.count(suspension),
-        certainties={event: missed.certainty(suspension, event) for event in page.items},
-        blind_spots=[describe_blind_spot(each) for each in missed.blind_spots(suspension)],
-        lead_in=missed.lead_in(suspension),
-        lead_in_count=missed.count_lead_in(suspension),
+        rows=chain_views.rows(page.items),
+        total=lost_events.count(suspension).total,
+        blind_spots=[
+            describe_blind_spot(BlindSpot(spot), types) for spot, types in suspension.blind_spots.items()
+        ],
     )
 
 
-def describe_blind_spot(blind_spot: missed.BlindSpot) -> str:
+def describe_blind_spot(blind_spot: BlindSpot, event_types: list[str]) -> str:
     return {
-        BlindSpotKind.CAPTURE_OFF: _(
+        BlindSpot.CAPTURE_OFF: _(
             "Capture was off during this suspension, so Hookwatch cannot tell what was thrown away."
         ),
-        BlindSpotKind.PARTLY_COVERED: _(
+        BlindSpot.PARTLY_COVERED: _(
             "Capture was on for only part of this suspension. Hookwatch cannot tell what came while it was off."
         ),
-        BlindSpotKind.NOT_SUBSCRIBED: _(
-            "Capture did not subscribe to %(event_types)s.", event_types=listed(list(blind_spot.event_types))
+        BlindSpot.NOT_SUBSCRIBED: _(
+            "Capture did not subscribe to %(event_types)s.", event_types=listed(event_types)
         ),
-        BlindSpotKind.CAPTURE_SUSPENDED: _("Capture’s own endpoint was suspended for part of this time."),
-        BlindSpotKind.REQUESTS_REFUSED: _(
+        BlindSpot.CAPTURE_SUSPENDED: _("Capture’s own endpoint was suspended for part of this time."),
+        BlindSpot.REQUESTS_REFUSED: _(
             "Capture has refused requests since this suspension began. Some may have been real events."
         ),
-        BlindSpotKind.EXPIRED: _("Part of this suspension is so old that its payloads have been deleted."),
-    }[blind_spot.kind]
+        BlindSpot.EXPIRED: _("Part of this suspension is so old that its payloads have been deleted."),
+        BlindSpot.RESTORED: _(
+            "The database was restored from a backup. What capture received after that backup is gone."
+        ),
+    }[blind_spot]
