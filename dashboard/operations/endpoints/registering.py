@@ -1,7 +1,7 @@
 """Registers an endpoint. Its first secret goes through a cutover, like any other."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import sqlalchemy as sa
@@ -36,9 +36,17 @@ def review(connection: Connection, url: str, event_types: Sequence[str] = ()) ->
 
 
 def register(
-    connection: Connection, url: str, nonce: str, actor: str, event_types: Sequence[str] = ()
+    connection: Connection,
+    url: str,
+    nonce: str,
+    actor: str,
+    event_types: Sequence[str] = (),
+    on_claim: Callable[[Cutover], None] = lambda _cutover: None,
 ) -> Cutover:
-    """Register the URL. `nonce` belongs to one showing of the form, so sending that form twice registers once."""
+    """Register the URL. `nonce` belongs to one showing of the form, so sending that form twice registers once.
+
+    `on_claim` joins the transaction that claims the call, under the connection's lock, and may refuse it.
+    """
     require_writable(connection)
     url, event_types = _read_url(url), read_event_types(connection, event_types)
     with provider_for(connection) as provider:
@@ -56,6 +64,7 @@ def register(
             )
             flow = CutoverFlow(cutover)
             call = flow.claim_registration(nonce, actor)
+            on_claim(cutover)
         flow.send_registration(provider, call, event_types)
     if cutover.failed_try:
         raise UserError(_("Nothing was registered. %(reason)s", reason=call.error))
