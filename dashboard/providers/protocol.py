@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, ClassVar, Protocol
 
 import requests
@@ -12,7 +13,7 @@ from dashboard.providers.errors import NotDone
 from dashboard.providers.failures import Fields
 from dashboard.providers.payloads import PayloadField
 from dashboard.providers.profile import Capability, Profile
-from dashboard.providers.signatures import Scheme
+from dashboard.providers.signatures import Scheme, signature_of
 from dashboard.providers.transport import Headers, RateLimiter, Transport
 from dashboard.providers.values import (
     Credentials,
@@ -77,6 +78,20 @@ class Provider:
     def read_label(headers: Headers, body: bytes) -> EventLabel:
         """Of a request whose signature has been verified. `headers` answers to names in lower case."""
         raise NotImplementedError
+
+    @staticmethod
+    def label_headers(delivery_id: str, correlation_id: str | None) -> dict[str, str]:
+        """The headers of a request to a receiver, other than the signature's: those that `read_label` reads."""
+        return {"Content-Type": "application/json"}
+
+    @classmethod
+    def sign(
+        cls, body: bytes, secret: str, now: datetime, *, delivery_id: str, correlation_id: str | None
+    ) -> dict[str, str]:
+        """The headers with which the provider would send this body now. Each provider uses the ids that it sends."""
+        timestamp = str(int(now.timestamp()))
+        signature = cls.scheme.headers(timestamp, signature_of(secret, timestamp, body))
+        return cls.label_headers(delivery_id, correlation_id) | signature
 
     @staticmethod
     def resources_in(fields: Sequence[PayloadField]) -> list[Resource]:

@@ -22,6 +22,10 @@ class WrongSignature(Unverified):
     pass
 
 
+def signature_of(secret: str, timestamp: str, body: bytes) -> str:
+    return hmac.digest(secret.encode(), f"{timestamp}.".encode() + body, "sha256").hex()
+
+
 class SignatureClaim(NamedTuple):
     """What a request's headers say. Either part may be empty."""
 
@@ -40,6 +44,10 @@ class Scheme:
         """`headers` answers to names in lower case."""
         raise NotImplementedError
 
+    def headers(self, timestamp: str, signature: str) -> dict[str, str]:
+        """Writes what `claim` reads."""
+        raise NotImplementedError
+
     def is_timely(self, timestamp: int, now: datetime) -> bool:
         return -self.newest <= int(now.timestamp()) - timestamp <= self.oldest
 
@@ -50,8 +58,7 @@ class Scheme:
         timestamp, signatures = self.claim(headers)
         if not (signatures and re.fullmatch(r"[0-9]{1,18}", timestamp)):
             raise Unverified(messages.signature_missing())
-        signed = f"{timestamp}.".encode() + body
-        expected = [hmac.digest(secret.encode(), signed, "sha256").hex().encode() for secret in secrets]
+        expected = [signature_of(secret, timestamp, body).encode() for secret in secrets]
         given = [signature.lower().encode(errors="replace") for signature in signatures]
         if not any(hmac.compare_digest(ours, theirs) for ours in expected for theirs in given):
             raise WrongSignature(messages.signature_wrong())
@@ -67,6 +74,9 @@ class TwoHeaders(Scheme):
         signature = headers.get(SIGNATURE.lower(), "").strip()
         return SignatureClaim(headers.get(TIMESTAMP.lower(), "").strip(), [signature] if signature else [])
 
+    def headers(self, timestamp: str, signature: str) -> dict[str, str]:
+        return {SIGNATURE: signature, TIMESTAMP: timestamp}
+
 
 class OneHeader(Scheme):
     """`t=<timestamp>,v1=<signature>`."""
@@ -75,3 +85,6 @@ class OneHeader(Scheme):
         parts = [part.strip().partition("=") for part in headers.get(SIGNATURE.lower(), "").split(",")]
         timestamp = next((value for name, _, value in parts if name == "t"), "")
         return SignatureClaim(timestamp, [value for name, _, value in parts if name == "v1" and value])
+
+    def headers(self, timestamp: str, signature: str) -> dict[str, str]:
+        return {SIGNATURE: f"t={timestamp},v1={signature}"}

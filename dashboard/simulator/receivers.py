@@ -1,14 +1,16 @@
-"""Stand-ins for the user's app, which can be broken and fixed."""
+"""Stand-ins for the user's app, which verify and dedupe, and can be broken and fixed."""
 
 import json
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from fnmatch import fnmatchcase
 from urllib.parse import urlencode
 
+from dashboard.simulator.clock import SimClock
 from dashboard.simulator.sending import AttemptResult, post
-from dashboard.simulator.signing import DELIVERY_ID, SignedRequest, is_signed_with
+from dashboard.simulator.signing import DELIVERY_ID, SignedRequest, is_signed_with, is_timely
 
 FailureMode = int | str
 NETWORK_FAILURES = ("timeout", "refused", "dns", "tls")
@@ -25,8 +27,19 @@ class Received:
         return self.headers.get(DELIVERY_ID) or str(json.loads(self.body)["event_delivery_id"])
 
 
+@dataclass(frozen=True, slots=True)
+class Handled:
+    """A verified request, which a receiver processed or dropped as a duplicate."""
+
+    key: str
+    event_type: str
+    body: bytes
+    at: datetime
+    duplicate: bool
+
+
 class Receiver:
-    def __init__(self, name: str, url: str, *, wire: bool, record: bool) -> None:
+    def __init__(self, name: str, url: str, clock: SimClock, *, wire: bool, record: bool) -> None:
         self.name = name
         self.url = url
         self.wire = wire
@@ -34,6 +47,12 @@ class Receiver:
         self.only: str | None = None
         """The event types that it fails for, as a pattern such as `settlement.*`. None means all."""
         self.received: list[Received] = []
+        self.handled: list[Handled] = []
+        self.checks_time = True
+        """Whether it refuses a timestamp that is too far from the simulator's clock."""
+        self._clock = clock
+        self._keys: set[str] = set()
+        self._replies_to_lose = 0
         self._record = record
         self._mode: FailureMode | None = None
         self._grace = 0
@@ -42,6 +61,19 @@ class Receiver:
     @property
     def failing(self) -> FailureMode | None:
         return None if self._grace else self._mode
+
+    @property
+    def processed(self) -> list[Handled]:
+        return [each for each in self.handled if not each.duplicate]
+
+    @property
+    def duplicates(self) -> list[Handled]:
+        return [each for each in self.handled if each.duplicate]
+
+    def lose_replies(self, times: int = 1) -> None:
+        """Do the work for the next `times` good requests, and close the connection without an answer."""
+        with self._lock:
+            self._replies_to_lose = times
 
     def fail(self, mode: FailureMode = 503, *, error: str | None = None, only: str | None = None) -> None:
         """Fail with an HTTP status, one of NETWORK_FAILURES, or exactly the text in `error`."""
@@ -62,24 +94,34 @@ class Receiver:
         if not isinstance(mode, str):
             # Ishtaran's request names no event type. A real app looks it up; a stand-in is told.
             url = f"{self.url}?{urlencode({'eventType': event_type})}"
-            return (
-                post(url, message, timeout) if self.wire else AttemptResult(self.answer(message, event_type))
-            )
+            if self.wire:
+                return post(url, message, timeout)
+            status = self.answer(message, event_type)
+            return AttemptResult(status) if status else AttemptResult(failure="reset")
         if mode == "timeout":
             # Unlike the other network failures, a request that times out has arrived.
             self.answer(message, event_type)
         return AttemptResult(failure=mode)
 
-    def answer(self, message: SignedRequest, event_type: str) -> int:
-        """The app's side: the HTTP status for one request."""
+    def answer(self, message: SignedRequest, event_type: str) -> int | None:
+        """The app's side: the HTTP status for one request, or None if the reply is lost."""
         with self._lock:
             status = self._judge(message, event_type)
             accepted = AttemptResult(status).accepted
-            if accepted and self._grace:
-                self._grace -= 1
             if self._record:
                 self.received.append(Received(message.headers, message.body, accepted))
+            if not accepted:
+                return status
+            self._grace = max(self._grace - 1, 0)
+            self._handle(message.dedupe_key, event_type, message.body, self._clock.now())
+            if self._replies_to_lose:
+                self._replies_to_lose -= 1
+                return None
             return status
+
+    def _handle(self, key: str, event_type: str, body: bytes, at: datetime) -> None:
+        self.handled.append(Handled(key, event_type, body, at, duplicate=key in self._keys))
+        self._keys.add(key)
 
     def _mode_for(self, event_type: str) -> FailureMode | None:
         return self.failing if fnmatchcase(event_type, self.only or "*") else None
@@ -87,4 +129,7 @@ class Receiver:
     def _judge(self, message: SignedRequest, event_type: str) -> int:
         if (mode := self._mode_for(event_type)) is not None:
             return mode if isinstance(mode, int) else 503
-        return 401 if self.secret and not is_signed_with(self.secret, message) else 200
+        if not self.secret:
+            return 200
+        timely = not self.checks_time or is_timely(message, self._clock.now())
+        return 200 if timely and is_signed_with(self.secret, message) else 401

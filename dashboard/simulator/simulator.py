@@ -12,9 +12,11 @@ from dashboard.simulator.ishtaran.service import Ishtaran
 from dashboard.simulator.provider_controls import ProviderControls
 from dashboard.simulator.receivers import Receiver
 from dashboard.simulator.server import Server
-from dashboard.simulator.signing import SignedRequest
-from dashboard.simulator.web import Reply, Request
+from dashboard.simulator.signing import DELIVERY_ID, SignedRequest
+from dashboard.simulator.web import ApiError, Reply, Request
 from dashboard.simulator.world import World
+
+REPLIES = {200: b'{"received":true}'}
 
 
 class Call(NamedTuple):
@@ -87,7 +89,17 @@ class Simulator:
         api = self._ari_api if request.path.startswith("/api/") else self._ishtaran_api
         return self.faults.serve(request, api)
 
-    def _receive(self, request: Request) -> Reply:
+    def _receive(self, request: Request) -> Reply | None:
         receiver = self.world.receivers.get(request.path.removeprefix("/_receivers/"))
-        message, event_type = SignedRequest(request.headers, request.body), request.args.get("eventType", "")
-        return Reply(receiver.answer(message, event_type) if receiver else 404)
+        if receiver is None:
+            return Reply(404)
+        message = SignedRequest(request.headers, request.body)
+        status = receiver.answer(message, request.args.get("eventType") or self._type_of(message))
+        return Reply(status, REPLIES.get(status, b"")) if status else None
+
+    def _type_of(self, message: SignedRequest) -> str:
+        """As an app finds it: in ARi's envelope, or by looking Ishtaran's delivery up."""
+        try:
+            return self.ishtaran.delivery(message.headers.get(DELIVERY_ID, "")).event_type or ""
+        except ApiError:
+            return message.envelope("event_type")

@@ -25,7 +25,7 @@ class World:
         with self.lock:
             key = str(len(self.receivers) + 1)
             self.receivers[key] = Receiver(
-                name, f"{self.url}/_receivers/{key}", wire=wire, record=self.record
+                name, f"{self.url}/_receivers/{key}", self.clock, wire=wire, record=self.record
             )
             return self.receivers[key]
 
@@ -34,7 +34,9 @@ class World:
         if receiver:
             receiver.secret = secret
             return receiver
-        return None if is_loopback(url) else self.add_receiver(host_of(url) or "stand-in")
+        if is_loopback(url):
+            return next((each for each in self.receivers.values() if each.url == url), None)
+        return self.add_receiver(host_of(url) or "stand-in")
 
 
 def send(

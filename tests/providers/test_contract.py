@@ -89,6 +89,18 @@ def test_its_events_verify_only_unchanged_and_in_time(sim, provider, issued, sen
             scheme.verify([issued.secret], *attempt)
 
 
+def test_a_body_signed_afresh_has_the_headers_that_the_provider_sends(sim, provider, issued, send):
+    sent, body = send()
+    label = provider.read_label(sent, body)
+
+    ours = provider.sign(
+        body, issued.secret, sim.clock.now(), delivery_id=label.id, correlation_id=label.correlation_id
+    )
+
+    theirs = {name: value for name, value in sent.items() if name.startswith("x-")}
+    assert {name.lower(): value for name, value in ours.items() if name.startswith("X-")} == theirs
+
+
 def test_a_retry_keeps_its_id_and_another_event_has_its_own(sim, provider, send):
     [receiver] = sim.world.receivers.values()
     receiver.fail(503)

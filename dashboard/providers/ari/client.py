@@ -50,6 +50,14 @@ class Ari(Provider):
     def read_facts(event_type: str, fields: Sequence[PayloadField]) -> PayloadFacts:
         return facts.of_event(event_type, fields)
 
+    @staticmethod
+    def label_headers(delivery_id: str, correlation_id: str | None) -> dict[str, str]:
+        headers = {"Content-Type": "application/json"}
+        # The stored id was not signed, and may hold what a header cannot.
+        if correlation_id and correlation_id.isascii():
+            headers["X-Correlation-Id"] = correlation_id
+        return headers
+
     def check(self) -> list[RemoteEndpoint | Unreadable]:
         try:
             return list(self.list_endpoints())

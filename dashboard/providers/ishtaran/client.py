@@ -71,6 +71,10 @@ class Ishtaran(Provider):
         return EventLabel(delivery_id, signed=False)
 
     @staticmethod
+    def label_headers(delivery_id: str, correlation_id: str | None) -> dict[str, str]:
+        return {"Content-Type": "application/json; charset=utf-8", "X-Webhook-Delivery-Id": delivery_id}
+
+    @staticmethod
     def resources_in(fields: Sequence[PayloadField]) -> list[Resource]:
         return resources.named_by(fields)
 
