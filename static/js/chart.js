@@ -1,10 +1,11 @@
-// Draws deliveries over time as stacked bars. A drag, or a click on a bar, lists that time's rows.
+// Draws deliveries over time as stacked bars, with the failure rate as a line. A drag, or a click on a bar, lists that time's rows.
 
 const HEIGHT = 200;
 const plots = new WeakMap();
 const when = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 const hour = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 const day = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" });
+const percent = new Intl.NumberFormat(undefined, { style: "percent", maximumFractionDigits: 1, roundingMode: "ceil" });
 
 // A canvas cannot read `light-dark()`, so an element resolves the colour first.
 function colour(element, name) {
@@ -13,10 +14,10 @@ function colour(element, name) {
 }
 
 // The tallest stack is drawn first, and the lower ones over it.
-function columns({ start, step, layers }) {
+function columns({ start, step, layers, rate }) {
   const totals = layers[0].counts.map(() => 0);
   const stacks = layers.map(({ counts }) => counts.map((count, index) => (totals[index] += count) && (count ? totals[index] : null)));
-  return [totals.map((_, index) => start + index * step + step / 2), ...stacks.reverse()];
+  return [totals.map((_, index) => start + index * step + step / 2), ...stacks.reverse(), rate.shares];
 }
 
 function listRows(element, { start, step, layers }, from, to) {
@@ -51,14 +52,15 @@ function drawMarks(plot, element, { marks, until }) {
   ctx.restore();
 }
 
-function showTip(plot, tip, { start, step, layers, marks }) {
+function showTip(plot, tip, { start, step, layers, rate, marks }) {
   const { idx, left } = plot.cursor;
   tip.hidden = idx == null;
   if (tip.hidden) return;
   const from = start + idx * step;
   const counts = layers.toReversed().filter(({ counts }) => counts[idx]).map(({ label, counts }) => `${label}: ${counts[idx].toLocaleString()}`);
+  const failed = rate.shares[idx] == null ? [] : [`${rate.label}: ${percent.format(rate.shares[idx])}`];
   const marked = marks.filter(({ at }) => at >= from && at < from + step).map(({ label }) => label);
-  tip.textContent = [when.format(from * 1000), ...counts, ...marked].join("\n");
+  tip.textContent = [when.format(from * 1000), ...counts, ...failed, ...marked].join("\n");
   tip.style.left = `${left > plot.over.clientWidth / 2 ? left - tip.offsetWidth - 12 : left + 12}px`;
 }
 
@@ -72,18 +74,24 @@ function create(element) {
     {
       width: element.clientWidth,
       height: HEIGHT,
-      padding: [18, 20, 0, 0],
+      padding: [18, 0, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false }, drag: { x: true, y: false, setScale: false } },
       scales: {
         x: { range: () => [data().start, data().start + data().step * data().layers[0].counts.length] },
         y: { range: (_plot, _low, high) => [0, Math.max(high ?? 0, 4) * 1.05] },
+        rate: { range: [0, 1] },
       },
       axes: [
         { ...axis, size: 26, space: 70, grid: { show: false }, values: (_plot, ticks) => ticks.map(tick) },
         { ...axis, size: 52, space: 36, incrs: [0, 1, 2, 3, 4, 5, 6, 7].flatMap((power) => [1, 2, 5].map((n) => n * 10 ** power)), grid: { width: 1, stroke: () => colour(element, "line") } },
+        { ...axis, scale: "rate", side: 1, size: 42, splits: [0, 0.5, 1], values: (_plot, ticks) => ticks.map(percent.format), grid: { show: false } },
       ],
-      series: [{}, ...data().layers.toReversed().map(({ tone }) => ({ paths: bars, width: 0, points: { show: false }, fill: () => colour(element, `${tone}-fill`) }))],
+      series: [
+        {},
+        ...data().layers.toReversed().map(({ tone }) => ({ paths: bars, width: 0, points: { show: false }, fill: () => colour(element, `${tone}-fill`) })),
+        { scale: "rate", width: 1.5, stroke: () => colour(element, "text"), points: { show: true, size: 3, width: 0, fill: () => colour(element, "text") } },
+      ],
       hooks: {
         draw: [(plot) => drawMarks(plot, element, data())],
         setCursor: [(plot) => showTip(plot, tip, data())],

@@ -1,10 +1,13 @@
 """Checks the mirror against the provider, and what is stored as derived against a count from scratch."""
 
 from collections import Counter, defaultdict
+from datetime import datetime, timedelta
+from decimal import ROUND_CEILING, Context
 from operator import attrgetter
 
 from dashboard.ledger.models import Operation
 from dashboard.mirror.deliveries.models import Chain, ChainTally, Delivery, Tally
+from dashboard.mirror.deliveries.outcome_tallies import OutcomeTally
 from dashboard.mirror.deliveries.retrying import Retry, RetryTally
 
 STATUSES = ("pending", "delivering", "delivered", "retrying", "dead_letter", "cancelled")
@@ -33,7 +36,7 @@ def assert_mirror_equals_provider(mirror, ish):
 
 def assert_counts_equal_a_recount(mirror):
     deliveries = Counter()
-    for row in mirror.all(Delivery):
+    for row in mirror.all(Delivery, lost_event_id=None):
         hour = int(row.created_at.timestamp()) // 3600
         for cell in (("total", 0, row.event_type), ("hour", hour, ""), ("detail", hour, row.event_type)):
             deliveries[row.endpoint_id, row.status, *cell] += 1
@@ -56,6 +59,48 @@ def assert_counts_equal_a_recount(mirror):
     stored = {r.delivery_id: (*cell(r), r.created_at, r.failed_at, r.due_at) for r in mirror.all(Retry)}
     assert stored == retries
     assert {cell(t): t.count for t in mirror.all(RetryTally)} == Counter(row[:5] for row in retries.values())
+
+    stored = {
+        (t.endpoint_id, t.outcome, t.grain, t.quarter, t.delay): t.count for t in mirror.all(OutcomeTally)
+    }
+    assert Counter(stored) == Counter(_outcome_cells(mirror))
+
+
+def milliseconds_rounded_up(span):
+    """To two significant digits."""
+    whole = max(0, -(-span // timedelta(milliseconds=1)))
+    return int(Context(prec=2, rounding=ROUND_CEILING).create_decimal(whole))
+
+
+def _outcome_cells(mirror):
+    for endpoint_id, at, outcome, arrived_at in _events(mirror):
+        delay = milliseconds_rounded_up(arrived_at - at) if arrived_at else -1
+        quarter = int(at.timestamp()) // 900
+        last_start = datetime(at.year, at.month, 1, 12, tzinfo=at.tzinfo)
+        at_an_edge = at < last_start or (at + timedelta(hours=14)).month != at.month
+        yield endpoint_id, outcome, "total", 0, delay
+        yield endpoint_id, outcome, "hour", quarter // 4 * 4, -1
+        yield endpoint_id, outcome, "month", quarter if at_an_edge else last_start.timestamp() // 900, delay
+
+
+def _events(mirror):
+    """Each event once: its endpoint, time, outcome and time of arrival."""
+    chains = {(chain.connection_id, chain.provider_id): chain for chain in mirror.all(Chain)}
+    for row in mirror.all(Delivery, root_id=None):
+        key, retried = (row.connection_id, row.provider_id), row.attempt_count > 1
+        if key in chains and row.status in ("dead_letter", "cancelled", "unknown"):
+            continue
+        chains.pop(key, None)
+        if row.status == "delivered":
+            yield row.endpoint_id, row.created_at, "late" if retried else "first_time", row.last_attempt_at
+        elif row.status in ("pending", "delivering"):
+            yield row.endpoint_id, row.created_at, "retrying" if retried else "waiting", None
+        else:
+            yield row.endpoint_id, row.created_at, row.status, None
+    for chain in chains.values():
+        outcome = chain.state if chain.state in ("recovered", "dismissed") else "unresolved"
+        assert (chain.recovered_at is not None) == (outcome == "recovered")
+        yield chain.endpoint_id, chain.occurred_at, outcome, chain.recovered_at
 
 
 def assert_chain_states_equal_a_recount(mirror, ish):

@@ -1,17 +1,24 @@
 """Lays out a series for the chart and for its table."""
 
-from collections import Counter
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from flask import request
 from flask_babel import LazyString
 
-from dashboard.core.i18n import lazy_gettext
-from dashboard.mirror.deliveries import series
+from dashboard.core.i18n import _, lazy_gettext
+from dashboard.entrypoints.web.formats import percent
+from dashboard.entrypoints.web.links import link
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries import series, stats
+from dashboard.mirror.deliveries.models import UNRESOLVED, ChainState
+from dashboard.mirror.deliveries.outcomes import DeliveryOutcome
+from dashboard.mirror.deliveries.series import Bar
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.chart_annotations import list_annotations
+from dashboard.monitoring.health.badges import EndpointHealth
 from dashboard.providers.values import DeliveryStatus as Status
 
 DEFAULT_RANGE = "24h"
@@ -24,45 +31,95 @@ RANGE_LABELS = {
 
 
 @dataclass(frozen=True)
-class Layer:
-    """One colour of a bar."""
+class DeliveryLayer:
+    """The colour of a bar that shows the deliveries with some statuses."""
 
     label: LazyString
     tone: str
     statuses: tuple[Status, ...]
 
-    def total(self, counts: Counter[Status]) -> int:
-        return sum(counts[status] for status in self.statuses)
+    def total(self, bar: Bar) -> int:
+        return sum(bar.statuses[status] for status in self.statuses)
+
+    def rows_at(self, connection: Connection, **filters: Any) -> str:
+        return link("deliveries.index", connection, status=self.statuses, **filters)
+
+
+@dataclass(frozen=True)
+class DeadLetterLayer:
+    """The colour of a bar that shows the dead letters with one outcome."""
+
+    label: LazyString
+    tone: str
+    outcome: DeliveryOutcome
+    states: tuple[ChainState, ...]
+
+    def total(self, bar: Bar) -> int:
+        return bar.outcomes[self.outcome]
+
+    def rows_at(self, connection: Connection, **filters: Any) -> str:
+        return link("dead_letters.index", connection, state=self.states, **filters)
 
 
 LAYERS = (  # From the bottom up, so that a few failures sit on the axis where they can be seen.
-    Layer(lazy_gettext("Dead-lettered"), "bad", (Status.DEAD_LETTER,)),
-    Layer(lazy_gettext("Retrying"), "warn", (Status.RETRYING,)),
-    Layer(
+    DeadLetterLayer(lazy_gettext("Unresolved"), "bad", DeliveryOutcome.UNRESOLVED, UNRESOLVED),
+    DeliveryLayer(lazy_gettext("Retrying"), "warn", (Status.RETRYING,)),
+    DeadLetterLayer(lazy_gettext("Dismissed"), "dim", DeliveryOutcome.DISMISSED, (ChainState.DISMISSED,)),
+    DeliveryLayer(
         lazy_gettext("Other"), "plain", (Status.PENDING, Status.DELIVERING, Status.CANCELLED, Status.UNKNOWN)
     ),
-    Layer(lazy_gettext("Delivered"), "good", (Status.DELIVERED,)),
+    DeadLetterLayer(lazy_gettext("Recovered"), "calm", DeliveryOutcome.RECOVERED, (ChainState.RECOVERED,)),
+    DeliveryLayer(lazy_gettext("Delivered"), "good", (Status.DELIVERED,)),
 )
 
 
 class Chart:
-    """The deliveries of some endpoints, over the range that the request names."""
+    """The deliveries of some endpoints: in a fixed window, or else over the range that the request names."""
 
     layers = LAYERS
     ranges = RANGE_LABELS
 
-    def __init__(self, endpoints: list[Endpoint]) -> None:
-        self.range = request.args.get("range", "").replace(" ", "").lower() or DEFAULT_RANGE
+    def __init__(self, endpoints: list[Endpoint], window: tuple[datetime, datetime] | None = None) -> None:
         self.endpoints = endpoints
-        self.series = series.over(self.range, endpoints)
+        self.range: str | None = None
+        if window:
+            self.series = series.between(*window, endpoints)
+        else:
+            self.range = request.args.get("range", "").replace(" ", "").lower() or DEFAULT_RANGE
+            self.series = series.over(self.range, endpoints)
         self.totals = self.series.totals
-        self.annotations = list_annotations(endpoints, self.series.start)
+        annotations = list_annotations(endpoints, self.series.start)
+        self.annotations = [each for each in annotations if each.at < self.series.end]
 
     @property
-    def bars(self) -> list[tuple[datetime, Counter[Status]]]:
+    def range_label(self) -> str:
+        return str(RANGE_LABELS[self.range or DEFAULT_RANGE])
+
+    @property
+    def period(self) -> dict[str, datetime]:
+        """The filter of the rows that it counts."""
+        return {
+            "from": self.series.start,
+            "to": min(self.series.counted_until or self.series.end, self.series.end),
+        }
+
+    @property
+    def bars(self) -> list[tuple[datetime, Bar]]:
         return [
             (self.series.start + index * self.series.step, bar) for index, bar in enumerate(self.series.bars)
         ]
+
+    @staticmethod
+    def failure_rate(bar: Bar) -> str:
+        """It is rounded up, so that only a perfect record reads 0%."""
+        return "–" if bar.failure_rate is None else percent(math.ceil(bar.failure_rate * 1000 - 1e-9) / 1000)
+
+    def over_its_range(self, healths: list[EndpointHealth]) -> list[EndpointHealth]:
+        """The same healths, with success rates that cover the chart's range."""
+        if self.range == DEFAULT_RANGE:
+            return healths
+        recent = stats.recent([each.endpoint for each in healths], self.series.start)
+        return [replace(each, since=self.series.start, recent=recent[each.endpoint.id]) for each in healths]
 
     @property
     def data(self) -> dict[str, Any]:
@@ -79,5 +136,6 @@ class Chart:
                 }
                 for layer in LAYERS
             ],
+            "rate": {"label": _("Failure rate"), "shares": [bar.failure_rate for bar in self.series.bars]},
             "marks": [{"at": each.at.timestamp(), "label": each.label} for each in self.annotations],
         }

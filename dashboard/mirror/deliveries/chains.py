@@ -22,7 +22,7 @@ from dashboard.core.database import (
     upsert,
 )
 from dashboard.ledger.models import UNDER_WAY, Kind, Operation, State
-from dashboard.mirror.deliveries import tallies
+from dashboard.mirror.deliveries import outcome_tallies, tallies
 from dashboard.mirror.deliveries.causes import NO_ERROR, TIME_OUTS
 from dashboard.mirror.deliveries.models import Attempt, Chain, ChainState, Delivery, ErrorText
 from dashboard.mirror.deliveries.tallies import ChainCell
@@ -39,6 +39,7 @@ class ChainMember(NamedTuple):
     event_type: str
     status: DeliveryStatus
     created_at: datetime
+    last_attempt_at: datetime | None
     failed_at: datetime | None
     error_id: int | None
     gone: bool
@@ -55,6 +56,9 @@ class _StoredChain(NamedTuple):
     state: ChainState
     cause: str
     event_type: str
+    first_status: DeliveryStatus | None
+    occurred_at: datetime
+    recovered_at: datetime | None
 
 
 _ids: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
@@ -63,7 +67,7 @@ _error = aliased(ErrorText)
 _MEMBERS = (
     sa.select(
         *table(Delivery).c["id", "provider_id", "root_id", "event_type", "status"],
-        *table(Delivery).c["created_at", "failed_at", "error_id", "gone", "suspension_id"],
+        *table(Delivery).c["created_at", "last_attempt_at", "failed_at", "error_id", "gone", "suspension_id"],
         _error.cause,
         sa.exists()
         .where(Attempt.delivery_id == Delivery.id, ErrorText.id == Attempt.error_id)
@@ -132,6 +136,7 @@ def refresh(endpoint: Endpoint, root_ids: Collection[str]) -> None:
             changes = Counter(ChainCell(*(row[name] for name in ChainCell._fields)) for row in rows)
             changes.subtract(_cell(chain) for chain in before.values())
             tallies.apply_to_chains(changes)
+            outcome_tallies.replace_chains(endpoint.id, rows, [each._asdict() for each in before.values()])
 
 
 def move_all(conditions: list[sa.ColumnElement[bool]], state: ChainState, **values: Any) -> int:
@@ -142,12 +147,15 @@ def move_all(conditions: list[sa.ColumnElement[bool]], state: ChainState, **valu
         changes[_cell(row)] -= row[-1]
         changes[_cell(row)._replace(state=state)] += row[-1]
     tallies.apply_to_chains(changes)
+    outcome_tallies.move_chains(conditions, state)
     return changed_rows(sa.update(Chain).where(*conditions).values(state=state, **values))
 
 
 def dissolve(endpoint: Endpoint, root_id: str) -> None:
     """Forget a chain that has turned out to be the tail of another."""
-    tallies.apply_to_chains(Counter({_cell(chain): -1 for chain in _known(endpoint, [root_id])}))
+    known = _known(endpoint, [root_id])
+    tallies.apply_to_chains(Counter({_cell(chain): -1 for chain in known}))
+    outcome_tallies.replace_chains(endpoint.id, [], [chain._asdict() for chain in known])
     changed_rows(sa.delete(Chain).filter_by(connection_id=endpoint.connection_id, provider_id=root_id))
 
 
@@ -217,6 +225,7 @@ def _describe(
     head_id = head.id if head else None
     dismissal_id = before.dismissal_id if before and before.head_id == head_id else None
     failure = next((each for each in reversed(members) if each.failed_at), members[0])
+    delivered = [each for each in members if each.status is DeliveryStatus.DELIVERED]
     its_calls = [calls[each.provider_id] for each in members if each.provider_id in calls]
     return {
         "state": state_of(
@@ -229,6 +238,8 @@ def _describe(
         "error_id": failure.error_id,
         "cause": failure.cause or NO_ERROR,
         "failed_at": failure.failed_at,
+        "recovered_at": min((each.last_attempt_at or each.created_at for each in delivered), default=None),
+        "first_status": None if members[0].root_id else members[0].status,
         "root_missing": members[0].root_id is not None,
         "redeliveries": sum(each.root_id is not None for each in members),
         "timed_out": any(each.timed_out_earlier or each.cause in TIME_OUTS for each in members),

@@ -189,6 +189,10 @@ class Chain(Model):
     error_id: Mapped[int | None] = mapped_column(sa.ForeignKey("errors.id"))
     cause: Mapped[str]
     failed_at: Mapped[datetime | None]
+    recovered_at: Mapped[datetime | None]
+    """When its event first reached the app."""
+    first_status: Mapped[DeliveryStatus | None]
+    """That of its first delivery, if that has been seen."""
     root_missing: Mapped[bool]
     """Its first delivery has not been seen."""
     redeliveries: Mapped[int]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
@@ -11,8 +11,9 @@ from dashboard.core import clock
 from dashboard.core.database import EPOCH, MICROSECOND, db, from_micros
 from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
-from dashboard.mirror.deliveries import tallies
+from dashboard.mirror.deliveries import outcome_tallies, tallies
 from dashboard.mirror.deliveries.models import Delivery
+from dashboard.mirror.deliveries.outcomes import DeliveryOutcome
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import DeliveryStatus
 
@@ -24,13 +25,32 @@ RANGES = {
     "30d": (8 * tallies.HOUR, 90),
 }
 """The width of a bar, and the number of bars."""
+MOST_BARS = 90
+SHORT_STEPS = tuple(minutes * MINUTE for minutes in (1, 2, 5))
+MOST_RECOUNTED = 5000
+"""A bar of under an hour has no tally, and is counted from its rows."""
+
+
+@dataclass(frozen=True)
+class Bar:
+    statuses: Counter[DeliveryStatus] = field(default_factory=Counter)
+    """Its deliveries, redeliveries included."""
+    outcomes: Counter[DeliveryOutcome] = field(default_factory=Counter)
+    """What became of its events."""
+
+    @property
+    def failure_rate(self) -> float | None:
+        """The share of its deliveries whose first attempt failed, even if they have arrived since."""
+        failing = self.statuses[DeliveryStatus.RETRYING] + self.statuses[DeliveryStatus.DEAD_LETTER]
+        tried = failing + self.statuses[DeliveryStatus.DELIVERED]
+        return (failing + self.outcomes[DeliveryOutcome.LATE]) / tried if tried else None
 
 
 @dataclass(frozen=True)
 class Series:
     start: datetime
     step: timedelta
-    bars: list[Counter[DeliveryStatus]]
+    bars: list[Bar]
     counted_until: datetime | None
     """Nothing after the last complete full pass is counted: it would show the failures and not the successes."""
 
@@ -39,11 +59,16 @@ class Series:
         return self.start + self.step * len(self.bars)
 
     @property
-    def totals(self) -> Counter[DeliveryStatus]:
-        return sum(self.bars, Counter())
+    def totals(self) -> Bar:
+        totals = Bar()
+        for bar in self.bars:
+            totals.statuses.update(bar.statuses)
+            totals.outcomes.update(bar.outcomes)
+        return totals
 
 
 def over(range_name: str, endpoints: Collection[Endpoint]) -> Series:
+    """The series of a range that ends now."""
     if range_name not in RANGES:
         raise BadInput(
             _(
@@ -53,14 +78,45 @@ def over(range_name: str, endpoints: Collection[Endpoint]) -> Series:
             )
         )
     step, length = RANGES[range_name]
-    start = EPOCH + ((clock.now() - EPOCH) // step + 1 - length) * step
+    return _count(endpoints, _floor(clock.now(), step) - (length - 1) * step, step, length)
+
+
+def between(start: datetime, end: datetime, endpoints: Collection[Endpoint]) -> Series:
+    """A series that covers a fixed window, in the narrowest bars that are cheap to count."""
+
+    def covering(step: timedelta) -> Series:
+        first = _floor(start, step)
+        return _count(endpoints, first, step, max((end - first) // step, 0) + 1)
+
+    span = max(end - start, MINUTE)
+    by_hours = covering(-(-span // (MOST_BARS * tallies.HOUR)) * tallies.HOUR)
+    short_step = next((step for step in SHORT_STEPS if span <= MOST_BARS * step), None)
+    if short_step and by_hours.totals.statuses.total() <= MOST_RECOUNTED:
+        return covering(short_step)
+    return by_hours
+
+
+def _floor(moment: datetime, step: timedelta) -> datetime:
+    return moment - (moment - EPOCH) % step
+
+
+def _count(endpoints: Collection[Endpoint], start: datetime, step: timedelta, length: int) -> Series:
     counted = {each: end for each in endpoints if (end := clock.trusted(each.counted_until))}
     until = min(counted.values(), default=None)
-    series = Series(start, step, [Counter() for _bar in range(length)], until)
-    if until:
-        counts = _by_hour if step >= tallies.HOUR else _by_minute
-        for moment, status, count in counts(counted, start, min(until, series.end)):
-            series.bars[(moment - start) // step][status] += count
+    series = Series(start, step, [Bar() for _bar in range(length)], until)
+    if not until or until <= start:
+        return series
+    end = min(until, series.end)
+    if step >= tallies.HOUR:
+        statuses, outcomes = _by_hour(counted, start, end), outcome_tallies.hourly(counted, start, end)
+    else:
+        cells = outcome_tallies.recount(counted, start, end, MINUTE)
+        statuses = _by_minute(counted, start, end)
+        outcomes = ((cell.start, cell.outcome, cell.amount) for cell in cells)
+    for moment, status, count in statuses:
+        series.bars[(moment - start) // step].statuses[status] += count
+    for moment, outcome, count in outcomes:
+        series.bars[(moment - start) // step].outcomes[outcome] += count
     return series
 
 

@@ -98,11 +98,8 @@ def endpoint_stats(endpoints: Collection[Endpoint]) -> list[EndpointStats]:
         return []
     now = clock.now()
     since = tallies.start_of(tallies.hour_of(now - RATE_SPAN))
-    totals, unresolved, recent = (
-        tallies.totals(endpoints),
-        dead_letters.count_unresolved(endpoints),
-        _recent(endpoints, since),
-    )
+    totals, unresolved = tallies.totals(endpoints), dead_letters.count_unresolved(endpoints)
+    lately = recent(endpoints, since)
     statuses = {each: tallies.by_status(totals, each.id) for each in endpoints}
 
     def having(*wanted: DeliveryStatus) -> list[Endpoint]:
@@ -119,7 +116,7 @@ def endpoint_stats(endpoints: Collection[Endpoint]) -> list[EndpointStats]:
             statuses=statuses[endpoint],
             chains=Counter({state: unresolved[endpoint.id, state] for state in UNRESOLVED}),
             since=since,
-            recent=tallies.by_status(recent, endpoint.id),
+            recent=lately[endpoint.id],
             dismissed=dismissed[endpoint.id],
             countdown=countdowns.get(endpoint),
             retries_under_way=under_way[endpoint.id],
@@ -135,6 +132,16 @@ def endpoint_stats(endpoints: Collection[Endpoint]) -> list[EndpointStats]:
         for endpoint in endpoints
         for row in [landmarks[endpoint.id]]
     ]
+
+
+def recent(endpoints: Collection[Endpoint], since: datetime) -> dict[int, Counter[DeliveryStatus]]:
+    """By endpoint, the deliveries that were created from then to its last complete full pass."""
+    ends = {each: end for each in endpoints if (end := clock.trusted(each.counted_until)) and end > since}
+    hour = tallies.start_of(tallies.hour_of(since))
+    cells = tallies.up_to(ends, hour)
+    if hour < since:
+        cells.subtract(tallies.between(ends, hour, since))
+    return {each.id: +tallies.by_status(cells, each.id) for each in endpoints}
 
 
 def overdue(endpoints: Collection[Endpoint], moment: datetime) -> dict[int, Overdue]:
@@ -167,11 +174,6 @@ def _retries_under_way(endpoints: Collection[Endpoint]) -> Counter[int]:
 
 def _waiting(endpoints: Collection[Endpoint]) -> sa.ColumnElement[bool]:
     return among(Delivery.endpoint_id, endpoints) & Delivery.status.in_(WAITING)
-
-
-def _recent(endpoints: Collection[Endpoint], since: datetime) -> Counter[tallies.Cell]:
-    ends = {each: end for each in endpoints if (end := clock.trusted(each.counted_until)) and end > since}
-    return tallies.up_to(ends, since)
 
 
 @cache

@@ -23,7 +23,7 @@ from dashboard.core.database import (
     unindexed,
     upsert,
 )
-from dashboard.mirror.deliveries import causes, chains, lineage, retrying, tallies
+from dashboard.mirror.deliveries import causes, chains, lineage, outcome_tallies, retrying, tallies
 from dashboard.mirror.deliveries.models import Absence, Attempt, Delivery, DeliveryDismissal, ErrorText
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import UNFINISHED, DeliveryStatus, RemoteDelivery
@@ -64,6 +64,7 @@ class StoredDelivery(NamedTuple):
     last_attempt_at: datetime | None
     failed_at: datetime | None
     error_id: int | None
+    root_id: str | None
     digest: int
 
 
@@ -191,7 +192,9 @@ def set_status(delivery: Delivery, status: DeliveryStatus) -> None:
     changes: tallies.Changes = Counter({(*cell, status): 1})
     changes[*cell, delivery.status] -= 1
     tallies.apply(delivery.endpoint_id, changes)
+    before = _first_deliveries([delivery])
     delivery.status = status
+    outcome_tallies.replace_deliveries(delivery.endpoint_id, _first_deliveries([delivery]), before)
     retrying.refresh(delivery.endpoint, [delivery.provider_id])
     chains.refresh(delivery.endpoint, chains.rooted_at(delivery.endpoint, [delivery.chain_id]))
 
@@ -312,6 +315,25 @@ def _count(endpoint: Endpoint, written: list[DeliveryColumns], replaced: list[St
     changes = Counter([(row.created_at // _HOUR, row.event_type, row.status) for row in written])
     changes.subtract((tallies.hour_of(old.created_at), old.event_type, old.status) for old in replaced)
     tallies.apply(endpoint.id, changes)
+    firsts = [
+        (row.created_at, row.status, row.attempt_count, row.last_attempt_at)
+        for row in written
+        if not row.root_id
+    ]
+    outcome_tallies.replace_deliveries(endpoint.id, firsts, _first_deliveries(replaced))
+
+
+def _first_deliveries(rows: Iterable[StoredDelivery | Delivery]) -> list[outcome_tallies.FirstDelivery]:
+    return [
+        (
+            to_micros(row.created_at),
+            row.status,
+            row.attempt_count,
+            to_micros(row.last_attempt_at) if row.last_attempt_at else None,
+        )
+        for row in rows
+        if not row.root_id
+    ]
 
 
 def _note_success(endpoint: Endpoint, written: list[DeliveryColumns]) -> None:

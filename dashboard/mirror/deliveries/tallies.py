@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -62,12 +62,16 @@ def apply(endpoint_id: int, changes: Changes) -> None:
         spread[Grain.TOTAL, 0, event_type, status] += change
         spread[Grain.HOUR, hour, "", status] += change
         spread[Grain.DETAIL, hour, event_type, status] += change
-    keys = ("grain", "hour", "event_type", "status")
+    add(Tally, ("grain", "hour", "event_type", "status"), spread, endpoint_id)
+
+
+def add(model: type[Model], keys: tuple[str, ...], changes: Mapping[Any, int], endpoint_id: int) -> None:
+    """Change some of an endpoint's counts. Each change is under the values of the columns in `keys`."""
     rows = [
-        dict(zip(keys, key, strict=True), endpoint_id=endpoint_id, count=n) for key, n in spread.items() if n
+        dict(zip(keys, key, strict=True), endpoint_id=endpoint_id, count=n) for key, n in changes.items() if n
     ]
     if rows:
-        db.session.execute(_adding(Tally), rows)
+        db.session.execute(_adding(model), rows)
 
 
 def apply_to_chains(changes: Counter[ChainCell]) -> None:

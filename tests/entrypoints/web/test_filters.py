@@ -188,7 +188,7 @@ def test_every_number_on_the_overview_links_to_its_rows(
 
     numbers = [(link["href"], link.text.split()[-1]) for link in page.soup.select(".figures a, a.count")]
     numbers = [(href, number) for href, number in numbers if re.fullmatch(r"\d+", number)]
-    assert len(numbers) == 8
+    assert len(numbers) == 10
     assert any(number != "0" for _, number in numbers[:4])
     for href, number in numbers:
         assert len(viewer.get(href).texts("tbody tr")) == int(number), href

@@ -28,4 +28,4 @@ def test_counts_stop_at_each_endpoints_own_end_within_an_hour(mirror, ish, shop)
     assert counts(120, 131) == [4, 5]
     assert counts(-1, -90) == [0, 0]
     both[0].counted_until = start + 81 * MINUTE
-    assert [bar["delivered"] for bar in series.over("24h", both).bars[-5:]] == [2, 2, 4, 0, 0]
+    assert [bar.statuses["delivered"] for bar in series.over("24h", both).bars[-5:]] == [2, 2, 4, 0, 0]

@@ -44,13 +44,14 @@ def show(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
     if endpoint.is_capture:
         return go_to(page_of(endpoint))
+    chart = Chart([endpoint])
     return htmx.render(
         "endpoints/show.html",
         endpoint=endpoint,
         connection=endpoint.connection,
-        health=endpoint_healths([endpoint])[0],
+        health=chart.over_its_range(endpoint_healths([endpoint]))[0],
         causes=cause_groups.by_cause([endpoint]),
-        chart=Chart([endpoint]),
+        chart=chart,
         cutover=cutovers.open_cutover(endpoint),
         doubted=[each for each in cutovers.left_in_doubt(endpoint.connection) if each.endpoint is endpoint],
         rotations={each: cutovers.calls(each) for each in cutovers.history(endpoint)},

@@ -8,7 +8,6 @@ from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
 from dashboard.entrypoints.web import access, forms, htmx, needs_action, open_alerts, scope
 from dashboard.entrypoints.web.access import actor, requires
-from dashboard.entrypoints.web.charts import Chart
 from dashboard.entrypoints.web.endpoint_table import endpoint_table
 from dashboard.entrypoints.web.replies import go_back
 from dashboard.monitoring.alerts import queries as alert_queries
@@ -16,7 +15,6 @@ from dashboard.monitoring.all_clear import holds_back_good_news, is_all_clear
 from dashboard.monitoring.health import actions
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.situation import Situation
-from dashboard.providers.profile import Capability
 
 blueprint = Blueprint("overview", __name__)
 
@@ -34,12 +32,7 @@ def index() -> ResponseReturnValue:
         rows=needs_action.rows(situations),
         alerts=alerts,
         calm={each: is_all_clear(each, alerts) for each in calm},
-        tables=[endpoint_table(each) for each in situations],
-        charts={
-            each.connection: Chart(each.endpoints)
-            for each in situations
-            if each.connection.can(Capability.HISTORY)
-        },
+        tables=[endpoint_table(each, charted=True) for each in situations],
         needs_a_channel=access.may(Role.ADMIN) and not htmx.is_htmx() and needs_a_channel(),
     )
 

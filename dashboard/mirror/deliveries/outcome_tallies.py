@@ -1,0 +1,271 @@
+"""Keeps and reads the counts of events by outcome and delay. Each event counts at the time it was created."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column
+
+from dashboard.core.database import EPOCH, MICROSECOND, Model, db, to_micros, unindexed
+from dashboard.mirror.deliveries import outcomes, tallies
+from dashboard.mirror.deliveries.models import Chain, ChainState, ChainTally, Delivery
+from dashboard.mirror.deliveries.outcomes import NO_DELAY, DeliveryOutcome
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.providers.values import DeliveryStatus
+
+QUARTER = timedelta(minutes=15)
+"""Every time zone is a whole number of these from UTC."""
+EARLIEST_ZONE, LATEST_ZONE = timedelta(hours=14), timedelta(hours=-12)
+_QUARTER, _IN_AN_HOUR = QUARTER // MICROSECOND, tallies.HOUR // QUARTER
+
+
+class OutcomeGrain(StrEnum):
+    TOTAL = "total"
+    """By delay, for all time: `quarter` is 0."""
+    HOUR = "hour"
+    """By hour, for all delays: `delay` is `NO_DELAY`."""
+    MONTH = "month"
+    """By delay, and by the pieces that make up a month in any time zone: see `_piece_of`."""
+
+
+class OutcomeTally(Model):
+    """How many events of an endpoint have an outcome."""
+
+    __tablename__ = "outcome_tallies"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    grain: Mapped[OutcomeGrain] = mapped_column(primary_key=True)
+    endpoint_id: Mapped[int] = mapped_column(sa.ForeignKey("endpoints.id"), primary_key=True)
+    quarter: Mapped[int] = mapped_column(primary_key=True)
+    """The start of its period, in quarters of an hour since 1970."""
+    outcome: Mapped[DeliveryOutcome] = mapped_column(primary_key=True)
+    delay: Mapped[int] = mapped_column(sa.BigInteger, primary_key=True)
+    count: Mapped[int]
+
+
+class OutcomeCell(NamedTuple):
+    endpoint_id: int
+    start: datetime
+    outcome: DeliveryOutcome
+    delay: int
+    amount: int
+
+
+@dataclass(frozen=True)
+class OutcomeCounts:
+    """One endpoint's events in some period."""
+
+    outcomes: Counter[DeliveryOutcome] = field(default_factory=Counter)
+    delays: Counter[int] = field(default_factory=Counter)
+    """Of those that arrived, in milliseconds."""
+
+
+FirstDelivery = tuple[int, str, int, int | None]
+"""Its time of creation, status, attempt count and last attempt's time. Times are in microseconds."""
+Changes = Counter[tuple[int, DeliveryOutcome, int]]
+"""By quarter, outcome and delay."""
+
+
+def replace_deliveries(endpoint_id: int, new: Iterable[FirstDelivery], old: Iterable[FirstDelivery]) -> None:
+    changes = _count_deliveries(new)
+    changes.subtract(_count_deliveries(old))
+    _apply(endpoint_id, changes)
+
+
+def replace_chains(
+    endpoint_id: int, new: Iterable[Mapping[str, Any]], old: Iterable[Mapping[str, Any]]
+) -> None:
+    """Each chain is given as its columns."""
+    changes: Changes = Counter()
+    for chains, sign in ((new, 1), (old, -1)):
+        for chain in chains:
+            occurred_at, recovered_at = chain["occurred_at"], chain["recovered_at"]
+            micros = (recovered_at - occurred_at) // MICROSECOND if recovered_at else None
+            for outcome, delay, change in outcomes.of_chain(chain["state"], chain["first_status"], micros):
+                changes[_quarter_of(occurred_at), outcome, delay] += change * sign
+    _apply(endpoint_id, changes)
+
+
+def move_chains(conditions: list[sa.ColumnElement[bool]], state: ChainState) -> None:
+    """Count these chains as having another state. Neither the old one nor the new is `RECOVERED`."""
+    cell = (Chain.endpoint_id, _period(Chain.occurred_at, _QUARTER), Chain.state, Chain.first_status)
+    changes: defaultdict[int, Changes] = defaultdict(Counter)
+    for endpoint_id, quarter, old, first_status, count in db.session.execute(
+        sa.select(*cell, sa.func.count()).where(*conditions).group_by(*cell)
+    ):
+        for each, sign in ((old, -count), (state, count)):
+            for outcome, delay, change in outcomes.of_chain(each, first_status):
+                changes[endpoint_id][quarter, outcome, delay] += change * sign
+    for endpoint_id, each_changes in changes.items():
+        _apply(endpoint_id, each_changes)
+
+
+def totals(endpoints: Collection[Endpoint]) -> defaultdict[int, OutcomeCounts]:
+    return by_endpoint(_tallied(OutcomeGrain.TOTAL, endpoints, EPOCH, EPOCH + QUARTER))
+
+
+def in_month(endpoints: Collection[Endpoint], start: datetime, end: datetime) -> list[OutcomeCell]:
+    """From the start of a month to its end, in any time zone."""
+    return _tallied(OutcomeGrain.MONTH, endpoints, start, end)
+
+
+def hourly(
+    endpoints: Collection[Endpoint], start: datetime, end: datetime
+) -> Iterator[tuple[datetime, DeliveryOutcome, int]]:
+    """Rows to add up, from a whole hour. The last hour is its tally, less the events after the end."""
+    whole_hour = end + (EPOCH - end) % tallies.HOUR
+    values = _bounds(endpoints, _quarter_of(start), _quarter_of(whole_hour))
+    for quarter, outcome, count in db.session.execute(_HOURLY, {"grain": OutcomeGrain.HOUR, **values}):
+        yield EPOCH + quarter * QUARTER, outcome, int(count)
+    for cell in recount(endpoints, end, whole_hour, tallies.HOUR):
+        yield cell.start, cell.outcome, -cell.amount
+
+
+def recount(
+    endpoints: Collection[Endpoint], start: datetime, end: datetime, width: timedelta, timed: bool = False
+) -> Iterator[OutcomeCell]:
+    """Count from the rows themselves, in periods of that width. It is for a short time, which no tally fits."""
+    values = _bounds(endpoints, start, end) | {
+        "connections": list({each.connection_id for each in endpoints})
+    }
+    of_first_deliveries, of_their_chains = _recounts(width // MICROSECOND, timed)
+    for endpoint_id, period, status, retried, micros, count in db.session.execute(
+        of_first_deliveries, values
+    ):
+        if outcome := outcomes.of_delivery(status, bool(retried)):
+            yield OutcomeCell(
+                endpoint_id, EPOCH + period * width, outcome, outcomes.rounded_delay(micros), count
+            )
+    for endpoint_id, period, state, first_status, micros, count in db.session.execute(
+        of_their_chains, values
+    ):
+        for outcome, delay, change in outcomes.of_chain(state, first_status, micros):
+            yield OutcomeCell(endpoint_id, EPOCH + period * width, outcome, delay, change * count)
+
+
+def by_endpoint(cells: Iterable[OutcomeCell]) -> defaultdict[int, OutcomeCounts]:
+    found: defaultdict[int, OutcomeCounts] = defaultdict(OutcomeCounts)
+    for cell in cells:
+        found[cell.endpoint_id].outcomes[cell.outcome] += cell.amount
+        if cell.delay != NO_DELAY:
+            found[cell.endpoint_id].delays[cell.delay] += cell.amount
+    return found
+
+
+def _count_deliveries(rows: Iterable[FirstDelivery]) -> Changes:
+    delivered, outcome_of, rounded = DeliveryStatus.DELIVERED, outcomes.of_delivery, outcomes.rounded_delay
+    return Counter(
+        [
+            (
+                created // _QUARTER,
+                outcome,
+                rounded(last - created) if last and status == delivered else NO_DELAY,
+            )
+            for created, status, attempts, last in rows
+            if (outcome := outcome_of(status, attempts > 1))
+        ]
+    )
+
+
+def _apply(endpoint_id: int, changes: Changes) -> None:
+    spread: defaultdict[tuple[OutcomeGrain, int, DeliveryOutcome, int], int] = defaultdict(int)
+    total, hour, month = OutcomeGrain
+    for (quarter, outcome, delay), change in changes.items():
+        spread[total, 0, outcome, delay] += change
+        spread[hour, quarter - quarter % _IN_AN_HOUR, outcome, NO_DELAY] += change
+        spread[month, _piece_of(quarter), outcome, delay] += change
+    tallies.add(OutcomeTally, ("grain", "quarter", "outcome", "delay"), spread, endpoint_id)
+
+
+@lru_cache(maxsize=4096)
+def _piece_of(quarter: int) -> int:
+    """The first quarter of the piece that holds this one.
+
+    Somewhere in the world a month begins in each of the 26 hours around its start in UTC, so those are kept by
+    the quarter. The rest is in the same month for everyone, and is one piece.
+    """
+    moment = EPOCH + quarter * QUARTER
+    furthest_ahead = (moment + EARLIEST_ZONE).replace(day=1, hour=0, minute=0)
+    return min(quarter, _quarter_of(furthest_ahead - LATEST_ZONE))
+
+
+def _quarter_of(moment: datetime) -> int:
+    return to_micros(moment) // _QUARTER
+
+
+def _micros(column: sa.SQLColumnExpression[Any]) -> sa.ColumnElement[int]:
+    return sa.type_coerce(column, sa.BigInteger)
+
+
+def _period(column: sa.SQLColumnExpression[datetime], width: int) -> sa.Label[int]:
+    return (_micros(column) // sa.literal_column(str(width), sa.BigInteger)).label("period")
+
+
+def _bounds(endpoints: Collection[Endpoint], start: object, end: object) -> dict[str, object]:
+    return {"endpoints": [each.id for each in endpoints], "start": start, "end": end}
+
+
+def _tallied(
+    grain: OutcomeGrain, endpoints: Collection[Endpoint], start: datetime, end: datetime
+) -> list[OutcomeCell]:
+    values = _bounds(endpoints, _quarter_of(start), _quarter_of(end))
+    return [
+        OutcomeCell(endpoint_id, start, outcome, delay, int(count))
+        for endpoint_id, outcome, delay, count in db.session.execute(_SUMMED, {"grain": grain, **values})
+    ]
+
+
+_endpoints: sa.BindParameter[Any] = sa.bindparam("endpoints", expanding=True)
+
+
+def _within(column: sa.SQLColumnExpression[Any]) -> sa.ColumnElement[bool]:
+    return (column >= sa.bindparam("start")) & (column < sa.bindparam("end"))
+
+
+def _sum_by(*cell: sa.SQLColumnExpression[Any]) -> sa.Select[*tuple[Any, ...]]:
+    asked = (OutcomeTally.grain == sa.bindparam("grain"), OutcomeTally.endpoint_id.in_(_endpoints))
+    counted = (_within(OutcomeTally.quarter), OutcomeTally.count != 0)
+    return sa.select(*cell, sa.func.sum(OutcomeTally.count)).where(*asked, *counted).group_by(*cell)
+
+
+_HOURLY = _sum_by(OutcomeTally.quarter, OutcomeTally.outcome)
+_SUMMED = _sum_by(OutcomeTally.endpoint_id, OutcomeTally.outcome, OutcomeTally.delay)
+
+
+@lru_cache(maxsize=32)
+def _recounts(width: int, timed: bool) -> list[sa.Select[*tuple[Any, ...]]]:
+    delivered = Delivery.status == DeliveryStatus.DELIVERED
+    delays = (
+        sa.case((delivered, _micros(Delivery.last_attempt_at) - _micros(Delivery.created_at))),
+        _micros(Chain.recovered_at) - _micros(Chain.occurred_at),
+    )
+    to_arrive, to_recover = delays if timed else [sa.cast(sa.null(), sa.BigInteger)] * 2
+    deliveries = sa.select(
+        *(Delivery.endpoint_id, _period(Delivery.created_at, width), Delivery.status),
+        *((Delivery.attempt_count > 1).label("retried"), to_arrive.label("delay")),
+    ).where(
+        Delivery.connection_id.in_(sa.bindparam("connections", expanding=True)),
+        unindexed(Delivery.endpoint_id).in_(_endpoints),  # Its index would walk the whole history.
+        _within(Delivery.created_at),
+        Delivery.root_id.is_(None),
+    )
+    # Naming every state and event type lets the index by type be read for just that time.
+    event_types = sa.select(ChainTally.event_type).where(ChainTally.endpoint_id.in_(_endpoints))
+    chains = sa.select(
+        *(Chain.endpoint_id, _period(Chain.occurred_at, width), Chain.state),
+        *(Chain.first_status, to_recover.label("delay")),
+    ).where(
+        Chain.endpoint_id.in_(_endpoints),
+        Chain.state.in_(ChainState),
+        Chain.event_type.in_(event_types),
+        _within(Chain.occurred_at),
+    )
+    return [
+        sa.select(*rows.c, sa.func.count()).group_by(*rows.c)
+        for rows in (deliveries.subquery(), chains.subquery())
+    ]
