@@ -21,10 +21,11 @@ from dashboard.maintenance.continuity import continues_backup
 from dashboard.mirror.connections.models import Budget, Connection, FormerName
 from dashboard.monitoring.alerts import after_restore
 from dashboard.monitoring.alerts.channel_models import Channel, Heartbeat
-from dashboard.monitoring.rule_settings import RuleSetting
+from dashboard.monitoring.reports.models import ReportTarget
+from dashboard.monitoring.rule_settings import ConnectionThresholds, RuleSetting
 from dashboard.settings import Settings
 
-TAKEN_WHOLE = (User, ApiToken, Hold, FormerName, Budget, RuleSetting)
+TAKEN_WHOLE = (User, ApiToken, Hold, FormerName, Budget, RuleSetting, ConnectionThresholds, ReportTarget)
 SECRETS: dict[type[Model], str] = {Connection: "password", Channel: "url", Heartbeat: "url"}
 
 

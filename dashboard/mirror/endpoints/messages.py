@@ -22,3 +22,15 @@ def account_in_doubt(connection: str) -> str:
         " An admin must say whose it is, on the connection’s page.",
         connection=connection,
     )
+
+
+@message("endpoint.details_saved")
+def details_saved(address: str, name: str, owner: str, runbook_url: str) -> str:
+    none = _("none")
+    return _(
+        "%(address)s. Name: %(name)s. Owner: %(owner)s. Runbook: %(runbook)s",
+        address=address,
+        name=name or none,
+        owner=owner or none,
+        runbook=runbook_url or none,
+    )

@@ -36,6 +36,9 @@ class Endpoint(Model):
     counted_until: Mapped[datetime | None]
     """When the last complete full pass began. Rates and silence count up to here."""
     seen_active_at: Mapped[datetime | None]
+    name: Mapped[str] = mapped_column(default="")
+    owner: Mapped[str] = mapped_column(default="")
+    runbook_url: Mapped[str] = mapped_column(default="")
 
     connection: Mapped[Connection] = relationship()
 
@@ -49,7 +52,12 @@ class Endpoint(Model):
 
     @property
     def label(self) -> str:
-        """Its name on pages and in notices: the URL less its credentials and query, which may be secrets."""
+        """What pages and notices call it."""
+        return self.name or self.address
+
+    @property
+    def address(self) -> str:
+        """The URL less its credentials and query, which may be secrets."""
         if self.is_capture:
             return _("capture at %(host)s", host=self.host)
         name = host_and_path(self.url) or self.provider_id

@@ -13,8 +13,12 @@ SEVERITIES_SENT = {
 
 
 @message("channel.saved")
-def saved(service: str, severity: Severity, url_replaced: bool) -> str:
+def saved(service: str, severity: Severity, url_replaced: bool, endpoints: list[str] | None = None) -> str:
     values = {"service": service, "alerts": SEVERITIES_SENT[severity]}
+    if endpoints:
+        values["alerts"] = _(
+            "%(alerts)s, limited to %(names)s", alerts=values["alerts"], names=listed(endpoints)
+        )
     if url_replaced:
         return _("%(service)s: %(alerts)s. The URL was replaced.", **values)
     return _("%(service)s: %(alerts)s.", **values)

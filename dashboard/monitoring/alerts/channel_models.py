@@ -10,11 +10,17 @@ from dashboard.core.database import Model, partial_index
 from dashboard.core.encryption import Sealed, WrongKey, fingerprint, unseal
 from dashboard.core.messages import Message
 from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.alerts.models import Alert
-from dashboard.monitoring.alerts.rules import Severity
+from dashboard.monitoring.alerts.rules import Rule, Severity
 
 FAILURES_SHOWN = 3
 """A channel that fails fewer times in a row than this has had a blip."""
+
+
+def endpoint_key(endpoint: Endpoint) -> str:
+    """Unlike the endpoint's row id, it is the same after a restore."""
+    return f"{endpoint.connection_id}:{endpoint.provider_id}"
 
 
 class ChannelState(StrEnum):
@@ -41,6 +47,8 @@ class Channel(Model):
     site: Mapped[str | None]
     """Where its admin reached Hookwatch, for links when no public URL is set."""
     connection_id: Mapped[int | None] = mapped_column(sa.ForeignKey("connections.id"))
+    endpoint_keys: Mapped[list[str]] = mapped_column(sa.JSON, default=list)
+    """Those that it is limited to, by `endpoint_key`. Empty for all."""
     severity: Mapped[Severity] = mapped_column(default=Severity.INFO)
     """The least that it is sent."""
     sent_at: Mapped[datetime | None]
@@ -71,11 +79,22 @@ class Channel(Model):
     @property
     def settings(self) -> dict[str, object]:
         """For a form's `seen`. The URL's digest is of its encrypted form, and so gives nothing away."""
-        limits = {"severity": self.severity, "connection_id": self.connection_id}
+        limits = {
+            "severity": self.severity,
+            "connection_id": self.connection_id,
+            "endpoint_keys": self.endpoint_keys,
+        }
         return {"name": self.name, "url": fingerprint(self.url), **limits}
 
     def wants(self, alert: Alert) -> bool:
-        return self.connection_id in (None, alert.connection_id) and alert.severity.rank <= self.severity.rank
+        """A limit to endpoints holds back only the alerts of other endpoints. Nobody could have chosen a new one."""
+        if self.connection_id not in (None, alert.connection_id) or alert.severity.rank > self.severity.rank:
+            return False
+        return alert.endpoint is None or alert.rule is Rule.REGISTERED or self.covers(alert.endpoint)
+
+    def covers(self, endpoint: Endpoint) -> bool:
+        chosen = not self.endpoint_keys or endpoint_key(endpoint) in self.endpoint_keys
+        return chosen and self.connection_id in (None, endpoint.connection_id)
 
 
 class Recipient(Model):

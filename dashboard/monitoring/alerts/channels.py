@@ -20,12 +20,15 @@ from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.text import one_line
 from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import queries as connections
+from dashboard.mirror.endpoints import queries as endpoints
+from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.alerts import channel_messages as messages
 from dashboard.monitoring.alerts import dispatch, outbox, queries, sending, services
-from dashboard.monitoring.alerts.channel_models import FAILURES_SHOWN, Channel, Notice
+from dashboard.monitoring.alerts.channel_models import FAILURES_SHOWN, Channel, Notice, endpoint_key
 from dashboard.monitoring.alerts.locking import lock_settings
 from dashboard.monitoring.alerts.notice_messages import SummaryReason
 from dashboard.monitoring.alerts.rules import Severity
+from dashboard.providers.values import EndpointStatus
 
 MAX_NAME = 60
 
@@ -40,6 +43,7 @@ class ChannelDetails:
     name: str = ""
     connection: str = ""
     severity: Severity = Severity.INFO
+    endpoint_keys: tuple[str, ...] = ()
 
 
 @transaction()
@@ -90,6 +94,25 @@ def send_test(channel: Channel, actor: str) -> None:
     if isinstance(failure, sending.PartlySent):
         raise UserError(_("The test reached only part of %(name)s. %(error)s", **values))
     raise UserError(_("The test did not reach %(name)s. %(error)s Hookwatch will keep trying.", **values))
+
+
+def endpoints_of(listed: list[Channel]) -> dict[Channel, list[Endpoint]]:
+    """The endpoints that each channel is limited to."""
+    every = endpoints.list_app_endpoints(None)
+    return {
+        channel: [each for each in every if endpoint_key(each) in channel.endpoint_keys] for channel in listed
+    }
+
+
+def uncovered_endpoints(listed: list[Channel]) -> list[Endpoint]:
+    """The endpoints in use whose alerts none of these channels gets."""
+    return [
+        each
+        for each in endpoints.list_app_endpoints(None)
+        if each.status is not EndpointStatus.INACTIVE
+        and not each.connection.archived
+        and not any(channel.covers(each) for channel in listed)
+    ]
 
 
 def adopt_settings() -> None:
@@ -216,6 +239,7 @@ def _read(details: ChannelDetails, default_name: str) -> dict[str, object]:
         "name": name or default_name,
         "severity": Severity(details.severity),
         "connection_id": connection.id if connection else None,
+        "endpoint_keys": sorted(set(details.endpoint_keys)),
     }
 
 
@@ -227,6 +251,17 @@ def _change(channel: Channel, values: dict[str, object]) -> None:
         )
     for attribute, value in values.items():
         setattr(channel, attribute, value)
+    chosen = endpoints_of([channel])[channel]
+    if len(chosen) < len(channel.endpoint_keys):
+        raise BadInput(_("The form was damaged. Reload the page, and try again."))
+    if stray := next((each for each in chosen if not channel.covers(each)), None):
+        raise BadInput(
+            _(
+                "%(endpoint)s is on %(connection)s. Untick it, or let the channel take that connection’s alerts.",
+                endpoint=stray.label,
+                connection=stray.connection.name,
+            )
+        )
 
 
 def _free_name(service: str) -> str:
@@ -252,5 +287,6 @@ def _require_not_from_settings(channel: Channel) -> None:
 
 
 def _audit(channel: Channel, actor: str, action: str, *, url_replaced: bool = False) -> None:
-    detail = messages.saved(channel.service, channel.severity, url_replaced)
+    limited_to = [each.label for each in endpoints_of([channel])[channel]]
+    detail = messages.saved(channel.service, channel.severity, url_replaced, limited_to)
     audit.record(actor, action, channel.name, detail=detail, connection_id=channel.connection_id)

@@ -50,7 +50,7 @@ def _evaluate(connection: Connection, lease: Lease) -> None:
     watch = db.session.get(Watch, connection.id) or Watch(
         connection_id=connection.id, imported=False, suspicions={}
     )
-    context = EvaluationContext(connection, watch, policy.current())
+    context = EvaluationContext(connection, watch, policy.current(connection))
     for rule in Rule if context.ready else BEFORE_THE_FIRST_IMPORT:
         context.verdicts |= {(rule, case.subject): _judge(case) for case in context.cases(rule)}
     lease.fence()

@@ -299,14 +299,28 @@ def ended(reason: Message, recovered: bool) -> str:
 
 @message("alert.rule_set")
 def rule_set(rule: Rule, enabled: bool, severity: Severity, thresholds: dict[str, int]) -> str:
-    numbers = (
-        f"{each.label}: {number(thresholds[each.name])}"
-        for each in rule.spec.thresholds
-        if each.name in thresholds
-    )
+    numbers = _thresholds(rule, thresholds)
     values = {"rule": rule.spec.label, "settings": "; ".join([str(SEVERITY_LABELS[severity]), *numbers])}
     return (
         _("“%(rule)s” is on. %(settings)s.", **values)
         if enabled
         else _("“%(rule)s” is off. %(settings)s.", **values)
     )
+
+
+@message("alert.own_thresholds_set")
+def own_thresholds_set(rule: Rule, thresholds: dict[str, int]) -> str:
+    if not thresholds:
+        return _("“%(rule)s” has no thresholds of its own on this connection.", rule=rule.spec.label)
+    numbers = "; ".join(_thresholds(rule, thresholds))
+    return _(
+        "“%(rule)s” has its own thresholds on this connection. %(settings)s.",
+        rule=rule.spec.label,
+        settings=numbers,
+    )
+
+
+def _thresholds(rule: Rule, values: dict[str, int]) -> list[str]:
+    return [
+        f"{each.label}: {number(values[each.name])}" for each in rule.spec.thresholds if each.name in values
+    ]

@@ -6,12 +6,13 @@ from typing import Any
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, foreign, mapped_column, relationship
 
 from dashboard.core import clock
 from dashboard.core.database import Model, StoredMessage, partial_index
 from dashboard.core.messages import Message
 from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.alerts.rules import Rule, Severity
 from dashboard.monitoring.health.targets import Place, Target
 
@@ -99,6 +100,16 @@ class Alert(Model):
     """False for one that ended without being put right, as by a deactivation."""
 
     connection: Mapped[Connection] = relationship()
+    endpoint: Mapped[Endpoint | None] = relationship(
+        primaryjoin=lambda: sa.and_(
+            foreign(Alert.connection_id) == Endpoint.connection_id,
+            foreign(Alert.subject) == Endpoint.provider_id,
+            Alert.rule != Rule.JOB_PAUSED,  # A job's number could pass for a provider's id.
+            ~Endpoint.is_capture,
+        ),
+        viewonly=True,
+    )
+    """The app's endpoint that it is about, if it is about one."""
 
     @property
     def muted(self) -> bool:

@@ -49,23 +49,47 @@ def trouble(
     alert_id: int,
     target: Target,
     connection: str,
+    about: Message | None = None,
+    runbooks: Sequence[Message] = (),
 ) -> str:
     lines = [
         lead,
         f"{detail} {outlook or ''}",
         _("Since %(time)s (%(duration)s).", time=moment(since), duration=duration(written_at - since)),
         _("What to do: %(advice)s", advice=advice),
+        about,
     ]
     see = _("See it: %(url)s", url=site + paths().target(target, connection))
-    return _body(lines, see, _("Acknowledge or mute: %(url)s", url=site + paths().alert(alert_id)))
+    return _body(
+        lines, *map(str, runbooks), see, _("Acknowledge or mute: %(url)s", url=site + paths().alert(alert_id))
+    )
+
+
+@message("notice.about_endpoint")
+def about_endpoint(address: str, owner: str) -> str:
+    if not owner:
+        return _("Endpoint: %(address)s.", address=address)
+    return _("Endpoint: %(address)s. Owner: %(owner)s.", address=address, owner=owner)
+
+
+@message("notice.runbook")
+def runbook(endpoint: str, url: str) -> str:
+    return _("Runbook of %(endpoint)s: %(url)s", endpoint=inert(endpoint), url=url)
 
 
 @message("notice.ending")
-def ending(resolution: Message | None, since: datetime, until: datetime, site: str, alert_id: int) -> str:
+def ending(
+    resolution: Message | None,
+    since: datetime,
+    until: datetime,
+    site: str,
+    alert_id: int,
+    about: Message | None = None,
+) -> str:
     lasted = _(
         "It began at %(time)s, and lasted %(duration)s.", time=moment(since), duration=duration(until - since)
     )
-    return _body([resolution, lasted], _("See it: %(url)s", url=site + paths().alert(alert_id)))
+    return _body([resolution, lasted, about], _("See it: %(url)s", url=site + paths().alert(alert_id)))
 
 
 @message("notice.lost_in_restore")
@@ -102,6 +126,7 @@ def summary_line(
     since: datetime,
     detail: Message,
     outlook: Message | None,
+    about: Message | None = None,
 ) -> str:
     severity = TONES[tone]
     if muted_until:
@@ -112,14 +137,16 @@ def summary_line(
             "recovering": _("%(severity)s (recovering)", severity=severity),
         }.get(state, str(severity))
     opening = _("%(label)s: %(subject)s, since %(time)s.", label=label, subject=subject, time=moment(since))
-    return f"{opening} {detail} {outlook or ''}"
+    return " ".join(str(part) for part in (opening, detail, outlook, about) if part)
 
 
 @message("notice.summary")
-def summary(lines: list[Message], more: int, site: str, connection: str) -> str:
+def summary(
+    lines: list[Message], more: int, site: str, connection: str, runbooks: Sequence[Message] = ()
+) -> str:
     rest = ngettext("And %(num)s more.", "And %(num)s more.", more) if more else None
     link = _("What to do about each: %(url)s", url=site + paths().open_alerts(connection))
-    return _body([*lines, rest], link)
+    return _body([*lines, rest], *map(str, runbooks), link)
 
 
 @message("notice.summary_ended_subject")

@@ -45,6 +45,8 @@ def post_trouble(alert: Alert, lead: Message | None = None) -> None:
                 alert_id=alert.id,
                 target=alert.target,
                 connection=connection,
+                about=_about(alert),
+                runbooks=_runbooks([alert]),
             )
             _add(channel, alert.incident_key, tone, alert.title, connection, body, alert.id)
             _remember(channel, [alert], alert.incident_key)
@@ -63,8 +65,9 @@ def post_summary(channel: Channel, alerts: Collection[Alert], reason: SummaryRea
     wanted.sort(key=lambda alert: alert.muted)
     first, key = wanted[0], f"hookwatch-summary-{secrets.token_hex(6)}"
     tone, connection = Tone.INFO if first.muted else Tone(first.severity), first.connection.name
-    lines = [_summary_line(alert) for alert in wanted[:MOST_IN_A_SUMMARY]]
-    body = messages.summary(lines, len(wanted) - len(lines), site_of(channel), connection)
+    shown = wanted[:MOST_IN_A_SUMMARY]
+    lines = [_summary_line(alert) for alert in shown]
+    body = messages.summary(lines, len(wanted) - len(lines), site_of(channel), connection, _runbooks(shown))
     _add(channel, key, tone, messages.summary_subject(reason, len(wanted)), connection, body)
     _remember(channel, wanted, key)
 
@@ -78,7 +81,7 @@ def post_ending(alert: Alert) -> None:
         site, keys = site_of(channel), {key for channel_id, key in told if channel_id == channel.id}
         for key in _incidents_to_end(channel, alert, keys):
             if key == alert.incident_key:
-                body = messages.ending(alert.resolution, alert.since, until, site, alert.id)
+                body = messages.ending(alert.resolution, alert.since, until, site, alert.id, _about(alert))
                 _add(channel, key, Tone(alert.state), alert.title, connection, body, alert.id)
             else:
                 body = messages.summary_ended(site, connection)
@@ -121,7 +124,20 @@ def _summary_line(alert: Alert) -> Message:
         since=alert.since,
         detail=alert.detail,
         outlook=alert.outlook,
+        about=_about(alert),
     )
+
+
+def _about(alert: Alert) -> Message | None:
+    """Which address its endpoint's name stands for, and who owns it."""
+    if (endpoint := alert.endpoint) and (endpoint.name or endpoint.owner):
+        return messages.about_endpoint(endpoint.address, endpoint.owner)
+    return None
+
+
+def _runbooks(alerts: Collection[Alert]) -> list[Message]:
+    endpoints = dict.fromkeys(alert.endpoint for alert in alerts)
+    return [messages.runbook(each.label, each.runbook_url) for each in endpoints if each and each.runbook_url]
 
 
 def _add(

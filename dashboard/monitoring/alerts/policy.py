@@ -1,6 +1,6 @@
 """Reads and changes how each rule is set."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,6 +10,8 @@ from dashboard.core.database import db, upsert
 from dashboard.core.i18n import _
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.transactions import transaction
+from dashboard.mirror.connections.models import Connection
+from dashboard.monitoring import rule_settings
 from dashboard.monitoring.alerts import messages
 from dashboard.monitoring.alerts.locking import lock_settings
 from dashboard.monitoring.alerts.rules import Rule, Severity
@@ -33,12 +35,15 @@ def defaults() -> Policy:
     }
 
 
-def current() -> Policy:
-    policy = defaults()
+def current(connection: Connection | None = None) -> Policy:
+    """As it applies to one connection, or as it is set for all."""
+    policy, thresholds = defaults(), rule_settings.thresholds(connection)
     for row in db.session.scalars(sa.select(RuleSetting)):
         rule = Rule(row.rule)
-        policy[rule] = Setting(row.enabled, Severity(row.severity), policy[rule].thresholds | row.thresholds)
-    return policy
+        policy[rule] = replace(policy[rule], enabled=row.enabled, severity=Severity(row.severity))
+    return {
+        rule: replace(each, thresholds=each.thresholds | thresholds[rule]) for rule, each in policy.items()
+    }
 
 
 def fields(policy: Policy) -> dict[str, Any]:

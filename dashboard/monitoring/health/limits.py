@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-import sqlalchemy as sa
-
-from dashboard.core.database import db
+from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.monitoring import rule_settings
 from dashboard.monitoring.health.kinds import FindingKind
-from dashboard.monitoring.rule_settings import RuleSetting
 
 FAILING_EVENTS = 2
 LONE_AGE = timedelta(minutes=15)
@@ -19,8 +17,6 @@ SILENT_EVENTS = 20
 SILENT_MINUTES = 45
 SECRET_DAYS = 90
 
-_THRESHOLDS = sa.select(RuleSetting.rule, RuleSetting.thresholds)
-
 
 @dataclass(frozen=True)
 class Limits:
@@ -30,21 +26,21 @@ class Limits:
     secret_age: timedelta
 
 
-def current() -> Limits:
+def current(connection: Connection) -> Limits:
     """A lowered threshold lowers the limit, so that every alert has its finding. A raised one hides nothing.
 
     The exception is a secret's age, which is a matter of policy and never stands in the way of an all-clear.
     """
-    stored = dict(db.session.execute(_THRESHOLDS).all())
+    stored = rule_settings.thresholds(connection)
 
     def lowest(kind: FindingKind, name: str, default: int) -> int:
-        return min(default, stored.get(kind, {}).get(name, default))
+        return min(default, stored[kind].get(name, default))
 
     return Limits(
         failing_events=lowest(FindingKind.FAILING, "events", FAILING_EVENTS),
         silent_events=lowest(FindingKind.SILENT, "events", SILENT_EVENTS),
         silence=timedelta(minutes=lowest(FindingKind.SILENT, "minutes", SILENT_MINUTES)),
-        secret_age=timedelta(days=stored.get(FindingKind.OLD_SECRET, {}).get("days", SECRET_DAYS)),
+        secret_age=timedelta(days=stored[FindingKind.OLD_SECRET].get("days", SECRET_DAYS)),
     )
 
 

@@ -46,7 +46,7 @@ class Readings:
 
     @cached_property
     def limits(self) -> Limits:
-        return limits.current()
+        return limits.current(self.connection)
 
     @cached_property
     def jobs(self) -> list[Job]:

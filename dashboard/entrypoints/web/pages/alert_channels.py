@@ -2,8 +2,8 @@
 
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from wtforms import PasswordField, SelectChoice, SelectField, StringField
-from wtforms.widgets import TextInput
+from wtforms import PasswordField, SelectChoice, SelectField, SelectMultipleField, StringField
+from wtforms.widgets import CheckboxInput, TextInput
 
 from dashboard import settings
 from dashboard.accounts.models import Role
@@ -12,9 +12,10 @@ from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.links import absolute
 from dashboard.entrypoints.web.replies import go_back, go_to
+from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.monitoring.alerts import channels, heartbeat, pagers, queries, services
 from dashboard.monitoring.alerts.channel_messages import SEVERITIES_SENT
-from dashboard.monitoring.alerts.channel_models import Channel
+from dashboard.monitoring.alerts.channel_models import Channel, endpoint_key
 from dashboard.monitoring.alerts.rules import Severity
 
 blueprint = Blueprint("alert_channels", __name__, url_prefix="/alerts/channels")
@@ -46,10 +47,17 @@ class ChannelForm(SecretUrlForm):
     )
     # The connection may have been renamed since the page was drawn, and its old name still finds it.
     connection = SelectField(lazy_gettext("Connection"), default="", validate_choice=False)
+    endpoint = SelectMultipleField(
+        lazy_gettext("Endpoints"), validate_choice=False, option_widget=CheckboxInput()
+    )
 
     def to_details(self) -> channels.ChannelDetails:
         return channels.ChannelDetails(
-            self.url.data or "", self.name.data or "", self.connection.data, Severity(self.severity.data)
+            self.url.data or "",
+            self.name.data or "",
+            self.connection.data,
+            Severity(self.severity.data),
+            tuple(self.endpoint.data or ()),
         )
 
 
@@ -61,6 +69,8 @@ def index() -> str:
         "alerts/channels.html",
         channels=listed,
         unfit={each.id: services.why_unfit(each.readable_url) for each in listed},
+        limited_to=channels.endpoints_of(listed),
+        uncovered=channels.uncovered_endpoints(listed),
         waiting=queries.waiting(),
         refused=queries.refused(),
         public_url=settings.current().public_url,
@@ -86,7 +96,11 @@ def edit(id: int) -> ResponseReturnValue:
     if request.method != "POST":
         limited_to = channel.connection.name if channel.connection else ""
         form = forms.for_page(
-            ChannelForm, name=channel.name, severity=channel.severity, connection=limited_to
+            ChannelForm,
+            name=channel.name,
+            severity=channel.severity,
+            connection=limited_to,
+            endpoint=channel.endpoint_keys,
         )
         return _form_page(channel, form)
     channels.update(channel, forms.read(ChannelForm).to_details(), actor(), forms.seen())
@@ -134,4 +148,12 @@ def _form_page(channel: Channel | None, form: ChannelForm) -> str:
         if not each.archived or each.name == form.connection.data
     ]
     form.connection.choices = [SelectChoice("", _("Every connection")), *map(SelectChoice, names)]
+    form.endpoint.choices = [
+        SelectChoice(
+            endpoint_key(each),
+            _("%(endpoint)s (%(connection)s)", endpoint=each.label, connection=each.connection.name),
+        )
+        for each in endpoints.list_app_endpoints(None)
+        if not each.connection.archived or endpoint_key(each) in (form.endpoint.data or ())
+    ]
     return render_template("alerts/channel.html", channel=channel, form=form)

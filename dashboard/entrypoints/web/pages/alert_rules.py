@@ -9,11 +9,13 @@ from wtforms import BooleanField, IntegerField, SelectChoice, SelectField
 from wtforms.widgets import TextInput
 
 from dashboard.accounts.models import Role
+from dashboard.core.database import db
 from dashboard.core.i18n import _, lazy_gettext, number
-from dashboard.entrypoints.web import badges, forms
+from dashboard.entrypoints.web import badges, forms, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_to
-from dashboard.monitoring.alerts import policy
+from dashboard.mirror.connections.models import Connection
+from dashboard.monitoring.alerts import connection_thresholds, policy
 from dashboard.monitoring.alerts.rules import Rule, Severity, Threshold
 
 blueprint = Blueprint("alert_rules", __name__, url_prefix="/alerts/rules")
@@ -43,6 +45,16 @@ class ThresholdField(IntegerField):
             )
 
 
+class OptionalThresholdField(ThresholdField):
+    def process_formdata(self, valuelist: list[str]) -> None:
+        if "".join(valuelist).strip():
+            super().process_formdata(valuelist)
+
+
+class ThresholdsForm(forms.Form):
+    """Each threshold has the field `<rule>.<threshold>`, which may be left empty."""
+
+
 class RulesForm(forms.Form):
     """Each rule has the fields `<rule>.enabled`, `<rule>.severity` and `<rule>.<threshold>`."""
 
@@ -66,6 +78,8 @@ def _add_fields(rule: Rule) -> None:
     }
     for name, field in fields.items():
         setattr(RulesForm, f"{rule}.{name}", field)
+    for each in rule.spec.thresholds:
+        setattr(ThresholdsForm, f"{rule}.{each.name}", OptionalThresholdField(rule, each))
 
 
 for _rule in Rule:
@@ -78,9 +92,27 @@ def index() -> ResponseReturnValue:
     if request.method != "POST":
         values = policy.fields(policy.current())
         form = forms.for_page(RulesForm, data=values)
-        return render_template("alerts/rules.html", rules=list(Rule), form=form, values=values)
+        counts = connection_thresholds.counts()
+        own = {each: counts.get(each.id, 0) for each in scope.all_connections() if not each.archived}
+        return render_template("alerts/rules.html", rules=list(Rule), form=form, values=values, own=own)
     policy.save(forms.read(RulesForm).to_policy(), actor(), forms.seen())
     return go_to(url_for(".index"), _("The rules are saved."))
+
+
+@blueprint.route("/connections/<key:id>", methods=["GET", "POST"])
+@requires(Role.ADMIN)
+def thresholds(id: int) -> ResponseReturnValue:
+    connection = db.get_or_404(Connection, id)
+    if request.method != "POST":
+        values = connection_thresholds.fields(connection)
+        form = forms.for_page(ThresholdsForm, data=values)
+        return render_template(
+            "alerts/thresholds.html", connection=connection, form=form, values=values, shared=policy.current()
+        )
+    connection_thresholds.save(connection, forms.read(ThresholdsForm).data, actor(), forms.seen())
+    return go_to(
+        url_for(".index"), _("The thresholds of %(connection)s are saved.", connection=connection.name)
+    )
 
 
 @blueprint.post("/reset")
