@@ -24,7 +24,14 @@ from dashboard.core.database import (
 from dashboard.ledger.models import UNDER_WAY, Kind, Operation, State
 from dashboard.mirror.deliveries import outcome_tallies, tallies
 from dashboard.mirror.deliveries.causes import NO_ERROR, TIME_OUTS
-from dashboard.mirror.deliveries.models import Attempt, Chain, ChainState, Delivery, ErrorText
+from dashboard.mirror.deliveries.models import (
+    ArrivalElsewhere,
+    Attempt,
+    Chain,
+    ChainState,
+    Delivery,
+    ErrorText,
+)
 from dashboard.mirror.deliveries.tallies import ChainCell
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import UNFINISHED, DeliveryStatus
@@ -46,6 +53,7 @@ class ChainMember(NamedTuple):
     suspension_id: int | None
     cause: str | None
     timed_out_earlier: bool
+    arrived_elsewhere: bool
 
 
 class _StoredChain(NamedTuple):
@@ -73,6 +81,7 @@ _MEMBERS = (
         .where(Attempt.delivery_id == Delivery.id, ErrorText.id == Attempt.error_id)
         .where(unindexed(ErrorText.cause).in_(TIME_OUTS))
         .label("timed_out_earlier"),
+        sa.exists().where(ArrivalElsewhere.delivery_id == Delivery.id).label("arrived_elsewhere"),
     )
     .outerjoin(_error, _error.id == Delivery.error_id)
     .where(
@@ -167,6 +176,8 @@ def _known(endpoint: Endpoint, root_ids: Collection[str]) -> list[_StoredChain]:
 
 
 def _known_status(member: ChainMember) -> DeliveryStatus:
+    if member.arrived_elsewhere:
+        return DeliveryStatus.DELIVERED
     if member.gone and member.status in UNFINISHED:
         return DeliveryStatus.UNKNOWN
     return member.status

@@ -134,6 +134,21 @@ class DeliveryDismissal(Model):
     at: Mapped[datetime]
 
 
+class ArrivalElsewhere(Model):
+    """An undelivered event arrived at another of the app's endpoints, under a delivery id of its own."""
+
+    __tablename__ = "arrivals_elsewhere"
+
+    delivery_id: Mapped[int] = mapped_column(sa.ForeignKey("deliveries.id"), primary_key=True)
+    endpoint_id: Mapped[int] = mapped_column(sa.ForeignKey("endpoints.id"))
+    """Where it arrived."""
+    actor: Mapped[str]
+    """Who said that both endpoints lead to one app."""
+    at: Mapped[datetime]
+
+    endpoint: Mapped[Endpoint] = relationship(lazy="joined")
+
+
 class Attempt(Model):
     """A failed attempt that sync saw, kept here once a later one has taken its place on the delivery."""
 

@@ -1,0 +1,49 @@
+"""Records that an undelivered event arrived at another of the app's endpoints, under an id of its own."""
+
+from collections.abc import Collection, Sequence
+
+import sqlalchemy as sa
+
+from dashboard.core import clock
+from dashboard.core.database import changed_rows, db, unindexed, upsert
+from dashboard.mirror.deliveries import chains
+from dashboard.mirror.deliveries.models import ArrivalElsewhere, Delivery
+from dashboard.mirror.endpoints.models import Endpoint
+
+ARRIVED_ELSEWHERE = sa.exists().where(ArrivalElsewhere.delivery_id == Delivery.id)
+
+
+def record(endpoint: Endpoint, deliveries: Sequence[Delivery], other: Endpoint, actor: str) -> None:
+    """The caller holds the lock of `endpoint`, whose deliveries these are."""
+    facts = {"endpoint_id": other.id, "actor": actor, "at": clock.now()}
+    if rows := [{"delivery_id": each.id, **facts} for each in deliveries]:
+        db.session.execute(upsert(ArrivalElsewhere).on_conflict_do_nothing(), rows)
+        _refresh_chains(endpoint, deliveries)
+
+
+def withdraw(endpoint: Endpoint, deliveries: Sequence[Delivery]) -> None:
+    """The caller holds the lock of `endpoint`, whose deliveries these are."""
+    keys = [each.id for each in deliveries]
+    changed_rows(sa.delete(ArrivalElsewhere).where(ArrivalElsewhere.delivery_id.in_(keys)))
+    _refresh_chains(endpoint, deliveries)
+
+
+def between(endpoint: Endpoint, other: Endpoint) -> sa.Select[Delivery]:
+    """The deliveries to one endpoint whose events are recorded as having arrived at the other."""
+    query = sa.select(Delivery).join(ArrivalElsewhere).where(ArrivalElsewhere.endpoint_id == other.id)
+    return query.where(unindexed(Delivery.endpoint_id) == endpoint.id)
+
+
+def count(endpoint: Endpoint, other: Endpoint) -> int:
+    return db.session.scalar(between(endpoint, other).with_only_columns(sa.func.count(Delivery.id))) or 0
+
+
+def of_chains(connection_id: int, root_ids: Collection[str]) -> dict[str, ArrivalElsewhere]:
+    """By the provider's id of the first delivery."""
+    query = sa.select(Delivery.provider_id, ArrivalElsewhere).join(ArrivalElsewhere)
+    named = query.where(Delivery.provider_id.in_(root_ids), Delivery.connection_id == connection_id)
+    return dict(db.session.execute(named).all())
+
+
+def _refresh_chains(endpoint: Endpoint, deliveries: Sequence[Delivery]) -> None:
+    chains.refresh(endpoint, chains.rooted_at(endpoint, [each.provider_id for each in deliveries]))
