@@ -1,10 +1,10 @@
 """Records that an undelivered event arrived at another of the app's endpoints, under an id of its own."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 
 import sqlalchemy as sa
 
-from dashboard.core import clock
 from dashboard.core.database import changed_rows, db, unindexed, upsert
 from dashboard.mirror.deliveries import chains
 from dashboard.mirror.deliveries.models import ArrivalElsewhere, Delivery
@@ -13,12 +13,12 @@ from dashboard.mirror.endpoints.models import Endpoint
 ARRIVED_ELSEWHERE = sa.exists().where(ArrivalElsewhere.delivery_id == Delivery.id)
 
 
-def record(endpoint: Endpoint, deliveries: Sequence[Delivery], other: Endpoint, actor: str) -> None:
+def record(endpoint: Endpoint, arrived_at: Mapping[Delivery, datetime], other: Endpoint, actor: str) -> None:
     """The caller holds the lock of `endpoint`, whose deliveries these are."""
-    facts = {"endpoint_id": other.id, "actor": actor, "at": clock.now()}
-    if rows := [{"delivery_id": each.id, **facts} for each in deliveries]:
+    facts = {"endpoint_id": other.id, "actor": actor}
+    if rows := [{"delivery_id": each.id, "at": at, **facts} for each, at in arrived_at.items()]:
         db.session.execute(upsert(ArrivalElsewhere).on_conflict_do_nothing(), rows)
-        _refresh_chains(endpoint, deliveries)
+        _refresh_chains(endpoint, arrived_at)
 
 
 def withdraw(endpoint: Endpoint, deliveries: Sequence[Delivery]) -> None:
@@ -45,5 +45,5 @@ def of_chains(connection_id: int, root_ids: Collection[str]) -> dict[str, Arriva
     return dict(db.session.execute(named).all())
 
 
-def _refresh_chains(endpoint: Endpoint, deliveries: Sequence[Delivery]) -> None:
+def _refresh_chains(endpoint: Endpoint, deliveries: Collection[Delivery]) -> None:
     chains.refresh(endpoint, chains.rooted_at(endpoint, [each.provider_id for each in deliveries]))

@@ -53,7 +53,7 @@ class ChainMember(NamedTuple):
     suspension_id: int | None
     cause: str | None
     timed_out_earlier: bool
-    arrived_elsewhere: bool
+    arrived_elsewhere_at: datetime | None
 
 
 class _StoredChain(NamedTuple):
@@ -81,9 +81,10 @@ _MEMBERS = (
         .where(Attempt.delivery_id == Delivery.id, ErrorText.id == Attempt.error_id)
         .where(unindexed(ErrorText.cause).in_(TIME_OUTS))
         .label("timed_out_earlier"),
-        sa.exists().where(ArrivalElsewhere.delivery_id == Delivery.id).label("arrived_elsewhere"),
+        ArrivalElsewhere.at,
     )
     .outerjoin(_error, _error.id == Delivery.error_id)
+    .outerjoin(ArrivalElsewhere, ArrivalElsewhere.delivery_id == Delivery.id)
     .where(
         unindexed(Delivery.connection_id) == _connection,
         Delivery.provider_id.in_(_ids) | Delivery.root_id.in_(_ids),
@@ -176,7 +177,7 @@ def _known(endpoint: Endpoint, root_ids: Collection[str]) -> list[_StoredChain]:
 
 
 def _known_status(member: ChainMember) -> DeliveryStatus:
-    if member.arrived_elsewhere:
+    if member.arrived_elsewhere_at:
         return DeliveryStatus.DELIVERED
     if member.gone and member.status in UNFINISHED:
         return DeliveryStatus.UNKNOWN
@@ -236,7 +237,11 @@ def _describe(
     head_id = head.id if head else None
     dismissal_id = before.dismissal_id if before and before.head_id == head_id else None
     failure = next((each for each in reversed(members) if each.failed_at), members[0])
-    delivered = [each for each in members if each.status is DeliveryStatus.DELIVERED]
+    delivered_at = [
+        each.arrived_elsewhere_at or each.last_attempt_at or each.created_at
+        for each in members
+        if _known_status(each) is DeliveryStatus.DELIVERED
+    ]
     its_calls = [calls[each.provider_id] for each in members if each.provider_id in calls]
     return {
         "state": state_of(
@@ -249,7 +254,7 @@ def _describe(
         "error_id": failure.error_id,
         "cause": failure.cause or NO_ERROR,
         "failed_at": failure.failed_at,
-        "recovered_at": min((each.last_attempt_at or each.created_at for each in delivered), default=None),
+        "recovered_at": min(delivered_at, default=None),
         "first_status": None if members[0].root_id else members[0].status,
         "root_missing": members[0].root_id is not None,
         "redeliveries": sum(each.root_id is not None for each in members),

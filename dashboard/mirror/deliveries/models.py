@@ -145,6 +145,7 @@ class ArrivalElsewhere(Model):
     actor: Mapped[str]
     """Who said that both endpoints lead to one app."""
     at: Mapped[datetime]
+    """When it had arrived, at the latest, by the provider's clock."""
 
     endpoint: Mapped[Endpoint] = relationship(lazy="joined")
 
