@@ -10,7 +10,7 @@ from dashboard.accounts.models import Session, User
 from dashboard.audit import actions as audit
 from dashboard.audit.models import UNKNOWN_USER, Outcome
 from dashboard.core import clock
-from dashboard.core.database import db
+from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import fingerprint
 from dashboard.core.errors import UserError
 from dashboard.core.i18n import _
@@ -18,6 +18,11 @@ from dashboard.core.text import clip
 from dashboard.core.transactions import transaction
 
 LIFETIME = timedelta(days=7)
+_IS_CURRENT = (Session.expires_at > sa.bindparam("now", callable_=clock.now)) & (
+    Session.expires_at <= sa.bindparam("latest", callable_=lambda: clock.horizon() + LIFETIME)
+)
+"""Whether a session is valid now. One that began in the future came from a fast clock, and is not."""
+_USER = sa.select(User).join(Session).where(Session.fingerprint == sa.bindparam("fingerprint"), _IS_CURRENT)
 
 
 def sign_in(email: str, password: str, address: str) -> str:
@@ -47,7 +52,7 @@ def refuse_if_held(user: User, address: str) -> None:
 def start(user: User, address: str) -> str:
     """Make a session within the caller's transaction, and return its token. Call `refuse_if_held` first."""
     token = secrets.token_urlsafe(32)
-    db.session.execute(sa.delete(Session).where(~_is_current()))
+    changed_rows(sa.delete(Session).where(~_IS_CURRENT))
     db.session.add(
         Session(fingerprint=fingerprint(token), user_id=user.id, expires_at=clock.now() + LIFETIME)
     )
@@ -56,17 +61,10 @@ def start(user: User, address: str) -> str:
 
 
 def user_of(token: str) -> User | None:
-    return db.session.scalar(
-        sa.select(User).join(Session).where(Session.fingerprint == fingerprint(token), _is_current())
-    )
+    return db.session.scalar(_USER, {"fingerprint": fingerprint(token)})
 
 
 @transaction()
 def sign_out(user: User, token: str) -> None:
     db.session.execute(sa.delete(Session).filter_by(fingerprint=fingerprint(token)))
     audit.record(user.email, "user.sign_out")
-
-
-def _is_current() -> sa.ColumnElement[bool]:
-    """Whether a session is valid now. One that began in the future came from a fast clock, and is not."""
-    return (Session.expires_at > clock.now()) & (Session.expires_at <= clock.horizon() + LIFETIME)

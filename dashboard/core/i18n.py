@@ -1,36 +1,45 @@
 """Words, plurals, numbers and durations in the reader's language. Outside a request, that is English."""
 
 import math
+from contextvars import ContextVar
 from datetime import timedelta
-from functools import lru_cache
-from typing import cast
+from functools import lru_cache, partial
+from gettext import NullTranslations
+from typing import NamedTuple, cast
 
-import flask_babel
 from babel import Locale
 from babel.lists import format_list
 from babel.numbers import format_decimal
+from babel.support import LazyProxy
 from babel.units import format_unit
 
-DEFAULT_LOCALE = Locale("en")
+
+class Language(NamedTuple):
+    locale: Locale
+    catalog: NullTranslations
+
+
+ENGLISH = Language(Locale("en"), NullTranslations())
+language = ContextVar("language", default=ENGLISH)
+"""The web app sets it for the length of each request."""
 
 
 def _(text: str, /, **values: object) -> str:
-    return str(flask_babel.get_translations().gettext(text) % values)
+    return language.get().catalog.gettext(text) % values
 
 
 def lazy_gettext(text: str, /, **values: object) -> str:
     """For a constant: it is translated each time it is used. Pass it to `str` where a real string is needed."""
-    return cast(str, flask_babel.LazyString(_, text, **values))
+    return cast(str, LazyProxy(partial(_, text, **values), enable_cache=False))
 
 
 def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str:
     """`%(num)s` is the count, with its separators."""
-    text = flask_babel.get_translations().ngettext(singular, plural, count)
-    return str(text % {"num": number(count), **values})
+    return language.get().catalog.ngettext(singular, plural, count) % {"num": number(count), **values}
 
 
 def locale() -> Locale:
-    return flask_babel.get_locale() or DEFAULT_LOCALE
+    return language.get().locale
 
 
 def number(value: float) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 import sqlalchemy as sa
 import tenacity
 from flask import Flask
-from flask_babel import Babel
 
 from dashboard.core import folder_locks
 from dashboard.core.database import db
@@ -43,7 +42,6 @@ def alone(settings: Settings, key: str) -> Iterator[None]:
 def opened(settings: Settings, key: str) -> Iterator[None]:
     app = Flask("dashboard")
     app.extensions["settings"] = settings
-    Babel(app)
     try:
         storage.connect(app, settings, key)
         with app.app_context():

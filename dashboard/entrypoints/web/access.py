@@ -68,7 +68,8 @@ def init_app(app: Flask) -> None:
 
 
 def signed_in() -> SignedIn | None:
-    return cast(SignedIn, flask_login.current_user) if flask_login.current_user.is_authenticated else None
+    visitor = flask_login.current_user._get_current_object()
+    return visitor if isinstance(visitor, SignedIn) else None
 
 
 def user() -> User:

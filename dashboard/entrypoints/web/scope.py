@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TypeVar, cast
 
 from flask import g, request
@@ -34,10 +35,11 @@ def connection() -> Connection | None:
 
 def connection_if_known() -> Connection | None:
     """For the navigation, which an error page about an unknown connection has too."""
-    try:
-        return connection()
-    except BadInput:
-        return None
+    if "known_connection" not in g:
+        g.known_connection = None
+        with suppress(BadInput):
+            g.known_connection = connection()
+    return cast(Connection | None, g.known_connection)
 
 
 def shown_connections() -> list[Connection]:
@@ -48,6 +50,7 @@ def shown_connections() -> list[Connection]:
 def forget() -> None:
     """Drop what was loaded for this request, once its database session has ended."""
     g.pop("connection", None)
+    g.pop("known_connection", None)
     g.pop("connections", None)
 
 

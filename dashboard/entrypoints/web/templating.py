@@ -1,6 +1,9 @@
 """What every template can use."""
 
-from flask import Flask
+from functools import lru_cache
+from typing import Any
+
+from flask import Flask, request, url_for
 
 from dashboard.core import clock, i18n
 from dashboard.entrypoints.web import access, badges, formats, htmx, layout, links, static_files
@@ -36,8 +39,15 @@ def init_app(app: Flask) -> None:
         page_of=links.page_of,
         reads_payloads=access.reads_payloads,
         signed_in=access.signed_in,
+        url_for=lambda view, **values: _cached_url(request.script_root, view, **values),
     )
     # Not an import in each template, because a block rendered by itself skips its template's imports.
     app.context_processor(lambda: {"ui": jinja.get_template("ui.html").module})
     layout.init_app(app)
     static_files.init_app(app)
+
+
+@lru_cache(maxsize=1024)
+def _cached_url(_script_root: str, view: str, /, **values: Any) -> str:
+    """Every page names the same few dozen scripts, styles and pages."""
+    return url_for(view, **values)

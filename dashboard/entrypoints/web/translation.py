@@ -3,12 +3,11 @@
 import json
 from functools import cache
 from gettext import NullTranslations
-from typing import cast
 
 import flask_babel
 from babel import Locale
 from babel.messages.extract import extract_from_dir
-from flask import Flask, g
+from flask import Flask, request_started
 from markupsafe import Markup
 
 from dashboard.core import assets, i18n
@@ -18,27 +17,32 @@ PLURAL_SAMPLES = (1_000_000, *range(200, -1, -1))
 
 
 def init_app(app: Flask) -> None:
-    flask_babel.Babel(app, default_locale=str(i18n.DEFAULT_LOCALE))
+    flask_babel.Babel(app, default_locale=str(i18n.ENGLISH.locale))
+    request_started.connect(_use_readers_language, app)
+    app.teardown_request(_use_english)
     app.jinja_env.policies["ext.i18n.trimmed"] = True
     app.jinja_env.globals.update(_=_gettext, gettext=_gettext, ngettext=_ngettext)
     app.jinja_env.globals.update(language=_language, script_translations=_script_translations)
 
 
+def _use_readers_language(_app: Flask) -> None:
+    """Flask-Babel is asked once, since asking it costs more than a translation does."""
+    i18n.language.set(i18n.Language(flask_babel.get_locale(), flask_babel.get_translations()))
+
+
+def _use_english(_error: BaseException | None) -> None:
+    i18n.language.set(i18n.ENGLISH)
+
+
 def _gettext(text: str, /, **values: object) -> Markup:
     """The text is ours, and may hold markup. The values are escaped."""
-    return Markup(_catalog().gettext(text)) % values
+    translated = i18n.language.get().catalog.gettext(text)
+    return Markup(translated) % values if values else Markup(translated % {})
 
 
 def _ngettext(singular: str, plural: str, count: int, /, **values: object) -> Markup:
-    text = _catalog().ngettext(singular, plural, count)
+    text = i18n.language.get().catalog.ngettext(singular, plural, count)
     return Markup(text) % {"num": i18n.number(count), **values}
-
-
-def _catalog() -> NullTranslations:
-    """Found once a request, since finding it costs more than a translation does."""
-    if (catalog := g.get("catalog")) is None:
-        catalog = g.catalog = flask_babel.get_translations()
-    return cast(NullTranslations, catalog)
 
 
 def _language() -> str:
@@ -47,8 +51,8 @@ def _language() -> str:
 
 def _script_translations() -> str:
     """The JSON that `static/js/i18n.js` reads. English needs none, since the scripts are written in it."""
-    locale = i18n.locale()
-    return "{}" if locale == i18n.DEFAULT_LOCALE else _translate_scripts(_catalog(), locale)
+    locale, catalog = i18n.language.get()
+    return "{}" if locale == i18n.ENGLISH.locale else _translate_scripts(catalog, locale)
 
 
 @cache

@@ -8,9 +8,11 @@ from dashboard.core.i18n import _
 from dashboard.core.text import one_line
 from dashboard.mirror.connections.models import Connection, FormerName
 
+_ALL = sa.select(Connection).order_by(Connection.id)
+
 
 def everything() -> list[Connection]:
-    return list(db.session.scalars(sa.select(Connection).order_by(Connection.id)))
+    return list(db.session.scalars(_ALL))
 
 
 def live() -> list[Connection]:

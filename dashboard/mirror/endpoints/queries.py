@@ -8,11 +8,17 @@ from dashboard.core.database import db
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.models import Endpoint
 
+_ALL = sa.select(Endpoint)
+_OF_CONNECTION = _ALL.filter_by(connection_id=sa.bindparam("connection"))
+
 
 def list_endpoints(connection: Connection | None) -> list[Endpoint]:
     """Every endpoint of one connection, or of all. The active ones come first."""
-    query = sa.select(Endpoint).filter_by(connection_id=connection.id) if connection else sa.select(Endpoint)
-    found = db.session.scalars(query)
+    found = (
+        db.session.scalars(_OF_CONNECTION, {"connection": connection.id})
+        if connection
+        else db.session.scalars(_ALL)
+    )
     return sorted(found, key=lambda each: (each.connection_id, not each.active, each.label, each.id))
 
 

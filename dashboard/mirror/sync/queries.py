@@ -7,14 +7,16 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync.models import Pass, PassKind, SyncTask
 
+_TASKS = (
+    sa.select(SyncTask)
+    .filter_by(connection_id=sa.bindparam("connection"))
+    .order_by(SyncTask.endpoint_id.nulls_first(), SyncTask.kind.desc())
+)
 
-def tasks(connection: Connection, *kinds: PassKind) -> list[SyncTask]:
-    query = (
-        sa.select(SyncTask)
-        .filter_by(connection_id=connection.id)
-        .where(SyncTask.kind.in_(kinds or list(PassKind)))
-    )
-    return list(db.session.scalars(query.order_by(SyncTask.endpoint_id.nulls_first(), SyncTask.kind.desc())))
+
+def tasks(connection: Connection, kind: PassKind | None = None) -> list[SyncTask]:
+    query = _TASKS.filter_by(kind=kind) if kind else _TASKS
+    return list(db.session.scalars(query, {"connection": connection.id}))
 
 
 def full_task(endpoint: Endpoint) -> SyncTask | None:

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import joinedload
 
 from dashboard.core import clock
-from dashboard.core.database import among, db
+from dashboard.core.database import db
 from dashboard.core.errors import NotFound
 from dashboard.core.i18n import _
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
@@ -17,6 +17,11 @@ from dashboard.monitoring.alerts.models import Alert, HistoryLine, Watch
 from dashboard.monitoring.alerts.rules import Rule
 
 IS_WAITING = Notice.sent_at.is_(None) & Notice.dropped_at.is_(None)
+_OPEN = sa.select(Alert).where(
+    Alert.connection_id.in_(sa.bindparam("connections")), Alert.resolved_at.is_(None)
+)
+_CHANNELS = sa.select(Channel).where(Channel.removed_at.is_(None)).order_by(Channel.id)
+_FAILING_CHANNELS = _CHANNELS.where(Channel.failures >= FAILURES_SHOWN)
 
 
 def get(alert_id: int) -> Alert:
@@ -26,8 +31,9 @@ def get(alert_id: int) -> Alert:
 
 
 def open_alerts(connections: Collection[Connection]) -> list[Alert]:
-    query = sa.select(Alert).where(among(Alert.connection_id, connections), Alert.resolved_at.is_(None))
-    return most_urgent_first(db.session.scalars(query).all())
+    return most_urgent_first(
+        db.session.scalars(_OPEN, {"connections": [each.id for each in connections]}).all()
+    )
 
 
 def most_urgent_first(alerts: Collection[Alert]) -> list[Alert]:
@@ -82,12 +88,11 @@ def channel(channel_id: int) -> Channel:
 
 
 def channels(*conditions: sa.ColumnElement[bool]) -> list[Channel]:
-    query = sa.select(Channel).where(Channel.removed_at.is_(None), *conditions)
-    return list(db.session.scalars(query.order_by(Channel.id)))
+    return list(db.session.scalars(_CHANNELS.where(*conditions)))
 
 
 def failing_channels() -> list[Channel]:
-    return channels(Channel.failures >= FAILURES_SHOWN)
+    return list(db.session.scalars(_FAILING_CHANNELS))
 
 
 def told_of(channel: Channel) -> set[int]:
