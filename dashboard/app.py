@@ -11,7 +11,9 @@ from dashboard.core.transactions import transaction
 from dashboard.entrypoints import api, web
 from dashboard.maintenance import restoring, storage
 from dashboard.mirror.connections.actions import adopt_settings
+from dashboard.mirror.deliveries import incident_scopes
 from dashboard.mirror.sync.schedule import ensure_tasks
+from dashboard.monitoring.incidents import queries as incidents
 from dashboard.settings import Settings
 
 # A sync would have the collector walk its batch, and all that has been imported, over and over.
@@ -25,6 +27,7 @@ def create_app(settings: Settings | None = None, *, simulator_url: str | None = 
     app = Flask("dashboard", template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
     app.extensions["settings"] = settings
     storage.open_storage(app, settings)
+    incident_scopes.register(app, incidents.scope_of)
     web.init_app(app, settings, simulator_url)
     api.init_app(app)
     with app.app_context(), wait_for_lease("start-up") as lease:

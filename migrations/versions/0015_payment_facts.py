@@ -16,7 +16,6 @@ def upgrade() -> None:
         sa.Column("resource_id", sa.Text()),
         sa.Column("amount", sa.Text()),
         sa.Column("asset_reference", sa.Text()),
-        sa.Column("asset_learnt_at", sa.BigInteger()),
         sa.Column("reason", sa.Text()),
         sa.Column("lookup_queued_at", sa.BigInteger()),
         sa.ForeignKeyConstraint(
@@ -24,8 +23,9 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("event_id", name="pk_event_facts"),
     )
-    for name, column in (("lookup", "lookup_queued_at"), ("learning", "asset_learnt_at")):
-        _partial_index(f"ix_event_facts_by_{name}", "event_facts", [column], f"{column} IS NOT NULL")
+    _partial_index(
+        "ix_event_facts_by_lookup", "event_facts", ["lookup_queued_at"], "lookup_queued_at IS NOT NULL"
+    )
     _table_by_connection("asset_symbols", "reference", sa.Column("symbol", sa.Text()))
     _table_by_connection("lookup_pauses", "subject", sa.Column("until", sa.BigInteger(), nullable=False))
 

@@ -21,6 +21,7 @@ OPTIONS = {
     "from": ("--from", "TIME", "Created at or after this time, such as 2026-09-10T12:00:00Z."),
     "to": ("--to", "TIME", "Created before this time."),
     "failedSince": ("--failed-since", "TIME", "Last failed at or after this time."),
+    "incident": ("--incident", "NUMBER", "Only the dead letters of this incident."),
     "suspension": ("--suspension", "NUMBER", "Only the events lost in this suspension."),
 }
 

@@ -14,6 +14,7 @@ from dashboard.mirror.deliveries.models import Chain, Delivery
 from dashboard.mirror.endpoints.models import Endpoint, Suspension
 from dashboard.mirror.events.models import Event
 from dashboard.monitoring.alerts.models import Alert
+from dashboard.monitoring.incidents.models import Incident
 from dashboard.operations.recovery.models import Job
 from dashboard.operations.rotation.models import Cutover
 
@@ -101,6 +102,11 @@ def _(suspension: Suspension) -> str:
 @page_of.register
 def _(alert: Alert) -> str:
     return url_for("alerts.show", id=alert.id)
+
+
+@page_of.register
+def _(incident: Incident) -> str:
+    return url_for("incidents.show", id=incident.id)
 
 
 def _query(values: dict[str, Any]) -> str:

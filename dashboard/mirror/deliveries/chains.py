@@ -22,7 +22,7 @@ from dashboard.core.database import (
     upsert,
 )
 from dashboard.ledger.models import UNDER_WAY, Kind, Operation, State
-from dashboard.mirror.deliveries import outcome_tallies, tallies
+from dashboard.mirror.deliveries import changed, outcome_tallies, tallies
 from dashboard.mirror.deliveries.causes import NO_ERROR, TIME_OUTS
 from dashboard.mirror.deliveries.models import (
     ArrivalElsewhere,
@@ -147,6 +147,7 @@ def refresh(endpoint: Endpoint, root_ids: Collection[str]) -> None:
             changes.subtract(_cell(chain) for chain in before.values())
             tallies.apply_to_chains(changes)
             outcome_tallies.replace_chains(endpoint.id, rows, [each._asdict() for each in before.values()])
+            changed.mark(endpoint.id, (row["occurred_at"] for row in rows))
 
 
 def move_all(conditions: list[sa.ColumnElement[bool]], state: ChainState, **values: Any) -> int:
@@ -158,6 +159,7 @@ def move_all(conditions: list[sa.ColumnElement[bool]], state: ChainState, **valu
         changes[_cell(row)._replace(state=state)] += row[-1]
     tallies.apply_to_chains(changes)
     outcome_tallies.move_chains(conditions, state)
+    changed.mark_chains(*conditions)
     return changed_rows(sa.update(Chain).where(*conditions).values(state=state, **values))
 
 

@@ -9,6 +9,7 @@ from dashboard.core.database import among, db
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.mirror.deliveries.facets import Facets, facets
 from dashboard.mirror.deliveries.filters import Filter
+from dashboard.mirror.deliveries.incident_scopes import IncidentScope
 from dashboard.mirror.deliveries.models import UNRESOLVED, Chain, ChainState, ChainTally, Delivery
 from dashboard.mirror.endpoints.models import Endpoint
 
@@ -32,8 +33,17 @@ def page(filters: Filter, cursor: str | None = None, limit: int = PAGE_SIZE) -> 
 
 
 def count(filters: Filter) -> Facets:
-    """The tallies serve unless the filter asks for a time, a text or a suspension, which they do not know."""
-    if filters.text or filters.start or filters.end or filters.failed_since or filters.suspension_id:
+    """The tallies serve unless the filter asks for a time, a text, a suspension or an incident."""
+    if any(
+        (
+            filters.text,
+            filters.start,
+            filters.end,
+            filters.failed_since,
+            filters.suspension_id,
+            filters.incident,
+        )
+    ):
         cell = (Chain.endpoint_id, Chain.event_type, Chain.state)
         query = sa.select(*cell, sa.func.count()).where(
             among(Chain.endpoint_id, filters.scope), *_searched(filters)
@@ -94,10 +104,18 @@ def _searched(filters: Filter) -> list[sa.ColumnElement[bool]]:
     return [
         *by_id,
         *by_suspension,
+        *_of_incident(filters.incident),
         *by_cause,
         *filters.failure_conditions(Chain),
         *filters.period_conditions(Chain.occurred_at),
     ]
+
+
+def _of_incident(incident: IncidentScope | None) -> list[sa.ColumnElement[bool]]:
+    """Its period is among the filter's own."""
+    if incident is None:
+        return []
+    return [Chain.endpoint_id == incident.endpoint.id, Chain.suspension_id == incident.suspension_id]
 
 
 def _tallied(endpoints: Collection[Endpoint]) -> sa.ColumnElement[bool]:

@@ -33,6 +33,7 @@ def filter_message(filters: Filter) -> Message | None:
         end=filters.end,
         failed_since=filters.failed_since,
         suspension=filters.suspension_id,
+        incident=filters.incident.id if filters.incident else None,
     )
 
 
@@ -47,8 +48,10 @@ def _filter(
     end: datetime | None,
     failed_since: datetime | None,
     suspension: int | None = None,
+    incident: int | None = None,
 ) -> str:
     parts = [
+        incident and _("Incident %(number)s", number=incident),
         endpoints and _("Endpoint: %(names)s", names=_any_of(endpoints)),
         event_types and _("Event type: %(names)s", names=_any_of(event_types)),
         states and _("State: %(names)s", names=_any_of([str(_STATES[state]) for state in states])),

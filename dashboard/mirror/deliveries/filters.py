@@ -16,7 +16,7 @@ from dashboard.core.text import clip
 from dashboard.core.text_search import contains_text, may_hold_id
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries import causes, lookup, tallies
+from dashboard.mirror.deliveries import causes, incident_scopes, lookup, tallies
 from dashboard.mirror.deliveries.causes import NO_ERROR, Cause
 from dashboard.mirror.deliveries.models import Attempt, Chain, ChainState, ChainTally, Delivery, ErrorText
 from dashboard.mirror.endpoints import queries as endpoints
@@ -27,7 +27,7 @@ from dashboard.providers.values import DeliveryStatus
 
 SHARED = ("connection", "endpoint", "eventType", "cause", "q", "from", "to", "failedSince")
 FOR_DELIVERIES = (*SHARED, "status")
-FOR_DEAD_LETTERS = (*SHARED, "state", "suspension")
+FOR_DEAD_LETTERS = (*SHARED, "state", "suspension", "incident")
 NO_TYPE = "(none)"
 MOST_FOUND = 1000
 
@@ -66,7 +66,8 @@ class Filter:
         self.text = given.one("q")
         self.start, self.end = given.period()
         self.failed_since = given.moment("failedSince")
-        self.suspension_id = _suspension_id(given.one("suspension"))
+        self.suspension_id = _number(given, "suspension")
+        self.incident = incident_scopes.find(key) if (key := _number(given, "incident")) else None
 
     @cached_property
     def scope(self) -> list[Endpoint]:
@@ -74,19 +75,20 @@ class Filter:
         return [
             each
             for each in endpoints.list_endpoints(self.connection)
-            if each in self.named_endpoints
+            if each in self._named
             or (not each.is_capture and (self.connection or not each.connection.archived))
         ]
 
     @property
     def archived(self) -> list[Connection]:
         """The archived connections whose rows were asked for."""
-        named = [self.connection, *(each.connection for each in self.named_endpoints)]
+        named = [self.connection, *(each.connection for each in self._named)]
         return [each for each in dict.fromkeys(named) if each and each.archived]
 
     @property
     def endpoints(self) -> list[Endpoint]:
-        return self.named_endpoints or self.scope
+        chosen = self.named_endpoints or self.scope
+        return [each for each in chosen if each is self.incident.endpoint] if self.incident else chosen
 
     @cached_property
     def totals(self) -> Counter[tallies.Cell]:
@@ -176,7 +178,15 @@ class Filter:
         return conditions
 
     def period_conditions(self, time: sa.SQLColumnExpression[object]) -> list[sa.ColumnElement[bool]]:
-        return [*([time >= self.start] if self.start else []), *([time < self.end] if self.end else [])]
+        periods = [each for each in (self, self.incident) if each]
+        return [
+            *(time >= each.start for each in periods if each.start),
+            *(time < each.end for each in periods if each.end),
+        ]
+
+    @property
+    def _named(self) -> list[Endpoint]:
+        return [*self.named_endpoints, *([self.incident.endpoint] if self.incident else [])]
 
     @property
     def _in_wording(self) -> sa.ColumnElement[bool]:
@@ -210,9 +220,12 @@ class Filter:
         return [each for each in found if not (each.connection.archived and each.provider_id in live)]
 
 
-def _suspension_id(text: str | None) -> int | None:
+def _number(given: Parameters, name: str) -> int | None:
+    text = given.one(name)
     if text is not None and not re.fullmatch(r"[1-9][0-9]{0,8}", text):
-        raise BadInput(_("“%(text)s” is not the number of a suspension.", text=clip(text, 40)))
+        raise BadInput(
+            _("The filter “%(name)s” takes a number, and not “%(text)s”.", name=name, text=clip(text, 40))
+        )
     return int(text) if text else None
 
 

@@ -5,7 +5,6 @@ They come from payloads, so a caller shows them only to a role that may read tho
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from datetime import datetime
 from decimal import Decimal
 
 import sqlalchemy as sa
@@ -15,6 +14,8 @@ from dashboard.core.database import BATCH, batches, changed_rows, db, table, uni
 from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries import changed
+from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.events.models import Event, Standing
 from dashboard.mirror.payments import grouping, symbols
 from dashboard.mirror.payments.models import StoredFacts
@@ -33,12 +34,6 @@ def facts_of(event_ids: Iterable[int]) -> dict[int, EventFacts]:
 def totals_of(event_ids: Iterable[int]) -> list[MoneyTotal]:
     """What these events of one connection add up to, by event type and asset. Each counts once."""
     return add_up(facts for _, facts in _each(event_ids))
-
-
-def changed_since(connection: Connection, moment: datetime) -> sa.Select[Event]:
-    """The events whose totals may have changed since then. Only the asset is ever filled in later."""
-    learnt = sa.select(Event).join(StoredFacts).where(StoredFacts.asset_learnt_at >= moment)
-    return learnt.where(StoredFacts.amount.is_not(None), unindexed(Event.connection_id) == connection.id)
 
 
 def any_unread(connection: Connection) -> bool:
@@ -71,7 +66,8 @@ def share_assets(connection: Connection, references: Mapping[int, str | None]) -
         if len(named) == 1:
             lacking[named.pop()] += [key for key in payment if key in stored and stored[key] is None]
     for reference, keys in lacking.items():
-        _update(keys, asset_reference=reference, asset_learnt_at=clock.now(), lookup_queued_at=None)
+        _update(keys, asset_reference=reference, lookup_queued_at=None)
+    _mark_changed(connection, [key for keys in lacking.values() for key in keys])
     symbols.note_references(connection, set(filter(None, references.values())))
 
 
@@ -89,6 +85,16 @@ def leave_queue(event_ids: Collection[int]) -> None:
 
 def move_to_back_of_queue(event_id: int) -> None:
     _update([event_id], lookup_queued_at=clock.now())
+
+
+def _mark_changed(connection: Connection, event_ids: Collection[int]) -> None:
+    """An asset is the only fact that is learnt later, and totals that were stored without it are out of date."""
+    times = sa.select(Event.occurred_at)
+    found = [
+        at for batch in batches(event_ids) for at in db.session.scalars(times.where(Event.id.in_(batch)))
+    ]
+    for endpoint in endpoints.list_app_endpoints(connection) if found else ():
+        changed.mark(endpoint.id, found)
 
 
 def _each(event_ids: Iterable[int]) -> Iterator[tuple[int, EventFacts]]:

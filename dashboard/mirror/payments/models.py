@@ -14,7 +14,6 @@ class StoredFacts(Model):
     __tablename__ = "event_facts"
     __table_args__ = (
         partial_index("ix_event_facts_by_lookup", "lookup_queued_at", where="lookup_queued_at IS NOT NULL"),
-        partial_index("ix_event_facts_by_learning", "asset_learnt_at", where="asset_learnt_at IS NOT NULL"),
     )
 
     event_id: Mapped[int] = mapped_column(sa.ForeignKey("events.id", ondelete="CASCADE"), primary_key=True)
@@ -23,8 +22,6 @@ class StoredFacts(Model):
     """Text, since SQLite has no exact decimal. Nothing computes with it in SQL."""
     asset_reference: Mapped[str | None]
     """From its own payload, from another event of its payment, or from the provider."""
-    asset_learnt_at: Mapped[datetime | None]
-    """Set if the asset did not come from its own payload."""
     reason: Mapped[str | None]
     lookup_queued_at: Mapped[datetime | None]
     """Set while it has an amount with no asset, and the provider may still have to be asked."""

@@ -1,0 +1,116 @@
+"""Keeps each incident's figures up to date, by counting again only the slots that have changed.
+
+The worker does it every few seconds, and a page does whatever is left before it reads them.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from dashboard.core.database import BATCH, among, batches, changed_rows, db, lock
+from dashboard.core.transactions import transaction
+from dashboard.mirror.deliveries import changed
+from dashboard.mirror.deliveries.changed import ChangedSlot
+from dashboard.mirror.deliveries.models import Chain
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.monitoring.incidents import costs, members
+from dashboard.monitoring.incidents.figures import Figures
+from dashboard.monitoring.incidents.members import Period
+from dashboard.monitoring.incidents.models import Incident, IncidentSlice
+
+SLOTS_A_TRANSACTION = 24
+
+
+class Recount(NamedTuple):
+    incident_id: int
+    slot: int
+    figures: Figures
+
+
+def catch_up(endpoints: Collection[Endpoint] | None = None) -> None:
+    """For these endpoints, or for all. Any number of processes may do it at once."""
+    query = sa.select(Endpoint).where(Endpoint.id.in_(sa.select(ChangedSlot.endpoint_id)))
+    behind = query if endpoints is None else query.where(among(Endpoint.id, endpoints))
+    for endpoint in db.session.scalars(behind).all():
+        _catch_up_with(endpoint)
+
+
+def _catch_up_with(endpoint: Endpoint) -> None:
+    """The marks are read before all else, so whatever changes meanwhile leaves its mark standing."""
+    marked = sa.select(ChangedSlot.slot, ChangedSlot.version).filter_by(endpoint_id=endpoint.id)
+    versions = dict(db.session.execute(marked.order_by(ChangedSlot.slot)).all())
+    touched = _incidents_by_slot(endpoint, versions)
+    for slots in batches(versions.keys() - touched.keys(), BATCH):
+        _store(endpoint, {slot: versions[slot] for slot in slots}, [])
+    for slots in batches(sorted(touched), SLOTS_A_TRANSACTION):
+        recounts = [
+            Recount(incident.id, slot, _count(incident, members.period_in(incident, slot)))
+            for slot in slots
+            for incident in touched[slot]
+        ]
+        _store(endpoint, {slot: versions[slot] for slot in slots}, recounts)
+
+
+def _incidents_by_slot(endpoint: Endpoint, slots: Collection[int]) -> dict[int, set[Incident]]:
+    """Those that have deliveries in each of these slots, or had when it was last counted."""
+    if not slots:
+        return {}
+    start, end = changed.start_of(min(slots)), changed.start_of(max(slots) + 1)
+    fresh = sa.select(Incident).filter_by(endpoint_id=endpoint.id).execution_options(populate_existing=True)
+    found: dict[int, set[Incident]] = {}
+    for each in db.session.scalars(fresh.where(Incident.started_at < end, Incident.last_failure_at >= start)):
+        for slot in range(changed.slot_of(each.started_at), changed.slot_of(each.last_failure_at) + 1):
+            found.setdefault(slot, set()).add(each)
+    lost = fresh.add_columns(changed.CHAIN_SLOT).join(Chain, Chain.suspension_id == Incident.suspension_id)
+    counted = fresh.add_columns(IncidentSlice.slot).join(IncidentSlice)
+    for query in (
+        lost.where(Chain.occurred_at >= start, Chain.occurred_at < end).distinct(),
+        counted.where(IncidentSlice.slot.between(min(slots), max(slots))),
+    ):
+        for each, slot in db.session.execute(query):
+            found.setdefault(slot, set()).add(each)
+    return {slot: found[slot] for slot in slots if slot in found}
+
+
+def _count(incident: Incident, period: Period | None) -> Figures:
+    if period is None:
+        return Figures()
+    outcomes, causes = members.count(incident, period)
+    return replace(costs.of(incident, period), outcomes=outcomes, causes=causes)
+
+
+@transaction()
+def _store(endpoint: Endpoint, versions: dict[int, int], recounts: Sequence[Recount]) -> None:
+    """A slot with no mark any more has been counted by another process, perhaps from newer facts."""
+    lock(Endpoint, endpoint.id)
+    its_marks = ChangedSlot.endpoint_id == endpoint.id
+    standing = set(
+        db.session.scalars(sa.select(ChangedSlot.slot).where(its_marks, ChangedSlot.slot.in_(versions)))
+    )
+    unchanged = sa.tuple_(ChangedSlot.slot, ChangedSlot.version).in_(versions.items())
+    changed_rows(sa.delete(ChangedSlot).where(its_marks, ChangedSlot.slot.in_(versions), unchanged))
+    _replace_slices([each for each in recounts if each.slot in standing])
+
+
+def _replace_slices(recounts: Sequence[Recount]) -> None:
+    if not recounts:
+        return
+    keys, slots = {each.incident_id for each in recounts}, {each.slot for each in recounts}
+    incidents = {
+        each.id: each for each in db.session.scalars(sa.select(Incident).where(Incident.id.in_(keys)))
+    }
+    stored = sa.select(IncidentSlice).where(
+        IncidentSlice.incident_id.in_(keys), IncidentSlice.slot.in_(slots)
+    )
+    slices = {(each.incident_id, each.slot): each for each in db.session.scalars(stored)}
+    for incident_id, slot, figures in recounts:
+        incident, old = incidents[incident_id], slices.get((incident_id, slot))
+        incident.figures += figures
+        if old:
+            incident.figures -= old.figures
+            old.figures = figures
+        elif figures != Figures():
+            db.session.add(IncidentSlice(incident_id=incident_id, slot=slot, figures=figures))
+        incident.outstanding = incident.counts.outstanding

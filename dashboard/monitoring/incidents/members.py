@@ -1,0 +1,121 @@
+"""Which deliveries belong to an incident, and what has become of each.
+
+No list of them is stored. An outage's are known by their time of creation, and a suspension's by its id.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy.orm import aliased
+
+from dashboard.core.database import MICROSECOND, db, unindexed
+from dashboard.mirror.deliveries import changed
+from dashboard.mirror.deliveries.models import Attempt, Chain, Delivery, DeliveryDismissal, ErrorText
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.monitoring.incidents.figures import IncidentOutcome
+from dashboard.monitoring.incidents.models import Incident
+from dashboard.providers.values import UNFINISHED, DeliveryStatus
+
+FAILED_ATTEMPTS = sa.case(
+    (
+        Delivery.attempt_count > 1,
+        Delivery.attempt_count - sa.case((Delivery.failed_at.is_(None), 1), else_=0),
+    ),
+    (Delivery.failed_at.is_not(None), 1),
+    else_=0,
+)
+_FAILED_FIRST = (FAILED_ATTEMPTS > 0) & Delivery.root_id.is_(None)
+_ITS_CHAIN = (Chain.provider_id == Delivery.provider_id) & (Chain.connection_id == Delivery.connection_id)
+_STATUS = unindexed(Delivery.status)
+_AFFECTED = _FAILED_FIRST | (Delivery.root_id.is_(None) & (_STATUS == DeliveryStatus.CANCELLED))
+_OUTCOME = sa.case(
+    (_STATUS == DeliveryStatus.DELIVERED, IncidentOutcome.LATE.value),
+    (_STATUS.in_(UNFINISHED) & ~Delivery.gone, IncidentOutcome.RETRYING.value),
+    (Chain.id.is_not(None), sa.type_coerce(Chain.state, sa.Text)),
+    (_STATUS == DeliveryStatus.CANCELLED, IncidentOutcome.CANCELLED.value),
+    (sa.exists().where(DeliveryDismissal.delivery_id == Delivery.id), IncidentOutcome.DISMISSED.value),
+    else_=IncidentOutcome.UNKNOWN.value,
+)
+_earlier = aliased(ErrorText)
+_CAUSE = sa.func.coalesce(
+    ErrorText.cause,
+    sa.select(_earlier.cause)
+    .join(Attempt, Attempt.error_id == _earlier.id)
+    .where(Attempt.delivery_id == Delivery.id)
+    .order_by(Attempt.number.desc())
+    .limit(1)
+    .scalar_subquery(),
+)
+
+
+class Member(NamedTuple):
+    key: int
+    public_id: str
+    event_type: str
+    created_at: datetime
+    outcome: IncidentOutcome
+
+
+class Period(NamedTuple):
+    """From `start` up to but not at `end`."""
+
+    start: datetime
+    end: datetime
+
+
+def period_in(incident: Incident, slot: int) -> Period | None:
+    """The part of a slot in which the incident can have deliveries."""
+    start, end = changed.start_of(slot), changed.start_of(slot + 1)
+    if not incident.suspension_id:
+        start, end = max(start, incident.started_at), min(end, incident.last_failure_at + MICROSECOND)
+    return Period(start, end) if start < end and not incident.withdrawn else None
+
+
+def count(incident: Incident, period: Period) -> tuple[Counter[IncidentOutcome], Counter[str]]:
+    """By outcome, and by cause."""
+    rows = _select(incident, period, _OUTCOME.label("outcome"), _CAUSE.label("cause")).subquery()
+    outcomes, causes = Counter[IncidentOutcome](), Counter[str]()
+    for outcome, cause, size in db.session.execute(sa.select(rows, sa.func.count()).group_by(*rows.c)):
+        outcomes[IncidentOutcome(outcome)] += size
+        causes.update({cause: size} if cause else {})
+    return outcomes, causes
+
+
+def listed(incident: Incident, period: Period) -> Iterator[Member]:
+    """Oldest first."""
+    public_id = sa.func.coalesce(Delivery.lost_event_id, Delivery.provider_id)
+    query = _select(
+        incident, period, Delivery.id, public_id, Delivery.event_type, Delivery.created_at, _OUTCOME
+    )
+    for key, name, event_type, at, outcome in db.session.execute(
+        query.order_by(Delivery.created_at, Delivery.id)
+    ):
+        yield Member(key, name, event_type, at, IncidentOutcome(outcome))
+
+
+def conditions(incident: Incident, period: Period) -> list[sa.ColumnElement[bool]]:
+    its_own = Delivery.suspension_id == incident.suspension_id if incident.suspension_id else _AFFECTED
+    return [*created_since(incident.endpoint, period.start), Delivery.created_at < period.end, its_own]
+
+
+def created_since(endpoint: Endpoint, start: datetime) -> list[sa.ColumnElement[bool]]:
+    """For the index by time. The endpoint's own would walk its whole history."""
+    return [
+        Delivery.connection_id == endpoint.connection_id,
+        Delivery.created_at >= start,
+        unindexed(Delivery.endpoint_id) == endpoint.id,
+    ]
+
+
+def last_failure_since(endpoint: Endpoint, start: datetime) -> datetime | None:
+    query = sa.select(Delivery.created_at).where(*created_since(endpoint, start), _FAILED_FIRST)
+    return db.session.scalar(query.order_by(Delivery.created_at.desc()).limit(1))
+
+
+def _select(incident: Incident, period: Period, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
+    query: sa.Select[*tuple[Any, ...]] = sa.select(*columns).select_from(Delivery)
+    joined = query.outerjoin(Chain, _ITS_CHAIN).outerjoin(ErrorText, ErrorText.id == Delivery.error_id)
+    return joined.where(*conditions(incident, period))
