@@ -58,6 +58,8 @@ ACTIONS = {
     "secret.rotate": lazy_gettext("Rotate a secret"),
     "secret.view": lazy_gettext("View a secret"),
     "secret.wipe": lazy_gettext("Delete the copy of a secret"),
+    "suspension.reconcile": lazy_gettext("Mark a suspension as reconciled"),
+    "suspension.reopen": lazy_gettext("Reopen a suspension"),
     "sync.accept_missing": lazy_gettext("Accept missing deliveries"),
     "token.create": lazy_gettext("Create an API token"),
     "token.keep": lazy_gettext("Keep an API token"),

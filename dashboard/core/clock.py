@@ -17,6 +17,11 @@ def rfc3339(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
+def in_utc(moment: datetime) -> str:
+    """For a sentence that no page puts into the reader's zone."""
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S}".removesuffix(":00") + " UTC"
+
+
 def horizon() -> datetime:
     """A stored time of something that has happened is not trusted beyond this: it came from a fast clock."""
     return now() + SKEW

@@ -20,7 +20,7 @@ from dashboard.core.leases import LeaseLost, stopping
 from dashboard.entrypoints import logs
 from dashboard.ledger import crashes
 from dashboard.mirror.deliveries import chains
-from dashboard.mirror.events import confirming, retention
+from dashboard.mirror.events import confirming, losses, retention
 from dashboard.mirror.payments import actions as payments
 from dashboard.mirror.sync import actions as sync
 from dashboard.mirror.sync import downloads, schedule
@@ -52,6 +52,7 @@ PERIODIC_TASKS: list[tuple[Callable[[], object], float]] = [
     (confirming.confirm_all, 1),
     (payments.read_new_events, 1),
     (payments.look_up_some_assets, 3),
+    (losses.record_all, 3),
     (retention.wipe_old_secrets, 30),
     (retention.drop_expired, 3600),
     (handovers.drop_expired, 60),

@@ -1,4 +1,4 @@
-"""Carries over the redeliveries and dismissals made since a backup. Rows are matched by the provider's ids."""
+"""Carries over the lost events, redeliveries and dismissals since a backup. Rows are matched by the provider's ids."""
 
 from collections import defaultdict
 from typing import Any
@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from dashboard.core.database import Model, batches, db
 from dashboard.ledger.carry_over import carry_redeliveries
 from dashboard.mirror.deliveries import chains, store
-from dashboard.mirror.deliveries.models import Chain, Delivery, Dismissal
+from dashboard.mirror.deliveries.models import Chain, Delivery, Dismissal, ErrorText
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import RemoteDelivery
 
@@ -22,6 +22,7 @@ _ACTED_ON = (
 
 def carry_chains(replaced: Session, endpoint_ids: dict[int, int]) -> None:
     """The calls go first, or their redeliveries would be taken for someone else's."""
+    _carry_lost_events(replaced, endpoint_ids)
     differing = set(replaced.execute(_ACTED_ON)) ^ set(db.session.execute(_ACTED_ON))
     changed = {(row.connection_id, row.provider_id) for row in differing} | carry_redeliveries(replaced)
     roots: defaultdict[int, set[str]] = defaultdict(set)
@@ -37,10 +38,21 @@ def carry_chains(replaced: Session, endpoint_ids: dict[int, int]) -> None:
             _carry_dismissals(replaced, endpoint, batch, dismissals)
 
 
+def _carry_lost_events(replaced: Session, endpoint_ids: dict[int, int]) -> None:
+    """No provider lists them, so the next sync could not bring them back."""
+    lost = sa.select(Delivery.lost_event_id, Delivery.event_type, Delivery.created_at, Delivery.suspension_id)
+    lost_with_cause = (
+        lost.add_columns(ErrorText.cause).join(Delivery.error).where(Delivery.lost_event_id.is_not(None))
+    )
+    for theirs, ours in endpoint_ids.items():
+        for batch in batches(replaced.execute(lost_with_cause.where(Delivery.endpoint_id == theirs))):
+            store.store_lost(db.session.get_one(Endpoint, ours), list(map(store.LostEvent._make, batch)))
+
+
 def _carry_deliveries(replaced: Session, endpoint: Endpoint, root_ids: list[str]) -> None:
     members = sa.select(Delivery).where(Delivery.provider_id.in_(root_ids) | Delivery.root_id.in_(root_ids))
     theirs = [each for each in replaced.scalars(members) if each.connection_id == endpoint.connection_id]
-    store.store(endpoint, map(_as_listed, theirs))
+    store.store(endpoint, [_as_listed(each) for each in theirs if not each.lost])
 
 
 def _carry_dismissals(

@@ -17,6 +17,7 @@ from dashboard.ledger import crashes
 from dashboard.maintenance import messages
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import chains
+from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.sync.models import SyncTask
 from dashboard.monitoring.alerts.channel_models import Notice, Tone
 from dashboard.operations.recovery import actions as jobs
@@ -50,6 +51,7 @@ def hold_if_restored(start_up: Lease) -> None:
 def _doubt_decisions() -> None:
     """For a backup that could not be told what people have done since."""
     holds.hold_everyone()
+    suspensions.doubt_after_restore()
     doubts.doubt_secrets(messages.secret_in_doubt())
     # Good news that was waiting to go out may no longer be true.
     changed_rows(sa.delete(Notice).where(Notice.sent_at.is_(None), Notice.tone == Tone.RESOLVED))

@@ -10,7 +10,7 @@ from dashboard.accounts.models import Role
 from dashboard.audit.models import Entry, Outcome
 from dashboard.core.paging import every_row
 from dashboard.core.parameters import Parameters
-from dashboard.entrypoints.api.lists import freshness_warnings
+from dashboard.entrypoints.api.lists import freshness_warnings, suspension_warnings
 from dashboard.entrypoints.api.shapes import DeadLetterRow, DeliveryRow, EndpointRow, Shape
 from dashboard.entrypoints.api.spreadsheet import download
 from dashboard.entrypoints.web import scope
@@ -60,7 +60,9 @@ def dead_letters_csv() -> Response:
             DeadLetterRow.from_chain, every_row(partial(dead_letters.page, scope.filters(FOR_DEAD_LETTERS)))
         )
 
-    return download("dead-letters", DeadLetterRow, rows, freshness_warnings(scope.filters(FOR_DEAD_LETTERS)))
+    filters = scope.filters(FOR_DEAD_LETTERS)
+    warnings = freshness_warnings(filters) + suspension_warnings(filters)
+    return download("dead-letters", DeadLetterRow, rows, warnings)
 
 
 @blueprint.get("/endpoints.csv")

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from dashboard.accounts.models import Role
 from dashboard.core.database import among
+from dashboard.core.errors import NotFound
 from dashboard.core.paging import PAGE_SIZE, newest_first
 from dashboard.core.parameters import Parameters
 from dashboard.entrypoints.api.openapi import operation
@@ -22,6 +23,7 @@ from dashboard.entrypoints.api.shapes import (
 from dashboard.entrypoints.web import scope, search_notes
 from dashboard.mirror.deliveries import dead_letters, queries
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES, Filter
+from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync import freshness
 from dashboard.providers.values import EndpointStatus
@@ -126,6 +128,8 @@ def list_deliveries() -> dict[str, Any]:
 def get_delivery(id: str) -> dict[str, Any]:
     """Show a delivery, with its timeline."""
     delivery = scope.delivery(id)
+    if delivery.lost:
+        raise NotFound("That is a lost event, and not a delivery. It is listed under /dead-letters.")
     steps = [TimelineStep.from_step(step) for step in queries.timeline_of(delivery)]
     connection = delivery.endpoint.connection
     warnings = freshness.warnings(connection) if connection.archived else []
@@ -150,5 +154,19 @@ def freshness_warnings(filters: Filter) -> list[str]:
     return [warning for each in shown for warning in freshness.warnings(each)]
 
 
+def suspension_warnings(filters: Filter) -> list[str]:
+    """Why a list of dead letters may lack events that the app missed."""
+    over = suspensions.unaccounted_for(filters.endpoints) if filters.is_for_dead_letters else []
+    return [
+        f"{each.endpoint.connection.name}: events that {each.endpoint.label} lost in a suspension may be"
+        f" missing from this list. See /suspensions/{each.id}."
+        for each in over
+    ]
+
+
 def _warnings(filters: Filter, items: Sequence[Shape]) -> list[str]:
-    return [*freshness_warnings(filters), *search_notes.as_warnings(filters, items)]
+    return [
+        *freshness_warnings(filters),
+        *suspension_warnings(filters),
+        *search_notes.as_warnings(filters, items),
+    ]

@@ -46,6 +46,7 @@ class DatabaseCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         live = connections.live()
         situations = [Situation(each) for each in live]
+        yield from _dead_letters(situations)
         yield from _deliveries([each for each in situations if each.connection.can(Capability.HISTORY)])
         yield _findings(situations)
         yield from _sync(situations)
@@ -54,21 +55,28 @@ class DatabaseCollector(Collector):
         yield from _channels()
 
 
-def _deliveries(shown: list[Situation]) -> list[Metric]:
+def _dead_letters(shown: list[Situation]) -> list[Metric]:
     unresolved = _gauge("dead_letters_owed", "Events that the provider gave up on, and the app has not got.")
+    dismissed = _gauge("dead_letters_dismissed", "Dead letters that were dismissed rather than delivered.")
+    for situation in shown:
+        unresolved.add_metric([situation.connection.name], situation.unresolved)
+        dismissed.add_metric([situation.connection.name], situation.dismissed_dead_letters)
+    return [unresolved, dismissed]
+
+
+def _deliveries(shown: list[Situation]) -> list[Metric]:
     retrying = _gauge("deliveries_retrying", "Deliveries that have failed, and await a retry.")
     left = _gauge("first_dead_letter_seconds", "The least time until a retrying delivery is a dead letter.")
     clear = _gauge("all_clear", "1 while there is evidence that the app has everything, and otherwise 0.")
     for situation in shown:
         labels = [situation.connection.name]
-        unresolved.add_metric(labels, situation.unresolved)
         retrying.add_metric(labels, situation.count(DeliveryStatus.RETRYING))
         clear.add_metric(labels, is_all_clear(situation, alerts.open_alerts([situation.connection])))
         if deadlines := [
             each.countdown.first_dead_letter.earliest for each in situation.findings if each.countdown
         ]:
             left.add_metric(labels, max(0, (min(deadlines) - clock.now()).total_seconds()))
-    return [unresolved, retrying, left, clear]
+    return [retrying, left, clear]
 
 
 def _findings(shown: list[Situation]) -> Metric:

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from dashboard.core.paging import PAGE_SIZE, every_row
 from dashboard.core.text import clip, one_line
-from dashboard.entrypoints.api.lists import freshness_warnings
+from dashboard.entrypoints.api.lists import freshness_warnings, suspension_warnings
 from dashboard.entrypoints.api.shapes import DeadLetterRow, DeliveryRow, Shape
 from dashboard.entrypoints.cli.context import enter_app
 from dashboard.entrypoints.cli.filters import filter_options, read_filter
@@ -69,7 +69,7 @@ def _show(
     advice = "" if filters.archived or not connections.live() else " Run `hookwatch sync`."
     for warning in freshness_warnings(filters):
         click.echo(warning + advice, err=True)
-    for hint in search_notes.as_warnings(filters, first):
+    for hint in [*suspension_warnings(filters), *search_notes.as_warnings(filters, first)]:
         click.echo(hint, err=True)
 
 

@@ -39,8 +39,6 @@ _BY_TONE = {
         "some_types_work": lazy_gettext("Working again for some event types"),
         "stalled": lazy_gettext("Stalled"),
         "stale": lazy_gettext("Not current"),
-        "uncertain_end": lazy_gettext("Uncertain: near the end"),
-        "uncertain_start": lazy_gettext("Uncertain: near the start"),
         "unconfirmed": lazy_gettext("Unconfirmed"),
         "unknown": lazy_gettext("Unknown"),
         "unverified": lazy_gettext("Closed without evidence"),
@@ -58,7 +56,6 @@ _BY_TONE = {
         "refused": lazy_gettext("Refused"),
         "still_failing": lazy_gettext("Still failing"),
         "suspended": lazy_gettext("Suspended"),
-        "while_suspended": lazy_gettext("While suspended"),
     },
     "busy": {
         "awaited": lazy_gettext("No outcome yet"),

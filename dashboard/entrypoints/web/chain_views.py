@@ -14,6 +14,7 @@ from dashboard.entrypoints.web.links import page_of
 from dashboard.ledger import queries as operations
 from dashboard.ledger.models import Kind, Operation, State
 from dashboard.mirror.deliveries import queries as deliveries
+from dashboard.mirror.deliveries.causes import Certainty
 from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery
 from dashboard.mirror.sync import freshness
 from dashboard.operations.recovery import eligibility, queries
@@ -42,6 +43,11 @@ class ChainRow:
         """For its badge."""
         failed_again = self.chain.state is ChainState.OPEN and self.chain.redeliveries
         return "failed_again" if failed_again else self.chain.state
+
+    @property
+    def uncertain(self) -> bool:
+        """It is a lost event that the app may have got all the same."""
+        return self.chain.lost and self.chain.cause != Certainty.DURING
 
     @property
     def last_call_id(self) -> int | None:
@@ -98,6 +104,8 @@ def _lost_call(chain: Chain, members: Sequence[Delivery]) -> LostCall | None:
 def _row(chain: Chain, last: LastTry | None) -> ChainRow:
     if chain.state is not ChainState.OPEN:
         return ChainRow(chain, last, False, list(_REMARKS[chain.state](chain, last)))
+    if chain.lost:
+        return ChainRow(chain, last, False, [])
     if obstacle := eligibility.why_not_redeliver(chain):
         return ChainRow(chain, last, False, [Remark(_("It cannot be redelivered. %(why)s", why=obstacle))])
     return ChainRow(chain, last, True, list(_open(chain, last)))

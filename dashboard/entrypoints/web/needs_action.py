@@ -40,6 +40,7 @@ STYLES = {
     FindingKind.FAILING: RowStyle("failing", INVESTIGATE),
     FindingKind.UNPROVEN_SECRET: RowStyle("critical", label=lazy_gettext("Unverified")),
     FindingKind.UNRESOLVED: RowStyle("open", lazy_gettext("Recover"), lazy_gettext("Unresolved")),
+    FindingKind.UNRECONCILED: RowStyle("open", label=lazy_gettext("Unreconciled")),
     FindingKind.UNCONFIRMED: RowStyle("unconfirmed", DECIDE),
     FindingKind.CUTOVER: RowStyle("paused", lazy_gettext("Continue"), lazy_gettext("Unfinished")),
     FindingKind.DOUBTED_SECRET: RowStyle(label=lazy_gettext("Unproven")),

@@ -146,6 +146,15 @@ class Suspension(Model):
         """One whose endpoint has left the provider's list has no known end, and is no longer in force."""
         return self.ended_by is None and self.endpoint.status is EndpointStatus.SUSPENDED
 
+    @property
+    def progress(self) -> dict[str, object]:
+        """What a page must have shown for it to be reconciled, or reopened."""
+        return {
+            "ended": self.ended_by,
+            "blind_spots": sorted(self.blind_spots),
+            "reconciled": self.reconciled_at,
+        }
+
     def reopen(self) -> None:
         self.reconciled_at = self.reconciled_by = self.reconciled_note = None
 

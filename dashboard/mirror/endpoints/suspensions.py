@@ -10,6 +10,7 @@ from dashboard.core.database import among, db
 from dashboard.core.errors import NotFound
 from dashboard.core.i18n import _
 from dashboard.mirror.endpoints.models import BlindSpot, Endpoint, Suspension
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import EndpointStatus
 
 
@@ -49,6 +50,13 @@ def at_endpoints(endpoints: Collection[Endpoint]) -> list[Suspension]:
     """Oldest first."""
     query = sa.select(Suspension).where(among(Suspension.endpoint_id, endpoints))
     return list(db.session.scalars(query.order_by(Suspension.id))) if endpoints else []
+
+
+def unaccounted_for(endpoints: Collection[Endpoint]) -> list[Suspension]:
+    """Those that are over, and may have lost events that the dead-letter queue lacks."""
+    losing = [each for each in endpoints if not (each.is_capture or each.connection.can(Capability.HISTORY))]
+    over = (each for each in at_endpoints(losing) if not each.in_force)
+    return [each for each in over if each.awaits_reconciling or not each.recorded]
 
 
 def doubt_after_restore() -> None:

@@ -41,10 +41,16 @@ def at_risk(suspension: Suspension) -> Span:
     return Span(start - suspension.endpoint.connection.profile.retries.span if start else None, end)
 
 
-def to_reconcile(suspension: Suspension) -> Span:
+def to_reconcile(suspension: Suspension) -> tuple[datetime, datetime | None]:
     """The time to compare with the provider's own records. Nothing was sent before the endpoint was made."""
     (start, end), created_at = at_risk(suspension), suspension.endpoint.created_at
-    return Span(max(start or created_at, created_at), end)
+    return max(start or created_at, created_at), end
+
+
+def seen_from(suspension: Suspension) -> datetime | None:
+    """When capture began, if the failures that led to the suspension may have begun before that."""
+    first, (start, _end) = queries.history(suspension.endpoint.connection)[:1], to_reconcile(suspension)
+    return first[0].started_at if first and first[0].started_at > start else None
 
 
 def certainty(suspension: Suspension, event: Event) -> Certainty | None:

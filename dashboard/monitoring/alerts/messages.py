@@ -180,7 +180,12 @@ def address_active() -> str:
 
 @message("alert.reactivated")
 def reactivated() -> str:
-    return _("It is active again. Reconcile the events that were dropped.")
+    return _("It is active again.")
+
+
+@message("alert.nothing_left")
+def nothing_left() -> str:
+    return _("No event that it missed is unresolved.")
 
 
 @message("alert.known_again")

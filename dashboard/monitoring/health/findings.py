@@ -8,7 +8,7 @@ from dashboard.core.messages import Message
 from dashboard.ledger.models import Operation
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.retries import Countdown
-from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.endpoints.models import Endpoint, Suspension
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.targets import Target
 from dashboard.operations.recovery.models import Job
@@ -18,7 +18,7 @@ from dashboard.operations.rotation.models import Cutover
 @dataclass(frozen=True)
 class Finding:
     kind: FindingKind
-    subject: Connection | Endpoint | Cutover | Job | Operation
+    subject: Connection | Endpoint | Suspension | Cutover | Job | Operation
     _: KW_ONLY
     title: Message
     detail: Message
@@ -45,7 +45,7 @@ class Finding:
         match self.subject:
             case Endpoint(provider_id=provider_id):
                 return provider_id
-            case Cutover(id=number) | Job(id=number):
+            case Suspension(id=number) | Cutover(id=number) | Job(id=number):
                 return str(number)
             case Operation(kind=kind, target=target):
                 return f"{kind} {target}"

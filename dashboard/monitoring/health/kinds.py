@@ -16,6 +16,7 @@ class FindingKind(StrEnum):
     FAILING = "failing"
     UNPROVEN_SECRET = "unproven_secret"
     UNRESOLVED = "owed"
+    UNRECONCILED = "unreconciled"
     UNCONFIRMED = "unconfirmed"
     CUTOVER = "cutover"
     DOUBTED_SECRET = "doubted_secret"

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries import dismissals
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.health import badges
 from dashboard.monitoring.health.badges import EndpointHealth
@@ -59,6 +60,10 @@ class Situation(Readings):
     @property
     def dismissed(self) -> int:
         return sum(each.dismissed for each in self.stats)
+
+    @cached_property
+    def dismissed_dead_letters(self) -> int:
+        return dismissals.count_dead_letters(self.endpoints)
 
     def count(self, status: DeliveryStatus | str) -> int:
         return sum(each.statuses[DeliveryStatus(status)] for each in self.stats)

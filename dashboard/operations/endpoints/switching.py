@@ -16,6 +16,7 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import actions as endpoints
 from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.events import losses
 from dashboard.operations.rotation import closing
 from dashboard.providers.profile import Capability
 from dashboard.providers.values import EndpointStatus
@@ -59,6 +60,7 @@ def reactivate(endpoint: Endpoint, actor: str, *, overriding: int | None = None,
             call = _claim(endpoint, Kind.REACTIVATE, actor, overriding)
         if call:
             _send(endpoint, call, provider.reactivate)
+    losses.record(connection)
 
 
 def unconfirmed_call(endpoint: Endpoint, kind: Kind) -> Operation | None:
@@ -67,7 +69,7 @@ def unconfirmed_call(endpoint: Endpoint, kind: Kind) -> Operation | None:
 
 
 def _claim(endpoint: Endpoint, kind: Kind, actor: str, overriding: int | None) -> Operation | None:
-    """SignatureClaim the call, unless the endpoint already has the status that it would set."""
+    """Claim the call, unless the endpoint already has the status that it would set."""
     connection_id, provider_id = endpoint.connection_id, endpoint.provider_id
     lock(Connection, connection_id)
     if endpoint.status is STATUS_AFTER[kind]:

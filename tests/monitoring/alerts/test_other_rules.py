@@ -4,9 +4,10 @@ import pytest
 
 from dashboard.core.database import db
 from dashboard.core.errors import UserError
+from dashboard.mirror.endpoints.models import Suspension
 from dashboard.monitoring.alerts import actions
 from dashboard.operations import connecting
-from dashboard.operations.endpoints import switching
+from dashboard.operations.endpoints import reconciling, switching
 from dashboard.operations.recovery import actions as jobs
 from dashboard.operations.rotation import rotating
 from dashboard.simulator import Fault
@@ -87,13 +88,15 @@ class TestAri:
     def connection_settings(self, sim):
         return {"ari_base_url": sim.url, "ari_subscription_key": sim.ari.subscription_key}
 
-    def test_a_suspension_resolves_and_leaving_the_list_is_critical(self, fresh_watcher, sim):
+    def test_a_suspension_resolves_and_leaving_the_list_is_critical(self, fresh_watcher, mirror, sim):
         webhook = sim.ari.add_webhook("https://treasury.example.com/ari")
         assert fresh_watcher.after(0) == []
         sim.ari.suspend(webhook)
         assert fresh_watcher.after(10, 60) == ["Critical: treasury.example.com/ari is suspended"]
         sim.ari.reactivate(webhook)
-        assert fresh_watcher.after(10, 60) == ["Resolved: treasury.example.com/ari is suspended"]
+        assert fresh_watcher.after(10, 60) == []
+        reconciling.close(mirror.all(Suspension)[0], "The app has every transfer.", "test")
+        assert fresh_watcher.after(10) == ["Resolved: treasury.example.com/ari is suspended"]
 
         sim.ari.remove(webhook)
         assert fresh_watcher.after(10) == [

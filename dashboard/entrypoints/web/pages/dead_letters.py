@@ -19,6 +19,7 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import dead_letters
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
 from dashboard.mirror.deliveries.models import Chain, ChainState
+from dashboard.mirror.endpoints import suspensions
 from dashboard.monitoring.all_clear import is_all_clear
 from dashboard.monitoring.health import cause_groups
 from dashboard.monitoring.health.situation import Situation
@@ -45,7 +46,7 @@ def index() -> str:
     chains = dead_letters.with_keys(on_screen) if on_screen else page.items
     accepting = [each for each in filters.endpoints if eligibility.accepts(each)]
     facets = dead_letters.count(filters)
-    connections = [each for each in scope.shown_connections() if each.can("history")]
+    situations = [] if chains or filters.narrowed else [Situation(each) for each in scope.shown_connections()]
     return htmx.render(
         "dead_letters/index.html",
         filters=filters,
@@ -58,9 +59,9 @@ def index() -> str:
         states=list(ChainState),
         causes=_causes(filters),
         undelivered=_undelivered(filters),
-        all_clear=not chains
-        and bool(connections)
-        and all(is_all_clear(Situation(each), open_alerts.in_scope()) for each in connections),
+        all_clear=_is_all_clear(situations),
+        dismissed={each: each.dismissed_dead_letters for each in situations},
+        unaccounted_for=suspensions.unaccounted_for(filters.endpoints),
         inherited=dead_letters.any_inherited(filters.endpoints),
         any_connection=bool(scope.all_connections()),
         search_notes=search_notes.for_page(filters, page.items),
@@ -98,6 +99,13 @@ def _chain(delivery_id: str) -> Chain:
     if chain := dead_letters.containing(scope.delivery(delivery_id)):
         return chain
     raise NotFound(_("That delivery is not a dead letter."))
+
+
+def _is_all_clear(situations: list[Situation]) -> bool:
+    """A provider with no history gives no evidence for one, and still withholds it if something is wrong."""
+    observable = [each for each in situations if each.connection.can("history")]
+    proven = bool(observable) and all(is_all_clear(each, open_alerts.in_scope()) for each in observable)
+    return proven and all(each.untroubled for each in situations)
 
 
 def _causes(filters: Filter) -> list[cause_groups.CauseGroup]:

@@ -10,8 +10,10 @@ from dashboard.entrypoints.web.links import link
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import dead_letters, queries
+from dashboard.mirror.deliveries.causes import Cause
 from dashboard.mirror.deliveries.filters import FOR_DELIVERIES
-from dashboard.mirror.events import matching
+from dashboard.mirror.deliveries.models import Chain
+from dashboard.mirror.events import lost_events, matching
 from dashboard.providers.values import DeliveryStatus
 
 blueprint = Blueprint("deliveries", __name__, url_prefix="/deliveries")
@@ -40,6 +42,8 @@ def show(id: str) -> ResponseReturnValue:
         return go_to(link("deliveries.show", id=id, connection=archived.name))
     delivery = scope.delivery(id)
     chain = dead_letters.containing(delivery)
+    if chain and chain.lost:
+        return _lost_event(chain)
     return htmx.render(
         "deliveries/show.html",
         "detail",
@@ -49,6 +53,19 @@ def show(id: str) -> ResponseReturnValue:
         match=matching.payload_of(delivery),
         chain=chain,
         panel=chain_views.panel(chain) if chain else None,
+    )
+
+
+def _lost_event(chain: Chain) -> str:
+    return htmx.render(
+        "dead_letters/lost_event.html",
+        "detail",
+        delivery=chain.latest,
+        connection=chain.endpoint.connection,
+        chain=chain,
+        cause=Cause(chain.cause),
+        event=lost_events.copies([chain]).get(chain),
+        panel=chain_views.panel(chain),
     )
 
 

@@ -119,7 +119,9 @@ def deactivate(id: str) -> ResponseReturnValue:
 def reactivate(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
     switching.reactivate(endpoint, actor(), overriding=scope.overriding(), seen=forms.seen())
-    return go_to(page_of(endpoint), _("%(endpoint)s is active again on %(connection)s.", **_names(endpoint)))
+    ended = [] if endpoint.is_capture else suspensions.list_suspensions(endpoint, limit=1)
+    next_step = page_of(ended[0] if ended else endpoint)
+    return go_to(next_step, _("%(endpoint)s is active again on %(connection)s.", **_names(endpoint)))
 
 
 def _names(endpoint: Endpoint) -> dict[str, str]:

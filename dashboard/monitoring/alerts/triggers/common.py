@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from dashboard.core.messages import Message
+from dashboard.mirror.deliveries import dismissals
 from dashboard.mirror.deliveries.stats import EndpointStats
 from dashboard.monitoring.alerts import messages
 from dashboard.monitoring.alerts.context import Case
+from dashboard.monitoring.alerts.models import Alert
 from dashboard.monitoring.alerts.verdicts import Clear, Trouble, Verdict
 from dashboard.monitoring.health.findings import Finding
 from dashboard.monitoring.health.messages import sentences
+from dashboard.monitoring.health.messages.deliveries import dismissed
 from dashboard.providers.values import EndpointStatus
 
 EndpointTrigger = Callable[[Case, EndpointStats], Verdict]
@@ -35,3 +39,9 @@ def until_deactivated(trigger: EndpointTrigger) -> EndpointTrigger:
 def unless_meant(finding: Finding) -> Trouble:
     """For a rule that ends when it is acknowledged."""
     return Trouble(replace(finding, advice=sentences([finding.advice, messages.acknowledge_if_meant()])))
+
+
+def all_resolved(reason: Message, stats: EndpointStats, alert: Alert) -> Clear:
+    """So that the end of an alert is never taken to mean that a dismissed event reached the app."""
+    count = dismissals.count_dead_letters_since(stats.endpoint, alert.since)
+    return Clear(sentences([reason, dismissed(count)]) if count else reason)

@@ -11,7 +11,12 @@ from dashboard.monitoring.alerts import messages, queries
 from dashboard.monitoring.alerts.context import Case
 from dashboard.monitoring.alerts.rules import Rule
 from dashboard.monitoring.alerts.triggers import outages
-from dashboard.monitoring.alerts.triggers.common import at_a_counted_endpoint, until_deactivated
+from dashboard.monitoring.alerts.triggers.common import (
+    all_resolved,
+    at_a_counted_endpoint,
+    at_an_endpoint,
+    until_deactivated,
+)
 from dashboard.monitoring.alerts.verdicts import Clear, Trouble, Verdict
 from dashboard.monitoring.health import measures
 from dashboard.monitoring.health.checks.deliveries import countdown_message
@@ -20,6 +25,7 @@ from dashboard.monitoring.health.limits import persistent_attempts
 from dashboard.monitoring.health.measures import StuckEvents
 from dashboard.monitoring.health.messages import deliveries as findings
 from dashboard.monitoring.health.messages import sentences
+from dashboard.providers.profile import Capability
 
 MANY = 10
 LARGE_SHARE = 0.2
@@ -131,11 +137,15 @@ def stalled(case: Case, stats: EndpointStats) -> Verdict:
     return _wait_is_over(messages.none_overdue(), stats, case.alert.since) if case.alert else None
 
 
-@at_a_counted_endpoint
+@at_an_endpoint
 def unresolved(case: Case, stats: EndpointStats) -> Verdict:
     """Tell of dead letters. New ones are told again if they have a new cause, or come after a quiet spell."""
+    if stats.endpoint.counted_until is None and case.situation.connection.can(Capability.HISTORY):
+        return None
     if (finding := case.finding) is None:
-        return Clear(messages.none_unresolved())
+        return all_resolved(messages.none_unresolved(), stats, case.alert) if case.alert else None
+    if case.alert is None and _suspension_is_open(case):
+        return None
     large_enough = case.alert is not None or finding.size >= case.thresholds["events"]
     if not large_enough or (newest := measures.newest_dead_letter(stats.endpoint)) is None:
         return None
@@ -154,6 +164,13 @@ def unresolved(case: Case, stats: EndpointStats) -> Verdict:
     return Trouble(
         replace(finding, detail=detail), update, messages.unresolved_over(stats.endpoint.label), memory
     )
+
+
+def _suspension_is_open(case: Case) -> bool:
+    """That alert, which is judged first, lasts for as long as the endpoint has dead letters."""
+    key = (Rule.SUSPENDED, case.subject)
+    verdict = case.context.verdicts.get(key)
+    return isinstance(verdict, Trouble) or (verdict is None and key in case.context.alerts)
 
 
 def _wait_is_over(reason: Message, stats: EndpointStats, since: datetime) -> Clear:

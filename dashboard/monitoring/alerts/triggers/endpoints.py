@@ -1,11 +1,15 @@
 """The triggers of the rules about endpoints and their secrets."""
 
+from dataclasses import replace
+
 from dashboard.mirror.deliveries.stats import EndpointStats
+from dashboard.mirror.endpoints.models import Suspension
 from dashboard.monitoring.alerts import messages
 from dashboard.monitoring.alerts.context import Case
 from dashboard.monitoring.alerts.triggers.common import (
     DEACTIVATED,
     MEANT,
+    all_resolved,
     at_a_counted_endpoint,
     at_an_endpoint,
     unless_meant,
@@ -13,7 +17,10 @@ from dashboard.monitoring.alerts.triggers.common import (
 )
 from dashboard.monitoring.alerts.verdicts import Clear, Trouble, Verdict
 from dashboard.monitoring.health.checks import secrets
+from dashboard.monitoring.health.findings import Finding
 from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.monitoring.health.messages import endpoints as findings
+from dashboard.monitoring.health.messages import sentences
 from dashboard.providers.values import EndpointStatus
 
 
@@ -33,9 +40,26 @@ def deactivated(case: Case, stats: EndpointStats) -> Verdict:
 
 @at_an_endpoint
 def suspended(case: Case, stats: EndpointStats) -> Verdict:
+    """Reactivating brings no event back, so the alert lasts until what was lost has been dealt with."""
+    alert, title = case.alert, findings.suspended(stats.endpoint.label)
     if case.finding:
-        return Trouble(case.finding)
-    return Clear(messages.reactivated()) if stats.endpoint.active else _out_of_use(case, stats)
+        again = alert is not None and alert.memory.get("reactivated")
+        return Trouble(case.finding, findings.suspended_again() if again else None, title)
+    if not (alert and stats.endpoint.active):
+        return _out_of_use(case, stats)
+    if left := _left_by_suspensions(case, stats):
+        return Trouble(left, final_title=title, memory={"reactivated": True})
+    return all_resolved(sentences([messages.reactivated(), messages.nothing_left()]), stats, alert)
+
+
+def _left_by_suspensions(case: Case, stats: EndpointStats) -> Finding | None:
+    endpoint = stats.endpoint
+    for finding in case.situation.found(FindingKind.UNRESOLVED, FindingKind.UNRECONCILED):
+        if finding.subject is endpoint:
+            return replace(finding, title=findings.was_suspended(endpoint.label, finding.size))
+        if isinstance(finding.subject, Suspension) and finding.subject.endpoint is endpoint:
+            return finding
+    return None
 
 
 @at_an_endpoint

@@ -16,6 +16,7 @@ CHECKS: dict[FindingKind, Callable[[Readings], Findings]] = {
     FindingKind.IMPORTING: sync.importing,
     FindingKind.CHECKING: sync.checking,
     FindingKind.SUSPENDED: endpoints.suspended,
+    FindingKind.UNRECONCILED: endpoints.unreconciled,
     FindingKind.REGISTERED: endpoints.registered,
     FindingKind.DEACTIVATED: endpoints.deactivated,
     FindingKind.UNKNOWN_ENDPOINT: endpoints.unknown,

@@ -64,7 +64,9 @@ def unresolved(readings: Readings) -> Findings:
                 detail=messages.unresolved_detail(readings.provider, stats.unresolved),
                 advice=messages.unresolved_advice(
                     endpoint.active and readings.connection.can(Capability.REDELIVER)
-                ),
+                )
+                if readings.connection.can(Capability.HISTORY)
+                else messages.lost_advice(),
                 target=Target(Place.DEAD_LETTERS, endpoint=endpoint.provider_id),
                 since=stats.oldest_unresolved_at,
                 size=stats.unresolved,

@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import EPOCH, db
 from dashboard.mirror.endpoints import suspensions
-from dashboard.mirror.endpoints.models import ChangeKind, Endpoint, EndpointChange
+from dashboard.mirror.endpoints.models import ChangeKind, Endpoint, EndpointChange, Suspension
+from dashboard.mirror.events import missed
 from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.messages import endpoints as messages
@@ -27,9 +28,28 @@ def suspended(readings: Readings) -> Findings:
                 title=messages.suspended(endpoint.label),
                 detail=messages.suspended_detail(readings.provider),
                 advice=messages.suspended_advice(),
-                target=endpoint_target(endpoint),
+                target=_suspension_target(suspension) if suspension else endpoint_target(endpoint),
                 since=suspension.began_by if suspension else None,
             )
+
+
+def unreconciled(readings: Readings) -> Findings:
+    """A suspension is over, and the dead-letter queue cannot be taken for all that it lost."""
+    for suspension in suspensions.unaccounted_for(readings.endpoints):
+        by_hand, label = suspension.awaits_reconciling, suspension.endpoint.label
+        yield Finding(
+            FindingKind.UNRECONCILED,
+            suspension,
+            title=(messages.unreconciled if by_hand else messages.unrecorded)(label),
+            detail=messages.unreconciled_detail(*missed.to_reconcile(suspension))
+            if by_hand
+            else messages.unrecorded_detail(),
+            advice=messages.unreconciled_advice(readings.provider)
+            if by_hand
+            else messages.unrecorded_advice(),
+            target=_suspension_target(suspension),
+            since=suspension.began_by,
+        )
 
 
 def registered(readings: Readings) -> Findings:
@@ -95,6 +115,10 @@ def none_active(readings: Readings) -> Findings:
             advice=messages.no_endpoint_advice(),
             target=Target(Place.ENDPOINTS),
         )
+
+
+def _suspension_target(suspension: Suspension) -> Target:
+    return Target(Place.SUSPENSION, str(suspension.id))
 
 
 def _unconfirmed(

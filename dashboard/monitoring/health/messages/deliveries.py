@@ -151,3 +151,19 @@ def unknown_delivery_detail(provider: str) -> str:
 @message("finding.in_doubt_advice")
 def in_doubt_advice(count: int) -> str:
     return ngettext("Check your app, then dismiss it.", "Check your app, then dismiss each one.", count)
+
+
+@message("finding.lost_advice")
+def lost_advice() -> str:
+    return _(
+        "Fix the receiver, then replay them to an active endpoint. Dismiss what your app no longer needs."
+    )
+
+
+@message("finding.dismissed")
+def dismissed(count: int) -> str:
+    return ngettext(
+        "%(num)s dead letter was dismissed rather than delivered.",
+        "%(num)s dead letters were dismissed rather than delivered.",
+        count,
+    )

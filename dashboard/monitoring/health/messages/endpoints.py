@@ -1,5 +1,8 @@
 """The words of the findings about endpoints."""
 
+from datetime import datetime
+
+from dashboard.core.clock import in_utc
 from dashboard.core.i18n import _, ngettext
 from dashboard.core.messages import message
 
@@ -16,7 +19,60 @@ def suspended_detail(provider: str) -> str:
 
 @message("finding.suspended_advice")
 def suspended_advice() -> str:
-    return _("Fix the receiver, then reactivate the endpoint.")
+    return _("Fix the receiver, reactivate the endpoint, and then recover what it missed.")
+
+
+@message("finding.suspended_again")
+def suspended_again() -> str:
+    return _("It has been suspended again.")
+
+
+@message("finding.was_suspended")
+def was_suspended(endpoint: str, count: int) -> str:
+    return ngettext(
+        "%(endpoint)s was suspended, and has %(num)s unresolved dead letter",
+        "%(endpoint)s was suspended, and has %(num)s unresolved dead letters",
+        count,
+        endpoint=endpoint,
+    )
+
+
+@message("finding.unreconciled")
+def unreconciled(endpoint: str) -> str:
+    return _("A suspension of %(endpoint)s must be reconciled by hand", endpoint=endpoint)
+
+
+@message("finding.unreconciled_detail")
+def unreconciled_detail(start: datetime, end: datetime | None) -> str:
+    if end is None:
+        return _("Hookwatch cannot list all the events that were lost since %(start)s.", start=in_utc(start))
+    return _(
+        "Hookwatch cannot list all the events that were lost from %(start)s to %(end)s.",
+        start=in_utc(start),
+        end=in_utc(end),
+    )
+
+
+@message("finding.unreconciled_advice")
+def unreconciled_advice(provider: str) -> str:
+    return _(
+        "Compare your app’s records with %(provider)s’s for that time, then close this.", provider=provider
+    )
+
+
+@message("finding.unrecorded")
+def unrecorded(endpoint: str) -> str:
+    return _("Hookwatch is listing what %(endpoint)s missed", endpoint=endpoint)
+
+
+@message("finding.unrecorded_detail")
+def unrecorded_detail() -> str:
+    return _("The events of its suspension are not all in the dead-letter queue yet.")
+
+
+@message("finding.unrecorded_advice")
+def unrecorded_advice() -> str:
+    return _("This takes a few seconds. With no worker, run hookwatch sync.")
 
 
 @message("finding.registered")
