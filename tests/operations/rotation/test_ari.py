@@ -32,7 +32,7 @@ def test_it_is_never_all_clear_and_offers_nothing_that_ari_lacks(mirror, hook, o
     assert not mirror.situation().all_clear
     assert overview.main.select(".good") == []
     assert "cannot say that your app gets its events" in overview.text
-    assert page.buttons == ["Rotate secret"]
+    assert page.buttons == ["Edit details", "Rotate secret"]
     assert "no known way to deactivate" in page.text
     for path in ("/deliveries", "/dead-letters"):
         assert "ARi keeps no delivery history" in operator.get(f"{path}?connection=ARi").text
@@ -149,7 +149,7 @@ def test_a_suspension_leads_the_overview_and_a_double_click_reactivates_once(
 
     assert hook.active
     assert len(calls(sim, "reactivate")) == 1
-    assert mirror.finding_kinds() == []
+    assert mirror.finding_kinds() == ["unreconciled"]
 
 
 def test_a_second_suspension_is_reactivated_after_a_lost_reply_but_not_from_an_old_tab(
@@ -158,7 +158,7 @@ def test_a_second_suspension_is_reactivated_after_a_lost_reply_but_not_from_an_o
     sim.faults.add(Fault.LOST, path="reactivate")
     assert "may have been carried out" in suspended.press("Reactivate").text
     mirror.sync()
-    assert mirror.finding_kinds() == []
+    assert mirror.finding_kinds() == ["unreconciled"]
 
     sim.ari.suspend(hook)
     mirror.sync()
