@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, cast
+from typing import Annotated, Any, Literal, Self, TypeVar, cast
 from urllib.parse import urlsplit
 
 import platformdirs
@@ -31,7 +31,11 @@ from dashboard.providers.protocol import Provider
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import Credentials
 
+M = TypeVar("M", bound=BaseModel)
+
 SHORTEST_KEY = 16
+WEBHOOK_SECRET = "WEBHOOK_SECRET"
+"""The name is the app's, so a near miss is not ours to refuse."""
 _OPTION = re.compile(r"[?&](?!password=)[a-z_]+=[^&]*")
 
 
@@ -55,6 +59,12 @@ def _public_address(text: str) -> str:
     if not re.fullmatch(r"(/[\w.~-]+)*", urlsplit(address).path):
         raise ValueError("may have only letters, digits and - _ . ~ between the slashes of its path")
     return address
+
+
+def _token(text: str) -> str:
+    if not re.fullmatch(r"[!-~]+", text):
+        raise ValueError("must be the token alone, with no space in it")
+    return text
 
 
 def _variable(field: str) -> str:
@@ -118,9 +128,20 @@ class Settings(BaseModel):
         return self
 
 
+class ClientSettings(BaseModel):
+    """What `hookwatch replay` reads. It stands apart, since a laptop's `.env` is often the app's own."""
+
+    model_config = ConfigDict(alias_generator=_variable, frozen=True)
+
+    url: Annotated[str, AfterValidator(provider_address)] | None = None
+    token: Annotated[SecretStr, BeforeValidator(_token)] | None = None
+    webhook_secret: SecretStr | None = Field(default=None, alias=WEBHOOK_SECRET)
+
+
 def variables() -> list[str]:
     """The names of all the settings: Hookwatch's own, then each provider's."""
-    own = [_variable(field) for field in Settings.model_fields if field != "connections"]
+    fields = [*Settings.model_fields, *ClientSettings.model_fields]
+    own = [_variable(field) for field in fields if field not in ("connections", "webhook_secret")]
     return own + [name for provider in PROVIDERS.values() for name in provider.profile.variables.values()]
 
 
@@ -135,9 +156,17 @@ def current() -> Settings:
 
 def load(environment: Mapping[str, str] = os.environ, env_file: Path = Path(".env")) -> Settings:
     """The environment wins over the file. A blank value counts as not set."""
+    return _load(Settings, environment, env_file)
+
+
+def load_client(environment: Mapping[str, str] = os.environ, env_file: Path = Path(".env")) -> ClientSettings:
+    return _load(ClientSettings, environment, env_file)
+
+
+def _load(model: type[M], environment: Mapping[str, str], env_file: Path) -> M:
     values = _recognise(_read(env_file)) | _recognise(environment)
     try:
-        return Settings.model_validate(values)
+        return model.model_validate(values)
     except ValidationError as error:
         raise BadInput(_explain(error.errors()[0])) from None
 
@@ -167,9 +196,10 @@ def _read(env_file: Path) -> dict[str, str]:
 
 
 def _unknown(name: str) -> BadInput:
-    return BadInput(
-        f"{name} is not a setting. Did you mean {difflib.get_close_matches(name, variables(), 1, 0)[0]}?"
-    )
+    """A name that it abbreviates is preferred to one that is merely close."""
+    in_full = [each for each in variables() if re.fullmatch(".*".join(map(re.escape, name)), each)]
+    [meant] = difflib.get_close_matches(name, in_full or variables(), 1, 0)
+    return BadInput(f"{name} is not a setting. Did you mean {meant}?")
 
 
 def _recognise(values: Mapping[str, str]) -> dict[str, str]:
@@ -177,7 +207,7 @@ def _recognise(values: Mapping[str, str]) -> dict[str, str]:
     names, known = variables(), {}
     for key, value in values.items():
         name = key.strip().upper()
-        if name in names:
+        if name in names or name == WEBHOOK_SECRET:
             if value.strip():
                 known[name] = value.strip("\r\n") if name.endswith("PASSWORD") else value.strip()
         elif difflib.get_close_matches(name, names, cutoff=0.93):

@@ -2,7 +2,7 @@ import pytest
 import sqlalchemy as sa
 
 from dashboard.core.errors import BadInput
-from dashboard.settings import load
+from dashboard.settings import load, load_client
 
 ORGANIZATION = "3f2504e0-4f89-41d3-9a0c-0305e82c3301"
 CLEAN = {
@@ -32,6 +32,16 @@ def test_a_file_saved_on_windows_and_typed_loosely_equals_a_clean_one(env_file, 
     env_file.write_bytes("\r\n".join(lines).encode("utf-8-sig"))
 
     assert load({}, env_file) == load(CLEAN, env_file.with_name("none"))
+
+
+def test_a_laptop_reads_its_own_settings_from_the_apps_file(env_file):
+    lines = ["ISHTARAN_BASE_URL=https://api.example.com", "WEBHOOK_SECRETS=a,b", "webhook_secret = 'a$b#c'"]
+    env_file.write_text("\r\n".join([*lines, "HOOKWATCH_URL=https://Hooks.example.com/hw/"]))
+
+    client = load_client({"HOOKWATCH_TOKEN": " hw_1\n"}, env_file)
+
+    assert client.url == "https://hooks.example.com/hw"
+    assert (client.token.get_secret_value(), client.webhook_secret.get_secret_value()) == ("hw_1", "a$b#c")
 
 
 def test_the_environment_wins_over_the_file(env_file):

@@ -3,9 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 MAX_ID = 200
+DEEPEST_INDENT = 12
+TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\],:]|[^\s{}\[\],:"]+')
 ID_FIELD = re.compile(r"(Ids?|(^|_)ids?|[Rr]eference|[Aa]ddress)$")
 ID_VALUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z0-9_-]{8,}")
 
@@ -36,6 +39,27 @@ def fields(body: bytes) -> list[PayloadField]:
 
 def top_level(body: bytes) -> dict[str, str]:
     return {path: value for path, value in fields(body) if "." not in path and value != "null"}
+
+
+def json_tokens(body: bytes) -> list[str]:
+    """The body's JSON tokens, each as it was written. There are none if it is not JSON."""
+    try:
+        json.loads(text := body.decode("utf-8-sig"), parse_float=str, parse_int=str)
+    except (ValueError, RecursionError):
+        return []
+    return TOKEN.findall(text)
+
+
+def formatted(body: bytes) -> str:
+    """The body with a value on each line, or nothing if it is not JSON. Only its white space changes."""
+    parts, depth = [], 0
+    for before, token in pairwise(["", *json_tokens(body)]):
+        opened, closes = before in ("{", "["), token in ("}", "]")
+        depth += opened - closes
+        if before == "," or opened != closes:
+            parts.append("\n" + "  " * min(depth, DEEPEST_INDENT))
+        parts.append(": " if token == ":" else token)
+    return "".join(parts)
 
 
 def _walk(path: str, node: Any) -> Iterator[PayloadField]:

@@ -30,7 +30,7 @@ def test_an_operator_finds_the_payload_of_a_dead_letter(own_demo, tab):
     assert re.search(r'"GrossAmount":\d+\.\d{18},', body)
 
     match.get_by_role("link", name="Open the event").click()
-    expect(tab.locator("#payload pre")).to_have_text(body)
+    expect(tab.locator("#payload .raw")).to_have_text(body)
     expect(tab.locator("#reach li", has_text="shop.example.com")).to_contain_text("Probably missed it")
     expect(tab.locator("#reach li", has_text="ledger.example.com")).to_contain_text("Probably got it")
     check_accessible(tab)

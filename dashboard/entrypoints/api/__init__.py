@@ -2,11 +2,20 @@
 
 from flask import Flask
 
-from dashboard.entrypoints.api import captures, event_exports, exports, lists, metrics, openapi, redeliveries
+from dashboard.entrypoints.api import (
+    captures,
+    event_exports,
+    exports,
+    lists,
+    metrics,
+    openapi,
+    raw_events,
+    redeliveries,
+)
 
 
 def init_app(app: Flask) -> None:
-    for module in (lists, captures, redeliveries, openapi):
+    for module in (lists, captures, raw_events, redeliveries, openapi):
         app.extensions["csrf"].exempt(module.blueprint)  # They take a token, and never a cookie.
         app.register_blueprint(module.blueprint, url_prefix="/api/v1")
     app.register_blueprint(exports.blueprint)

@@ -10,6 +10,7 @@ from dashboard.core.errors import UserError
 from dashboard.core.leases import LeaseLost
 from dashboard.core.text import one_line
 from dashboard.entrypoints.cli import accounts, check, demo, doctor, listing, maintenance, redeliver, running
+from dashboard.entrypoints.cli.replay.command import replay
 from dashboard.simulator.command import simulate
 
 
@@ -25,6 +26,7 @@ from dashboard.simulator.command import simulate
         listing.deliveries,
         listing.dead_letters,
         redeliver.redeliver,
+        replay,
         doctor.doctor,
         maintenance.backup,
         maintenance.restore,

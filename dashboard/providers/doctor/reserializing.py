@@ -7,8 +7,8 @@ from decimal import Decimal
 from itertools import chain, islice, permutations, product
 
 from dashboard.providers.doctor.results import Clue
+from dashboard.providers.payloads import json_tokens
 
-TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\],:]|[^\s{}\[\],:"]+')
 NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?(?:[eE][-+]?\d{1,2})?")
 DOTNET_ESCAPES = re.compile(r"[+<>&'`]|[^\x00-\x7e]")
 MOST_DECIMALS = 18
@@ -25,7 +25,7 @@ FEW_KEYS = 3
 
 def respellings(body: bytes) -> Iterator[bytes]:
     """With other spacing and escapes: first with each number as it is, and then as a parser would leave it."""
-    if not (tokens := _tokens(body)):
+    if not (tokens := json_tokens(body)):
         return
     for spelled in _escapings(tokens):
         yield _join(spelled)
@@ -38,7 +38,7 @@ def respellings(body: bytes) -> Iterator[bytes]:
 
 def repairs(body: bytes, length: int | None) -> Iterator[bytes]:
     """With zeros put back on its amounts, and then with sorted keys in every other order. `length` narrows them."""
-    tokens = _tokens(body) if len(body) <= LONGEST_REPAIRABLE else []
+    tokens = json_tokens(body) if len(body) <= LONGEST_REPAIRABLE else []
 
     def padded() -> Iterator[list[str]]:
         every = chain.from_iterable(map(_paddings, _escapings(tokens)))
@@ -54,7 +54,7 @@ def repairs(body: bytes, length: int | None) -> Iterator[bytes]:
 
 def signs(body: bytes, length: int | None) -> list[Clue]:
     """What suggests that a parser wrote the body. One of the length that was sent has lost nothing."""
-    tokens = _tokens(body)
+    tokens = json_tokens(body)
     keys, resized = _keys(tokens), bool(tokens) and length != len(body.strip())
     found = {
         Clue.SPACING: (resized and _join(tokens) != body.removeprefix(b"\xef\xbb\xbf").strip()),
@@ -62,15 +62,6 @@ def signs(body: bytes, length: int | None) -> list[Clue]:
         Clue.SORTED_KEYS: len(keys) > FEW_KEYS and _is_sorted(keys),
     }
     return [clue for clue, seen in found.items() if seen]
-
-
-def _tokens(body: bytes) -> list[str]:
-    """The body's JSON tokens. There are none if it is not JSON."""
-    try:
-        json.loads(text := body.decode("utf-8-sig"))
-    except (ValueError, RecursionError):
-        return []
-    return TOKEN.findall(text)
 
 
 def _join(tokens: list[str]) -> bytes:

@@ -38,6 +38,15 @@ def test_with_no_connection_the_first_page_is_the_form(admin, viewer):
     assert "Ask an admin" in viewer.get("/").text
 
 
+@pytest.mark.parametrize(("watch_only", "offered"), [(None, True), ("on", False)])
+def test_a_new_connection_is_offered_capture_unless_it_only_watches(admin, sim, watch_only, offered):
+    page = connect(admin, sim, watch_only=watch_only)
+
+    assert "Ishtaran is connected" in page.text
+    assert ("Replay events that cannot be redelivered" in page.text) is offered
+    assert (page.follow("Not now") if offered else page).url == "/"
+
+
 def test_the_password_and_tokens_are_stored_encrypted(mirror, admin, sim, ish, shop):
     assert "Ishtaran is connected" in connect(admin, sim, watch_only="on").text
     mirror.sync()

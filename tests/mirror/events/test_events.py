@@ -18,7 +18,7 @@ def test_a_payload_is_shown_exactly_as_sent_and_only_to_operators(
 
     page = operator.get(url)
     assert AMOUNT in body
-    assert page.soup.select_one("#payload pre").get_text() == body
+    assert page.soup.select_one("#payload .raw").get_text() == body
     assert page.soup.select("img") == []
     assert operator.get(f"{url}/body").html == body
     assert [row["body"] for row in csv.DictReader(io.StringIO(operator.get("/events.csv").html))] == [body]

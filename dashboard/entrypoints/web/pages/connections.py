@@ -78,7 +78,9 @@ def new() -> ResponseReturnValue:
     details = forms.read(ConnectionForm).to_details(provider)
     _stay_in_the_demo()
     connection = connecting.connect(details, actor())
-    return go_to(url_for("overview.index"), _("%(name)s is connected.", name=connection.name))
+    offer = url_for("captures.turn_on", id=connection.id)
+    next_page = url_for("overview.index") if connection.watch_only else offer
+    return go_to(next_page, _("%(name)s is connected.", name=connection.name))
 
 
 @blueprint.route("/<key:id>", methods=["GET", "POST"])

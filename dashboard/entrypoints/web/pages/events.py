@@ -9,6 +9,7 @@ from dashboard.core.errors import UserError
 from dashboard.core.i18n import _
 from dashboard.entrypoints.web import access, htmx, scope, search_notes
 from dashboard.entrypoints.web.access import requires
+from dashboard.entrypoints.web.curl import DEFAULT_URL, curl_command
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.events import queries, resources, searching
@@ -17,6 +18,7 @@ from dashboard.mirror.events.reach import ReachReason, infer_reach
 from dashboard.mirror.events.searching import EventFilter
 from dashboard.monitoring.health.capture import CaptureHealth
 from dashboard.providers import payloads
+from dashboard.providers.registry import PROVIDERS
 
 blueprint = Blueprint("events", __name__, url_prefix="/events")
 
@@ -27,6 +29,12 @@ class EmptyList(NamedTuple):
     macro: str
     """The one in events/empty.html that says why."""
     found_on: Connection | None = None
+
+
+class ShownPayload(NamedTuple):
+    event: Event
+    formatted: str
+    curl: str
 
 
 @blueprint.app_template_filter()
@@ -78,6 +86,8 @@ def show(id: str) -> str:
         rivals=rivals,
         connection=event.connection,
         reaches=[(each, reasons[each.reason]) for each in infer_reach(event)],
+        payloads=[_show_payload(each) for each in events] if sees_payload else [],
+        curl_url=DEFAULT_URL,
         fetchable=sees_payload and resources.named_by(event),
     )
 
@@ -132,6 +142,12 @@ def reach_reasons(provider: str) -> dict[ReachReason, str]:
         ReachReason.MAYBE_SUSPENDED: _("It may have been suspended."),
         ReachReason.NO_HISTORY: _("%(provider)s shows no deliveries.", provider=provider),
     }
+
+
+def _show_payload(event: Event) -> ShownPayload:
+    provider = PROVIDERS[event.connection.provider]
+    curl = curl_command(provider, event.body, event.provider_id, event.correlation_id)
+    return ShownPayload(event, payloads.formatted(event.body), curl)
 
 
 def _why_empty(search: EventFilter, healths: list[CaptureHealth]) -> EmptyList:

@@ -1,0 +1,1 @@
+"""`replay`: sends captured events to an app on this machine."""
