@@ -42,6 +42,11 @@ def from_micros(micros: int) -> datetime:
     return EPOCH + micros * MICROSECOND
 
 
+def micros(column: sa.SQLColumnExpression[datetime]) -> sa.ColumnElement[int]:
+    """A column of moments as it is stored, for arithmetic and for reading rows by the thousand."""
+    return sa.type_coerce(column, sa.BigInteger)
+
+
 class Instant(sa.TypeDecorator[datetime]):
     """A moment, stored as microseconds since 1970 in UTC: compact, and the same arithmetic everywhere."""
 

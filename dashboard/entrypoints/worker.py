@@ -21,6 +21,7 @@ from dashboard.entrypoints import logs
 from dashboard.ledger import crashes
 from dashboard.mirror.deliveries import chains
 from dashboard.mirror.events import confirming, losses, retention
+from dashboard.mirror.events.matching import updating as matches
 from dashboard.mirror.payments import actions as payments
 from dashboard.mirror.sync import actions as sync
 from dashboard.mirror.sync import downloads, schedule
@@ -50,6 +51,7 @@ PERIODIC_TASKS: list[tuple[Callable[[], object], float]] = [
     (previews.drop_expired, 3600),
     (captures.settle, 2),
     (confirming.confirm_all, 1),
+    (matches.update_all, 2),
     (payments.read_new_events, 1),
     (payments.look_up_some_assets, 3),
     (losses.record_all, 3),

@@ -25,7 +25,7 @@ def test_an_operator_finds_the_payload_of_a_dead_letter(own_demo, tab):
     tab.locator("tr", has_text="settlement.executed").locator("[data-panel]").first.click()
 
     match = tab.locator("#match")
-    expect(match.get_by_role("heading")).to_have_text("Probable payload Inferred")
+    expect(match.get_by_role("heading")).to_have_text("Probable payload Unique match")
     body = match.locator("pre").inner_text()
     assert re.search(r'"GrossAmount":\d+\.\d{18},', body)
 

@@ -14,6 +14,7 @@ from dashboard.ledger import crashes
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.deliveries import chains
 from dashboard.mirror.events import confirming
+from dashboard.mirror.events.matching import updating as matches
 from dashboard.mirror.payments import actions as payments
 from dashboard.mirror.sync.actions import sync_everything
 from dashboard.mirror.sync.models import Pass
@@ -62,6 +63,7 @@ def sync(connection: str | None) -> None:
     captures.settle()
     confirming.confirm_all()
     for each in todo:
+        matches.update(each)
         payments.catch_up(each)
     problems = [f"{_subject(done)}: {problem}" for done in passes if (problem := _problem(done))]
     for done in passes:

@@ -9,8 +9,9 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.deliveries.models import ChainState, Delivery
 from dashboard.mirror.events import queries as captures
+from dashboard.mirror.events import reach
 from dashboard.mirror.events.models import Capture, Event
-from dashboard.mirror.events.reach import Reach, infer_reach
+from dashboard.mirror.events.reach import Reach
 from dashboard.mirror.search_hints import HiddenDelivery, HiddenReason, SearchHints, find_hints
 
 
@@ -28,10 +29,11 @@ class SearchNotes:
 def for_page(filters: Filter, rows: Sized) -> SearchNotes:
     hints = find_hints(filters, has_rows=bool(rows))
     connections = scope.shown_connections() if hints.not_captured else []
+    reaches = reach.of_events(hints.events)
     return SearchNotes(
         hints,
         hidden=[(each.delivery, _why_hidden(each)) for each in hints.hidden],
-        reaches={event: infer_reach(event) for event in hints.events},
+        reaches={event: reaches[event.id] for event in hints.events},
         captures={connection: captures.current(connection) for connection in connections},
         all_archived=all_archived(),
     )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from hashlib import blake2b
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple, TypeVarTuple
 
@@ -23,7 +24,7 @@ from dashboard.core.database import (
     unindexed,
     upsert,
 )
-from dashboard.mirror.deliveries import causes, chains, lineage, outcome_tallies, retrying, tallies
+from dashboard.mirror.deliveries import causes, chains, lineage, outcome_tallies, retrying, stale, tallies
 from dashboard.mirror.deliveries.models import Absence, Attempt, Delivery, DeliveryDismissal, ErrorText
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import UNFINISHED, DeliveryStatus, RemoteDelivery
@@ -143,6 +144,8 @@ def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery], before: Mapping[st
         | chains.missing_roots(endpoint) & newest.keys()
     )
     chains.refresh(endpoint, dead | set(roots.values()) | rooted)
+    moved = (to_micros(old.created_at) for old, row in revised if old.created_at != row.created_at)
+    stale.mark_deliveries(endpoint, chain((row.created_at for row in columns), moved), set(roots.values()))
     return len(written)
 
 
@@ -184,6 +187,7 @@ def mark_gone(endpoint: Endpoint, provider_id: str) -> None:
     ).one()
     delivery.gone, delivery.digest = True, GONE
     chains.refresh(endpoint, chains.rooted_at(endpoint, [delivery.chain_id]))
+    stale.mark_deliveries(endpoint, root_ids=[delivery.chain_id])
 
 
 def set_status(delivery: Delivery, status: DeliveryStatus) -> None:
@@ -197,6 +201,7 @@ def set_status(delivery: Delivery, status: DeliveryStatus) -> None:
     outcome_tallies.replace_deliveries(delivery.endpoint_id, _first_deliveries([delivery]), before)
     retrying.refresh(delivery.endpoint, [delivery.provider_id])
     chains.refresh(delivery.endpoint, chains.rooted_at(delivery.endpoint, [delivery.chain_id]))
+    stale.mark_deliveries(delivery.endpoint, root_ids=[delivery.chain_id])
 
 
 def _look_up(query: sa.Select[*Ts], connection_id: int, ids: list[str]) -> sa.Result[*Ts]:

@@ -6,12 +6,13 @@ from datetime import datetime
 import sqlalchemy as sa
 from sqlalchemy.orm import aliased
 
-from dashboard.core.database import BATCH, db, unindexed
+from dashboard.core.database import BATCH, db, to_micros, unindexed
 from dashboard.core.leases import Lease, try_lease
 from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.clients import provider_for
 from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries import stale
 from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.events.merging import merge_copies
 from dashboard.mirror.events.models import Capture, Event, Standing
@@ -51,7 +52,7 @@ def _from_the_mirror(connection: Connection) -> int:
     found = db.session.execute(_mirrored(connection).limit(BATCH)).all()
     for event, origin_id, event_type, created_at in found:
         _accept(event, origin_id, event_type, created_at)
-    merge_copies([event for event, *_ in found])
+    _pass_on(connection, [event for event, *_ in found])
     return len(found)
 
 
@@ -64,7 +65,7 @@ def _from_the_provider(connection: Connection, lease: Lease) -> None:
                 endpoint = event.capture.endpoint
                 if origin and endpoint and origin.endpoint_id == endpoint.provider_id:
                     _accept(event, origin.id, origin.event_type, origin.created_at)
-                    merge_copies([event])
+                    _pass_on(connection, [event])
                 else:
                     event.standing = Standing.DISOWNED
 
@@ -89,6 +90,11 @@ def _origin(provider: Provider, delivery_id: str) -> RemoteDelivery | None:
 def _accept(event: Event, origin_id: str, event_type: str, created_at: datetime) -> None:
     event.standing, event.origin_id = Standing.CONFIRMED, origin_id
     event.event_type, event.occurred_at = event_type, created_at
+
+
+def _pass_on(connection: Connection, confirmed: list[Event]) -> None:
+    stale.mark(connection.id, (to_micros(event.occurred_at) for event in confirmed))
+    merge_copies(confirmed)
 
 
 def _unchecked(connection: Connection) -> sa.Select[Event]:

@@ -3,12 +3,13 @@
 import sqlalchemy as sa
 
 from dashboard.core import clock
-from dashboard.core.database import BATCH, MICROSECOND, among, changed_rows, db, unindexed
+from dashboard.core.database import BATCH, among, db, micros, unindexed
 from dashboard.core.transactions import transaction
+from dashboard.mirror.deliveries import stale
 from dashboard.mirror.deliveries.models import UNRESOLVED, Chain, Delivery
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.events import losses, missed, queries
-from dashboard.mirror.events.matching import WINDOW
+from dashboard.mirror.events.matching.rule import NEAR
 from dashboard.mirror.events.models import Capture, Event
 
 
@@ -20,7 +21,8 @@ def drop_expired() -> None:
         expired = sa.select(Event.id).filter_by(capture_id=capture.id).where(Event.received_at < cutoff)
         while keys := db.session.scalars(expired.where(~_is_needed(capture)).limit(BATCH)).all():
             with transaction():
-                changed_rows(sa.delete(Event).where(Event.id.in_(keys)))
+                deleted = sa.delete(Event).where(Event.id.in_(keys)).returning(micros(Event.occurred_at))
+                stale.mark(capture.connection_id, db.session.scalars(deleted).all())
 
 
 @transaction()
@@ -31,7 +33,7 @@ def wipe_old_secrets() -> None:
 
 
 def _is_needed(capture: Capture) -> sa.ColumnElement[bool]:
-    at, window = sa.type_coerce(Event.occurred_at, sa.BigInteger), WINDOW // MICROSECOND
+    at = micros(Event.occurred_at)
     own = sa.exists().where(
         Chain.provider_id == Event.origin_id,
         Chain.connection_id == Event.connection_id,
@@ -46,7 +48,7 @@ def _is_needed(capture: Capture) -> sa.ColumnElement[bool]:
         | sa.exists().where(
             among(Chain.endpoint_id, endpoints.list_app_endpoints(capture.connection)),
             Chain.state.in_(UNRESOLVED),
-            Chain.occurred_at.between(at - window, at + window),
+            Chain.occurred_at.between(at - NEAR, at + NEAR),
             Chain.event_type == Event.event_type,
         )
     )

@@ -8,6 +8,7 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.events import confirming
+from dashboard.mirror.events.matching import updating
 from dashboard.operations.capture import actions
 
 
@@ -66,5 +67,6 @@ def catch_up(sim, mirror):
         mirror.sync()
         actions.settle()
         confirming.confirm_all()
+        updating.update_all()
 
     return work

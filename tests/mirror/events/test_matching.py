@@ -42,7 +42,7 @@ def test_a_dead_letter_shows_its_probable_payload_to_operators(
     dead, _ = die("settlement.executed", "refund.executed")
     catch_up()
 
-    assert match(operator, dead).startswith("Probable payload Inferred")
+    assert match(operator, dead).startswith("Probable payload Unique match")
     assert dead.event.body.decode() in match(operator, dead)
     assert dead.event.payload["SettlementId"] not in viewer.get(f"/deliveries/{dead.id}").html
     assert reach(viewer, mirror, dead)[0].endswith("Probably missed it")
@@ -64,14 +64,14 @@ def test_a_redelivery_has_its_originals_payload_and_changes_the_answer(
     assert shop.endswith("Probably got it")
 
 
-def test_a_burst_shows_the_candidates_and_picks_none(mirror, capture, die, catch_up, operator):
+def test_a_dead_burst_shows_its_events_and_picks_none(mirror, capture, die, catch_up, operator):
     burst = die(*["settlement.executed"] * 3)
     catch_up()
 
     shown = match(operator, burst[1])
-    assert shown.startswith("Probable payload Not unique")
+    assert shown.startswith("Probable payload Group match")
     assert all(each.event.payload["SettlementId"] in shown for each in burst)
-    assert reach(operator, mirror, burst[1])[0].endswith("Cannot tell")
+    assert reach(operator, mirror, burst[1])[0].endswith("Probably missed it")
 
 
 def test_an_event_that_capture_missed_is_not_taken_for_its_neighbour(
@@ -83,7 +83,7 @@ def test_an_event_that_capture_missed_is_not_taken_for_its_neighbour(
     [uncaptured] = die()
     ish.exhaust(capture)
     catch_up()
-    assert match(operator, uncaptured).startswith("Probable payload Not unique")
+    assert status(operator, uncaptured) == "incomplete"
 
     capture.secret = secret
     sim.advance(600)
@@ -94,7 +94,7 @@ def test_an_event_that_capture_missed_is_not_taken_for_its_neighbour(
 
 
 def test_no_match_is_named_until_a_full_pass_has_ruled_out_a_rival(
-    sim, ish, mirror, capture, receiver, operator
+    sim, ish, mirror, capture, receiver, catch_up, operator
 ):
     sim.advance(1)
     receiver.fail(503)
@@ -102,10 +102,13 @@ def test_no_match_is_named_until_a_full_pass_has_ruled_out_a_rival(
     sim.settle()
     mirror.quick()
     confirming.confirm_all()
-    assert match(operator, failing).startswith("Probable payload Cannot tell")
+    assert status(operator, failing) == "unsettled"
 
-    mirror.sync()
-    assert match(operator, failing).startswith("Probable payload Inferred")
+    catch_up(1)
+    assert status(operator, failing) == "unsettled"  # Its other deliveries may not all exist yet.
+
+    catch_up(1)
+    assert match(operator, failing).startswith("Probable payload Unique match")
     assert reach(operator, mirror, failing)[0].endswith("Probably not yet")
 
 
@@ -132,7 +135,7 @@ def test_outside_what_capture_covered_it_cannot_tell(sim, ish, shop, capture, di
     catch_up()
 
     for dead in (before, after):
-        assert match(admin, dead).startswith("Probable payload Cannot tell")
+        assert match(admin, dead).startswith("Probable payload No match")
         assert status(admin, dead) == "not_covered"
 
 

@@ -13,7 +13,8 @@ from dashboard.mirror.deliveries import dead_letters, queries
 from dashboard.mirror.deliveries.causes import Cause
 from dashboard.mirror.deliveries.filters import FOR_DELIVERIES
 from dashboard.mirror.deliveries.models import Chain
-from dashboard.mirror.events import lost_events, matching
+from dashboard.mirror.events import lost_events
+from dashboard.mirror.events.matching import queries as matches
 from dashboard.providers.values import DeliveryStatus
 
 blueprint = Blueprint("deliveries", __name__, url_prefix="/deliveries")
@@ -50,7 +51,7 @@ def show(id: str) -> ResponseReturnValue:
         delivery=delivery,
         connection=delivery.endpoint.connection,
         timeline=queries.timeline_of(delivery),
-        match=matching.payload_of(delivery),
+        payload=matches.payload_of(delivery),
         chain=chain,
         panel=chain_views.panel(chain) if chain else None,
     )

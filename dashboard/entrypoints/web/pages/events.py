@@ -125,9 +125,23 @@ def reach_reasons(provider: str) -> dict[ReachReason, str]:
             "One delivery fits. An attempt timed out, so your app may still have done the work:"
         ),
         ReachReason.NOT_DELIVERED: _("One delivery fits, and it was not delivered:"),
-        ReachReason.AMBIGUOUS: _(
-            "Several events of this type came together, so the match is not unique. These are the candidates:"
+        ReachReason.ALL_DELIVERED: _("Several deliveries fit, and all of them arrived. The closest are:"),
+        ReachReason.ALL_STILL_TRYING: _(
+            "Several deliveries fit, and %(provider)s is still trying all of them. The closest are:",
+            provider=provider,
         ),
+        ReachReason.NONE_DELIVERED: _("Several deliveries fit, and none was delivered. The closest are:"),
+        ReachReason.SOME_TIMED_OUT: _(
+            "Several deliveries fit, and none was delivered."
+            " An attempt timed out, so your app may still have done the work. The closest are:"
+        ),
+        ReachReason.REPLAYED: _("%(provider)s did not deliver it, and a replay did.", provider=provider),
+        ReachReason.ELSEWHERE: _("Your app got it at another endpoint, during a move:"),
+        ReachReason.AMBIGUOUS: _("Several deliveries fit, and their outcomes differ. The closest are:"),
+        ReachReason.UNEVEN: _(
+            "More events than deliveries came at that moment, so its own may not be among these:"
+        ),
+        ReachReason.COPY: _("Capture got the same payload under another id, and only that event is matched:"),
         ReachReason.UNSETTLED: _("Hookwatch does not know yet whether this is the only candidate:"),
         ReachReason.OUT_OF_STEP: _(
             "Its earlier deliveries do not line up with capture’s, so this is only a candidate:"

@@ -1,0 +1,188 @@
+"""Keeps the stored matches up to date, by running the rule again over each period in which something changed."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from itertools import chain
+
+import sqlalchemy as sa
+
+from dashboard.core import clock
+from dashboard.core.database import EPOCH, changed_rows, db, micros, to_micros, unindexed, upsert
+from dashboard.core.leases import Lease, try_lease, wait_for_lease
+from dashboard.core.transactions import transaction
+from dashboard.mirror.connections import queries as connections
+from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries import stale
+from dashboard.mirror.deliveries.models import Delivery
+from dashboard.mirror.deliveries.stale import Piece, StalePeriod
+from dashboard.mirror.endpoints import queries as endpoints
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.events import queries
+from dashboard.mirror.events.matching import originals, rule, storing
+from dashboard.mirror.events.matching.models import MatchProgress
+from dashboard.mirror.events.matching.rule import INFLUENCE, NEAR, WINDOW, Coverage, Matches, Sighting
+from dashboard.mirror.events.models import Capture, Event, Standing
+from dashboard.providers.profile import Capability
+
+Settled = dict[tuple[int, int], datetime]
+"""By endpoint and capture."""
+
+
+def update_all() -> None:
+    """The worker's round. It leaves a connection to whoever is at work on it already."""
+    for connection in connections.everything():
+        if _newest_mark(connection) is not None or _newly_settled(connection):
+            with try_lease(_lease_name(connection)) as lease:
+                if lease:
+                    _update(connection, lease)
+
+
+def update(connection: Connection) -> None:
+    """Return once the matches reflect everything that is stored now."""
+    with wait_for_lease(_lease_name(connection)) as lease:
+        _update(connection, lease)
+
+
+def _lease_name(connection: Connection) -> str:
+    return f"match:{connection.id}"
+
+
+def _update(connection: Connection, lease: Lease) -> None:
+    """Newest first, so that tonight's outage does not wait for the history. Later marks wait for the next round."""
+    _mark_newly_settled(connection, lease)
+    ours = [StalePeriod.connection_id == connection.id]
+    ours.append(StalePeriod.id <= (db.session.scalar(sa.select(sa.func.max(StalePeriod.id))) or 0))
+    while (newest := _newest_mark(connection, *ours)) is not None:
+        in_piece = StalePeriod.starts_at >= newest - newest % stale.PIECE
+        marks = db.session.execute(sa.select(*_MARK).where(*ours, in_piece)).all()
+        for endpoint in _matched_endpoints(connection):
+            bounds = (mark[2:] for mark in marks if mark.endpoint_id in (None, endpoint.id))
+            for piece in stale.pieces(chain.from_iterable(bounds)):
+                lease.keep()
+                _match_again(endpoint, Piece(piece.start - INFLUENCE, piece.end + INFLUENCE), lease)
+        storing.delete(StalePeriod.id, [mark.id for mark in marks], lease)
+
+
+_MARK = (StalePeriod.id, StalePeriod.endpoint_id, StalePeriod.starts_at, StalePeriod.ends_at)
+
+
+def _newest_mark(connection: Connection, *conditions: sa.ColumnElement[bool]) -> int | None:
+    query = sa.select(StalePeriod.starts_at).filter_by(connection_id=connection.id).where(*conditions)
+    return db.session.scalar(query.order_by(StalePeriod.starts_at.desc()).limit(1))
+
+
+def _matched_endpoints(connection: Connection) -> list[Endpoint]:
+    """Nothing is inferred where there are no deliveries: a lost event has the provider's own id."""
+    return endpoints.list_app_endpoints(connection) if connection.can(Capability.HISTORY) else []
+
+
+def _progress(connection: Connection) -> Settled:
+    rows = db.session.execute(
+        sa.select(MatchProgress.endpoint_id, MatchProgress.capture_id, MatchProgress.settled_until)
+        .join(Capture)
+        .where(Capture.connection_id == connection.id)
+    )
+    return {(endpoint_id, capture_id): until for endpoint_id, capture_id, until in rows}
+
+
+def _newly_settled(connection: Connection) -> Settled:
+    """An event is settled by complete lists that were begun a window after it arrived. Both times are ours."""
+    before, moved = _progress(connection), {}
+    captures = queries.history(connection)
+    for endpoint in _matched_endpoints(connection) if captures else []:
+        for capture in captures:
+            theirs = clock.trusted(endpoint.counted_until)
+            ours = capture.endpoint and clock.trusted(capture.endpoint.counted_until)
+            key = (endpoint.id, capture.id)
+            if theirs and ours and (until := min(theirs, ours) - WINDOW) != before.get(key):
+                moved[key] = until
+    return moved
+
+
+def _mark_newly_settled(connection: Connection, lease: Lease) -> None:
+    """The first time, that is every event, which is how the history that is already stored gets its matches."""
+    before, at = _progress(connection), micros(Event.occurred_at)
+    for (endpoint_id, capture_id), until in _newly_settled(connection).items():
+        arrived = Event.received_at.between(before.get((endpoint_id, capture_id), EPOCH), until)
+        bounds = db.session.execute(
+            sa.select(sa.func.min(at), sa.func.max(at))
+            .where(Event.capture_id == capture_id, arrived)
+            .group_by(at // sa.literal_column(str(stale.PIECE), sa.BigInteger))
+        ).all()
+        progress = upsert(MatchProgress).values(
+            endpoint_id=endpoint_id, capture_id=capture_id, settled_until=until
+        )
+        with transaction():
+            lease.fence()
+            stale.mark(connection.id, chain.from_iterable(bounds), endpoint_id)
+            changed_rows(
+                progress.on_conflict_do_update(
+                    index_elements=["endpoint_id", "capture_id"], set_={"settled_until": until}
+                )
+            )
+
+
+def _match_again(endpoint: Endpoint, piece: Piece, lease: Lease) -> None:
+    """The rule reads further than the piece, and only its answers within the piece are kept."""
+    start, end = piece.start - INFLUENCE, piece.end + INFLUENCE
+    captures = queries.history(endpoint.connection)
+    coverage = Coverage(to_micros(endpoint.created_at), [_period(each) for each in captures])
+    deliveries = originals.read(*originals.created_between(endpoint, start, end))
+    sightings = _sightings(endpoint, captures, start, end) if deliveries else {}
+    kept = Matches({}, {})
+    for event_type in deliveries.keys() & sightings.keys():
+        sent, seen = [row.as_listed for row in deliveries[event_type]], sightings[event_type]
+        found = rule.match(sent, seen, coverage)
+        delivery_keys = {each.key for each in sent if piece.start <= each.at <= piece.end}
+        event_keys = {key for each in seen if piece.start <= each.at <= piece.end for key in each.keys}
+        kept.deliveries.update(
+            (key, found.deliveries[key]) for key in delivery_keys & found.deliveries.keys()
+        )
+        kept.events.update((key, found.events[key]) for key in event_keys & found.events.keys())
+    storing.replace(endpoint, piece, kept, lease)
+
+
+def _period(capture: Capture) -> tuple[int, float]:
+    """Its end is by our clock, so a skew can withhold a match, but never make one."""
+    assert capture.endpoint
+    return to_micros(capture.endpoint.created_at), to_micros(
+        capture.stopped_at
+    ) if capture.stopped_at else math.inf
+
+
+def _sightings(
+    endpoint: Endpoint, captures: Sequence[Capture], start: int, end: int
+) -> Mapping[str, list[Sighting]]:
+    """By event type: the confirmed events, and capture's own deliveries whose event is not here."""
+    progress = _progress(endpoint.connection)
+    by_origin: dict[tuple[str, str], Sighting] = {}
+    for key, origin_id, event_type, at, digest, capture_id, received_at in db.session.execute(
+        sa.select(Event.id, Event.origin_id, Event.event_type, micros(Event.occurred_at))
+        .add_columns(Event.digest, Event.capture_id, Event.received_at)
+        .where(Event.connection_id == endpoint.connection_id, micros(Event.occurred_at).between(start, end))
+        .where(unindexed(Event.standing) == Standing.CONFIRMED.value)
+    ):
+        others = by_origin.get((event_type, origin_id), Sighting(at))
+        settled = received_at <= progress.get((endpoint.id, capture_id), EPOCH)
+        by_origin[event_type, origin_id] = Sighting(
+            at, (*others.keys, key), digest, others.settled and settled
+        )
+    # A provider may go on sending to a capture that is off. That must not count beside its successor's copy.
+    last = {each.endpoint_id: _period(each)[1] + NEAR for each in captures}
+    for origin_id, event_type, at, endpoint_id in db.session.execute(
+        sa.select(
+            Delivery.provider_id, Delivery.event_type, micros(Delivery.created_at), Delivery.endpoint_id
+        )
+        .where(
+            Delivery.connection_id == endpoint.connection_id, micros(Delivery.created_at).between(start, end)
+        )
+        .where(unindexed(Delivery.endpoint_id).in_(last), Delivery.redelivered_from.is_(None))
+    ):
+        if at <= last[endpoint_id]:
+            by_origin.setdefault((event_type, origin_id), Sighting(at))
+    by_type = defaultdict(list)
+    for (event_type, _origin_id), sighting in by_origin.items():
+        by_type[event_type].append(sighting)
+    return by_type
