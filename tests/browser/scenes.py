@@ -4,12 +4,14 @@ from dashboard.accounts import links, tokens
 from dashboard.accounts.models import Role
 from dashboard.mirror.connections.form import ConnectionDetails
 from dashboard.mirror.deliveries.models import Delivery
+from dashboard.mirror.endpoints import suspensions
 from dashboard.monitoring.alerts import actions as alerts
 from dashboard.monitoring.alerts import channels, evaluation, heartbeat, policy
 from dashboard.monitoring.alerts.models import Alert
 from dashboard.monitoring.alerts.rules import Rule
 from dashboard.operations import connecting
 from dashboard.operations.capture import actions as captures
+from dashboard.operations.endpoints import reconciling
 from dashboard.operations.recovery import actions as jobs
 from dashboard.operations.recovery import dismissing
 from dashboard.operations.recovery.dismissing_deliveries import dismiss as dismiss_delivery
@@ -76,6 +78,17 @@ class Scenes:
         self.ari()
         self.suspend()
         return f"/endpoints/{self.hook.id}"
+
+    def unreconciled(self):
+        self.suspension()
+        self.sim.ari.reactivate(self.hook)
+        self.mirror.sync()
+        return "/suspensions/1"
+
+    def reconciled(self):
+        url = self.unreconciled()
+        reconciling.close(suspensions.get(1), "Nothing was missing", ACTOR)
+        return url
 
     def suspend(self):
         self.sim.ari.suspend(self.hook)

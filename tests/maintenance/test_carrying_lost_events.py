@@ -39,7 +39,9 @@ def lose(app, sim, mirror):
         sim.advance(5)
         [delivery] = sim.ari.emit()
         message = delivery.event.message(delivery.webhook.secret, int(clock.now().timestamp()), sim.world.rng)
-        Visitor(app).send("POST", urlsplit(delivery.webhook.url).path, data=message.body, headers=message.headers)
+        Visitor(app).send(
+            "POST", urlsplit(delivery.webhook.url).path, data=message.body, headers=message.headers
+        )
         sim.advance(5)
         mirror.sync()
         return delivery.event.id

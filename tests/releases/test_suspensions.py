@@ -4,7 +4,7 @@ import pytest
 import sqlalchemy as sa
 
 from dashboard.core.database import db
-from dashboard.mirror.connections import queries as connections
+from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.models import Chain
 from dashboard.mirror.events import losses
 from dashboard.mirror.events.models import Event
@@ -18,7 +18,7 @@ def test_its_captured_event_becomes_a_dead_letter_once(released, start_app):  # 
         losses.record_all()
         losses.record_all()
 
-        ari = connections.named("ARi").id
+        ari = db.session.scalar(sa.select(Connection.id).filter_by(provider="ari"))
         event = db.session.scalars(sa.select(Event).filter_by(connection_id=ari)).one()
         chain = db.session.scalars(sa.select(Chain).filter_by(connection_id=ari)).one()
         assert (chain.public_id, chain.state, chain.lost) == (event.provider_id, "open", True)

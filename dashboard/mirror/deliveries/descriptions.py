@@ -4,6 +4,7 @@ from datetime import datetime
 
 from babel.lists import format_list
 
+from dashboard.core.clock import in_utc
 from dashboard.core.i18n import _, lazy_gettext, locale
 from dashboard.core.messages import Message, message
 from dashboard.mirror.deliveries.causes import Cause
@@ -57,9 +58,9 @@ def _filter(
         states and _("State: %(names)s", names=_any_of([str(_STATES[state]) for state in states])),
         causes and _("Cause: %(names)s", names=_any_of([f"“{cause_label(cause)}”" for cause in causes])),
         search and _("Search: “%(text)s”", text=search),
-        start and _("Created since: %(time)s", time=_utc(start)),
-        end and _("Created before: %(time)s", time=_utc(end)),
-        failed_since and _("Failed since: %(time)s", time=_utc(failed_since)),
+        start and _("Created since: %(time)s", time=in_utc(start)),
+        end and _("Created before: %(time)s", time=in_utc(end)),
+        failed_since and _("Failed since: %(time)s", time=in_utc(failed_since)),
         suspension and _("Lost in suspension %(number)s", number=suspension),
     ]
     return "; ".join(str(part) for part in parts if part)
@@ -67,7 +68,3 @@ def _filter(
 
 def _any_of(words: list[str]) -> str:
     return format_list(words, "or", locale())
-
-
-def _utc(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%d %H:%M:%S}".removesuffix(":00") + " UTC"

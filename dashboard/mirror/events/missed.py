@@ -9,7 +9,7 @@ from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.endpoints.models import BlindSpot, Suspension
 from dashboard.mirror.events import queries
-from dashboard.mirror.events.models import Capture, CapturePhase, Event
+from dashboard.mirror.events.models import Capture, Event
 from dashboard.providers.values import EndpointStatus
 
 SLACK = timedelta(seconds=2)
@@ -88,8 +88,7 @@ def _while_on(capture: Capture, suspension: Suspension) -> Iterator[tuple[BlindS
         yield BlindSpot.NOT_SUBSCRIBED, lacking
     if any(span.meets(window(each)) for each in suspensions.list_suspensions(own)):
         yield BlindSpot.CAPTURE_SUSPENDED, set()
-    refusing = capture.last_refused_at and (span.start is None or capture.last_refused_at >= span.start)
-    if refusing or capture.phase is CapturePhase.IN_DOUBT:
+    if capture.last_refused_at and (span.start is None or capture.last_refused_at >= span.start):
         yield BlindSpot.REQUESTS_REFUSED, set()
 
 

@@ -16,6 +16,8 @@ from dashboard.mirror.events.models import Event
 from dashboard.monitoring.alerts import evaluation
 from dashboard.monitoring.alerts.models import Alert
 from dashboard.operations.capture import actions as captures
+from dashboard.operations.recovery import dismissing
+from dashboard.operations.recovery.models import Purpose
 from tests.support.recount import assert_counts_equal_a_recount
 from tests.support.visitor import Script
 
@@ -230,7 +232,7 @@ def test_the_alert_outlasts_reactivation_and_its_end_counts_the_dismissed(story,
     dismiss_all(operator, 2)
     assert story.alerts() == {}
     assert str(alert.resolution).endswith("2 dead letters were dismissed rather than delivered.")
-    for url in ("/dead-letters?connection=ARi",):
+    for url in ("/", "/dead-letters?connection=ARi"):
         assert "2 dead letters on ARi were dismissed rather than delivered" in operator.get(url).text
 
 
@@ -277,6 +279,20 @@ def test_an_item_to_reconcile_withholds_the_all_clear_of_the_queue(shop, story, 
     story.suspend(hook)
     story.reactivate(hook)
     assert not viewer.get("/dead-letters").texts(".all-clear")
+
+
+def test_an_all_clear_says_how_many_were_dismissed(app, mirror, ish, shop, operator):
+    ish.emit()
+    ish.add_delivery(shop)
+    ish.add_delivery(shop)
+    mirror.sync()
+    dismissing.dismiss_all(mirror.preview(Purpose.DISMISS), "Entered by hand", "operator@example.com")
+
+    for url in ("/", "/dead-letters"):
+        [good_news] = operator.get(url).texts(".all-clear")
+        assert "2 dead letters on Ishtaran were dismissed rather than delivered." in good_news
+    metrics = Script(app, "viewer").get("/metrics").text
+    assert 'hookwatch_dead_letters_dismissed{connection="Ishtaran"} 2.0' in metrics
 
 
 def test_capture_that_began_late_gives_both_its_events_and_an_item(served, story, hook, viewer):

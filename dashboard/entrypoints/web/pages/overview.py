@@ -32,6 +32,7 @@ def index() -> ResponseReturnValue:
         rows=needs_action.rows(situations),
         alerts=alerts,
         calm={each: is_all_clear(each, alerts) for each in calm},
+        dismissed={each: each.dismissed_dead_letters for each in calm},
         tables=[endpoint_table(each, charted=True) for each in situations],
         needs_a_channel=access.may(Role.ADMIN) and not htmx.is_htmx() and needs_a_channel(),
     )
