@@ -281,10 +281,11 @@ def test_an_item_to_reconcile_withholds_the_all_clear_of_the_queue(shop, story, 
     assert not viewer.get("/dead-letters").texts(".all-clear")
 
 
-def test_an_all_clear_says_how_many_were_dismissed(app, mirror, ish, shop, operator):
+def test_an_all_clear_says_how_many_were_dismissed(app, sim, mirror, ish, shop, hook, operator):
+    ish.add_delivery(shop)
+    ish.add_delivery(shop)
+    sim.advance(5)
     ish.emit()
-    ish.add_delivery(shop)
-    ish.add_delivery(shop)
     mirror.sync()
     dismissing.dismiss_all(mirror.preview(Purpose.DISMISS), "Entered by hand", "operator@example.com")
 
