@@ -12,6 +12,7 @@ from prometheus_client.registry import Collector
 
 from dashboard.accounts.models import Role
 from dashboard.core import clock
+from dashboard.entrypoints.api import endpoint_metrics
 from dashboard.entrypoints.web.access import AuthMethod, requires
 from dashboard.mirror.connections import counting
 from dashboard.mirror.connections import queries as connections
@@ -41,13 +42,14 @@ def scrape() -> Response:
 
 
 class DatabaseCollector(Collector):
-    """No label holds provider text, so the number of series follows only the number of connections."""
+    """No label holds an event type or an error, so the series follow only the connections and their endpoints."""
 
     def collect(self) -> Iterator[Metric]:
         live = connections.live()
         situations = [Situation(each) for each in live]
         yield from _dead_letters(situations)
         yield from _deliveries([each for each in situations if each.connection.can(Capability.HISTORY)])
+        yield from endpoint_metrics.collect([stats for each in situations for stats in each.stats])
         yield _findings(situations)
         yield from _sync(situations)
         yield _calls(live)

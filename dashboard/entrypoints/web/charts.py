@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Any
 
 from flask import request
-from flask_babel import LazyString
 
 from dashboard.core.i18n import _, lazy_gettext
 from dashboard.entrypoints.web.formats import percent
@@ -34,7 +33,7 @@ RANGE_LABELS = {
 class DeliveryLayer:
     """The colour of a bar that shows the deliveries with some statuses."""
 
-    label: LazyString
+    label: str
     tone: str
     statuses: tuple[Status, ...]
 
@@ -49,7 +48,7 @@ class DeliveryLayer:
 class DeadLetterLayer:
     """The colour of a bar that shows the dead letters with one outcome."""
 
-    label: LazyString
+    label: str
     tone: str
     outcome: DeliveryOutcome
     states: tuple[ChainState, ...]

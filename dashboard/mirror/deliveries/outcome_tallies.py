@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
-from dashboard.core.database import EPOCH, MICROSECOND, Model, db, to_micros, unindexed
+from dashboard.core.database import EPOCH, MICROSECOND, Model, db, to_micros
 from dashboard.mirror.deliveries import outcomes, tallies
-from dashboard.mirror.deliveries.models import Chain, ChainState, ChainTally, Delivery
+from dashboard.mirror.deliveries.models import Chain, ChainState
 from dashboard.mirror.deliveries.outcomes import NO_DELAY, DeliveryOutcome
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import DeliveryStatus
@@ -50,7 +50,6 @@ class OutcomeTally(Model):
 
 class OutcomeCell(NamedTuple):
     endpoint_id: int
-    start: datetime
     outcome: DeliveryOutcome
     delay: int
     amount: int
@@ -93,7 +92,7 @@ def replace_chains(
 
 def move_chains(conditions: list[sa.ColumnElement[bool]], state: ChainState) -> None:
     """Count these chains as having another state. Neither the old one nor the new is `RECOVERED`."""
-    cell = (Chain.endpoint_id, _period(Chain.occurred_at, _QUARTER), Chain.state, Chain.first_status)
+    cell = (Chain.endpoint_id, period_of(Chain.occurred_at, QUARTER), Chain.state, Chain.first_status)
     changes: defaultdict[int, Changes] = defaultdict(Counter)
     for endpoint_id, quarter, old, first_status, count in db.session.execute(
         sa.select(*cell, sa.func.count()).where(*conditions).group_by(*cell)
@@ -117,35 +116,10 @@ def in_month(endpoints: Collection[Endpoint], start: datetime, end: datetime) ->
 def hourly(
     endpoints: Collection[Endpoint], start: datetime, end: datetime
 ) -> Iterator[tuple[datetime, DeliveryOutcome, int]]:
-    """Rows to add up, from a whole hour. The last hour is its tally, less the events after the end."""
-    whole_hour = end + (EPOCH - end) % tallies.HOUR
-    values = _bounds(endpoints, _quarter_of(start), _quarter_of(whole_hour))
+    """From one whole hour to another, with all the endpoints as one."""
+    values = _bounds(endpoints, start, end)
     for quarter, outcome, count in db.session.execute(_HOURLY, {"grain": OutcomeGrain.HOUR, **values}):
         yield EPOCH + quarter * QUARTER, outcome, int(count)
-    for cell in recount(endpoints, end, whole_hour, tallies.HOUR):
-        yield cell.start, cell.outcome, -cell.amount
-
-
-def recount(
-    endpoints: Collection[Endpoint], start: datetime, end: datetime, width: timedelta, timed: bool = False
-) -> Iterator[OutcomeCell]:
-    """Count from the rows themselves, in periods of that width. It is for a short time, which no tally fits."""
-    values = _bounds(endpoints, start, end) | {
-        "connections": list({each.connection_id for each in endpoints})
-    }
-    of_first_deliveries, of_their_chains = _recounts(width // MICROSECOND, timed)
-    for endpoint_id, period, status, retried, micros, count in db.session.execute(
-        of_first_deliveries, values
-    ):
-        if outcome := outcomes.of_delivery(status, bool(retried)):
-            yield OutcomeCell(
-                endpoint_id, EPOCH + period * width, outcome, outcomes.rounded_delay(micros), count
-            )
-    for endpoint_id, period, state, first_status, micros, count in db.session.execute(
-        of_their_chains, values
-    ):
-        for outcome, delay, change in outcomes.of_chain(state, first_status, micros):
-            yield OutcomeCell(endpoint_id, EPOCH + period * width, outcome, delay, change * count)
 
 
 def by_endpoint(cells: Iterable[OutcomeCell]) -> defaultdict[int, OutcomeCounts]:
@@ -155,6 +129,12 @@ def by_endpoint(cells: Iterable[OutcomeCell]) -> defaultdict[int, OutcomeCounts]
         if cell.delay != NO_DELAY:
             found[cell.endpoint_id].delays[cell.delay] += cell.amount
     return found
+
+
+def period_of(column: sa.SQLColumnExpression[datetime], width: timedelta) -> sa.Label[int]:
+    """The number of whole periods since 1970."""
+    micros = sa.literal_column(str(width // MICROSECOND), sa.BigInteger)
+    return (sa.type_coerce(column, sa.BigInteger) // micros).label("period")
 
 
 def _count_deliveries(rows: Iterable[FirstDelivery]) -> Changes:
@@ -198,74 +178,37 @@ def _quarter_of(moment: datetime) -> int:
     return to_micros(moment) // _QUARTER
 
 
-def _micros(column: sa.SQLColumnExpression[Any]) -> sa.ColumnElement[int]:
-    return sa.type_coerce(column, sa.BigInteger)
-
-
-def _period(column: sa.SQLColumnExpression[datetime], width: int) -> sa.Label[int]:
-    return (_micros(column) // sa.literal_column(str(width), sa.BigInteger)).label("period")
-
-
-def _bounds(endpoints: Collection[Endpoint], start: object, end: object) -> dict[str, object]:
-    return {"endpoints": [each.id for each in endpoints], "start": start, "end": end}
+def _bounds(endpoints: Collection[Endpoint], start: datetime, end: datetime) -> dict[str, object]:
+    return {
+        "endpoints": [each.id for each in endpoints],
+        "start": _quarter_of(start),
+        "end": _quarter_of(end),
+    }
 
 
 def _tallied(
     grain: OutcomeGrain, endpoints: Collection[Endpoint], start: datetime, end: datetime
 ) -> list[OutcomeCell]:
-    values = _bounds(endpoints, _quarter_of(start), _quarter_of(end))
+    values = _bounds(endpoints, start, end)
     return [
-        OutcomeCell(endpoint_id, start, outcome, delay, int(count))
+        OutcomeCell(endpoint_id, outcome, delay, int(count))
         for endpoint_id, outcome, delay, count in db.session.execute(_SUMMED, {"grain": grain, **values})
     ]
 
 
-_endpoints: sa.BindParameter[Any] = sa.bindparam("endpoints", expanding=True)
-
-
-def _within(column: sa.SQLColumnExpression[Any]) -> sa.ColumnElement[bool]:
-    return (column >= sa.bindparam("start")) & (column < sa.bindparam("end"))
-
-
 def _sum_by(*cell: sa.SQLColumnExpression[Any]) -> sa.Select[*tuple[Any, ...]]:
-    asked = (OutcomeTally.grain == sa.bindparam("grain"), OutcomeTally.endpoint_id.in_(_endpoints))
-    counted = (_within(OutcomeTally.quarter), OutcomeTally.count != 0)
-    return sa.select(*cell, sa.func.sum(OutcomeTally.count)).where(*asked, *counted).group_by(*cell)
+    return (
+        sa.select(*cell, sa.func.sum(OutcomeTally.count))
+        .where(
+            OutcomeTally.grain == sa.bindparam("grain"),
+            OutcomeTally.endpoint_id.in_(sa.bindparam("endpoints", expanding=True)),
+            OutcomeTally.quarter >= sa.bindparam("start"),
+            OutcomeTally.quarter < sa.bindparam("end"),
+            OutcomeTally.count != 0,
+        )
+        .group_by(*cell)
+    )
 
 
 _HOURLY = _sum_by(OutcomeTally.quarter, OutcomeTally.outcome)
 _SUMMED = _sum_by(OutcomeTally.endpoint_id, OutcomeTally.outcome, OutcomeTally.delay)
-
-
-@lru_cache(maxsize=32)
-def _recounts(width: int, timed: bool) -> list[sa.Select[*tuple[Any, ...]]]:
-    delivered = Delivery.status == DeliveryStatus.DELIVERED
-    delays = (
-        sa.case((delivered, _micros(Delivery.last_attempt_at) - _micros(Delivery.created_at))),
-        _micros(Chain.recovered_at) - _micros(Chain.occurred_at),
-    )
-    to_arrive, to_recover = delays if timed else [sa.cast(sa.null(), sa.BigInteger)] * 2
-    deliveries = sa.select(
-        *(Delivery.endpoint_id, _period(Delivery.created_at, width), Delivery.status),
-        *((Delivery.attempt_count > 1).label("retried"), to_arrive.label("delay")),
-    ).where(
-        Delivery.connection_id.in_(sa.bindparam("connections", expanding=True)),
-        unindexed(Delivery.endpoint_id).in_(_endpoints),  # Its index would walk the whole history.
-        _within(Delivery.created_at),
-        Delivery.root_id.is_(None),
-    )
-    # Naming every state and event type lets the index by type be read for just that time.
-    event_types = sa.select(ChainTally.event_type).where(ChainTally.endpoint_id.in_(_endpoints))
-    chains = sa.select(
-        *(Chain.endpoint_id, _period(Chain.occurred_at, width), Chain.state),
-        *(Chain.first_status, to_recover.label("delay")),
-    ).where(
-        Chain.endpoint_id.in_(_endpoints),
-        Chain.state.in_(ChainState),
-        Chain.event_type.in_(event_types),
-        _within(Chain.occurred_at),
-    )
-    return [
-        sa.select(*rows.c, sa.func.count()).group_by(*rows.c)
-        for rows in (deliveries.subquery(), chains.subquery())
-    ]

@@ -1,7 +1,6 @@
 """What became of an event at an endpoint, and how long it took. A redelivery is not a second event."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from enum import StrEnum
@@ -24,9 +23,10 @@ class DeliveryOutcome(StrEnum):
     UNKNOWN = "unknown"
 
 
-ARRIVED = (DeliveryOutcome.FIRST_TIME, DeliveryOutcome.LATE, DeliveryOutcome.RECOVERED)
 LOST = (DeliveryOutcome.UNRESOLVED, DeliveryOutcome.DISMISSED, DeliveryOutcome.CANCELLED)
 """The provider has stopped trying, and the app does not have the event."""
+OF_CHAINS = (DeliveryOutcome.RECOVERED, DeliveryOutcome.UNRESOLVED, DeliveryOutcome.DISMISSED)
+"""All that is known where a provider lists no deliveries."""
 
 NO_DELAY = -1
 """The event has not arrived, or the provider did not say when."""
@@ -81,7 +81,3 @@ def percentile(delays: Mapping[int, int], percent: int) -> timedelta | None:
         if (remaining := remaining - delays[delay]) <= 0:
             return timedelta(milliseconds=delay)
     return None
-
-
-def total(counts: Counter[DeliveryOutcome], outcomes: tuple[DeliveryOutcome, ...]) -> int:
-    return sum(counts[outcome] for outcome in outcomes)

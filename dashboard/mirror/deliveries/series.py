@@ -8,16 +8,16 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from dashboard.core import clock
-from dashboard.core.database import EPOCH, MICROSECOND, db, from_micros
+from dashboard.core.database import EPOCH, db
 from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
-from dashboard.mirror.deliveries import outcome_tallies, tallies
+from dashboard.mirror.deliveries import outcome_rows, outcome_tallies, tallies
 from dashboard.mirror.deliveries.models import Delivery
+from dashboard.mirror.deliveries.outcome_rows import MINUTE
 from dashboard.mirror.deliveries.outcomes import DeliveryOutcome
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import DeliveryStatus
 
-MINUTE = timedelta(minutes=1)
 RANGES = {
     "1h": (MINUTE, 60),
     "24h": (tallies.HOUR, 24),
@@ -108,11 +108,9 @@ def _count(endpoints: Collection[Endpoint], start: datetime, step: timedelta, le
         return series
     end = min(until, series.end)
     if step >= tallies.HOUR:
-        statuses, outcomes = _by_hour(counted, start, end), outcome_tallies.hourly(counted, start, end)
+        statuses, outcomes = _by_hour(counted, start, end), _outcomes_by_hour(counted, start, end)
     else:
-        cells = outcome_tallies.recount(counted, start, end, MINUTE)
-        statuses = _by_minute(counted, start, end)
-        outcomes = ((cell.start, cell.outcome, cell.amount) for cell in cells)
+        statuses, outcomes = _by_minute(counted, start, end), outcome_rows.by_minute(counted, start, end)
     for moment, status, count in statuses:
         series.bars[(moment - start) // step].statuses[status] += count
     for moment, outcome, count in outcomes:
@@ -132,14 +130,23 @@ def _by_hour(
             yield tallies.start_of(hour), status, int(count)
 
 
+def _outcomes_by_hour(
+    endpoints: Collection[Endpoint], start: datetime, end: datetime
+) -> Iterator[tuple[datetime, DeliveryOutcome, int]]:
+    """The last hour is its tally, less the events after the end."""
+    whole_hour = end + (EPOCH - end) % tallies.HOUR
+    yield from outcome_tallies.hourly(endpoints, start, whole_hour)
+    for minute, outcome, count in outcome_rows.by_minute(endpoints, end, whole_hour):
+        yield minute, outcome, -count
+
+
 def _by_minute(
     endpoints: Collection[Endpoint], start: datetime, end: datetime
 ) -> Iterator[tuple[datetime, DeliveryStatus, int]]:
-    width = MINUTE // MICROSECOND
-    minute = (sa.type_coerce(Delivery.created_at, sa.BigInteger) // width).label("minute")
+    minute = outcome_tallies.period_of(Delivery.created_at, MINUTE)
     for number, status, count in db.session.execute(
         sa.select(minute, Delivery.status, sa.func.count())
         .where(*tallies.created_between(endpoints, start, end))
-        .group_by("minute", Delivery.status)
+        .group_by(minute, Delivery.status)
     ):
-        yield from_micros(number * width), status, count
+        yield EPOCH + number * MINUTE, status, count

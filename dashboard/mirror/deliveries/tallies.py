@@ -93,6 +93,17 @@ def totals(endpoints: Collection[Endpoint]) -> Counter[Cell]:
     )
 
 
+def first_hours(endpoints: Collection[Endpoint]) -> dict[int, datetime]:
+    """By endpoint, the hour in which its history begins."""
+    first = sa.select(sa.func.min(Tally.hour)).where(
+        Tally.grain == Grain.HOUR, Tally.endpoint_id == Endpoint.id
+    )
+    rows = db.session.execute(
+        sa.select(Endpoint.id, first.scalar_subquery()).where(among(Endpoint.id, endpoints))
+    )
+    return {endpoint_id: start_of(hour) for endpoint_id, hour in rows if hour is not None}
+
+
 def between(endpoints: Collection[Endpoint], start: datetime | None, end: datetime | None) -> Counter[Cell]:
     """Whole hours come from the tallies, and the part of an hour at each end from the deliveries."""
     start, end = start or EPOCH, end or EPOCH.replace(year=3000)
