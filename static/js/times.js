@@ -1,4 +1,4 @@
-// Shows each time in the reader's zone, and names that zone. The server's UTC stays in the title.
+// Shows each time in the reader's zone, and names that zone, to the server too. The server's UTC stays in the title.
 
 const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
 const day = { day: "numeric", month: "short" };
@@ -32,4 +32,9 @@ function localise(root, selector = "time[data-style]") {
 localise(document);
 document.addEventListener("live:arrived", (event) => localise(event.detail));
 setInterval(() => localise(document, "time[data-style=elapsed]"), 1000);
-for (const label of document.querySelectorAll("[data-zone]")) label.textContent = formats.full.resolvedOptions().timeZone.replaceAll("_", " ");
+
+const zone = formats.full.resolvedOptions().timeZone;
+for (const label of document.querySelectorAll("[data-zone]")) label.textContent = zone.replaceAll("_", " ");
+const root = new URL("../../..", import.meta.url).pathname;
+// A report's month begins at the reader's midnight, so the server must know the zone.
+document.cookie = `hookwatch_zone=${encodeURIComponent(zone)}; path=${root}; max-age=31536000; samesite=lax${location.protocol === "https:" ? "; secure" : ""}`;

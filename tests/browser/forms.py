@@ -168,6 +168,27 @@ FORMS = [
     Form(
         "alert_rules.index", "rules", "Save the rules", "alert_rule.change", {"[name='silent.enabled']": None}
     ),
+    Form(
+        "alert_rules.thresholds",
+        "thresholds",
+        "Save the thresholds",
+        "alert_rule.change",
+        {"[name='failing.events']": "5"},
+    ),
+    Form(
+        "reports.target",
+        "report_target",
+        "Save the target",
+        "report.set_target",
+        {"[name=first_time]": "99.9"},
+    ),
+    Form(
+        "endpoint_details.edit",
+        "endpoint_details",
+        "Save",
+        "endpoint.change_details",
+        {"main [name=name]": "Shop"},
+    ),
     Form("alert_rules.reset", "rules", "Restore the defaults", "alert_rule.change"),
     Form(
         "alert_channels.new",

@@ -181,6 +181,9 @@ class Scenes:
     def endpoint(self):
         return f"/endpoints/{self.shop.id}"
 
+    def endpoint_details(self):
+        return f"{self.endpoint()}/details"
+
     def deactivation(self):
         return f"{self.endpoint()}/deactivate"
 
@@ -244,6 +247,12 @@ class Scenes:
             {Rule.SILENT: policy.Setting(False, "info", policy.current()[Rule.SILENT].thresholds)}, "test"
         )
         return "/alerts/rules"
+
+    def thresholds(self):
+        return f"/alerts/rules/connections/{self.mirror.connection.id}"
+
+    def report_target(self):
+        return f"/reports/targets/{self.mirror.connection.id}"
 
     def new_channel(self):
         return "/alerts/channels/new"

@@ -11,6 +11,7 @@ from dashboard.entrypoints.api import (
     openapi,
     raw_events,
     redeliveries,
+    report_exports,
 )
 
 
@@ -20,5 +21,6 @@ def init_app(app: Flask) -> None:
         app.register_blueprint(module.blueprint, url_prefix="/api/v1")
     app.register_blueprint(exports.blueprint)
     app.register_blueprint(event_exports.blueprint)
+    app.register_blueprint(report_exports.blueprint)
     app.register_blueprint(metrics.blueprint)
     openapi.spec.app = app

@@ -1,0 +1,102 @@
+"""One endpoint's figures for one month."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from fractions import Fraction
+
+from dashboard.core import clock
+from dashboard.mirror.deliveries import outcomes
+from dashboard.mirror.deliveries.outcome_tallies import OutcomeCounts
+from dashboard.mirror.deliveries.outcomes import DeliveryOutcome
+from dashboard.monitoring.incidents.models import Ending, Incident
+from dashboard.monitoring.reports.months import Month
+
+UNDECIDED = (DeliveryOutcome.WAITING, DeliveryOutcome.RETRYING, DeliveryOutcome.UNKNOWN)
+
+
+@dataclass(frozen=True)
+class MonthFigures:
+    """A figure is None where it is not known, or there is nothing to take it from."""
+
+    month: Month
+    counts: OutcomeCounts
+    incidents: list[Incident]
+    """Those that began in the month."""
+    has_history: bool
+    """The provider lists its deliveries. Otherwise only the events that it threw away are known."""
+    known_from: datetime | None
+    """Set if events of the month from before this time may be missing."""
+    known_until: datetime | None
+    """How far it is counted. None before the first complete sync."""
+
+    @property
+    def known(self) -> bool:
+        """Whether anything is known of the month."""
+        begun = self.known_until is not None and self.known_until >= self.month.start
+        too_old = self.known_from is not None and self.known_from >= self.month.end
+        return begun and (not too_old or self.counts.outcomes.total() > 0)
+
+    @property
+    def complete(self) -> bool:
+        """Every event of the month is counted, and the provider has finished with each."""
+        to_its_end = self.known_until is not None and self.known_until >= self.month.end
+        return self.has_history and to_its_end and not self.known_from and not self.count(*UNDECIDED)
+
+    def count(self, *wanted: DeliveryOutcome) -> int | None:
+        if not self.known or not (self.has_history or set(wanted) & set(outcomes.OF_CHAINS)):
+            return None
+        return sum(self.counts.outcomes[outcome] for outcome in wanted)
+
+    @property
+    def events(self) -> int | None:
+        return self.count(*DeliveryOutcome) if self.has_history else None
+
+    @property
+    def lost(self) -> int | None:
+        return self.count(*outcomes.LOST)
+
+    @property
+    def first_time_share(self) -> Fraction | None:
+        """Of the events that have been attempted."""
+        tried = (self.events or 0) - (self.count(DeliveryOutcome.WAITING) or 0)
+        return Fraction(self.counts.outcomes[DeliveryOutcome.FIRST_TIME], tried) if tried else None
+
+    def delay(self, percent: int) -> timedelta | None:
+        return outcomes.percentile(self.counts.delays, percent) if self.events else None
+
+    @property
+    def incident_count(self) -> int | None:
+        return len(self.incidents) if self.known or self.incidents else None
+
+    @property
+    def mean_time_to_detect(self) -> timedelta | None:
+        return _mean([time_to_detect(each) for each in self.incidents])
+
+    @property
+    def mean_time_to_recover(self) -> timedelta | None:
+        return _mean([time_to_recover(each) for each in self.incidents])
+
+    @property
+    def longest_incident(self) -> timedelta | None:
+        return max(map(length, self.incidents), default=None)
+
+
+def time_to_detect(incident: Incident) -> timedelta | None:
+    """From its first failure to its alert. One that was worked out from history was not detected at the time."""
+    if incident.from_history or incident.alerted_at is None:
+        return None
+    return max(incident.alerted_at - incident.started_at, timedelta())
+
+
+def time_to_recover(incident: Incident) -> timedelta | None:
+    return length(incident) if incident.ending is Ending.RECOVERED else None
+
+
+def length(incident: Incident) -> timedelta:
+    """However it ended, or so far."""
+    return max((incident.ended_at or clock.now()) - incident.started_at, timedelta())
+
+
+def _mean(spans: list[timedelta | None]) -> timedelta | None:
+    known = [span for span in spans if span is not None]
+    return sum(known, timedelta()) / len(known) if known else None
