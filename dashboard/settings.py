@@ -24,6 +24,7 @@ from pydantic import (
     model_validator,
 )
 
+from dashboard.core.address_guard import read_hosts
 from dashboard.core.addresses import provider_address, root_address
 from dashboard.core.errors import BadInput
 from dashboard.providers.profile import CredentialPart
@@ -109,6 +110,8 @@ class Settings(BaseModel):
     download_gb_per_day: float = Field(default=5, gt=0, allow_inf_nan=False)
     payload_days: int = Field(default=30, ge=1, le=3650)
     alert_urls: SecretStr | None = None
+    replay_hosts: Annotated[str, AfterValidator(read_hosts)] = ""
+    replay_hosts_only: bool = False
     trusted_proxies: int = Field(default=0, ge=0, le=10)
     log_format: Annotated[Literal["text", "json"], BeforeValidator(str.lower)] = "text"
     connections: dict[str, Credentials] = {}

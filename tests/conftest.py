@@ -1,5 +1,7 @@
 """The real app on a real database, calling the simulator over HTTP. One frozen clock serves both."""
 
+import re
+
 import pytest
 from argon2 import PasswordHasher
 from jinja2 import FileSystemBytecodeCache
@@ -8,6 +10,7 @@ from dashboard.accounts import passwords
 from dashboard.app import create_app
 from dashboard.core import clock, leases
 from dashboard.maintenance import storage
+from dashboard.operations.recovery.replayer import posting
 from dashboard.providers import transport
 from dashboard.settings import Settings
 from dashboard.simulator import SimClock, Simulator
@@ -34,6 +37,14 @@ def _no_needless_waits(monkeypatch):
     monkeypatch.setattr(transport, "BACKOFF_SECONDS", 0.001)
     yield
     leases.stopping.clear()
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_look_ups(monkeypatch):
+    """The tests' endpoints have made-up hosts, which a replay must neither look up nor call."""
+    resolve = posting.resolve
+    local = re.compile(r"127\.0\.0\.1|(.+\.)?localhost")
+    monkeypatch.setattr(posting, "resolve", lambda host: resolve(host) if local.fullmatch(host) else [])
 
 
 @pytest.fixture

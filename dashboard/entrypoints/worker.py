@@ -19,10 +19,10 @@ from dashboard.core import clock, db_errors, handovers
 from dashboard.core.leases import LeaseLost, stopping
 from dashboard.entrypoints import logs
 from dashboard.ledger import crashes
-from dashboard.mirror.deliveries import chains
 from dashboard.mirror.events import confirming, losses, retention
 from dashboard.mirror.events.matching import updating as matches
 from dashboard.mirror.payments import actions as payments
+from dashboard.mirror.replays import coverage
 from dashboard.mirror.sync import actions as sync
 from dashboard.mirror.sync import downloads, schedule
 from dashboard.monitoring.alerts import periodic_tasks as alerts
@@ -30,6 +30,7 @@ from dashboard.operations.capture import actions as captures
 from dashboard.operations.endpoints import registering
 from dashboard.operations.recovery import previews, runner
 from dashboard.operations.recovery import queries as jobs
+from dashboard.operations.recovery.replay import actions as replays
 from dashboard.operations.rotation import periodic_tasks as cutovers
 from dashboard.operations.rotation import secrets
 
@@ -40,7 +41,7 @@ COMPLAINT_SECONDS = 10
 
 
 def close_overdue_calls() -> None:
-    crashes.close_overdue(chains.following)
+    crashes.close_overdue(coverage.following)
 
 
 PERIODIC_TASKS: list[tuple[Callable[[], object], float]] = [
@@ -48,6 +49,7 @@ PERIODIC_TASKS: list[tuple[Callable[[], object], float]] = [
     (registering.settle, 2),
     (cutovers.settle, 2),
     (secrets.wipe_expired, 30),
+    (replays.wipe_expired_secrets, 30),
     (previews.drop_expired, 3600),
     (captures.settle, 2),
     (confirming.confirm_all, 1),

@@ -15,7 +15,7 @@ from sqlalchemy.orm.attributes import set_committed_value
 from dashboard.audit import actions as audit
 from dashboard.audit.models import Outcome
 from dashboard.core import clock, db_errors
-from dashboard.core.database import changed_rows, db, table, unindexed, upsert
+from dashboard.core.database import batches, changed_rows, db, table, unindexed, upsert
 from dashboard.core.leases import LeaseLost
 from dashboard.core.messages import Message
 from dashboard.core.transactions import transaction
@@ -40,6 +40,23 @@ def intend(connection_id: int, kind: Kind, dedupe_keys: dict[str, str], actor: s
         ],
     )
     return {row.dedupe_key: row.id for row in made}
+
+
+def reserve(connection_id: int, dead_letters: dict[str, str], actor: str) -> set[str]:
+    """Keep redeliveries off these dead letters, each given with its chain. Leaves out those that have one."""
+    reserved = set(intend(connection_id, Kind.RESERVE, dead_letters, actor))
+    for batch in batches(dead_letters.keys() - reserved):
+        earlier = sa.select(Operation.dedupe_key).filter_by(connection_id=connection_id, kind=Kind.RESERVE)
+        reserved.update(
+            db.session.scalars(earlier.where(Operation.is_active, Operation.dedupe_key.in_(batch)))
+        )
+    return reserved
+
+
+def end_reservations(connection_id: int, chain_ids: Collection[str]) -> None:
+    for batch in batches(chain_ids):
+        theirs = (unindexed(Operation.connection_id) == connection_id, Operation.target.in_(batch))
+        changed_rows(table(Operation).delete().where(*theirs, unindexed(Operation.kind) == Kind.RESERVE))
 
 
 def claim(operation: Operation) -> bool:

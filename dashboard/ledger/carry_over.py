@@ -5,28 +5,27 @@ from sqlalchemy.orm import Session
 
 from dashboard.core.database import db, table
 from dashboard.ledger import queries
-from dashboard.ledger.models import UNSETTLED, Kind, Operation, State
+from dashboard.ledger.models import ENDPOINT_CALLS, UNSETTLED, Kind, Operation, State
 
-_MAY_HAVE_BEEN_SENT = (Operation.kind == Kind.REDELIVER) & Operation.state.in_([State.SUCCEEDED, *UNSETTLED])
-_ABOUT_ENDPOINTS = Operation.kind != Kind.REDELIVER
+_ABOUT_ENDPOINTS = Operation.kind.in_(ENDPOINT_CALLS)
 _ENDPOINT_CALLS = table(Operation).select().where(_ABOUT_ENDPOINTS).order_by(Operation.id)
 
 
-def carry_redeliveries(replaced: Session) -> set[tuple[int, str]]:
-    """Copy each target's last call that may have been sent. Returns the connection and target of each copy."""
-    identity = table(Operation).c["connection_id", "target", "created_at", "state"]
-    known = set(db.session.execute(sa.select(*identity).where(_MAY_HAVE_BEEN_SENT)))
+def carry_sent(replaced: Session, kind: Kind) -> dict[Operation, int]:
+    """Copy each dedupe key's last call that may have been sent. Returns our id for each call that was copied."""
+    sent = (Operation.kind == kind) & Operation.state.in_([State.SUCCEEDED, *UNSETTLED])
+    identity = table(Operation).c["connection_id", "dedupe_key", "created_at", "state"]
+    known = set(db.session.execute(sa.select(*identity).where(sent)))
     last = (
         sa.select(sa.func.max(Operation.id))
-        .where(_MAY_HAVE_BEEN_SENT)
-        .group_by(Operation.connection_id, Operation.target)
+        .where(sent)
+        .group_by(Operation.connection_id, Operation.dedupe_key)
     )
-    targets = set()
-    for call in replaced.scalars(sa.select(Operation).where(Operation.id.in_(last))):
-        if tuple(getattr(call, column.name) for column in identity) not in known:
-            _copy(call)
-            targets.add((call.connection_id, call.target))
-    return targets
+    return {
+        call: _copy(call)
+        for call in replaced.scalars(sa.select(Operation).where(Operation.id.in_(last)))
+        if tuple(getattr(call, column.name) for column in identity) not in known
+    }
 
 
 def continues_endpoint_calls(replaced: Session) -> bool:
@@ -68,11 +67,14 @@ def withdraw_doubt(call: Operation) -> None:
     db.session.execute(sa.update(Operation).filter_by(id=call.id).values(error=None))
 
 
-def _copy(call: Operation) -> None:
+def _copy(call: Operation) -> int:
     values = {column.name: getattr(call, column.name) for column in table(Operation).c if column.name != "id"}
     # An override is for one call, and that one is not being carried over.
     values["is_active"] = call.is_active or call.state in UNSETTLED
     if holder := queries.holder(call.connection_id, call.kind, call.dedupe_key):
         db.session.execute(sa.update(Operation).filter_by(id=holder.id).values(values))
-    else:
-        db.session.execute(sa.insert(Operation).values(values))
+        return holder.id
+    if call.kind is Kind.REDELIVER:  # The call is a fact, and a reservation in the backup has ended since.
+        reservation = sa.delete(Operation).filter_by(connection_id=call.connection_id, kind=Kind.RESERVE)
+        db.session.execute(reservation.filter_by(dedupe_key=call.dedupe_key).where(Operation.is_active))
+    return db.session.execute(sa.insert(Operation).values(values).returning(Operation.id)).scalar_one()

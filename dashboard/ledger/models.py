@@ -1,4 +1,4 @@
-"""An operation: one intended call that changes the provider, and what became of it."""
+"""An operation: one intended call that changes the provider or a receiver, and what became of it."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -14,10 +14,16 @@ class Kind(StrEnum):
     """The values are also the audit log's actions."""
 
     REDELIVER = "delivery.redeliver"
+    REPLAY = "event.replay"
+    RESERVE = "delivery.reserve"
+    """Not a call: it stays pending, and keeps a redelivery off a dead letter whose event may have been replayed."""
     REGISTER = "endpoint.register"
     ROTATE = "secret.rotate"
     DEACTIVATE = "endpoint.deactivate"
     REACTIVATE = "endpoint.reactivate"
+
+
+ENDPOINT_CALLS = (Kind.REGISTER, Kind.ROTATE, Kind.DEACTIVATE, Kind.REACTIVATE)
 
 
 class State(StrEnum):
@@ -39,6 +45,12 @@ class Operation(Model):
         partial_index(
             "uq_operations_held_slot", "dedupe_key", "kind", "connection_id", where="is_active", unique=True
         ),
+        partial_index(
+            "uq_operations_one_way_to_recover",
+            *("dedupe_key", "connection_id"),
+            where=f"is_active AND kind IN ('{Kind.REDELIVER}', '{Kind.RESERVE}')",
+            unique=True,
+        ),
         sa.Index(None, "target"),
         sa.Index(None, "state", "kind"),
     )
@@ -47,9 +59,9 @@ class Operation(Model):
     connection_id: Mapped[int] = mapped_column(sa.ForeignKey("connections.id"))
     kind: Mapped[Kind]
     target: Mapped[str]
-    """The provider's id of the delivery or endpoint; for a registration, the host and path."""
+    """The provider's id of the delivery, event or endpoint; for a registration, the host and path."""
     dedupe_key: Mapped[str]
-    """What makes two intents the same one. For a redelivery it is the target."""
+    """What makes two intents the same one. For a redelivery or a reservation it is the dead letter."""
     is_active: Mapped[bool] = mapped_column(default=True)
     """Whether it keeps others from using its dedupe key. Failure, cancellation and a person's override end that."""
     state: Mapped[State] = mapped_column(default=State.PENDING)

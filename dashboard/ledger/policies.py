@@ -10,6 +10,10 @@ DEADLINE = timedelta(seconds=90)
 """Longer than a request to a provider can take."""
 
 
+class Postponed(NotDone):
+    """The call was turned away, and its job will make it again."""
+
+
 @dataclass(frozen=True)
 class Policy:
     pending_for: timedelta | None
@@ -23,12 +27,14 @@ class Policy:
 INTERACTIVE = Policy(pending_for=DEADLINE, in_flight_for=DEADLINE, put_back_on=())
 """A person is waiting for the answer, so the call is made now or never."""
 QUEUED = Policy(
-    pending_for=None, in_flight_for=DEADLINE, put_back_on=(RateLimited, Unreachable, SignInRefused)
+    pending_for=None, in_flight_for=DEADLINE, put_back_on=(RateLimited, Unreachable, SignInRefused, Postponed)
 )
 """A job holds the call, and sends it when its turn comes."""
 
 POLICIES = {
     Kind.REDELIVER: QUEUED,
+    Kind.REPLAY: QUEUED,
+    Kind.RESERVE: QUEUED,
     Kind.REGISTER: INTERACTIVE,
     Kind.ROTATE: INTERACTIVE,
     Kind.DEACTIVATE: INTERACTIVE,

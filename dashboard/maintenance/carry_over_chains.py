@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from dashboard.core.database import Model, batches, db
-from dashboard.ledger.carry_over import carry_redeliveries
+from dashboard.ledger.carry_over import carry_sent
+from dashboard.ledger.models import Kind
 from dashboard.mirror.deliveries import chains, store
 from dashboard.mirror.deliveries.models import Chain, Delivery, Dismissal, ErrorText
 from dashboard.mirror.endpoints.models import Endpoint
@@ -24,7 +25,8 @@ def carry_chains(replaced: Session, endpoint_ids: dict[int, int]) -> None:
     """The calls go first, or their redeliveries would be taken for someone else's."""
     _carry_lost_events(replaced, endpoint_ids)
     differing = set(replaced.execute(_ACTED_ON)) ^ set(db.session.execute(_ACTED_ON))
-    changed = {(row.connection_id, row.provider_id) for row in differing} | carry_redeliveries(replaced)
+    changed = {(row.connection_id, row.provider_id) for row in differing}
+    changed |= {(call.connection_id, call.target) for call in carry_sent(replaced, Kind.REDELIVER)}
     roots: defaultdict[int, set[str]] = defaultdict(set)
     for connection_id, provider_id in changed:
         named = sa.select(Delivery).filter_by(connection_id=connection_id, provider_id=provider_id)
@@ -34,7 +36,7 @@ def carry_chains(replaced: Session, endpoint_ids: dict[int, int]) -> None:
     for endpoint_id, root_ids in roots.items():
         endpoint = db.session.get_one(Endpoint, endpoint_ids[endpoint_id])
         for batch in batches(root_ids):
-            _carry_deliveries(replaced, endpoint, batch)
+            carry_deliveries(replaced, endpoint, batch)
             _carry_dismissals(replaced, endpoint, batch, dismissals)
 
 
@@ -49,7 +51,7 @@ def _carry_lost_events(replaced: Session, endpoint_ids: dict[int, int]) -> None:
             store.store_lost(db.session.get_one(Endpoint, ours), list(map(store.LostEvent._make, batch)))
 
 
-def _carry_deliveries(replaced: Session, endpoint: Endpoint, root_ids: list[str]) -> None:
+def carry_deliveries(replaced: Session, endpoint: Endpoint, root_ids: list[str]) -> None:
     members = sa.select(Delivery).where(Delivery.provider_id.in_(root_ids) | Delivery.root_id.in_(root_ids))
     theirs = [each for each in replaced.scalars(members) if each.connection_id == endpoint.connection_id]
     store.store(endpoint, [_as_listed(each) for each in theirs if not each.lost])

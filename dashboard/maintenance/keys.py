@@ -16,6 +16,7 @@ from dashboard.core.transactions import transaction
 from dashboard.maintenance import messages, opening, storage
 from dashboard.mirror.connections import queries as connections
 from dashboard.monitoring.alerts import after_restore
+from dashboard.operations.recovery.replay import actions as replays
 from dashboard.operations.rotation import doubts
 from dashboard.settings import SHORTEST_KEY, Settings
 
@@ -87,6 +88,7 @@ def forget_lost_secrets() -> None:
     """Wipe what the current key cannot decrypt. Whatever needed it then shows as failing, and says how to fix it."""
     doubts.forget_lost_secrets(messages.secret_lost())
     after_restore.forget_lost_urls()
+    replays.forget_lost_secrets()
     changed_rows(sa.delete(Handover))
     for connection in connections.live():
         connection.access_token = connection.refresh_token = None

@@ -16,8 +16,8 @@ from dashboard.core.transactions import transaction
 from dashboard.ledger import crashes
 from dashboard.maintenance import messages
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries import chains
 from dashboard.mirror.endpoints import suspensions
+from dashboard.mirror.replays import coverage
 from dashboard.mirror.sync.models import SyncTask
 from dashboard.monitoring.alerts.channel_models import Notice, Tone
 from dashboard.operations.recovery import actions as jobs
@@ -38,7 +38,7 @@ def hold_if_restored(start_up: Lease) -> None:
         changed_rows(sa.delete(LeaseRecord).where(LeaseRecord.name != start_up.name))
         for short_lived in (Handover, Session, PasswordLink):
             changed_rows(sa.delete(short_lived))
-    crashes.close_in_flight(chains.following)
+    crashes.close_in_flight(coverage.following)
     jobs.pause_all_after_restore()
     with transaction():
         installation.current().place = installation.here()

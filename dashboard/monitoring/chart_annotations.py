@@ -34,16 +34,16 @@ def list_annotations(endpoints: Collection[Endpoint], since: datetime) -> list[A
     for change in deactivations(endpoints, since)[-MOST_OF_A_KIND:]:
         description = _("Deactivation of %(endpoint)s", endpoint=change.endpoint.label)
         annotations.append(Annotation(change.seen_at, _("Deactivation"), description, change.endpoint))
-    for job in _bulk_redeliveries(endpoints, since):
+    for job in _bulk_jobs(endpoints, since):
         label = _("Job %(id)s", id=job.id)
         annotations.append(Annotation(job.started_at or since, label, label, job))
     return sorted(annotations, key=lambda annotation: annotation.at)
 
 
-def _bulk_redeliveries(endpoints: Collection[Endpoint], since: datetime) -> list[Job]:
+def _bulk_jobs(endpoints: Collection[Endpoint], since: datetime) -> list[Job]:
     query = (
         sa.select(Job)
-        .where(Job.purpose == Purpose.REDELIVER, Job.total > 1, Job.started_at >= since)
+        .where(Job.purpose != Purpose.DISMISS, Job.total > 1, Job.started_at >= since)
         .where(Job.job_endpoints.any(among(JobEndpoint.endpoint_id, endpoints)))
     )
     return list(db.session.scalars(query.order_by(Job.id.desc()).limit(MOST_OF_A_KIND)))

@@ -51,7 +51,7 @@ class Classifier:
             return kind(messages.with_code(reason, code), status, code=code, seconds=seconds)
 
         if status == 429 or (status in (403, 503) and "Retry-After" in response.headers):
-            seconds = _retry_after(response)
+            seconds = retry_after(response.headers)
             reason = messages.unavailable if status == 503 else messages.rate_limited
             kind = Unanswered if status == 503 and changes else RateLimited
             return error(kind, reason(label, seconds), seconds)
@@ -91,13 +91,13 @@ def _why_not_connected(error: requests.RequestException) -> ConnectFailure:
     return ConnectFailure.CLOSED
 
 
-def _retry_after(response: requests.Response) -> float:
+def retry_after(headers: Mapping[str, str]) -> float:
     """A date is measured against the reply's own, since our clock may differ from the sender's."""
-    text = response.headers.get("Retry-After", "").strip()
+    text = headers.get("Retry-After", "").strip()
     if text.isdecimal():
         seconds = float(text)
     elif until := parse_date(text):
-        seconds = round((until - (provider_time(response) or datetime.now(UTC))).total_seconds())
+        seconds = round((until - (parse_date(headers.get("Date")) or datetime.now(UTC))).total_seconds())
     else:
         seconds = DEFAULT_PAUSE_SECONDS
     return min(max(seconds, 0), MAX_PAUSE_SECONDS)

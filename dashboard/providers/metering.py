@@ -64,7 +64,7 @@ class Meter:
 class MeteredAdapter(HTTPAdapter):
     def get_connection_with_tls_context(self, *args: Any, **options: Any) -> Any:
         pool: Any = super().get_connection_with_tls_context(*args, **options)
-        pool.ConnectionCls = _metered(type(pool).ConnectionCls)
+        pool.ConnectionCls = metered(type(pool).ConnectionCls)
         return pool
 
 
@@ -110,6 +110,7 @@ class _Connection(urllib3.connection.HTTPConnection):
 
 
 @cache
-def _metered(base: type) -> type:
+def metered(base: type[urllib3.connection.HTTPConnection]) -> type[urllib3.connection.HTTPConnection]:
+    """The same kind of connection, under the meter that is watching."""
     bases = (_Connection,) if base is urllib3.connection.HTTPConnection else (_Connection, base)
     return type(base.__name__, bases, {})

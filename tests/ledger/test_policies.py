@@ -20,7 +20,7 @@ def begin(mirror):
 
     @transaction()
     def claimed(kind):
-        return ledger.begin(connection_id, kind, "key", "target", ACTOR)
+        return ledger.begin(connection_id, kind, f"key of {kind}", "target", ACTOR)
 
     return claimed
 
@@ -34,7 +34,7 @@ def test_after_a_crash_a_claimed_call_is_unknown_and_only_a_queued_one_stays_pen
     for kind in Kind:
         begin(kind)
         with transaction():
-            ledger.intend(connection_id, kind, {"another key": "unclaimed"}, ACTOR)
+            ledger.intend(connection_id, kind, {f"another key of {kind}": "unclaimed"}, ACTOR)
     crashes.close_overdue(nullcontext)
     assert {call.state for call in mirror.all(Operation)} == {"pending", "in_flight"}
 
@@ -44,7 +44,8 @@ def test_after_a_crash_a_claimed_call_is_unknown_and_only_a_queued_one_stays_pen
     claimed = mirror.all(Operation, target="target")
     assert {(call.state, call.error.code) for call in claimed} == {("unknown", "call.interrupted")}
     unclaimed = {call.kind: call.state for call in mirror.all(Operation, target="unclaimed")}
-    assert unclaimed == dict.fromkeys(Kind, "failed") | {Kind.REDELIVER: "pending"}
+    queued = dict.fromkeys([Kind.REDELIVER, Kind.REPLAY, Kind.RESERVE], "pending")
+    assert unclaimed == dict.fromkeys(Kind, "failed") | queued
 
 
 def test_a_call_is_not_closed_unless_its_follower_follows(begin):

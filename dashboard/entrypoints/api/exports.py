@@ -41,6 +41,9 @@ class JobRow(Shape):
     id: str
     fate: str
     reason: str | None
+    status: int | None = None
+    """Of the receiver's answer to a replay."""
+    took_ms: int | None = None
 
 
 @blueprint.get("/deliveries.csv")
@@ -101,13 +104,19 @@ def audit_csv() -> Response:
 @blueprint.get("/jobs/<key:id>.csv")
 @for_viewers
 def job_csv(id: int) -> Response:
-    """Every dead letter of a job or a preview, and everything that was left out of it."""
+    """Every dead letter or event of a job or a preview, and everything that was left out of it."""
     jobs.get(id)
 
     def rows() -> Iterator[JobRow]:
         job = jobs.get(id)
         for item, fate in outcomes.items(job, list(outcomes.ItemOutcome)):
-            yield JobRow(id=item.target.provider_id, fate=fate, reason=item.reason)
+            yield JobRow(
+                id=item.public_id,
+                fate=fate,
+                reason=item.reason,
+                status=item.replay and item.replay.status,
+                took_ms=item.replay and item.replay.took_ms,
+            )
         for omission in jobs.omissions(job):
             yield JobRow(id=str(omission.subject), fate="left_out", reason=str(omission.reason))
 

@@ -1,29 +1,24 @@
 """Starting and steering redelivery jobs."""
 
-from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Any
 
 from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import Field, StrictBool
 
 from dashboard.accounts.models import Role
-from dashboard.core.errors import BadInput, NotFound
+from dashboard.core.errors import BadInput
+from dashboard.entrypoints.api.job_shapes import JobShape, read_filter, started_job
 from dashboard.entrypoints.api.openapi import operation
 from dashboard.entrypoints.api.shapes import Shape
-from dashboard.entrypoints.web import scope
 from dashboard.entrypoints.web.access import actor
 from dashboard.entrypoints.web.protection import MAX_CHOICE_BYTES
-from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
-from dashboard.operations.recovery import actions, outcomes, previews, queries
-from dashboard.operations.recovery.models import DEFAULT_PACE, Job, JobState, PauseReason, Purpose
-from dashboard.operations.recovery.outcomes import OF_DISMISSALS, ItemOutcome, JobOutcome
-from dashboard.operations.recovery.summary import warnings
+from dashboard.operations.recovery import actions, previews
+from dashboard.operations.recovery.models import DEFAULT_PACE, Job, Purpose
 from dashboard.providers.pasted import pasted_ids
 
 blueprint = Blueprint("redeliveries", __name__)
 
-LISTED_OMISSIONS = 1000
 ONE_JOB = "/redeliveries/<int(max=999999999):id>"
 """Not the pages' `key`, since spectree can describe only werkzeug's own converters."""
 
@@ -50,55 +45,8 @@ class NewRedelivery(Shape):
     per_second: float = Field(default=DEFAULT_PACE, ge=actions.SLOWEST, le=actions.FASTEST)
 
 
-class LeftOut(Shape):
-    subject: str
-    reason: str
-
-
-class Redelivery(Shape):
-    id: int
-    connection: str
-    state: Literal["running", "paused", "done", "cancelled"]
-    outcome: JobOutcome = Field(description="Only `delivered` means that all that was asked for has arrived.")
-    total: int
-    sent: int = Field(description="How many the provider has accepted.")
-    per_second: float
-    fates: dict[ItemOutcome, int] = Field(description="They add up to `total`.")
-    reasons: dict[ItemOutcome, str] = Field(description="For each of `fates` that has reasons, one of them.")
-    warnings: list[str] = Field(description="Why it is waiting, or has held dead letters back.")
-    waiting_until: datetime | None = Field(description="The end of a wait that the provider asked for.")
-    overridden_by: str | None = Field(description="Who accepted duplicates.")
-    paused_by: PauseReason | None
-    note: str | None
-    left_out: list[LeftOut] = Field(
-        description=f"The first {LISTED_OMISSIONS:,}. They are not part of `total`."
-    )
-    started_at: datetime | None
-    finished_at: datetime | None
-
-    @classmethod
-    def from_job(cls, job: Job) -> Self:
-        state, progress = job.state.value, outcomes.progress(job)
-        omissions = queries.omissions(job, LISTED_OMISSIONS)
-        return cls(
-            id=job.id,
-            connection=job.connection.name,
-            state=state,
-            outcome=progress.outcome,
-            total=job.total,
-            sent=progress.sent,
-            per_second=job.per_second,
-            fates={each: progress.counts[each] for each in ItemOutcome if each not in OF_DISMISSALS},
-            reasons=progress.reasons,
-            warnings=warnings(progress),
-            waiting_until=progress.rate_limited_until,
-            overridden_by=job.overridden_by,
-            paused_by=job.halt,
-            note=str(job.note) if job.note else None,
-            left_out=[LeftOut(subject=str(each.subject), reason=str(each.reason)) for each in omissions],
-            started_at=job.started_at,
-            finished_at=job.finished_at,
-        )
+class Redelivery(JobShape):
+    pass
 
 
 @blueprint.post("/redeliveries")
@@ -143,30 +91,16 @@ def cancel(id: int) -> dict[str, Any]:
 
 
 def _job(job_id: int) -> Job:
-    job = queries.get(job_id)
-    if job.purpose is not Purpose.REDELIVER or job.state is JobState.PREVIEW:
-        raise NotFound(f"There is no redelivery job {job_id}.")
-    return job
+    return started_job(job_id, Purpose.REDELIVER)
 
 
 def _choose(asked: NewRedelivery) -> Job:
-    """Make the preview. A blank filter is most likely a variable that was not set, and must not mean "all"."""
     if sum(each is not None for each in (asked.ids, asked.filter, asked.held_in)) > 1:
         raise BadInput("Give only one of ids, filter and heldIn.")
-    given = {
-        name: [value] if isinstance(value, str) else value for name, value in (asked.filter or {}).items()
-    }
-    for name, values in given.items():
-        if not values or not all(value.isprintable() and value.strip() for value in values):
-            raise BadInput(f"The filter “{name[:40]}” is empty.")
-    if scope.pairs("connection"):
-        raise BadInput("Filters go in the body, and not in the URL.")
-    names = (asked.connection, request.args.get("connection"))
-    pairs = [(name, value) for name, values in given.items() for value in values]
-    filters = Filter([*pairs, *(("connection", name) for name in names if name)], FOR_DEAD_LETTERS)
+    filters = read_filter(asked.filter or {}, asked.connection)
     if asked.held_in:
         return previews.held_in(_job(asked.held_in), actor(), filters.connection)
-    if given.keys() - {"connection"}:
+    if (asked.filter or {}).keys() - {"connection"}:
         return previews.by_filter(filters, Purpose.REDELIVER, actor())
     return previews.by_ids(
         pasted_ids(" ".join(asked.ids or [])), filters.connection, Purpose.REDELIVER, actor()

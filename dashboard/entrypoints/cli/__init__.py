@@ -9,7 +9,17 @@ from dashboard.core import db_errors
 from dashboard.core.errors import UserError
 from dashboard.core.leases import LeaseLost
 from dashboard.core.text import one_line
-from dashboard.entrypoints.cli import accounts, check, demo, doctor, listing, maintenance, redeliver, running
+from dashboard.entrypoints.cli import (
+    accounts,
+    check,
+    demo,
+    doctor,
+    listing,
+    maintenance,
+    redeliver,
+    replay_job,
+    running,
+)
 from dashboard.entrypoints.cli.replay.command import replay
 from dashboard.simulator.command import simulate
 
@@ -26,6 +36,7 @@ from dashboard.simulator.command import simulate
         listing.deliveries,
         listing.dead_letters,
         redeliver.redeliver,
+        replay_job.replay_job,
         replay,
         doctor.doctor,
         maintenance.backup,

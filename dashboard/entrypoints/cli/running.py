@@ -12,10 +12,10 @@ from dashboard.entrypoints.cli.context import enter_app, load_app
 from dashboard.entrypoints.worker import work
 from dashboard.ledger import crashes
 from dashboard.mirror.connections import queries as connections
-from dashboard.mirror.deliveries import chains
 from dashboard.mirror.events import confirming
 from dashboard.mirror.events.matching import updating as matches
 from dashboard.mirror.payments import actions as payments
+from dashboard.mirror.replays import coverage
 from dashboard.mirror.sync.actions import sync_everything
 from dashboard.mirror.sync.models import Pass
 from dashboard.operations.capture import actions as captures
@@ -57,7 +57,7 @@ def sync(connection: str | None) -> None:
     todo = [chosen] if chosen else connections.live()
     if not todo:
         raise UserError(settings.no_connection_advice())
-    crashes.close_overdue(chains.following)
+    crashes.close_overdue(coverage.following)
     passes = [done for each in todo for done in sync_everything(each)]
     cutovers.settle()
     captures.settle()

@@ -31,6 +31,8 @@ from dashboard.mirror.deliveries.models import (
     ChainState,
     Delivery,
     ErrorText,
+    ReplayProgress,
+    ReplayState,
 )
 from dashboard.mirror.deliveries.tallies import ChainCell
 from dashboard.mirror.endpoints.models import Endpoint
@@ -54,6 +56,8 @@ class ChainMember(NamedTuple):
     cause: str | None
     timed_out_earlier: bool
     arrived_elsewhere_at: datetime | None
+    replay: ReplayState | None
+    replayed_at: datetime | None
 
 
 class _StoredChain(NamedTuple):
@@ -69,6 +73,8 @@ class _StoredChain(NamedTuple):
     recovered_at: datetime | None
 
 
+_AS_CALLS = {ReplayState.UNDER_WAY: State.PENDING, ReplayState.UNCONFIRMED: State.UNKNOWN}
+"""Replays that have not ended count in a chain's state as a redelivery's call does."""
 _ids: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
 _connection: sa.BindParameter[int] = sa.bindparam("connection")
 _error = aliased(ErrorText)
@@ -82,9 +88,12 @@ _MEMBERS = (
         .where(unindexed(ErrorText.cause).in_(TIME_OUTS))
         .label("timed_out_earlier"),
         ArrivalElsewhere.at,
+        ReplayProgress.state,
+        ReplayProgress.arrived_at,
     )
     .outerjoin(_error, _error.id == Delivery.error_id)
     .outerjoin(ArrivalElsewhere, ArrivalElsewhere.delivery_id == Delivery.id)
+    .outerjoin(ReplayProgress, ReplayProgress.delivery_id == Delivery.id)
     .where(
         unindexed(Delivery.connection_id) == _connection,
         Delivery.provider_id.in_(_ids) | Delivery.root_id.in_(_ids),
@@ -179,7 +188,7 @@ def _known(endpoint: Endpoint, root_ids: Collection[str]) -> list[_StoredChain]:
 
 
 def _known_status(member: ChainMember) -> DeliveryStatus:
-    if member.arrived_elsewhere_at:
+    if member.arrived_elsewhere_at or member.replay is ReplayState.ARRIVED:
         return DeliveryStatus.DELIVERED
     if member.gone and member.status in UNFINISHED:
         return DeliveryStatus.UNKNOWN
@@ -240,11 +249,12 @@ def _describe(
     dismissal_id = before.dismissal_id if before and before.head_id == head_id else None
     failure = next((each for each in reversed(members) if each.failed_at), members[0])
     delivered_at = [
-        each.arrived_elsewhere_at or each.last_attempt_at or each.created_at
+        each.arrived_elsewhere_at or each.replayed_at or each.last_attempt_at or each.created_at
         for each in members
         if _known_status(each) is DeliveryStatus.DELIVERED
     ]
     its_calls = [calls[each.provider_id] for each in members if each.provider_id in calls]
+    its_calls += [_AS_CALLS[each.replay] for each in members if each.replay in _AS_CALLS]
     return {
         "state": state_of(
             [_known_status(each) for each in members], its_calls, dismissed=dismissal_id is not None
@@ -263,4 +273,5 @@ def _describe(
         "timed_out": any(each.timed_out_earlier or each.cause in TIME_OUTS for each in members),
         "dismissal_id": dismissal_id,
         "suspension_id": members[0].suspension_id,
+        "replay": members[0].replay,
     }

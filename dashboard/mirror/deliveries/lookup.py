@@ -22,6 +22,7 @@ class Located(NamedTuple):
     connection_id: int
     chain_key: int | None
     endpoint_id: int
+    delivery_key: int
 
 
 def by_whole_id(words: Collection[str], within: Iterable[Connection]) -> dict[str, list[Located]]:
@@ -103,6 +104,6 @@ def _starts_with(starts: Iterable[str], ids: IdFormat) -> sa.ColumnElement[bool]
 def _locate(
     condition: sa.ColumnElement[bool], by: sa.SQLColumnExpression[Any] = Delivery.provider_id
 ) -> Iterator[tuple[str, Located]]:
-    query = sa.select(by, Delivery.connection_id, Chain.id, Delivery.endpoint_id)
+    query = sa.select(by, Delivery.connection_id, Chain.id, Delivery.endpoint_id, Delivery.id)
     rows = db.session.execute(query.outerjoin(Chain, in_its_chain(Delivery)).where(condition))
     return ((row[0], Located(*row[1:])) for row in rows)

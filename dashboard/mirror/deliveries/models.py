@@ -163,6 +163,28 @@ class Attempt(Model):
     error: Mapped[ErrorText | None] = relationship(lazy="joined")
 
 
+class ReplayState(StrEnum):
+    """Of a replayed event, or of the events that could be one delivery's own."""
+
+    UNDER_WAY = "under_way"
+    UNCONFIRMED = "unconfirmed"
+    PARTIAL = "partial"
+    """Some of a delivery's events have arrived, and its own may be among the others."""
+    ARRIVED = "arrived"
+
+
+class ReplayProgress(Model):
+    """How far replays have made up for an original delivery that was missed. `replays.coverage` writes it."""
+
+    __tablename__ = "replay_progress"
+
+    delivery_id: Mapped[int] = mapped_column(sa.ForeignKey("deliveries.id"), primary_key=True)
+    state: Mapped[ReplayState]
+    actor: Mapped[str | None]
+    """Who sent the last of its events, once they have all arrived."""
+    arrived_at: Mapped[datetime | None]
+
+
 class ChainState(StrEnum):
     OPEN = "open"
     REDELIVERING = "redelivering"
@@ -217,6 +239,8 @@ class Chain(Model):
     dismissal_id: Mapped[int | None] = mapped_column(sa.ForeignKey("dismissals.id"))
     suspension_id: Mapped[int | None]
     """Set if it is an event that a suspension threw away. Its cause is then a `Certainty`."""
+    replay: Mapped[ReplayState | None]
+    """Set once an event that could be its own is being replayed. It is then never redelivered."""
 
     endpoint: Mapped[Endpoint] = relationship()
     head: Mapped[Delivery | None] = relationship(foreign_keys=head_id, lazy="selectin")

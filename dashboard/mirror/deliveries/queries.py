@@ -27,7 +27,7 @@ _CELLS = sa.select(Delivery.endpoint_id, Delivery.event_type, Delivery.status)
 
 
 def page(filters: Filter, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Delivery]:
-    return newest_first(Delivery, Delivery.created_at, _conditions(filters), cursor, limit)
+    return newest_first(Delivery, Delivery.created_at, conditions(filters), cursor, limit)
 
 
 def count(filters: Filter) -> Facets:
@@ -97,13 +97,13 @@ def too_old_to_retry(moment: datetime) -> sa.ColumnElement[bool]:
 def _capped_count(filters: Filter, cells: Counter[tallies.Cell]) -> Facets:
     if filters.by_facet:
         cells = tallies.count_rows(
-            _CELLS.where(*_conditions(filters)).limit(SEARCH_COUNT_LIMIT + 1).subquery()
+            _CELLS.where(*conditions(filters)).limit(SEARCH_COUNT_LIMIT + 1).subquery()
         )
     found = facets(cast(Mapping[tuple[int, str, str], int], cells), filters, list(DeliveryStatus))
     return Facets(total=found.total, connections=found.connections, mixed=found.mixed, capped=True)
 
 
-def _conditions(filters: Filter) -> list[sa.ColumnElement[bool]]:
+def conditions(filters: Filter) -> list[sa.ColumnElement[bool]]:
     """Shaped so that one index serves each kind of filter, however rare its rows are."""
     connection_ids = {endpoint.connection_id for endpoint in _with_history(filters.endpoints)}
     if filters.text or (filters.causes and not filters.statuses):

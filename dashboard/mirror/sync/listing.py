@@ -26,7 +26,11 @@ class Listing:
 
     def vouches_for(self, delivery: HasCreationTime) -> bool:
         """Whether a redelivery of it would be in the list. Not if the list lacks it, or any newer row."""
-        return self._newest_lacking is None or delivery.created_at > self._newest_lacking
+        return self.vouches_from(delivery.created_at)
+
+    def vouches_from(self, moment: datetime) -> bool:
+        """Whether it has every known row that was created then or later."""
+        return self._newest_lacking is None or moment > self._newest_lacking
 
     @cached_property
     def _newest_lacking(self) -> datetime | None:

@@ -1,1 +1,1 @@
-"""Jobs that redeliver or dismiss dead letters."""
+"""Jobs that redeliver, replay or dismiss dead letters."""

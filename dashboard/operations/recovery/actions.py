@@ -72,15 +72,20 @@ def start(
     """
     with transaction():
         _require_startable(job, accept_duplicates, seen)
-        values = {"per_second": _pace(per_second), "actor": actor, "started_at": clock.now()}
-        if not transitions.move(job, [JobState.PREVIEW], JobState.RUNNING, **values):
-            _require_same_start(job, actor, per_second)
+        if not set_running(job, actor, per_second):
+            require_same_start(job, actor, per_second)
             return
         transitions.record(job, actor, "job.start", messages.started(job.total, per_second, job.scope))
         if accept_duplicates and job.held_in:
             _override_list(job, job.held_in, actor, messages.dead_letters(job.total))
     with transaction():  # So that the next page shows the chains as queued.
         intents.record_batch(job)
+
+
+def set_running(job: Job, actor: str, per_second: float, **values: object) -> bool:
+    """In the caller's transaction. False if the preview has been started already."""
+    values |= {"per_second": _pace(per_second), "actor": actor, "started_at": clock.now()}
+    return transitions.move(job, [JobState.PREVIEW], JobState.RUNNING, **values)
 
 
 def pause(job: Job, actor: str, seen: Seen = UNSEEN) -> None:
@@ -104,7 +109,14 @@ def pause_all_after_restore() -> None:
 
 @transaction()
 def resume(job: Job, actor: str, *, regardless: bool = False, seen: Seen = UNSEEN) -> None:
-    """Let a paused job go on. If it paused itself, a new canary goes first.
+    """Let a paused job go on. If it paused itself, a new canary goes first."""
+    go_on(job, actor, regardless=regardless, seen=seen)
+
+
+def go_on(
+    job: Job, actor: str, *, regardless: bool = False, seen: Seen, afresh: Message | None = None
+) -> None:
+    """Resume a job in the caller's transaction. `afresh` says what has changed that calls for a new canary.
 
     `regardless` drops the guard that paused the job: the canary, or else the brake too.
     An override of the provider's list ends here: more may have been sent meanwhile, above all before a restore.
@@ -114,12 +126,12 @@ def resume(job: Job, actor: str, *, regardless: bool = False, seen: Seen = UNSEE
     why = job.halt
     values = {"halt": None, "note": None, "overridden_by": None, "resumes": Job.resumes + 1}
     if transitions.move(job, [JobState.PAUSED], JobState.RUNNING, **values):
-        if why is PauseReason.PROVIDER:
+        if afresh or why in (PauseReason.PROVIDER, PauseReason.RECEIVER):
             _rearm(job, cleared=False)
         elif why in GUARDS:
             _rearm(job, cleared=regardless)
             job.braking = job.braking and not (regardless and why is PauseReason.BRAKE)
-        transitions.record(job, actor, "job.resume", GUARDS.get(why) if why and regardless else None)
+        transitions.record(job, actor, "job.resume", GUARDS.get(why) if why and regardless else afresh)
     _expect(job, JobState.RUNNING)
 
 
@@ -148,6 +160,8 @@ def _require_startable(job: Job, accept_duplicates: bool, seen: Seen) -> None:
     eligibility.require_sendable(job.purpose, job.connection)
     if job.purpose is Purpose.DISMISS:
         raise UserError(_("That preview is for a dismissal."))
+    if job.is_replay:
+        raise UserError(_("That preview is for a replay."))
     if accept_duplicates and job.held_in is None:
         raise BadInput(_("Duplicates can be accepted only for the dead letters that a job has held back."))
     if not job.total:
@@ -155,7 +169,7 @@ def _require_startable(job: Job, accept_duplicates: bool, seen: Seen) -> None:
     seen.require(_("The preview"), total=job.total)
 
 
-def _require_same_start(job: Job, actor: str, per_second: float) -> None:
+def require_same_start(job: Job, actor: str, per_second: float) -> None:
     if (job.actor, job.per_second) != (actor, per_second):
         raise Stale(
             _(

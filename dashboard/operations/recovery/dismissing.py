@@ -14,7 +14,7 @@ from dashboard.core.transactions import transaction
 from dashboard.mirror.deliveries import chains, dismissals
 from dashboard.mirror.deliveries.models import Chain, ChainState, Dismissal
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.operations.recovery import eligibility, messages, outcomes, queries, transitions
+from dashboard.operations.recovery import messages, obstacles, outcomes, queries, transitions
 from dashboard.operations.recovery.models import Item, Job, JobState, Purpose, Stage
 from dashboard.operations.recovery.outcomes import ItemOutcome
 
@@ -23,7 +23,7 @@ from dashboard.operations.recovery.outcomes import ItemOutcome
 def dismiss(chain: Chain, reason: str, actor: str, seen: Seen = UNSEEN) -> None:
     lock(Endpoint, chain.endpoint_id)
     if chain.state not in (ChainState.OPEN, ChainState.UNCONFIRMED):
-        raise UserError(_("Not dismissed. %(why)s", why=eligibility.BY_STATE[chain.state]))
+        raise UserError(_("Not dismissed. %(why)s", why=obstacles.BY_STATE[chain.state]))
     last = queries.last_tries([chain]).get(chain.head_id)
     seen.require(_("This dead letter"), state=chain.state, latest=chain.latest_id, call=last and last.call.id)
     chain.dismissal = dismissal = _dismissal(reason, actor)

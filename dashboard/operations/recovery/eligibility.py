@@ -4,34 +4,20 @@ from dashboard.core.errors import UserError
 from dashboard.core.messages import Message
 from dashboard.mirror.connections.clients import require_writable
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries.models import Chain, ChainState
+from dashboard.mirror.deliveries.models import Chain, ChainState, ReplayState
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.operations.recovery import messages
-from dashboard.operations.recovery.models import Item, Purpose
+from dashboard.operations.recovery import messages, obstacles
+from dashboard.operations.recovery.models import Purpose
 from dashboard.operations.recovery.senders import SENDERS
 from dashboard.providers.messages import cannot
 
-BY_STATE = {
-    ChainState.REDELIVERING: messages.under_way(),
-    ChainState.UNCONFIRMED: messages.unconfirmed(),
-    ChainState.RECOVERED: messages.recovered(),
-    ChainState.DISMISSED: messages.dismissed(),
-}
 
-
-def obstacle(purpose: Purpose, state: ChainState, has_head: bool, endpoint: Endpoint) -> Message | None:
-    """Why a chain cannot be part of a job."""
-    if state is not ChainState.OPEN:
-        return BY_STATE[state]
-    return endpoint_obstacle(purpose, endpoint) if has_head else messages.no_longer_dead()
-
-
-def item_obstacle(
-    purpose: Purpose, item: Item, state: ChainState, head_id: int | None, endpoint: Endpoint
+def obstacle(
+    purpose: Purpose, state: ChainState, has_head: bool, replay: ReplayState | None, endpoint: Endpoint
 ) -> Message | None:
-    """Why an item cannot be sent, given what its chain has become since it was chosen."""
-    found = obstacle(purpose, state, head_id is not None, endpoint)
-    return found or (messages.overtaken() if head_id != item.target_id else None)
+    """Why a chain cannot be redelivered or dismissed."""
+    replayed = messages.partly_replayed() if replay and purpose is Purpose.REDELIVER else None
+    return obstacles.of_chain(state, has_head) or replayed or endpoint_obstacle(purpose, endpoint)
 
 
 def endpoint_obstacle(purpose: Purpose, endpoint: Endpoint) -> Message | None:
@@ -58,7 +44,7 @@ def why_not_send_to(endpoint: Endpoint) -> str | None:
 
 
 def why_not_redeliver(chain: Chain) -> str | None:
-    found = obstacle(Purpose.REDELIVER, chain.state, chain.head_id is not None, chain.endpoint)
+    found = obstacle(Purpose.REDELIVER, chain.state, chain.head_id is not None, chain.replay, chain.endpoint)
     return _in_words(found) or why_not_send_on(chain.endpoint.connection)
 
 
@@ -67,8 +53,14 @@ def accepts(endpoint: Endpoint) -> bool:
     return why_not_send_to(endpoint) is None
 
 
+def can_replay(endpoint: Endpoint) -> bool:
+    """Whether to offer a replay of what it missed. The preview names whatever else stands in the way."""
+    return not endpoint.is_capture and why_not_send_on(endpoint.connection, Purpose.REPLAY) is None
+
+
 def _missing_capability(purpose: Purpose, connection: Connection) -> Message | None:
-    if purpose in SENDERS and not connection.can(needed := SENDERS[purpose].capability):
+    needed = SENDERS[purpose].capability if purpose in SENDERS else None
+    if needed and not connection.can(needed):
         return cannot(connection.profile.label, needed)
     return None
 

@@ -15,7 +15,7 @@ _WATCHED = (
     sa.select(Item, Operation)
     .join(Operation)
     .where(Item.job_id == sa.bindparam("job_id"), Item.stage == Stage.WATCHED)
-    .order_by(Item.occurred_at, Item.target_id)
+    .order_by(Item.occurred_at, Item.id)
 )
 
 
@@ -25,7 +25,7 @@ def follow(job: Job, sender: Sender) -> None:
         job_endpoints = {each.endpoint_id: each for each in job.job_endpoints}
         halt = None
         for item, call in db.session.execute(_WATCHED, {"job_id": job.id}).all():
-            if observation := _failure_of(call) or observed.get(item.target_id):
+            if observation := observed.get(item.id) or _failure_of(call):
                 item.stage = Stage.CLOSED
                 halt = _weigh(job, job_endpoints[item.endpoint_id], observation) or halt
         if halt and queries.has_items(job, UNSENT):

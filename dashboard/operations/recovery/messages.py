@@ -98,12 +98,12 @@ def changed_since_job(job_id: int) -> str:
 
 @message("job.item.under_way")
 def under_way() -> str:
-    return _("A redelivery is already queued or under way.")
+    return _("A redelivery or a replay is already queued or under way.")
 
 
 @message("job.item.unconfirmed")
 def unconfirmed() -> str:
-    return _("An earlier redelivery is unconfirmed, so a person must decide.")
+    return _("An earlier redelivery or replay is unconfirmed, so a person must decide.")
 
 
 @message("job.item.recovered")
@@ -114,6 +114,11 @@ def recovered() -> str:
 @message("job.item.dismissed")
 def dismissed() -> str:
     return _("It was dismissed.")
+
+
+@message("job.item.partly_replayed")
+def partly_replayed() -> str:
+    return _("An event that could be its own has been replayed, so a redelivery could be a duplicate.")
 
 
 @message("job.item.no_longer_dead")

@@ -1,4 +1,4 @@
-"""A job: a frozen set of dead letters, and what is being done with them."""
+"""A job: a frozen set of dead letters or events, and what is being done with them."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -6,18 +6,22 @@ from enum import StrEnum
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from dashboard.core.database import Model, table
+from dashboard.core.database import Model, partial_index, table
+from dashboard.core.encryption import Sealed
 from dashboard.core.messages import Message
 from dashboard.ledger.models import Operation
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.models import Delivery, Dismissal
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.events.models import Event
+from dashboard.mirror.replays.models import Replay
 
 DEFAULT_PACE = 5.0
 
 
 class Purpose(StrEnum):
     REDELIVER = "redeliver"
+    REPLAY = "replay"
     DISMISS = "dismiss"
 
 
@@ -38,6 +42,10 @@ class PauseReason(StrEnum):
     NO_OUTCOME = "no_outcome"
     PROVIDER = "provider"
     """The provider could not be read, or keeps failing the calls, or the connection may not be used."""
+    RECEIVER = "receiver"
+    """A replay could not reach the receiver, or may not."""
+    SECRET = "secret"
+    """A replay's signing secret has been wiped."""
     RESTORED = "restored"
 
 
@@ -74,11 +82,40 @@ class Job(Model):
     awaiting_list: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
     """Its sender is not ready: it is waiting for the provider's list to show a recent redelivery."""
 
+    # For a replay
+    source_id: Mapped[int | None] = mapped_column(sa.ForeignKey("endpoints.id"))
+    """The endpoint that missed the events."""
+    target_id: Mapped[int | None] = mapped_column(sa.ForeignKey("endpoints.id"))
+    """None in a preview whose target has not been chosen yet."""
+    secret: Mapped[str | None] = mapped_column(Sealed)
+    secret_given_at: Mapped[datetime | None]
+    uncertain_by: Mapped[str | None]
+    """Who decided to send the events that the receiver may already have."""
+    wait_until: Mapped[datetime | None]
+    """The end of a wait that the receiver asked for."""
+
     connection: Mapped[Connection] = relationship()
+    source: Mapped[Endpoint | None] = relationship(foreign_keys=source_id)
+    target: Mapped[Endpoint | None] = relationship(foreign_keys=target_id)
     dismissal: Mapped[Dismissal | None] = relationship()
     job_endpoints: Mapped[list["JobEndpoint"]] = relationship(
         order_by="JobEndpoint.endpoint_id", passive_deletes=True
     )
+
+    @property
+    def is_replay(self) -> bool:
+        return self.purpose is Purpose.REPLAY
+
+    @property
+    def route(self) -> tuple[Endpoint, Endpoint]:
+        """The source and the target of a replay that has both."""
+        if not (self.source and self.target):
+            raise RuntimeError(f"Job {self.id} is not a replay with a target.")
+        return self.source, self.target
+
+    def locks_for(self, endpoint_id: int) -> list[int]:
+        """The endpoints whose chains change with an item that goes to this one, in the order to lock them."""
+        return sorted({endpoint_id, self.source_id or endpoint_id})
 
 
 class JobEndpoint(Model):
@@ -99,6 +136,8 @@ class JobEndpoint(Model):
 
 
 class Stage(StrEnum):
+    UNDECIDED = "undecided"
+    """It is offered in a preview, and joins the job only if a person says so."""
     CHOSEN = "chosen"
     QUEUED = "queued"
     """Its intent is in the ledger."""
@@ -122,14 +161,26 @@ def made_by_call(delivery: type[Delivery]) -> sa.ColumnElement[bool]:
 
 
 class Item(Model):
-    """One dead letter of a job. It names the delivery and not the chain, so a later failure never joins."""
+    """One dead letter of a job, or one event of a replay.
+
+    A dead letter is named by its delivery and not its chain, so a later failure never joins.
+    """
 
     __tablename__ = "job_items"
-    __table_args__ = (sa.Index(None, "job_id", "stage", "occurred_at", "target_id"),)
+    __table_args__ = (
+        sa.UniqueConstraint("job_id", "target_id"),
+        sa.Index(None, "job_id", "stage", "occurred_at", "id"),
+        partial_index(
+            "ix_job_items_by_event", "event_id", "job_id", where="event_id IS NOT NULL", unique=True
+        ),
+    )
 
-    job_id: Mapped[int] = mapped_column(sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
-    target_id: Mapped[int] = mapped_column(sa.ForeignKey("deliveries.id"), primary_key=True)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    job_id: Mapped[int] = mapped_column(sa.ForeignKey("jobs.id", ondelete="CASCADE"))
+    target_id: Mapped[int | None] = mapped_column(sa.ForeignKey("deliveries.id"))
+    """The dead letter. An event of a replay has none."""
     endpoint_id: Mapped[int] = mapped_column(sa.ForeignKey("endpoints.id"))
+    """Where it is sent."""
     event_type: Mapped[str]
     occurred_at: Mapped[datetime]
     tried_before: Mapped[bool]
@@ -139,7 +190,20 @@ class Item(Model):
     note: Mapped[Message | None]
     operation_id: Mapped[int | None] = mapped_column(sa.ForeignKey("operations.id"), index=True)
 
+    # For a replay
+    event_id: Mapped[int | None] = mapped_column(sa.ForeignKey("events.id", ondelete="SET NULL"))
+    """None once its payload has expired."""
+    event_key: Mapped[str] = mapped_column(default="", server_default="")
+    """The event's `origin_id`."""
+    sent_as: Mapped[str] = mapped_column(default="", server_default="")
+    doubt: Mapped[Message | None]
+    """Why the receiver may already have it. It is sent only on a person's decision."""
+
     target: Mapped[Delivery] = relationship()
+    event: Mapped[Event | None] = relationship()
+    replay: Mapped[Replay | None] = relationship(
+        primaryjoin=operation_id == Replay.operation_id, foreign_keys=operation_id, viewonly=True
+    )
     operation: Mapped[Operation | None] = relationship()
     made: Mapped[Delivery | None] = relationship(
         secondary=table(Operation),
@@ -150,11 +214,33 @@ class Item(Model):
     """Its redelivery."""
 
     @property
+    def public_id(self) -> str:
+        return self.event_key or self.target.public_id
+
+    @property
     def reason(self) -> str | None:
         """Why it was not delivered, or may not have been."""
-        if found := self.note or (self.operation and self.operation.error):
+        if found := self.note or (self.operation and self.operation.error) or self.doubt:
             return str(found)
         return self.made.error.text if self.made and self.made.failed_at and self.made.error else None
+
+
+class Choice(Model):
+    """A missed delivery or an event that was chosen for a replay. Its items are worked out from these."""
+
+    __tablename__ = "job_choices"
+    __table_args__ = (
+        sa.Index(None, "job_id", "event_type", "occurred_at", "id"),
+        partial_index("ix_job_choices_by_event", "event_id", where="event_id IS NOT NULL"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    job_id: Mapped[int] = mapped_column(sa.ForeignKey("jobs.id", ondelete="CASCADE"))
+    delivery_id: Mapped[int | None] = mapped_column(sa.ForeignKey("deliveries.id"))
+    """The first of its chain."""
+    event_id: Mapped[int | None] = mapped_column(sa.ForeignKey("events.id", ondelete="CASCADE"))
+    event_type: Mapped[str]
+    occurred_at: Mapped[datetime]
 
 
 class Omission(Model):

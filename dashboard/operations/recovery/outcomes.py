@@ -1,5 +1,6 @@
-"""What has become of each dead letter of a job, and how long the rest will take."""
+"""What has become of each item of a job, and how long the rest will take."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -11,12 +12,13 @@ from sqlalchemy.orm import aliased, contains_eager, joinedload
 
 from dashboard import settings
 from dashboard.core.database import BATCH, db
-from dashboard.ledger.models import Operation, State
+from dashboard.ledger.models import Kind, Operation, State
 from dashboard.mirror.deliveries import lookup
 from dashboard.mirror.deliveries.models import UNRESOLVED, Chain, ChainState, Delivery, ErrorText
 from dashboard.operations.recovery import queries
 from dashboard.operations.recovery.models import (
     UNSENT,
+    Choice,
     Item,
     Job,
     JobState,
@@ -41,6 +43,8 @@ class ItemOutcome(StrEnum):
     SKIPPED = "skipped"
     CANCELLED = "cancelled"
     QUEUED = "queued"
+    UNDECIDED = "undecided"
+    """A replay's preview offers it as uncertain."""
     DISMISSED = "dismissed"
     UNDONE = "undone"
     LAPSED = "lapsed"
@@ -56,7 +60,8 @@ TROUBLED = (
     ItemOutcome.RETRYING,
     ItemOutcome.SKIPPED,
 )
-OF_DISMISSALS = (ItemOutcome.DISMISSED, ItemOutcome.UNDONE, ItemOutcome.LAPSED)
+OF_SENDING = [each for each in ItemOutcome if each not in ("undecided", "dismissed", "undone", "lapsed")]
+"""Those that an item of a redelivery or a replay can have once it has started."""
 
 
 class JobOutcome(StrEnum):
@@ -93,7 +98,7 @@ class Progress:
 
     @property
     def time_left(self) -> timedelta:
-        return time_for(self.counts[ItemOutcome.QUEUED], self.job.per_second)
+        return time_for(self.job, self.counts[ItemOutcome.QUEUED])
 
     @property
     def problem(self) -> str | None:
@@ -129,9 +134,10 @@ class Progress:
         )
 
 
-def time_for(count: int, per_second: float) -> timedelta:
-    """How long that many take. Each needs two requests of the budget: to send it, and to see its outcome."""
-    return timedelta(seconds=count / min(per_second, settings.current().requests_per_second / 2))
+def time_for(job: Job, count: int) -> timedelta:
+    """How long that many take. A redelivery needs two requests of the budget: to send it, and to see its outcome."""
+    fastest = math.inf if job.is_replay else settings.current().requests_per_second / 2
+    return timedelta(seconds=count / min(job.per_second, fastest))
 
 
 _made = aliased(Delivery)
@@ -143,6 +149,7 @@ _STILL_DISMISSED = sa.exists().where(
 )
 _OUTCOME = sa.case(
     (Item.stage.in_(UNSENT), ItemOutcome.QUEUED.value),
+    (Item.stage == Stage.UNDECIDED, ItemOutcome.UNDECIDED.value),
     (Item.stage == Stage.SKIPPED, ItemOutcome.SKIPPED.value),
     (Item.stage == Stage.CANCELLED, ItemOutcome.CANCELLED.value),
     (Item.stage == Stage.HELD, ItemOutcome.HELD.value),
@@ -154,6 +161,7 @@ _OUTCOME = sa.case(
     (Operation.state == State.IN_FLIGHT, ItemOutcome.QUEUED.value),
     (Operation.state == State.UNKNOWN, ItemOutcome.UNCONFIRMED.value),
     (Operation.state == State.FAILED, ItemOutcome.REFUSED.value),
+    (Operation.kind == Kind.REPLAY, ItemOutcome.RECOVERED.value),
     (_made.status == DeliveryStatus.DELIVERED, ItemOutcome.RECOVERED.value),
     (
         _made.status.in_([DeliveryStatus.DEAD_LETTER, DeliveryStatus.CANCELLED]),
@@ -200,9 +208,10 @@ def items(
         sa.select(Item, _OUTCOME)
         .select_from(_WITH_CALLS)
         .options(joinedload(Item.target), contains_eager(Item.operation))
+        .options(joinedload(Item.event), joinedload(Item.replay))
         .options(contains_eager(Item.made.of_type(_made)))
         .where(Item.job_id == job.id, _OUTCOME.in_([each.value for each in wanted]))
-        .order_by(Item.occurred_at)
+        .order_by(Item.occurred_at, Item.id)
         .limit(limit)
         .execution_options(yield_per=BATCH)
     )
@@ -211,7 +220,11 @@ def items(
 
 def count_unresolved(job: Job) -> int:
     """How many of the job's chains are unresolved, whatever has happened to them since."""
+    chosen = Choice if job.is_replay else Item
     query = (
-        sa.select(sa.func.count()).select_from(Item).join(Delivery).join(Chain, lookup.in_its_chain(Delivery))
+        sa.select(sa.func.count())
+        .select_from(chosen)
+        .join(Delivery)
+        .join(Chain, lookup.in_its_chain(Delivery))
     )
-    return db.session.scalar(query.where(Item.job_id == job.id, Chain.state.in_(UNRESOLVED))) or 0
+    return db.session.scalar(query.where(chosen.job_id == job.id, Chain.state.in_(UNRESOLVED))) or 0

@@ -16,12 +16,16 @@ DAMAGED = messages.damaged_id()
 
 @dataclass
 class Paste:
-    chains: dict[str, int | None] = field(default_factory=dict)
-    """For each word that names a delivery, the key of its chain. None if it is not a dead letter."""
-    connection_ids: set[int] = field(default_factory=set)
+    found: dict[str, list[lookup.Located]] = field(default_factory=dict)
+    """What each word names. An event that was lost at several endpoints is a dead letter at each."""
     unusable: dict[str, Message] = field(default_factory=dict)
     """Each word that was meant as an id and names no one delivery, with the reason."""
     other_words: list[str] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        """How many words were meant as ids."""
+        return len(self.found) + len(self.unusable)
 
 
 def read(words: Sequence[str], connection: Connection | None) -> Paste:
@@ -34,8 +38,7 @@ def read(words: Sequence[str], connection: Connection | None) -> Paste:
         if word not in whole and len(short.get(word, [])) > 1:
             paste.unusable[word] = messages.ambiguous_id(len(short[word]))
         elif matches := whole.get(word) or short.get(word):
-            paste.chains[word] = matches[0].chain_key
-            paste.connection_ids.update(match.connection_id for match in matches)
+            paste.found[word] = matches
         elif any(ids.is_whole(word) or ids.is_short(word) for ids in formats):
             paste.unusable[word] = UNKNOWN
         elif any(ids.is_damaged(word) for ids in formats):

@@ -1,7 +1,8 @@
 """Freezes a choice of dead letters as a preview. Nothing is sent or dismissed until the preview is started."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
+from itertools import starmap
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -47,21 +48,23 @@ class NewOmission(NamedTuple):
 @transaction()
 def by_filter(filters: Filter, purpose: Purpose, actor: str) -> Job:
     conditions = dead_letters.conditions(filters)
-    group = (Chain.endpoint_id, Chain.state, Chain.head_id.is_not(None))
+    if purpose is Purpose.REDELIVER:  # A lost event can only be replayed.
+        conditions.append(Chain.suspension_id.is_(None))
+    group = (Chain.endpoint_id, Chain.state, Chain.head_id.is_not(None), Chain.replay)
     groups = db.session.execute(sa.select(*group, sa.func.count()).where(*conditions).group_by(*group)).all()
     if not groups:
         raise NotFound(_("No dead letter matches that filter."))
-    _require_within_limit(sum(row[3] for row in groups))
+    require_within_limit(sum(row[-1] for row in groups))
     by_id = {endpoint.id: endpoint for endpoint in filters.endpoints}
     connection = _one_connection({by_id[row[0]].connection_id for row in groups})
-    job = _new(connection, purpose, messages.scope_filter(filter_message(filters)), actor)
+    job = new(connection, purpose, messages.scope_filter(filter_message(filters)), actor)
     _freeze(job, conditions)
-    _omit(
+    omit(
         job,
         [
             NewOmission(messages.dead_letters_of(count, by_id[endpoint_id].label), reason, count)
-            for endpoint_id, state, has_head, count in groups
-            if (reason := eligibility.obstacle(purpose, state, has_head, by_id[endpoint_id]))
+            for endpoint_id, state, has_head, replay, count in groups
+            if (reason := eligibility.obstacle(purpose, state, has_head, replay, by_id[endpoint_id]))
         ],
     )
     return _with_endpoints(job)
@@ -70,23 +73,42 @@ def by_filter(filters: Filter, purpose: Purpose, actor: str) -> Job:
 @transaction()
 def by_ids(words: Sequence[str], connection: Connection | None, purpose: Purpose, actor: str) -> Job:
     """An id may be that of any delivery in a chain, whole or short. Other words may stand among the ids."""
-    if not words:
-        raise BadInput(_("Nothing was chosen. An empty choice never means everything."))
-    _require_within_limit(len(words))
-    paste = pasting.read(words, connection)
-    # A word of digits alone is more often an order's number, so those go last.
-    unusable = [_omit_word(word, paste.unusable[word]) for word in sorted(paste.unusable, key=str.isdigit)]
-    if not paste.chains:
-        raise NotFound(_nothing_found(unusable or _other_words(paste.other_words)))
-    scope = messages.scope_ids(len(paste.chains) + len(unusable))
-    job = _new(_one_connection(paste.connection_ids), purpose, scope, actor)
+    paste = read_paste(words, connection)
+    located = [each for found in paste.found.values() for each in found]
+    job = new(
+        _one_connection({each.connection_id for each in located}),
+        purpose,
+        messages.scope_ids(paste.size),
+        actor,
+    )
     reasons: dict[int | None, Message | None] = {None: messages.not_a_dead_letter()}
-    for batch in batches({key for key in paste.chains.values() if key}):
+    for batch in batches({each.chain_key for each in located if each.chain_key}):
         _freeze(job, [Chain.id.in_(batch)])
         reasons |= _obstacles(job, batch)
-    blocked = [_omit_word(word, reason) for word, key in paste.chains.items() if (reason := reasons[key])]
-    _omit(job, [*unusable, *blocked, *_other_words(paste.other_words)])
+    blocked = {
+        word: reason
+        for word, found in paste.found.items()
+        for each in found
+        if (reason := reasons[each.chain_key])
+    }
+    omit(job, left_out_of(paste, blocked))
     return _with_endpoints(job)
+
+
+def read_paste(words: Sequence[str], connection: Connection | None) -> pasting.Paste:
+    """Raises unless some word names a delivery."""
+    if not words:
+        raise BadInput(_("Nothing was chosen. An empty choice never means everything."))
+    require_within_limit(len(words))
+    paste = pasting.read(words, connection)
+    if not paste.found:
+        raise NotFound(_nothing_found(_unusable(paste) or _other_words(paste.other_words)))
+    return paste
+
+
+def left_out_of(paste: pasting.Paste, blocked: Mapping[str, Message]) -> list[NewOmission]:
+    """`blocked` has the words that name a delivery which cannot be used."""
+    return [*_unusable(paste), *starmap(_omit_word, blocked.items()), *_other_words(paste.other_words)]
 
 
 @transaction()
@@ -95,23 +117,25 @@ def held_in(earlier: Job, actor: str, connection: Connection | None = None) -> J
     if connection not in (None, earlier.connection):
         name = earlier.connection.name
         raise BadInput(_("Job %(job)s belongs to %(connection)s.", job=earlier.id, connection=name))
+    if earlier.is_replay:
+        raise BadInput(_("Job %(job)s is a replay.", job=earlier.id))
     if earlier.state in UNFINISHED:
         raise UserError(_("Job %(job)s has not ended. Let it end, or cancel it, first.", job=earlier.id))
     held = sa.select(Item.target_id).filter_by(job_id=earlier.id, stage=Stage.HELD)
     size = db.session.scalar(sa.select(sa.func.count()).select_from(held.subquery()))
     if not size:
         raise NotFound(_("Job %(job)s held nothing back.", job=earlier.id))
-    job = _new(earlier.connection, earlier.purpose, messages.scope_held(earlier.id), actor)
+    job = new(earlier.connection, earlier.purpose, messages.scope_held(earlier.id), actor)
     job.held_in, job.per_second = earlier.id, earlier.per_second
     _freeze(job, [Chain.head_id.in_(held)])
     if changed := size - job.total:
-        _omit(job, [NewOmission(messages.dead_letters(changed), messages.changed_since_job(earlier.id), 0)])
+        omit(job, [NewOmission(messages.dead_letters(changed), messages.changed_since_job(earlier.id), 0)])
     return _with_endpoints(job)
 
 
 def add_job_of_one(chain: Chain, actor: str) -> Job:
     """Joins the caller's transaction."""
-    job = _new(chain.endpoint.connection, Purpose.REDELIVER, messages.scope_one(chain.provider_id), actor)
+    job = new(chain.endpoint.connection, Purpose.REDELIVER, messages.scope_one(chain.provider_id), actor)
     _freeze(job, [Chain.id == chain.id])
     return _with_endpoints(job)
 
@@ -127,13 +151,18 @@ def drop_expired() -> None:
     changed_rows(sa.delete(Job).where(Job.state == JobState.PREVIEW, Job.created_at < clock.now() - LIFETIME))
 
 
-def _require_within_limit(count: int) -> None:
+def require_within_limit(count: int) -> None:
     if count > MOST:
         raise BadInput(_("A job takes at most %(most)s dead letters. Choose fewer.", most=number(MOST)))
 
 
 def _omit_word(word: str, reason: Message, size: int = 1) -> NewOmission:
     return NewOmission(verbatim(clip(word, 80)), reason, size)
+
+
+def _unusable(paste: pasting.Paste) -> list[NewOmission]:
+    """A word of digits alone is more often an order's number, so those go last."""
+    return [_omit_word(word, paste.unusable[word]) for word in sorted(paste.unusable, key=str.isdigit)]
 
 
 def _other_words(words: Sequence[str]) -> list[NewOmission]:
@@ -159,7 +188,7 @@ def _one_connection(connection_ids: Collection[int]) -> Connection:
     return found[0]
 
 
-def _new(connection: Connection, purpose: Purpose, scope: Message, actor: str) -> Job:
+def new(connection: Connection, purpose: Purpose, scope: Message, actor: str) -> Job:
     eligibility.require_capable(purpose, connection)
     job = Job(connection_id=connection.id, purpose=purpose, scope=scope, actor=actor, created_at=clock.now())
     db.session.add(job)
@@ -187,6 +216,7 @@ def _freeze(job: Job, conditions: list[sa.ColumnElement[bool]]) -> None:
         unindexed(Chain.state) == ChainState.OPEN,
         Chain.head_id.is_not(None),
         unindexed(Chain.endpoint_id).in_(usable),
+        Chain.replay.is_(None) if job.purpose is Purpose.REDELIVER else sa.true(),
     )
     chosen = sa.select(*columns.values()).where(*conditions, *eligible)
     job.total += changed_rows(table(Item).insert().from_select(list(columns), chosen))
@@ -194,17 +224,17 @@ def _freeze(job: Job, conditions: list[sa.ColumnElement[bool]]) -> None:
 
 def _obstacles(job: Job, keys: list[int]) -> dict[int | None, Message | None]:
     rows = db.session.execute(
-        sa.select(Chain.id, Chain.state, Chain.head_id, Endpoint)
+        sa.select(Chain.id, Chain.state, Chain.head_id, Chain.replay, Endpoint)
         .join(Chain.endpoint)
         .where(Chain.id.in_(keys))
     )
     return {
-        key: eligibility.obstacle(job.purpose, state, bool(head), endpoint)
-        for key, state, head, endpoint in rows
+        key: eligibility.obstacle(job.purpose, state, bool(head), replay, endpoint)
+        for key, state, head, replay, endpoint in rows
     }
 
 
-def _omit(job: Job, omissions: list[NewOmission]) -> None:
+def omit(job: Job, omissions: list[NewOmission]) -> None:
     if omissions:
         rows = [{"job_id": job.id, **each._asdict()} for each in omissions]
         db.session.execute(table(Omission).insert(), rows)

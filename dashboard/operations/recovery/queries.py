@@ -9,14 +9,17 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.errors import NotFound
 from dashboard.core.i18n import _
+from dashboard.core.messages import Message
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.ledger.models import Operation, State
 from dashboard.mirror.connections.models import Budget, Connection
 from dashboard.mirror.deliveries.models import Chain, ChainState
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.replays.models import Replay
 from dashboard.operations.recovery.models import (
     UNFINISHED,
     UNSENT,
@@ -27,6 +30,7 @@ from dashboard.operations.recovery.models import (
     Omission,
     Stage,
 )
+from dashboard.providers.failures import MAX_PAUSE_SECONDS
 from dashboard.providers.values import EndpointStatus
 
 
@@ -89,11 +93,17 @@ def needing_a_runner() -> list[int]:
 
 
 def rate_limited_until(job: Job) -> datetime | None:
-    """When a running job may call the provider again, if it has been asked to wait."""
+    """When a running job may go on, if the provider or the receiver has asked it to wait."""
     budget = db.session.get(Budget, job.connection_id) if job.state is JobState.RUNNING else None
     if budget and budget.paused_until > time.time():
         return datetime.fromtimestamp(budget.paused_until, UTC)
-    return None
+    return receiver_wait(job)
+
+
+def receiver_wait(job: Job) -> datetime | None:
+    """A wait that is longer than any that is honoured was stored by a wrong clock."""
+    until, now = job.wait_until if job.state is JobState.RUNNING else None, clock.now()
+    return until if until and 0 < (until - now).total_seconds() <= MAX_PAUSE_SECONDS else None
 
 
 def has_items(job: Job, stages: Collection[Stage]) -> bool:
@@ -102,8 +112,14 @@ def has_items(job: Job, stages: Collection[Stage]) -> bool:
     )
 
 
+def last_refusal(job: Job) -> Replay | None:
+    """The latest of a replay's calls that the receiver did not accept."""
+    its = sa.select(Replay).join(Item, Item.operation_id == Replay.operation_id).where(Item.job_id == job.id)
+    return db.session.scalar(its.where(Replay.status >= 300).order_by(Replay.answered_at.desc()).limit(1))
+
+
 def still_held(job: Job) -> int:
-    """How many of the dead letters that it held back are as it left them."""
+    """How many of the dead letters that a redelivery held back are as it left them."""
     query = sa.select(sa.func.count()).select_from(Item).join(Chain, Chain.head_id == Item.target_id)
     unchanged = query.where(Item.job_id == job.id, Item.stage == Stage.HELD, Chain.state == ChainState.OPEN)
     return db.session.scalar(unchanged) or 0
@@ -115,7 +131,7 @@ def preview(job: Job) -> Preview:
         .add_columns(
             sa.func.min(Item.occurred_at).label("first"), sa.func.max(Item.occurred_at).label("last")
         )
-        .filter_by(job_id=job.id)
+        .where(Item.job_id == job.id, Item.stage != Stage.UNDECIDED)
         .group_by(Item.endpoint_id, Item.event_type, Item.timed_out)
     ).all()
     endpoints: Counter[Endpoint] = Counter()
@@ -130,6 +146,19 @@ def preview(job: Job) -> Preview:
         newest=max((row.last for row in rows), default=None),
         timed_out=sum(row.size for row in rows if row.timed_out),
     )
+
+
+def doubts(job: Job) -> dict[Message, int]:
+    """How many events a replay's preview offers as uncertain, for each reason."""
+    query = sa.select(Item.doubt, sa.func.count()).filter_by(job_id=job.id, stage=Stage.UNDECIDED)
+    return {doubt: count for doubt, count in db.session.execute(query.group_by(Item.doubt)) if doubt}
+
+
+def omissions_by_reason(job: Job) -> dict[Message, int]:
+    """The commonest first. One that stands for no number, such as a word that is not an id, counts once."""
+    size = sa.func.sum(sa.case((Omission.size > 1, Omission.size), else_=1))
+    query = sa.select(Omission.reason, size).filter_by(job_id=job.id).group_by(Omission.reason)
+    return dict(db.session.execute(query.order_by(size.desc())).all())
 
 
 def omissions(job: Job, limit: int | None = None) -> list[Omission]:
@@ -153,7 +182,9 @@ def last_tries(chains: Collection[Chain]) -> dict[int | None, LastTry]:
         sa.select(Operation, Job, Item.stage)
         .join(Item, Item.operation_id == Operation.id)
         .join(Job, Job.id == Item.job_id)
-        .where(Operation.target.in_([target for _connection_id, target in heads]))
+        .where(
+            Operation.target.in_([target for _connection_id, target in heads]), Item.target_id.is_not(None)
+        )
         .order_by(Operation.id)
     ).all()
     waits = {job: rate_limited_until(job) for job in {job for _call, job, _stage in rows}}

@@ -11,14 +11,17 @@ from dashboard.core import clock
 from dashboard.core.database import db
 from dashboard.core.leases import Lease
 from dashboard.core.messages import Message, verbatim
+from dashboard.ledger import actions as ledger
 from dashboard.ledger.models import UNSETTLED, Kind, Operation, State
 from dashboard.mirror.connections.clients import provider_for
-from dashboard.mirror.deliveries import store
+from dashboard.mirror.deliveries import chains, lookup, store
 from dashboard.mirror.deliveries.chains import ChainMember
-from dashboard.mirror.deliveries.models import Delivery
+from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery, ReplayState
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.replays import queries as replays
+from dashboard.mirror.replays.nearby import EventRef
 from dashboard.mirror.sync.reading import Reader
-from dashboard.operations.recovery import messages
+from dashboard.operations.recovery import messages, obstacles
 from dashboard.operations.recovery.brake import FirstOutcome
 from dashboard.operations.recovery.models import Item, Job, Stage, made_by_call
 from dashboard.operations.recovery.preflight import Preflight, PreflightRead, Trust
@@ -26,33 +29,37 @@ from dashboard.operations.recovery.sender import Objection, Observation, Prepare
 from dashboard.providers.errors import ProviderError, Unanswered
 from dashboard.providers.profile import Capability
 from dashboard.providers.protocol import Provider
-from dashboard.providers.values import DeliveryStatus, EndpointStatus, RemoteDelivery
+from dashboard.providers.values import DeliveryStatus, RemoteDelivery
 
-_OBSTACLES = {
-    EndpointStatus.INACTIVE: messages.endpoint_inactive(),
-    EndpointStatus.SUSPENDED: messages.endpoint_suspended(),
-    EndpointStatus.UNKNOWN: messages.endpoint_unknown(),
-}
 _WATCHED = (
-    sa.select(Item.target_id, Item.endpoint_id, Item.event_type, Operation.state, Delivery)
+    sa.select(Item.id, Item.endpoint_id, Item.event_type, Operation.state, Delivery)
     .join(Operation, Operation.id == Item.operation_id)
     .outerjoin(Delivery, made_by_call(Delivery))
     .where(Item.job_id == sa.bindparam("job_id"), Item.stage == Stage.WATCHED)
-    .order_by(Item.occurred_at, Item.target_id)
+    .order_by(Item.occurred_at, Item.id)
 )
 
 
 class Watched(NamedTuple):
-    target_id: int
+    item_id: int
     endpoint_id: int
     event_type: str
     call_state: State
     made: Delivery | None
 
 
+class _Target(NamedTuple):
+    """An item's dead letter, and what its chain has become."""
+
+    provider_id: str
+    chain_id: str
+    state: ChainState
+    head_id: int | None
+    replay: ReplayState | None
+
+
 class Redeliverer:
-    kind: ClassVar[Kind] = Kind.REDELIVER
-    capability: ClassVar[Capability] = Capability.REDELIVER
+    capability: ClassVar[Capability | None] = Capability.REDELIVER
 
     # What `prepare` found, for `call_for`.
     _trust: Trust
@@ -64,7 +71,28 @@ class Redeliverer:
 
     @staticmethod
     def obstacle(endpoint: Endpoint) -> Message | None:
-        return _OBSTACLES.get(endpoint.status)
+        return obstacles.BY_STATUS.get(endpoint.status)
+
+    @classmethod
+    def intend(cls, job: Job, endpoint: Endpoint, items: Sequence[Item]) -> None:
+        targets = _targets(items)
+        reasons = {
+            item: obstacles.to_redelivery(item, each.state, each.head_id, each.replay)
+            or cls.obstacle(endpoint)
+            for item, each in targets.items()
+        }
+        free = [each.provider_id for item, each in targets.items() if not reasons[item]]
+        recorded = ledger.intend(job.connection_id, Kind.REDELIVER, {key: key for key in free}, job.actor)
+        for item, each in targets.items():
+            if each.provider_id in recorded:
+                item.stage, item.operation_id = Stage.QUEUED, recorded[each.provider_id]
+            else:
+                item.stage, item.note = Stage.SKIPPED, reasons[item] or messages.sent_before()
+        chains.refresh(endpoint, {each.chain_id for each in targets.values()})
+
+    @staticmethod
+    def follow(job: Job, endpoint: Endpoint, items: Sequence[Item]) -> None:
+        chains.refresh(endpoint, {each.chain_id for each in _targets(items).values()})
 
     @classmethod
     @contextmanager
@@ -81,10 +109,11 @@ class Redeliverer:
         self._read = self.preflight.read(endpoint_id, event_type)
         return True
 
-    def call_for(self, item: Item, members: Sequence[ChainMember]) -> PreparedCall[str] | Objection:
-        if objection := self._objection(members):
-            return objection
+    def call_for(self, item: Item) -> PreparedCall[str] | Objection:
         target, call_id = item.target, item.operation_id
+        members = chains.members_of(target.connection_id, [target.chain_id])[target.chain_id]
+        if objection := self._changed(item, members) or self._objection(members):
+            return objection
         target_id, endpoint_id, event_type = target.provider_id, item.endpoint_id, item.event_type
 
         def make() -> str:
@@ -116,10 +145,19 @@ class Redeliverer:
             with suppress(ProviderError):  # They stay watched, and a full window stops the sending.
                 Reader(self.provider, endpoint, self.lease).by_id(ids)
         return {
-            each.target_id: observation
+            each.item_id: observation
             for each in (self._watched() if awaited else watched)
             if each.made and (observation := _first_outcome(each.made))
         }
+
+    def _changed(self, item: Item, members: Sequence[ChainMember]) -> Objection | None:
+        """Goes by the chain's deliveries alone, since its stored state counts this very intent."""
+        head, state = chains.head_of(members), chains.state_of([member.status for member in members])
+        # A dead letter that was first seen after a replay has not been reserved.
+        replayed = replays.near(item.target.endpoint, [EventRef("", item.event_type, item.occurred_at)])
+        replay = members[0].replay or next((each.state for each in replayed), None)
+        reason = obstacles.to_redelivery(item, state, head.id if head else None, replay)
+        return Objection(Stage.SKIPPED, reason) if reason else None
 
     def _objection(self, members: Sequence[ChainMember]) -> Objection | None:
         if self._read.may_mention(members):
@@ -131,6 +169,18 @@ class Redeliverer:
 
     def _watched(self) -> list[Watched]:
         return list(map(Watched._make, db.session.execute(_WATCHED, {"job_id": self.preflight.job_id})))
+
+
+def _targets(items: Sequence[Item]) -> dict[Item, _Target]:
+    by_key = {item.target_id: item for item in items}
+    rows = db.session.execute(
+        sa.select(
+            Delivery.id, Delivery.provider_id, Chain.provider_id, Chain.state, Chain.head_id, Chain.replay
+        )
+        .join(Chain, lookup.in_its_chain(Delivery))
+        .where(Delivery.id.in_(by_key))
+    )
+    return {by_key[row[0]]: _Target._make(row[1:]) for row in rows}
 
 
 def _first_outcome(delivery: Delivery) -> Observation | None:

@@ -16,7 +16,7 @@ from dashboard.core.leases import Lease, try_lease
 from dashboard.core.transactions import stop_reading, transaction
 from dashboard.ledger import crashes
 from dashboard.ledger.models import Operation, State
-from dashboard.mirror.deliveries import chains
+from dashboard.mirror.replays import coverage
 from dashboard.operations.recovery import (
     brake,
     eligibility,
@@ -28,7 +28,7 @@ from dashboard.operations.recovery import (
     transitions,
 )
 from dashboard.operations.recovery.models import UNSENT, Item, Job, JobEndpoint, JobState, PauseReason, Stage
-from dashboard.operations.recovery.sender import Sender
+from dashboard.operations.recovery.sender import Halt, Sender
 from dashboard.operations.recovery.senders import SENDERS
 from dashboard.providers.errors import RateLimited
 
@@ -40,7 +40,7 @@ LAST_OUTCOMES_SECONDS = 5.0
 PATIENCE = timedelta(minutes=5)
 
 _ITS = Item.job_id == sa.bindparam("job_id")
-_OLDEST = (Item.occurred_at, Item.target_id)
+_OLDEST = (Item.occurred_at, Item.id)
 _OUT = sa.select(Item.endpoint_id).where(_ITS, Item.stage == Stage.WATCHED)
 _QUEUED = sa.select(Item).where(_ITS, Item.stage == Stage.QUEUED).limit(1)
 _NEXT = _QUEUED.order_by(*_OLDEST)
@@ -50,7 +50,7 @@ _UNTESTED = sa.select(JobEndpoint.endpoint_id).where(
 
 
 def run(job_id: int, on_step: Callable[[], None] = lambda: None) -> None:
-    """Run a job until it stops, or the provider asks for a long wait. Returns at once if another process has it."""
+    """Run a job until it stops, or is asked for a long wait. Returns at once if another process has it."""
     with try_lease(f"job:{job_id}") as lease:
         if lease is None:
             return
@@ -60,8 +60,9 @@ def run(job_id: int, on_step: Callable[[], None] = lambda: None) -> None:
         except RateLimited:
             stop_reading()
         except UserError as refusal:
+            why = refusal.why if isinstance(refusal, Halt) else PauseReason.PROVIDER
             with transaction():
-                transitions.halt(job, PauseReason.PROVIDER, refusal.message)
+                transitions.halt(job, why, refusal.message)
         if job.state is JobState.CANCELLED:
             intents.release(job)
 
@@ -70,7 +71,7 @@ def _send_all(job: Job, lease: Lease, on_step: Callable[[], None]) -> None:
     while _record_intents(job):
         lease.keep()
     _leave_unusable_endpoints(job)
-    while job.state is JobState.RUNNING:
+    while job.state is JobState.RUNNING and not queries.receiver_wait(job):
         with SENDERS[job.purpose].open(job, lease) as sender:
             runner = Runner(job, sender)
             while runner.step():
@@ -151,7 +152,7 @@ class Runner:
         turn = time.monotonic() + 1 / self.job.per_second
         if not ready:
             _rest(SENDER_WAIT)
-        elif sending.send(item, self.sender, canary=canary):
+        elif sending.send(self.job, item, self.sender, canary=canary):
             self.next_send = turn
 
     def _show_waiting(self, waiting: bool) -> None:
@@ -171,7 +172,7 @@ class Runner:
             elif self._all_answered() and (waited > LAST_OUTCOMES_SECONDS or not self._watching()):
                 transitions.finish(self.job)
         if waited > SHORTEST_WAIT:
-            crashes.close_overdue(chains.following)
+            crashes.close_overdue(coverage.following)
         _rest(min(max(waited / 2, SHORTEST_WAIT), LONGEST_WAIT))
         self.next_follow = 0
 
@@ -179,7 +180,7 @@ class Runner:
         return queries.has_items(self.job, [Stage.WATCHED])
 
     def _all_answered(self) -> bool:
-        unanswered = sa.select(Item.target_id).join(Operation).where(Operation.state == State.IN_FLIGHT)
+        unanswered = sa.select(Item.id).join(Operation).where(Operation.state == State.IN_FLIGHT)
         return not db.session.scalar(
             unanswered.where(Item.job_id == self.job.id, Item.stage == Stage.WATCHED)
         )

@@ -2,6 +2,7 @@
 
 from dashboard.operations.recovery.models import Purpose
 from dashboard.operations.recovery.redelivery import Redeliverer
+from dashboard.operations.recovery.replayer.sender import Replayer
 from dashboard.operations.recovery.sender import Sender
 
-SENDERS: dict[Purpose, type[Sender]] = {Purpose.REDELIVER: Redeliverer}
+SENDERS: dict[Purpose, type[Sender]] = {Purpose.REDELIVER: Redeliverer, Purpose.REPLAY: Replayer}

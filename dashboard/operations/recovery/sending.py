@@ -11,85 +11,75 @@ from dashboard.core.database import db, lock
 from dashboard.core.transactions import transaction
 from dashboard.ledger import actions as ledger
 from dashboard.ledger.models import Operation, State
-from dashboard.mirror.deliveries import chains
-from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.recovery import eligibility, messages
 from dashboard.operations.recovery.models import Item, Job, JobState, Stage
 from dashboard.operations.recovery.sender import Objection, PreparedCall, Sender
 
 _EVERYTHING = (
-    sa.select(Job, Item, Operation)
+    sa.select(Job, Item, Operation, Endpoint)
     .select_from(Item)
     .join(Operation)
     .join(Job, Job.id == Item.job_id)
-    .options(joinedload(Item.target).joinedload(Delivery.endpoint).joinedload(Endpoint.connection))
-    .where(Item.job_id == sa.bindparam("job_id"), Item.target_id == sa.bindparam("target_id"))
+    .join(Endpoint, Endpoint.id == Item.endpoint_id)
+    .options(joinedload(Item.target), joinedload(Endpoint.connection))
+    .where(Item.id == sa.bindparam("item_id"))
 )
 
 
 class ItemKey(NamedTuple):
-    """Finds an item and its lock, by values that a commit does not expire."""
+    """Finds an item and its locks, by values that a commit does not expire."""
 
-    job_id: int
-    target_id: int
-    endpoint_id: int
+    item_id: int
+    endpoint_ids: list[int]
 
 
-def send(item: Item, sender: Sender, *, canary: bool) -> bool:
+def send(job: Job, item: Item, sender: Sender, *, canary: bool) -> bool:
     """Send an item that the sender has prepared. Says whether a call was made."""
-    key = ItemKey(item.job_id, item.target_id, item.endpoint_id)
+    key = ItemKey(item.id, job.locks_for(item.endpoint_id))
     with transaction():
-        job, item, operation = _lock(key)
+        job, item, operation, endpoint = _lock(key)
         if job.state is not JobState.RUNNING or item.stage is not Stage.QUEUED:
             return False
-        call = _claim(job, item, operation, sender)
+        eligibility.require_sendable(job.purpose, endpoint.connection)
+        call = _claim(item, operation, endpoint, sender)
         if isinstance(call, Objection):
             item.stage, item.note = call
             ledger.cancel([operation.id], call.reason)
-            _refresh_chain(item)
+            sender.follow(job, endpoint, [item])
             return False
         item.stage, item.canary = Stage.WATCHED, canary
-    ledger.perform(operation, call.make, call.keep, guard=lambda: _recording(key))
+    ledger.perform(operation, call.make, call.keep, guard=lambda: _recording(key, sender, call))
     return True
 
 
-def _claim(job: Job, item: Item, operation: Operation, sender: Sender) -> PreparedCall[Any] | Objection:
-    """Goes by the chain's deliveries alone, since its stored state counts this very intent."""
-    target = item.target
-    eligibility.require_sendable(job.purpose, target.endpoint.connection)
-    members = chains.members_of(target.connection_id, [target.chain_id])[target.chain_id]
-    head, state = chains.head_of(members), chains.state_of([member.status for member in members])
-    if reason := eligibility.item_obstacle(
-        job.purpose, item, state, head.id if head else None, target.endpoint
-    ):
+def _claim(
+    item: Item, operation: Operation, endpoint: Endpoint, sender: Sender
+) -> PreparedCall[Any] | Objection:
+    if reason := sender.obstacle(endpoint):
         return Objection(Stage.SKIPPED, reason)
-    call = sender.call_for(item, members)
+    call = sender.call_for(item)
     if isinstance(call, Objection) or ledger.claim(operation):
         return call
     return Objection(Stage.SKIPPED, messages.withdrawn())
 
 
 @contextmanager
-def _recording(key: ItemKey) -> Iterator[None]:
-    """Has the item and its chain follow the call's outcome."""
-    job, item, operation = _lock(key)
+def _recording(key: ItemKey, sender: Sender, call: PreparedCall[Any]) -> Iterator[None]:
+    """Has the item and its chains follow the call's outcome."""
+    job, item, operation, endpoint = _lock(key)
     on_time = operation.state is State.IN_FLIGHT
     yield
-    if (
-        operation.state is State.PENDING
-    ):  # It was provably not made. Even a job since cancelled takes it back.
+    call.note()
+    if operation.state is State.PENDING:  # Provably not made. Even a job since cancelled takes it back.
         item.stage, job.finished_at = Stage.QUEUED, None
     if not (on_time and operation.result):  # Or else storing the new delivery has done it.
-        _refresh_chain(item)
+        sender.follow(job, endpoint, [item])
 
 
-def _lock(key: ItemKey) -> tuple[Job, Item, Operation]:
-    """Takes the endpoint's lock, and reads again in one query all that a decision rests on."""
-    lock(Endpoint, key.endpoint_id)
-    job, item, operation = db.session.execute(_EVERYTHING, key._asdict()).one()
-    return job, item, operation
-
-
-def _refresh_chain(item: Item) -> None:
-    chains.refresh(item.target.endpoint, [item.target.chain_id])
+def _lock(key: ItemKey) -> tuple[Job, Item, Operation, Endpoint]:
+    """Takes the endpoints' locks, and reads again in one query all that a decision rests on."""
+    for endpoint_id in key.endpoint_ids:
+        lock(Endpoint, endpoint_id)
+    job, item, operation, endpoint = db.session.execute(_EVERYTHING, {"item_id": key.item_id}).one()
+    return job, item, operation, endpoint

@@ -15,8 +15,8 @@ from dashboard.operations.recovery.models import UNFINISHED, Job, JobState, Paus
 
 
 def halt(job: Job, why: PauseReason, note: Message) -> None:
-    """The job pauses itself. A job of one is cancelled, which gives the operator their button back."""
-    if job.total == 1:
+    """The job pauses itself. One redelivery is cancelled, which gives the operator their button back."""
+    if job.total == 1 and not job.is_replay:
         cancel(job, HOOKWATCH, note)
     elif move(job, [JobState.RUNNING], JobState.PAUSED, halt=why, note=note):
         record(job, HOOKWATCH, "job.pause", note)
@@ -38,7 +38,9 @@ def finish(job: Job) -> None:
 
 
 def move(job: Job, before: Collection[JobState], state: JobState, **values: Any) -> bool:
-    """False if the job was in none of the states `before`."""
+    """False if the job was in none of the states `before`. A job that ends loses its secret."""
+    if state not in UNFINISHED:
+        values["secret"] = None
     moved = changed_rows(
         sa.update(Job)
         .where(Job.id == job.id, Job.state.in_(before))

@@ -6,10 +6,11 @@ import pytest
 
 from dashboard.core.database import db
 from dashboard.core.messages import verbatim
-from dashboard.ledger.models import Kind, Operation
+from dashboard.ledger.models import Operation
 from dashboard.operations.recovery import actions, brake, outcomes, runner
 from dashboard.operations.recovery.brake import FirstOutcome
 from dashboard.operations.recovery.models import Purpose, Stage
+from dashboard.operations.recovery.redelivery import Redeliverer
 from dashboard.operations.recovery.sender import Objection, Observation, PreparedCall
 from dashboard.operations.recovery.senders import SENDERS
 from dashboard.providers.errors import Unanswered, Unreachable
@@ -20,8 +21,8 @@ OK = Observation(FirstOutcome.DELIVERED)
 FAILED = Observation(FirstOutcome.RECEIVER_FAILED, verbatim("HTTP 401"))
 
 
-class StandIn:
-    kind, capability = Kind.REDELIVER, Capability.HISTORY
+class StandIn(Redeliverer):
+    capability = Capability.HISTORY
 
     def __init__(self):
         self.received, self.replies = [], {}
@@ -30,7 +31,8 @@ class StandIn:
         self.ready = True
         self.opened = 0
 
-    def obstacle(self, _endpoint):
+    @staticmethod
+    def obstacle(_endpoint):
         return None
 
     def open(self, _job, _lease):
@@ -40,8 +42,8 @@ class StandIn:
     def prepare(self, _item):
         return self.ready
 
-    def call_for(self, item, _members):
-        key, id = item.target_id, item.target.provider_id
+    def call_for(self, item):
+        key, id = item.id, item.target.provider_id
 
         def make():
             assert not db.session().in_transaction()

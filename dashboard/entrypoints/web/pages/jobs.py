@@ -1,4 +1,4 @@
-"""Bulk redelivery and dismissal: choosing, the preview, and the job's page."""
+"""Bulk redelivery, replay and dismissal: choosing, the preview, and the job's page."""
 
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
@@ -10,15 +10,18 @@ from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _, lazy_gettext
 from dashboard.core.paging import PAGE_SIZE
 from dashboard.entrypoints.web import forms, htmx, scope
-from dashboard.entrypoints.web.access import actor, requires
+from dashboard.entrypoints.web.access import actor, reads_payloads, requires
 from dashboard.entrypoints.web.links import page_of
+from dashboard.entrypoints.web.pages import replays
 from dashboard.entrypoints.web.protection import MAX_CHOICE_BYTES
 from dashboard.entrypoints.web.replies import go_back, go_to
-from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
+from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES, Filter
 from dashboard.monitoring.health.situation import endpoint_healths
 from dashboard.operations.recovery import actions, brake, dismissing, eligibility, outcomes, previews, queries
 from dashboard.operations.recovery.models import Job, JobState, Purpose
-from dashboard.operations.recovery.outcomes import TROUBLED, ItemOutcome
+from dashboard.operations.recovery.outcomes import TROUBLED, ItemOutcome, JobOutcome
+from dashboard.operations.recovery.replay import actions as replay_actions
+from dashboard.operations.recovery.replay import previews as replay_previews
 from dashboard.operations.recovery.summary import statement
 from dashboard.providers.pasted import pasted_ids
 
@@ -63,6 +66,12 @@ def choose_matching() -> ResponseReturnValue:
         if not request.form["before"].strip():
             raise BadInput(_("Choose the date first."))
         pairs.append(("to", request.form["before"]))
+    if _purpose() is Purpose.REPLAY:
+        filters = Filter(pairs, FOR_DELIVERIES if "status" in request.args else FOR_DEAD_LETTERS)
+        cancelled = "cancelled" in request.form
+        return go_to(
+            page_of(replay_previews.by_filter(filters, actor(), replays.target(), cancelled=cancelled))
+        )
     return go_to(page_of(previews.by_filter(Filter(pairs, FOR_DEAD_LETTERS), _purpose(), actor())))
 
 
@@ -84,6 +93,9 @@ def paste() -> ResponseReturnValue:
         form=forms.for_page(PasteForm),
         connection=scope.connection_if_known(),
         can_redeliver=None in obstacles,
+        can_replay=any(
+            not eligibility.why_not_send_on(each, Purpose.REPLAY) for each in scope.shown_connections()
+        ),
         obstacles=obstacles,
     )
 
@@ -93,8 +105,13 @@ def paste() -> ResponseReturnValue:
 def show(id: int) -> str:
     job = queries.get(id)
     if job.state is JobState.PREVIEW:
-        return _show_preview(job)
+        show_preview = replays.show_preview if job.is_replay else _show_preview
+        return show_preview(
+            job, omissions=queries.omissions(job, LISTED), omitted=queries.count_omissions(job)
+        )
     progress, chosen = outcomes.progress(job), _chosen_outcome()
+    everything = job.is_replay and job.total <= PAGE_SIZE
+    listed = [chosen] if chosen else list(ItemOutcome) if everything else [*TROUBLED, ItemOutcome.LAPSED]
     return htmx.render(
         "jobs/show.html",
         job=job,
@@ -103,12 +120,18 @@ def show(id: int) -> str:
         guarded=job.halt in actions.GUARDS,
         obstacle=eligibility.why_not_send_on(job.connection, job.purpose),
         chosen=chosen,
-        items=list(outcomes.items(job, [chosen] if chosen else [*TROUBLED, ItemOutcome.LAPSED], LISTED)),
+        items=list(outcomes.items(job, listed, LISTED)),
+        everything=everything,
+        route=job.route if job.is_replay else None,
+        awaits_canary=job.total > 1 and not all(each.cleared for each in job.job_endpoints),
+        has_rest=job.is_replay and bool(job.finished_at) and progress.outcome is not JobOutcome.DELIVERED,
+        secret_form=forms.for_page(replays.SecretForm),
+        last_refusal=queries.last_refusal(job) if job.halt in actions.GUARDS and reads_payloads() else None,
         omissions=queries.omissions(job, LISTED),
         omitted=queries.count_omissions(job),
         still_held=queries.still_held(job) if progress.counts[ItemOutcome.HELD] else 0,
         listed=LISTED,
-        statement=statement(progress) if job.finished_at and job.purpose is Purpose.REDELIVER else None,
+        statement=statement(progress) if job.finished_at and job.purpose is not Purpose.DISMISS else None,
     )
 
 
@@ -149,11 +172,16 @@ def steer(id: int, verb: str) -> ResponseReturnValue:
     elif verb == "cancel":
         actions.cancel(job, actor(), seen=seen)
     else:
-        actions.resume(job, actor(), regardless=verb == "regardless", seen=seen)
+        resume = replay_actions.resume if job.is_replay else actions.resume
+        resume(job, actor(), regardless=verb == "regardless", seen=seen)
     return go_back(actions.describe_state(job))
 
 
 def _preview_ids(text: str) -> ResponseReturnValue:
+    if _purpose() is Purpose.REPLAY:
+        return go_to(
+            page_of(replay_previews.by_ids(pasted_ids(text), scope.connection(), actor(), replays.target()))
+        )
     return go_to(page_of(previews.by_ids(pasted_ids(text), scope.connection(), _purpose(), actor())))
 
 
@@ -169,10 +197,10 @@ def _purpose() -> Purpose:
     try:
         return Purpose(request.form["purpose"])
     except ValueError:
-        raise BadInput(_("Choose whether to redeliver or to dismiss.")) from None
+        raise BadInput(_("Choose whether to redeliver, to replay or to dismiss.")) from None
 
 
-def _show_preview(job: Job) -> str:
+def _show_preview(job: Job, **shared: object) -> str:
     preview, dismissal = queries.preview(job), job.purpose is Purpose.DISMISS
     listed = outcomes.items(job, [ItemOutcome.QUEUED]) if job.total <= PAGE_SIZE else []
     return render_template(
@@ -186,8 +214,7 @@ def _show_preview(job: Job) -> str:
         preview=preview,
         rows=[item for item, _outcome in listed],
         healths=endpoint_healths(preview.endpoints),
-        omissions=queries.omissions(job, LISTED),
-        omitted=queries.count_omissions(job),
-        takes=outcomes.time_for(job.total, job.per_second),
+        takes=outcomes.time_for(job, job.total),
         brake=brake,
+        **shared,
     )

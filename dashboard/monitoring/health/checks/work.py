@@ -1,7 +1,7 @@
-"""Checks Hookwatch's own work: redelivery jobs and calls to the provider."""
+"""Checks Hookwatch's own work: jobs and calls to the provider."""
 
 from dashboard.ledger import queries as operations
-from dashboard.ledger.models import Kind, State
+from dashboard.ledger.models import ENDPOINT_CALLS, State
 from dashboard.mirror.deliveries.models import ChainState
 from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
@@ -9,8 +9,6 @@ from dashboard.monitoring.health.messages import work as messages
 from dashboard.monitoring.health.readings import Readings
 from dashboard.monitoring.health.targets import Place, Target, endpoint_target
 from dashboard.operations.recovery.models import Job, JobState, PauseReason
-
-ENDPOINT_CALLS = (Kind.REGISTER, Kind.ROTATE, Kind.DEACTIVATE, Kind.REACTIVATE)
 
 
 def unfinished_job(readings: Readings) -> Findings:
@@ -20,7 +18,7 @@ def unfinished_job(readings: Readings) -> Findings:
             yield Finding(
                 FindingKind.JOB,
                 job,
-                title=messages.job(job.id, job.total),
+                title=(messages.replay_job if job.is_replay else messages.job)(job.id, job.total),
                 detail=job.note or messages.job_detail(job.actor),
                 advice=messages.job_advice(),
                 target=Target(Place.JOB, str(job.id)),
@@ -35,7 +33,7 @@ def paused_job(readings: Readings) -> Findings:
                 FindingKind.JOB_PAUSED,
                 job,
                 title=messages.job_paused(job.id),
-                detail=messages.job_paused_detail(job.halt, job.total),
+                detail=messages.job_paused_detail(job.halt, job.total, job.is_replay),
                 advice=messages.job_paused_advice(),
                 target=Target(Place.JOB, str(job.id)),
                 size=job.total,

@@ -16,6 +16,13 @@ def job(job_id: int, total: int) -> str:
     )
 
 
+@message("finding.replay_job")
+def replay_job(job_id: int, total: int) -> str:
+    return ngettext(
+        "Job %(id)s: replaying %(num)s event", "Job %(id)s: replaying %(num)s events", total, id=job_id
+    )
+
+
 @message("finding.job_detail")
 def job_detail(actor: str) -> str:
     return _("Started by %(actor)s.", actor=actor)
@@ -32,7 +39,7 @@ def job_paused(job_id: int) -> str:
 
 
 @message("finding.job_paused_detail")
-def job_paused_detail(halt: PauseReason, total: int) -> str:
+def job_paused_detail(halt: PauseReason, total: int, replay: bool = False) -> str:
     """In place of the job's own note, which may quote the receiver's reply."""
     reasons = {
         PauseReason.CANARY: _("Its first redelivery failed, so the receiver is not ready."),
@@ -42,6 +49,16 @@ def job_paused_detail(halt: PauseReason, total: int) -> str:
         PauseReason.RESTORED: _("The database was restored from a backup."),
     }
     size = ngettext("It covers %(num)s dead letter.", "It covers %(num)s dead letters.", total)
+    if replay:
+        size = ngettext("It covers %(num)s event.", "It covers %(num)s events.", total)
+        reasons |= {
+            PauseReason.CANARY: _(
+                "Its first replay failed. The secret may be wrong, or the receiver not ready."
+            ),
+            PauseReason.BRAKE: _("Too many of its replays failed."),
+            PauseReason.RECEIVER: _("Hookwatch could not reach the receiver, or may not."),
+            PauseReason.SECRET: _("Hookwatch no longer has its signing secret."),
+        }
     return " ".join(filter(None, [reasons.get(halt), size]))
 
 

@@ -1,0 +1,1 @@
+"""Which events Hookwatch has replayed to which endpoint, and what that means for the deliveries that missed them."""

@@ -1,0 +1,1 @@
+"""Chooses what to replay, and starts the job. `replayer` does the sending."""
