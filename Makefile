@@ -10,7 +10,7 @@ demo: $(UV)
 	$(RUN) --no-dev hookwatch demo
 
 # Four processes suit even two cores, since the browser and fault tests spend much of their time waiting.
-test: browser postgresql proxies
+test: browser postgresql proxies $(PROMTOOL)
 	$(RUN) pytest -n 4 --dist loadgroup -m "not scale" $(ARGS)
 
 test-scale: browser postgresql
@@ -21,7 +21,7 @@ test-postgresql: postgresql $(UV)
 
 # With the oldest version of each dependency that pyproject.toml allows.
 OLDEST := .tools/oldest
-test-oldest: postgresql proxies $(UV)
+test-oldest: postgresql proxies $(PROMTOOL) $(UV)
 	$(UV) venv --quiet --clear $(OLDEST)
 	$(UV) pip compile --quiet --resolution lowest-direct --python $(OLDEST) pyproject.toml > $(OLDEST)/pins.txt
 	$(UV) pip install --quiet --python $(OLDEST) --requirements $(OLDEST)/pins.txt --group dev --editable .
