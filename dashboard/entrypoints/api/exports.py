@@ -59,8 +59,8 @@ def deliveries_csv() -> Response:
 @for_viewers
 def dead_letters_csv() -> Response:
     def rows() -> Iterator[DeadLetterRow]:
-        return map(
-            DeadLetterRow.from_chain, every_row(partial(dead_letters.page, scope.filters(FOR_DEAD_LETTERS)))
+        return DeadLetterRow.from_chains(
+            every_row(partial(dead_letters.page, scope.filters(FOR_DEAD_LETTERS)))
         )
 
     filters = scope.filters(FOR_DEAD_LETTERS)

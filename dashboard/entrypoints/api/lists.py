@@ -144,7 +144,7 @@ def list_dead_letters() -> dict[str, Any]:
     """List the dead letters that are unresolved, one for each chain, newest first."""
     filters = scope.filters(FOR_DEAD_LETTERS, "limit")
     page = dead_letters.page(filters, *paging())
-    items = [DeadLetterRow.from_chain(each) for each in page.items]
+    items = list(DeadLetterRow.from_chains(page.items))
     return DeadLetters(items=items, next=page.next, warnings=_warnings(filters, items)).wire()
 
 

@@ -1,15 +1,20 @@
 """The rows that the API, the exports and `--json` share."""
 
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from dashboard.core.database import batches
 from dashboard.entrypoints.web.formats import shown_url
 from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery
 from dashboard.mirror.deliveries.timeline import TimelineItem, TimelineMark
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.events.matching import queries as matches
+from dashboard.mirror.events.matching.queries import Match
+from dashboard.mirror.events.matching.values import MatchStatus, Strength
 from dashboard.providers.values import DeliveryStatus, EndpointStatus
 
 
@@ -102,9 +107,17 @@ class DeadLetterRow(Shape):
     cause: str | None
     created_at: datetime
     redeliveries: int
+    match: Strength = Field(description="How surely it is linked to a captured event.")
+    match_problem: MatchStatus | None = Field(description="Why `match` is `none`.")
 
     @classmethod
-    def from_chain(cls, chain: Chain) -> Self:
+    def from_chains(cls, chains: Iterable[Chain]) -> Iterator[Self]:
+        for batch in batches(chains):
+            found = matches.for_chains(batch)
+            yield from (cls._from_chain(chain, found[chain.id]) for chain in batch)
+
+    @classmethod
+    def _from_chain(cls, chain: Chain, match: Match) -> Self:
         return cls(
             id=chain.public_id,
             connection=chain.endpoint.connection.name,
@@ -115,4 +128,6 @@ class DeadLetterRow(Shape):
             cause=chain.error.cause if chain.error else None,
             created_at=chain.occurred_at,
             redeliveries=chain.redeliveries,
+            match=match.strength,
+            match_problem=match.status if match.strength is Strength.NONE else None,
         )

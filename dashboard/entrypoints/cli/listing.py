@@ -50,8 +50,14 @@ def dead_letters(limit: int | None, as_json: bool, **options: Sequence[str]) -> 
     """List the unresolved dead letters."""
     enter_app()
     filters = read_filter(options, FOR_DEAD_LETTERS)
-    rows = map(DeadLetterRow.from_chain, every_row(partial(chains.page, filters)))
-    _show(filters, rows, limit, as_json, ["id", "createdAt", "eventType", "state", "connection", "lastError"])
+    rows = DeadLetterRow.from_chains(every_row(partial(chains.page, filters)))
+    _show(
+        filters,
+        rows,
+        limit,
+        as_json,
+        ["id", "createdAt", "eventType", "state", "match", "connection", "lastError"],
+    )
 
 
 def _show(

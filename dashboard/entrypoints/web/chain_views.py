@@ -16,6 +16,8 @@ from dashboard.ledger.models import Kind, Operation, State
 from dashboard.mirror.deliveries import queries as deliveries
 from dashboard.mirror.deliveries.causes import Certainty
 from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery
+from dashboard.mirror.events.matching import queries as matches
+from dashboard.mirror.events.matching.queries import Match
 from dashboard.mirror.sync import freshness
 from dashboard.operations.recovery import eligibility, queries
 from dashboard.operations.recovery.models import JobState
@@ -33,6 +35,7 @@ class Remark(NamedTuple):
 @dataclass(frozen=True)
 class ChainRow:
     chain: Chain
+    match: Match
     last_try: LastTry | None
     can_redeliver: bool
     remarks: list[Remark]
@@ -83,7 +86,8 @@ class ChainPanel:
 
 def rows(chains: Sequence[Chain]) -> list[ChainRow]:
     last_tries = queries.last_tries(chains)
-    return [_row(chain, last_tries.get(chain.head_id)) for chain in chains]
+    found = matches.for_chains(chains)
+    return [_row(chain, found[chain.id], last_tries.get(chain.head_id)) for chain in chains]
 
 
 def panel(chain: Chain) -> ChainPanel:
@@ -101,14 +105,16 @@ def _lost_call(chain: Chain, members: Sequence[Delivery]) -> LostCall | None:
     return None
 
 
-def _row(chain: Chain, last: LastTry | None) -> ChainRow:
+def _row(chain: Chain, match: Match, last: LastTry | None) -> ChainRow:
     if chain.state is not ChainState.OPEN:
-        return ChainRow(chain, last, False, list(_REMARKS[chain.state](chain, last)))
+        return ChainRow(chain, match, last, False, list(_REMARKS[chain.state](chain, last)))
     if chain.lost:
-        return ChainRow(chain, last, False, [])
+        return ChainRow(chain, match, last, False, [])
     if obstacle := eligibility.why_not_redeliver(chain):
-        return ChainRow(chain, last, False, [Remark(_("It cannot be redelivered. %(why)s", why=obstacle))])
-    return ChainRow(chain, last, True, list(_open(chain, last)))
+        return ChainRow(
+            chain, match, last, False, [Remark(_("It cannot be redelivered. %(why)s", why=obstacle))]
+        )
+    return ChainRow(chain, match, last, True, list(_open(chain, last)))
 
 
 def _open(chain: Chain, last: LastTry | None) -> Iterator[Remark]:

@@ -70,3 +70,18 @@ def catch_up(sim, mirror):
         updating.update_all()
 
     return work
+
+
+@pytest.fixture
+def die(sim, ish, shop, receiver):
+    """Emits events together, and has them die at the shop."""
+
+    def emit(*event_types):
+        receiver.fail(503)
+        dead = [ish.emit(event_type)[0] for event_type in event_types or ["settlement.executed"]]
+        sim.settle()
+        ish.exhaust(shop)
+        receiver.mend()
+        return dead
+
+    return emit

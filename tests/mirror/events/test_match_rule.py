@@ -283,6 +283,14 @@ def test_the_captured_events_of_a_dead_burst_are_known_though_capture_missed_one
     assert world.known_arrivals() == {1: ArrivalStatus.MISSED, 3: ArrivalStatus.MISSED}
 
 
+def test_a_capture_that_was_on_for_part_of_a_burst_vouches_for_none_of_it():
+    """It began too late for the first event, and ended between the second's two deliveries."""
+    deliveries = [Original(1, SECOND, DEAD), Original(2, 3 * SECOND, DEAD)]
+    world = Traffic(deliveries, [Sighting(2 * SECOND, (2,))], Coverage(0, [(SECOND, 2 * SECOND)]))
+
+    assert world.statuses() == {MatchStatus.INCOMPLETE: 1}
+
+
 def test_two_bodies_under_one_id_are_only_candidates():
     world = Traffic([Original(1, 0, DEAD)], [Sighting(0, (1, 2), "either")])
 

@@ -1,26 +1,9 @@
 """Which payload a dead letter carried, whether the app got an event, and how long payloads stay."""
 
-import pytest
-
 from dashboard.mirror.events import confirming, retention
 from dashboard.mirror.events.models import Event, EventKey
 
 DAY = 86_400
-
-
-@pytest.fixture
-def die(sim, ish, shop, receiver):
-    """Emits events together, and has them die at the shop."""
-
-    def emit(*event_types):
-        receiver.fail(503)
-        dead = [ish.emit(event_type)[0] for event_type in event_types or ["settlement.executed"]]
-        sim.settle()
-        ish.exhaust(shop)
-        receiver.mend()
-        return dead
-
-    return emit
 
 
 def match(visitor, delivery):

@@ -166,14 +166,23 @@ class _Traffic:
         count = self.balance.around(at)
         if doubt := self._doubt_about_lists(at, count):
             return MatchStatus(doubt)
-        at_an_edge = not count.exact and not self.coverage.covers(at, margin=NEAR)
-        if count.surplus < 0 or at_an_edge or self.bodiless.near(at):
+        if count.surplus < 0 or self.bodiless.near(at) or self._may_be_uncaptured(at, count):
             return MatchStatus.INCOMPLETE
         if count.surplus > 0 or self.doubted.near(at):
             return MatchStatus.AMBIGUOUS
         if len(candidates) == len(self.sent.near(self.bodies.times[candidates[0]])) == 1:
             return MatchStatus.UNIQUE
         return MatchStatus.AMBIGUOUS if self.mixed.near(at) else MatchStatus.GROUP
+
+    def _may_be_uncaptured(self, at: int, count: Count) -> bool:
+        """Close to where capture begins or ends, only an exact count shows that its event was captured.
+
+        A run that holds both does not: an event too few at one end can be made up by one too many at the other.
+        """
+        covers = self.coverage.covers
+        if not count.exact:
+            return not covers(at, margin=NEAR)
+        return not covers(at - NEAR) and not covers(count.end + NEAR)
 
     def _doubt(self, sighting: Sighting) -> Doubt | None:
         """Why its own delivery may not be among those near it."""

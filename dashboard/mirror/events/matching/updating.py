@@ -2,14 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import chain
 
 import sqlalchemy as sa
 
 from dashboard.core import clock
-from dashboard.core.database import EPOCH, changed_rows, db, micros, to_micros, unindexed, upsert
+from dashboard.core.database import EPOCH, batches, changed_rows, db, micros, to_micros, unindexed, upsert
 from dashboard.core.leases import Lease, try_lease, wait_for_lease
 from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import queries as connections
@@ -20,11 +20,15 @@ from dashboard.mirror.deliveries.stale import Piece, StalePeriod
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events import queries
-from dashboard.mirror.events.matching import originals, rule, storing
+from dashboard.mirror.events.matching import originals, rule
 from dashboard.mirror.events.matching.models import MatchProgress
 from dashboard.mirror.events.matching.rule import INFLUENCE, NEAR, WINDOW, Coverage, Matches, Sighting
+from dashboard.mirror.events.matching.storing import MatchWriter
 from dashboard.mirror.events.models import Capture, Event, Standing
 from dashboard.providers.profile import Capability
+
+STEP = 5000
+CLOSE = 6 * stale.PIECE
 
 Settled = dict[tuple[int, int], datetime]
 """By endpoint and capture."""
@@ -55,14 +59,18 @@ def _update(connection: Connection, lease: Lease) -> None:
     ours = [StalePeriod.connection_id == connection.id]
     ours.append(StalePeriod.id <= (db.session.scalar(sa.select(sa.func.max(StalePeriod.id))) or 0))
     while (newest := _newest_mark(connection, *ours)) is not None:
-        in_piece = StalePeriod.starts_at >= newest - newest % stale.PIECE
-        marks = db.session.execute(sa.select(*_MARK).where(*ours, in_piece)).all()
+        in_step = StalePeriod.starts_at >= _start_of_step(connection, newest)
+        marks = db.session.execute(sa.select(*_MARK).where(*ours, in_step)).all()
         for endpoint in _matched_endpoints(connection):
-            bounds = (mark[2:] for mark in marks if mark.endpoint_id in (None, endpoint.id))
-            for piece in stale.pieces(chain.from_iterable(bounds)):
+            for piece in _joined(
+                Piece(*mark[2:]) for mark in marks if mark.endpoint_id in (None, endpoint.id)
+            ):
                 lease.keep()
                 _match_again(endpoint, Piece(piece.start - INFLUENCE, piece.end + INFLUENCE), lease)
-        storing.delete(StalePeriod.id, [mark.id for mark in marks], lease)
+        for batch in batches(mark.id for mark in marks):
+            with transaction():
+                lease.fence()
+                changed_rows(sa.delete(StalePeriod).where(StalePeriod.id.in_(batch)))
 
 
 _MARK = (StalePeriod.id, StalePeriod.endpoint_id, StalePeriod.starts_at, StalePeriod.ends_at)
@@ -71,6 +79,25 @@ _MARK = (StalePeriod.id, StalePeriod.endpoint_id, StalePeriod.starts_at, StalePe
 def _newest_mark(connection: Connection, *conditions: sa.ColumnElement[bool]) -> int | None:
     query = sa.select(StalePeriod.starts_at).filter_by(connection_id=connection.id).where(*conditions)
     return db.session.scalar(query.order_by(StalePeriod.starts_at.desc()).limit(1))
+
+
+def _start_of_step(connection: Connection, newest: int) -> int:
+    """A step goes back over about `STEP` deliveries: days of quiet history, or one piece of a burst."""
+    at = micros(Delivery.created_at)
+    earlier = sa.select(at).where(Delivery.connection_id == connection.id, at <= newest).order_by(at.desc())
+    start = db.session.scalar(earlier.offset(STEP).limit(1))
+    return min(newest, 0) if start is None else start - start % stale.PIECE
+
+
+def _joined(pieces: Iterable[Piece]) -> list[Piece]:
+    """Reading the rows between two close pieces costs less than asking twice."""
+    joined: list[Piece] = []
+    for start, end in sorted(pieces):
+        if joined and start - joined[-1].end <= CLOSE:
+            joined[-1] = Piece(joined[-1].start, max(end, joined[-1].end))
+        else:
+            joined.append(Piece(start, end))
+    return joined
 
 
 def _matched_endpoints(connection: Connection) -> list[Endpoint]:
@@ -141,7 +168,9 @@ def _match_again(endpoint: Endpoint, piece: Piece, lease: Lease) -> None:
             (key, found.deliveries[key]) for key in delivery_keys & found.deliveries.keys()
         )
         kept.events.update((key, found.events[key]) for key in event_keys & found.events.keys())
-    storing.replace(endpoint, piece, kept, lease)
+    writer = MatchWriter(endpoint, piece, lease)
+    writer.replace_events(kept.events)
+    writer.replace_deliveries(kept.deliveries)
 
 
 def _period(capture: Capture) -> tuple[int, float]:
