@@ -27,7 +27,7 @@ def create_app(settings: Settings | None = None, *, simulator_url: str | None = 
     app = Flask("dashboard", template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
     app.extensions["settings"] = settings
     storage.open_storage(app, settings)
-    incident_scopes.register(app, incidents.scope_of)
+    incident_scopes.register(app, incidents.find_scope)
     web.init_app(app, settings, simulator_url)
     api.init_app(app)
     with app.app_context(), wait_for_lease("start-up") as lease:

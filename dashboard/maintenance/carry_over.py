@@ -16,6 +16,7 @@ from dashboard.core.errors import UserError
 from dashboard.maintenance import opening, storage
 from dashboard.maintenance.carry_over_chains import carry_chains
 from dashboard.maintenance.carry_over_endpoints import carry_endpoints
+from dashboard.maintenance.carry_over_incidents import carry_incidents
 from dashboard.maintenance.carry_over_secrets import carry_secrets
 from dashboard.maintenance.continuity import continues_backup
 from dashboard.mirror.connections.models import Budget, Connection, FormerName
@@ -53,7 +54,8 @@ def carry_over(replaced: Session) -> bool:
     endpoint_ids = carry_endpoints(replaced)
     carry_secrets(replaced, endpoint_ids)
     carry_chains(replaced, endpoint_ids)
-    after_restore.carry_over_incidents(replaced)
+    carry_incidents(replaced, endpoint_ids)
+    after_restore.carry_over_threads(replaced)
     _carry_used_ids(replaced)
     installation.current().place = installation.CAUGHT_UP
     return True

@@ -22,8 +22,8 @@ def test_waiting_notices_go_out_with_their_words_and_keys(released, start_app): 
         waiting = db.session.scalars(sa.select(Notice).where(queries.IS_WAITING)).all()
         written = sorted((each.title.params["text"], each.body.params["text"]) for each in waiting)
         for each in [*waiting, *db.session.scalars(sa.select(Recipient))]:
-            key = db.session.get_one(Alert, each.alert_id).incident_key
-            assert each.incident_key == key == f"hookwatch-alert-{each.alert_id}"
+            key = db.session.get_one(Alert, each.alert_id).thread_key
+            assert each.thread_key == key == f"hookwatch-alert-{each.alert_id}"
 
         with transaction():
             for channel in queries.channels():

@@ -6,6 +6,8 @@ from dashboard.entrypoints.api import (
     captures,
     event_exports,
     exports,
+    incident_exports,
+    incidents,
     lists,
     metrics,
     openapi,
@@ -16,11 +18,12 @@ from dashboard.entrypoints.api import (
 
 
 def init_app(app: Flask) -> None:
-    for module in (lists, captures, raw_events, redeliveries, openapi):
+    for module in (lists, incidents, captures, raw_events, redeliveries, openapi):
         app.extensions["csrf"].exempt(module.blueprint)  # They take a token, and never a cookie.
         app.register_blueprint(module.blueprint, url_prefix="/api/v1")
     app.register_blueprint(exports.blueprint)
     app.register_blueprint(event_exports.blueprint)
     app.register_blueprint(report_exports.blueprint)
+    app.register_blueprint(incident_exports.blueprint)
     app.register_blueprint(metrics.blueprint)
     openapi.spec.app = app

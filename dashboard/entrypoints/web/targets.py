@@ -20,7 +20,12 @@ OF_A_CONNECTION = {
     Place.DEAD_LETTERS: "dead_letters.index",
     Place.CAPTURE: "captures.index",
 }
-BY_NUMBER = {Place.ROTATION: "cutovers.show", Place.JOB: "jobs.show", Place.SUSPENSION: "suspensions.show"}
+BY_NUMBER = {
+    Place.ROTATION: "cutovers.show",
+    Place.JOB: "jobs.show",
+    Place.INCIDENT: "incidents.show",
+    Place.SUSPENSION: "suspensions.show",
+}
 
 
 def target_path(target: Target, connection_name: str) -> str:

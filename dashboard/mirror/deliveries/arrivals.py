@@ -6,7 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from dashboard.core.database import changed_rows, db, unindexed, upsert
-from dashboard.mirror.deliveries import chains
+from dashboard.mirror.deliveries import chains, changed
 from dashboard.mirror.deliveries.models import ArrivalElsewhere, Delivery
 from dashboard.mirror.endpoints.models import Endpoint
 
@@ -47,3 +47,4 @@ def of_chains(connection_id: int, root_ids: Collection[str]) -> dict[str, Arriva
 
 def _refresh_chains(endpoint: Endpoint, deliveries: Collection[Delivery]) -> None:
     chains.refresh(endpoint, chains.rooted_at(endpoint, [each.provider_id for each in deliveries]))
+    changed.mark(endpoint.id, (each.created_at for each in deliveries))  # A cancelled one has no chain.

@@ -54,6 +54,10 @@ def mark(endpoint_id: int, creation_times: Iterable[datetime]) -> None:
     mark_slots(endpoint_id, (slot_of(at + step) for at in creation_times for step in (-MARGIN, MARGIN)))
 
 
+def mark_period(endpoint_id: int, first: datetime, last: datetime) -> None:
+    mark_slots(endpoint_id, range(slot_of(first), slot_of(last) + 1))
+
+
 def mark_slots(endpoint_id: int, slots: Iterable[int]) -> None:
     same = {"endpoint_id": endpoint_id, "version": _new_version()}
     if rows := [{**same, "slot": slot} for slot in sorted(set(slots))]:

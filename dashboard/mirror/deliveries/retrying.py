@@ -5,7 +5,7 @@ Counts come from a tally, and each time is one step into an index.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -118,6 +118,16 @@ def countdowns(endpoints: Collection[Endpoint]) -> dict[Endpoint, Countdown]:
     for endpoint_id, made, most, size, first, last in rows:
         cohorts[endpoint_id].append(Cohort(size, made, most, Window(first, last)))
     return {each: found for each in endpoints if (found := _countdown(each, cohorts[each.id]))}
+
+
+def countdown_between(endpoint: Endpoint, first: datetime, last: datetime, *, size: int) -> Countdown | None:
+    """For the retries that were created in that time, of which the caller knows the number."""
+    due = sa.select(Retry.due_at).where(*_IN_COHORT, Retry.created_at.between(first, last)).limit(1)
+    ends = (due.order_by(order).scalar_subquery() for order in (Retry.due_at, Retry.due_at.desc()))
+    query = sa.select(*_COHORT[1:], *ends).where(RetryTally.endpoint_id == endpoint.id).group_by(*_COHORT)
+    rows = db.session.execute(query)
+    found = _countdown(endpoint, [Cohort(0, made, most, Window(*due)) for made, most, *due in rows if due[0]])
+    return replace(found, size=size) if found else None
 
 
 def failed_since(endpoint: Endpoint, since: datetime = EPOCH, *, attempts: int = 0) -> SomeRetries | None:

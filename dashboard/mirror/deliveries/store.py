@@ -24,7 +24,16 @@ from dashboard.core.database import (
     unindexed,
     upsert,
 )
-from dashboard.mirror.deliveries import causes, chains, lineage, outcome_tallies, retrying, stale, tallies
+from dashboard.mirror.deliveries import (
+    causes,
+    chains,
+    changed,
+    lineage,
+    outcome_tallies,
+    retrying,
+    stale,
+    tallies,
+)
 from dashboard.mirror.deliveries.models import Absence, Attempt, Delivery, DeliveryDismissal, ErrorText
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import UNFINISHED, DeliveryStatus, RemoteDelivery
@@ -137,6 +146,7 @@ def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery], before: Mapping[st
     either: list[DeliveryColumns | StoredDelivery] = [*columns, *(old for old, _ in revised)]
     retrying.refresh(endpoint, {row.provider_id for row in either if row.status == DeliveryStatus.RETRYING})
     _note_success(endpoint, columns)
+    _mark_changed(endpoint, columns, replaced=[old for old, _ in revised])
     lineage.settle(endpoint, written, new=newest.keys() - stored.keys())
     dead = {row.id for row in written if row.status is DeliveryStatus.DEAD_LETTER}
     rooted = (
@@ -188,6 +198,7 @@ def mark_gone(endpoint: Endpoint, provider_id: str) -> None:
     delivery.gone, delivery.digest = True, GONE
     chains.refresh(endpoint, chains.rooted_at(endpoint, [delivery.chain_id]))
     stale.mark_deliveries(endpoint, root_ids=[delivery.chain_id])
+    _mark_changed(endpoint, [], replaced=[delivery])
 
 
 def set_status(delivery: Delivery, status: DeliveryStatus) -> None:
@@ -202,6 +213,7 @@ def set_status(delivery: Delivery, status: DeliveryStatus) -> None:
     retrying.refresh(delivery.endpoint, [delivery.provider_id])
     chains.refresh(delivery.endpoint, chains.rooted_at(delivery.endpoint, [delivery.chain_id]))
     stale.mark_deliveries(delivery.endpoint, root_ids=[delivery.chain_id])
+    _mark_changed(delivery.endpoint, [], replaced=[delivery])
 
 
 def _look_up(query: sa.Select[*Ts], connection_id: int, ids: list[str]) -> sa.Result[*Ts]:
@@ -339,6 +351,17 @@ def _first_deliveries(rows: Iterable[StoredDelivery | Delivery]) -> list[outcome
         for row in rows
         if not row.root_id
     ]
+
+
+def _mark_changed(
+    endpoint: Endpoint, written: list[DeliveryColumns], replaced: Sequence[StoredDelivery | Delivery]
+) -> None:
+    """A new row that succeeded at once can end an outage, and is in no incident's counts."""
+    times = [old.created_at for old in replaced]
+    oldest = [from_micros(min(row.created_at for row in written))] if written else []
+    changed.mark_history(endpoint.id, min([*times, *oldest]))
+    troubled = (row for row in written if row.attempt_count > 1 or row.status != DeliveryStatus.DELIVERED)
+    changed.mark(endpoint.id, [*times, *(from_micros(row.created_at) for row in troubled)])
 
 
 def _note_success(endpoint: Endpoint, written: list[DeliveryColumns]) -> None:

@@ -14,25 +14,25 @@ from dashboard.monitoring.alerts.channel_models import FAILURES_SHOWN, Channel, 
 from dashboard.monitoring.alerts.models import Alert
 
 
-def carry_over_incidents(replaced: Session) -> None:
+def carry_over_threads(replaced: Session) -> None:
     """Brings a restored backup up to what the channels have been told since. Carry the channels over first.
 
-    An alert that is open in both databases keeps its incidents. One that only the replaced database has is closed.
+    An alert that is open in both databases keeps its threads. One that only the replaced database has is closed.
     """
     ours = _open_alerts(db.session())
     lost: defaultdict[int, list[tuple[Alert, str]]] = defaultdict(list)
     for identity, theirs in _open_alerts(replaced).items():
         told = replaced.scalars(sa.select(Recipient).filter_by(alert_id=theirs.id)).all()
         if alert := ours.get(identity):
-            alert.incident_key = theirs.incident_key
+            alert.thread_key = theirs.thread_key
             changed_rows(sa.delete(Recipient).filter_by(alert_id=alert.id))
             db.session.add_all(
-                Recipient(alert_id=alert.id, channel_id=each.channel_id, incident_key=each.incident_key)
+                Recipient(alert_id=alert.id, channel_id=each.channel_id, thread_key=each.thread_key)
                 for each in told
             )
         else:
             for each in told:
-                lost[each.channel_id].append((theirs, each.incident_key))
+                lost[each.channel_id].append((theirs, each.thread_key))
     _carry_over_waiting_notices(replaced)
     for channel in queries.channels():
         outbox.post_losses(channel, lost[channel.id])
@@ -64,5 +64,5 @@ def _carry_over_waiting_notices(replaced: Session) -> None:
     changed_rows(sa.delete(Notice).where(queries.IS_WAITING))
     for row in replaced.execute(table(Notice).select().where(queries.IS_WAITING).order_by(Notice.id)):
         values = {name: value for name, value in row._asdict().items() if name != "id"}
-        values["alert_id"] = db.session.scalar(sa.select(Alert.id).filter_by(incident_key=row.incident_key))
+        values["alert_id"] = db.session.scalar(sa.select(Alert.id).filter_by(thread_key=row.thread_key))
         db.session.execute(table(Notice).insert(), values)

@@ -106,7 +106,7 @@ class Recipient(Model):
     channel_id: Mapped[int] = mapped_column(
         sa.ForeignKey("alert_channels.id", ondelete="CASCADE"), primary_key=True
     )
-    incident_key: Mapped[str] = mapped_column(primary_key=True)
+    thread_key: Mapped[str] = mapped_column(primary_key=True)
     """The alert's own, or that of the summary which told the channel."""
 
 
@@ -141,8 +141,8 @@ class Notice(Model):
     channel_id: Mapped[int] = mapped_column(sa.ForeignKey("alert_channels.id", ondelete="CASCADE"))
     alert_id: Mapped[int | None] = mapped_column(sa.ForeignKey("alerts.id"), index=True)
     """None for a summary, and for an alert that a restore has lost."""
-    incident_key: Mapped[str]
-    """Notices with the same key go in order, and are one incident at a paging service."""
+    thread_key: Mapped[str]
+    """Notices with the same key go in order, and are one thread: a paging service keeps one item for it."""
     tone: Mapped[Tone]
     title: Mapped[Message]
     body: Mapped[Message]

@@ -31,7 +31,7 @@ LONGEST_REST = timedelta(minutes=15)
 REFUSED_FOR = timedelta(days=1)
 LATE = timedelta(minutes=2)
 TEST_KEY = "hookwatch-test"
-INCIDENT = (Notice.channel_id, Notice.incident_key)
+THREAD = (Notice.channel_id, Notice.thread_key)
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ def send_due() -> list[threading.Thread]:
 
 
 def send_test(channel: Channel) -> UserError | None:
-    """Sends a test, and returns the failure, if any. A paging service's incident is closed at once."""
+    """Sends a test, and returns the failure, if any. A paging service's thread is closed at once."""
     promise = _("Alerts for the channel “%(name)s” will arrive here.", name=notices.inert(channel.name))
     link = outbox.site_of(channel) + links.paths().open_alerts()
     texts = [NoticeText(Tone.INFO, _("A test from Hookwatch"), f"{promise}\n{link}")]
@@ -99,8 +99,8 @@ def _next(channel_id: int) -> Notice | None:
 
 
 def _due() -> sa.Select[Notice]:
-    """The notices to try now. An incident's go in order. A new one does not wait for the channel's retry."""
-    heads = sa.select(sa.func.min(Notice.id)).where(queries.IS_WAITING).group_by(*INCIDENT).correlate(None)
+    """The notices to try now. A thread's go in order. A new one does not wait for the channel's retry."""
+    heads = sa.select(sa.func.min(Notice.id)).where(queries.IS_WAITING).group_by(*THREAD).correlate(None)
     channel_is_due = (Notice.tries == 0) | _has_come(Channel.retry_at, LONGEST_WAIT)
     refused = Notice.retry_at.is_not(None)
     return (
@@ -125,8 +125,8 @@ def _has_come(time: InstrumentedAttribute[datetime | None], longest: timedelta) 
 
 
 def _give_up_on_refused() -> None:
-    """A refused notice gives way to the next one of its incident, and is not tried for ever."""
-    lasts = sa.select(sa.func.max(Notice.id)).where(queries.IS_WAITING).group_by(*INCIDENT).correlate(None)
+    """A refused notice gives way to the next one of its thread, and is not tried for ever."""
+    lasts = sa.select(sa.func.max(Notice.id)).where(queries.IS_WAITING).group_by(*THREAD).correlate(None)
     hopeless = Notice.id.not_in(lasts) | (Notice.created_at < clock.now() - REFUSED_FOR)
     refused = sa.select(Notice.id).where(queries.IS_WAITING, Notice.retry_at.is_not(None), hopeless)
     if ids := db.session.scalars(refused).all():
@@ -142,7 +142,7 @@ def _send(notice: Notice) -> None:
     tries = notice.tries
     this = sa.update(Notice).filter_by(id=notice.id).values(tries=tries + 1)
     reached = frozenset(json.loads(unseal(notice.reached)) if notice.reached else ())
-    result = _try(notice.channel, [_in_words(notice)], notice.incident_key, reached)
+    result = _try(notice.channel, [_in_words(notice)], notice.thread_key, reached)
     with transaction():
         match result.failure:
             case None:

@@ -10,11 +10,22 @@ from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.sync import schedule
-from dashboard.monitoring.alerts import channels, messages, outbox, policy, queries, transitions, triggers
+from dashboard.monitoring.alerts import (
+    channels,
+    messages,
+    outage_links,
+    outbox,
+    policy,
+    queries,
+    transitions,
+    triggers,
+)
 from dashboard.monitoring.alerts.context import Case, EvaluationContext
 from dashboard.monitoring.alerts.models import Alert, Watch
 from dashboard.monitoring.alerts.rules import Rule
 from dashboard.monitoring.alerts.verdicts import Clear, Trouble, Verdict
+from dashboard.monitoring.incidents import detection
+from dashboard.monitoring.incidents import queries as incidents
 
 BEFORE_THE_FIRST_IMPORT = (Rule.REFUSED, Rule.SYNC_DOWN)
 """The other rules wait for it, since half a history would mislead."""
@@ -26,6 +37,7 @@ def evaluate() -> None:
     with try_lease("alerts") as lease:
         if lease:
             channels.adopt_settings()
+            detection.detect_new()
             for connection in connections.everything():
                 _evaluate_apart(connection, lease)
 
@@ -53,7 +65,11 @@ def _evaluate(connection: Connection, lease: Lease) -> None:
     context = EvaluationContext(connection, watch, policy.current(connection))
     for rule in Rule if context.ready else BEFORE_THE_FIRST_IMPORT:
         context.verdicts |= {(rule, case.subject): _judge(case) for case in context.cases(rule)}
+    latest = incidents.latest(context.situation.endpoints)
     lease.fence()
+    context.verdicts = {
+        key: outage_links.tied(key[0], each, latest) for key, each in context.verdicts.items()
+    }
     for endpoint, since in context.waits.items():
         schedule.hurry(endpoint, since)
     for each in [*context.alerts.values(), *queries.resolved_in_the_future(connection)]:
@@ -89,7 +105,7 @@ def _apply(context: EvaluationContext, rule: Rule, subject: str, verdict: Verdic
     """Returns the alert, if it is a new one."""
     alert, connection = context.alerts.get((rule, subject)), context.situation.connection
     if isinstance(verdict, Trouble):
-        alert = alert or transitions.relapse(connection, rule, subject)
+        alert = alert or transitions.relapse(connection, rule, subject, verdict)
         if alert is None:
             return transitions.begin(connection, rule, subject, context.policy[rule].severity, verdict)
         transitions.persist(alert, verdict)

@@ -66,7 +66,7 @@ class Alert(Model):
     rule: Mapped[Rule]
     subject: Mapped[str]
     """Its finding's key: for most, the provider's id of an endpoint."""
-    incident_key: Mapped[str] = mapped_column(default=lambda: f"hookwatch-alert-{secrets.token_hex(8)}")
+    thread_key: Mapped[str] = mapped_column(default=lambda: f"hookwatch-alert-{secrets.token_hex(8)}")
     """What a paging service knows it by. Unlike the id, it is not used again after a restore."""
     severity: Mapped[Severity]
     title: Mapped[Message]

@@ -48,8 +48,8 @@ def post_trouble(alert: Alert, lead: Message | None = None) -> None:
                 about=_about(alert),
                 runbooks=_runbooks([alert]),
             )
-            _add(channel, alert.incident_key, tone, alert.title, connection, body, alert.id)
-            _remember(channel, [alert], alert.incident_key)
+            _add(channel, alert.thread_key, tone, alert.title, connection, body, alert.id)
+            _remember(channel, [alert], alert.thread_key)
 
 
 def post_first_import(alerts: Collection[Alert]) -> None:
@@ -75,12 +75,12 @@ def post_summary(channel: Channel, alerts: Collection[Alert], reason: SummaryRea
 def post_ending(alert: Alert) -> None:
     """Tells every channel that was told of the alert, whatever that channel takes now."""
     forgotten = sa.delete(Recipient).filter_by(alert_id=alert.id)
-    told = db.session.execute(forgotten.returning(Recipient.channel_id, Recipient.incident_key)).all()
+    told = db.session.execute(forgotten.returning(Recipient.channel_id, Recipient.thread_key)).all()
     connection, until = alert.connection.name, alert.cleared_at or clock.now()
     for channel in queries.channels():
         site, keys = site_of(channel), {key for channel_id, key in told if channel_id == channel.id}
-        for key in _incidents_to_end(channel, alert, keys):
-            if key == alert.incident_key:
+        for key in _threads_to_end(channel, alert, keys):
+            if key == alert.thread_key:
                 body = messages.ending(alert.resolution, alert.since, until, site, alert.id, _about(alert))
                 _add(channel, key, Tone(alert.state), alert.title, connection, body, alert.id)
             else:
@@ -90,7 +90,7 @@ def post_ending(alert: Alert) -> None:
 
 def post_losses(channel: Channel, told: Collection[tuple[Alert, str]]) -> None:
     """Closes alerts that are not in this database. Each comes with a key that the channel was told it under."""
-    endings = {key: alert for alert, told_as in told for key in _incidents_to_end(channel, alert, {told_as})}
+    endings = {key: alert for alert, told_as in told for key in _threads_to_end(channel, alert, {told_as})}
     for key, alert in endings.items():
         body = messages.lost_in_restore(site_of(channel), alert.connection.name)
         _add(channel, key, Tone.CLOSED, alert.title, alert.connection.name, body)
@@ -107,11 +107,11 @@ def delete_old_notices() -> None:
     changed_rows(sa.delete(Notice).where(done_at < clock.now() - KEPT_FOR))
 
 
-def _incidents_to_end(channel: Channel, alert: Alert, keys: set[str]) -> list[str]:
-    """A chat hears of each alert's end. At a pager, a summary's incident ends with the last of its alerts."""
+def _threads_to_end(channel: Channel, alert: Alert, keys: set[str]) -> list[str]:
+    """A chat hears of each alert's end. At a pager, a summary's thread ends with the last of its alerts."""
     if not pagers.is_pager(channel.service):
-        return [alert.incident_key] if keys else []
-    in_use = sa.select(Recipient.incident_key).filter_by(channel_id=channel.id)
+        return [alert.thread_key] if keys else []
+    in_use = sa.select(Recipient.thread_key).filter_by(channel_id=channel.id)
     return sorted(keys.difference(db.session.scalars(in_use)))
 
 
@@ -150,11 +150,11 @@ def _add(
     alert_id: int | None = None,
 ) -> None:
     title = messages.title(tone, subject, connection)
-    notice = Notice(channel=channel, alert_id=alert_id, incident_key=key, tone=tone, title=title, body=body)
+    notice = Notice(channel=channel, alert_id=alert_id, thread_key=key, tone=tone, title=title, body=body)
     notice.created_at = clock.now()
     db.session.add(notice)
 
 
 def _remember(channel: Channel, alerts: Collection[Alert], key: str) -> None:
-    rows = [{"alert_id": alert.id, "channel_id": channel.id, "incident_key": key} for alert in alerts]
+    rows = [{"alert_id": alert.id, "channel_id": channel.id, "thread_key": key} for alert in alerts]
     db.session.execute(upsert(Recipient).on_conflict_do_nothing(), rows)

@@ -1,4 +1,4 @@
-"""Makes a paging service keep one incident for each key, and close it when its alert ends."""
+"""Makes a paging service keep one thread for each key, and close it when its alert ends."""
 
 from importlib import import_module
 from typing import Any
@@ -31,11 +31,11 @@ def is_pager(service_name: str) -> bool:
     return service_name in KEY_ATTRIBUTES
 
 
-def set_incident(service: Any, tone: Tone, key: str) -> None:
-    """Sets the incident's key and action. Those in the URL would hold for every alert, so they are replaced."""
+def set_thread(service: Any, tone: Tone, key: str) -> None:
+    """Sets the thread's key and action. Those in the URL would hold for every alert, so they are replaced."""
     name = str(service.service_name)
     setattr(service, KEY_ATTRIBUTES[name], key)
-    service.action = "map"  # A success closes the incident, and anything else opens or updates it.
+    service.action = "map"  # A success closes the thread, and anything else opens or updates it.
     if name in ATLASSIAN:
         service.action, service.priority = "new", PRIORITIES.get(tone)
     elif name == "SIGNL4":

@@ -102,7 +102,7 @@ def told_of(channel: Channel) -> set[int]:
 
 def about_to_be_told_of(channel: Channel) -> set[int]:
     """The ids of the open alerts that a waiting notice tells of."""
-    tells = Notice.incident_key == Recipient.incident_key
+    tells = Notice.thread_key == Recipient.thread_key
     query = sa.select(Recipient.alert_id).join(Notice, tells & (Notice.channel_id == Recipient.channel_id))
     return set(db.session.scalars(query.where(Recipient.channel_id == channel.id, IS_WAITING)))
 

@@ -45,7 +45,7 @@ class PartlySent(NotSent):
 
 
 def send(url: str, notice: NoticeText, key: str, reached: Collection[str] = ()) -> None:
-    """`key` names the notice's incident. `reached` is from an earlier `PartlySent`: those destinations are skipped."""
+    """`key` names the notice's thread. `reached` is from an earlier `PartlySent`: those destinations are skipped."""
     service = _prepare(url)
     name = str(service.service_name)
     if pagers.is_pager(name):
@@ -73,8 +73,8 @@ def _prepare(url: str) -> Any:
 
 
 def _page(service: Any, notice: NoticeText, key: str) -> None:
-    """A repeat joins the incident that has its key, so no destination has to be skipped."""
-    pagers.set_incident(service, notice.tone, key)
+    """A repeat joins the thread that has its key, so no destination has to be skipped."""
+    pagers.set_thread(service, notice.tone, key)
     if notice.tone.is_ending and str(service.service_name) in pagers.ATLASSIAN:
         _close(service, notice)
     else:

@@ -14,6 +14,7 @@ from dashboard.monitoring.alerts.models import Alert, HistoryLine
 from dashboard.monitoring.alerts.rules import Rule, Severity
 from dashboard.monitoring.alerts.verdicts import Clear, Trouble
 from dashboard.monitoring.health.actions import confirm_if_found
+from dashboard.monitoring.health.targets import Place
 
 UPDATE_GAP = timedelta(minutes=15)
 """Errors that are each worded differently would otherwise each be a new cause, and a notice."""
@@ -48,7 +49,7 @@ def begin(connection: Connection, rule: Rule, subject: str, severity: Severity, 
     return alert
 
 
-def relapse(connection: Connection, rule: Rule, subject: str) -> Alert | None:
+def relapse(connection: Connection, rule: Rule, subject: str, trouble: Trouble) -> Alert | None:
     """Reopens the alert that has only just recovered, if there is one."""
     alert = queries.last_resolved(connection, rule, subject) if rule.spec.flaps else None
     if not (alert and alert.recovered and alert.resolved_at):
@@ -57,6 +58,7 @@ def relapse(connection: Connection, rule: Rule, subject: str) -> Alert | None:
         return None
     alert.resolved_at = alert.cleared_at = alert.resolution = alert.update_notified_at = None
     alert.relapses += 1
+    alert.since = trouble.finding.since or clock.now()
     _tell_again(alert, messages.relapsed(RELAPSE_SPAN))
     return alert
 
@@ -65,6 +67,8 @@ def persist(alert: Alert, trouble: Trouble) -> None:
     """The trouble goes on. If it had seemed over, that is news only when it is more than flapping."""
     if alert.cleared_at:
         note(alert, messages.recovery_did_not_last())
+        if _is_of_another_incident(alert, trouble):
+            alert.since = trouble.finding.since or alert.since
         if alert.memory.get("cause", trouble.finding.cause) != trouble.finding.cause:
             _tell_again(alert, messages.back_with_new_cause())
         elif clock.now() - alert.cleared_at >= LONG_CALM:
@@ -87,7 +91,7 @@ def clear(alert: Alert, verdict: Clear) -> None:
 
 
 def resolve(alert: Alert, verdict: Clear) -> None:
-    """Ends the alert now. The notice goes out even during a mute, so that no channel keeps an open incident."""
+    """Ends the alert now. The notice goes out even during a mute, so that no channel keeps an open thread."""
     alert.resolved_at, alert.resolution, alert.recovered = clock.now(), verdict.reason, verdict.recovered
     alert.pending_update = alert.muted_until = None
     if final_title := alert.memory.get("final_title"):
@@ -161,6 +165,11 @@ def _tell_again(alert: Alert, why: Message) -> None:
     """The reminder counts from the notice that is about to go out."""
     alert.pending_update = why
     alert.repeats, alert.notified_at = alert.severity is Severity.CRITICAL, clock.now()
+
+
+def _is_of_another_incident(alert: Alert, trouble: Trouble) -> bool:
+    target = trouble.finding.target
+    return target.place is Place.INCIDENT and target != alert.target
 
 
 def _describe(alert: Alert, trouble: Trouble) -> None:

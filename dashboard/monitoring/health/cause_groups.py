@@ -40,6 +40,8 @@ class CauseGroup(Failure):
     counts: Counter[str] = field(default_factory=Counter)
     event_types: Counter[str] = field(default_factory=Counter)
     trend: Trend = Trend.STILL_FAILING
+    has_older: bool = False
+    """`first_at` is the start of the latest incident, and some of the group are from before it."""
 
     @property
     def retrying(self) -> int:

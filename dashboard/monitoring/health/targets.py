@@ -22,6 +22,7 @@ class Place(StrEnum):
     CAPTURE = "capture"
     ROTATION = "rotation"
     JOB = "job"
+    INCIDENT = "incident"
     SUSPENSION = "suspension"
     STORED_PATH = "stored_path"
     """An alert of an earlier release has only a path, which is its target's `id`."""

@@ -26,6 +26,7 @@ from dashboard.providers.values import UNFINISHED, DeliveryStatus, EndpointStatu
 CONTEXT = 3 * QUIET
 """How far before an outage the rule has to read, to see the short spells that lead up to it."""
 
+NEVER_READ = ChangedHistory.since == EPOCH
 _IS_OUTAGE = Incident.suspension_id.is_(None)
 _HAS_ONGOING = sa.exists().where(
     Incident.endpoint_id == Endpoint.id, _IS_OUTAGE, Incident.ended_at.is_(None), ~Incident.withdrawn
@@ -37,14 +38,33 @@ _SUSPENSION_END = sa.func.coalesce(
 log = logging.getLogger(__name__)
 
 
-def detect(*, only_new: bool = False, wait: bool = False) -> None:
-    """Follow whatever has changed. One endpoint's fault holds up no other, and no caller.
+def detect(*, wait: bool = False) -> None:
+    """Follow whatever has changed. Without `wait`, pass over an endpoint that another process is working on."""
+    _follow(_marked() | ((Endpoint.status == EndpointStatus.INACTIVE) & _HAS_ONGOING), wait)
 
-    `only_new` passes over the endpoints that are in an outage already. Without `wait`, so are those that another
-    process is working on.
+
+def detect_new() -> None:
+    """For whoever is about to tell people. It leaves the long reads of an ongoing outage to `detect`."""
+    _follow(_marked() & ~_HAS_ONGOING)
+
+
+def detect_after_upgrade() -> None:
+    """Go through the histories that were stored before there were incidents. It is done once."""
+    _follow(_marked(NEVER_READ))
+
+
+def _marked(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    return Endpoint.id.in_(sa.select(ChangedHistory.endpoint_id).where(*conditions))
+
+
+def _follow(which: sa.ColumnElement[bool], wait: bool = False) -> None:
+    """Only a whole history is read: a part may hold the failures and lack the successes.
+
+    One endpoint's fault holds up no other, and no alert.
     """
     _follow_suspensions()
-    for endpoint in db.session.scalars(_changed_endpoints(only_new)).all():
+    whole = (~Endpoint.is_capture, Endpoint.counted_until.is_not(None), ~Connection.restored)
+    for endpoint in db.session.scalars(sa.select(Endpoint).join(Connection).where(*whole, which)).all():
         with (wait_for_lease if wait else try_lease)(f"incidents:{endpoint.id}") as lease:
             try:
                 if lease:
@@ -54,18 +74,6 @@ def detect(*, only_new: bool = False, wait: bool = False) -> None:
             except Exception:
                 db.session.rollback()
                 log.exception("The incidents of endpoint %s could not be worked out", endpoint.provider_id)
-
-
-def _changed_endpoints(only_new: bool) -> sa.Select[Endpoint]:
-    """Only a whole history is read: a part of one may hold the failures and lack the successes."""
-    written = Endpoint.id.in_(sa.select(ChangedHistory.endpoint_id))
-    cut_short = (Endpoint.status == EndpointStatus.INACTIVE) & _HAS_ONGOING
-    return (
-        sa.select(Endpoint)
-        .join(Connection)
-        .where(~Endpoint.is_capture, Endpoint.counted_until.is_not(None), ~Connection.restored)
-        .where(written & ~_HAS_ONGOING if only_new else written | cut_short)
-    )
 
 
 def _follow_suspensions() -> None:
@@ -254,4 +262,4 @@ def _withdraw(incident: Incident) -> None:
 
 
 def _mark(incident: Incident, first: datetime, last: datetime) -> None:
-    changed.mark_slots(incident.endpoint_id, range(changed.slot_of(first), changed.slot_of(last) + 1))
+    changed.mark_period(incident.endpoint_id, first, last)

@@ -13,6 +13,7 @@ from sqlalchemy.orm import aliased
 
 from dashboard.core.database import MICROSECOND, db, unindexed
 from dashboard.mirror.deliveries import changed
+from dashboard.mirror.deliveries.arrivals import ARRIVED_ELSEWHERE
 from dashboard.mirror.deliveries.models import Attempt, Chain, Delivery, DeliveryDismissal, ErrorText
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.incidents.figures import IncidentOutcome
@@ -35,6 +36,7 @@ _OUTCOME = sa.case(
     (_STATUS == DeliveryStatus.DELIVERED, IncidentOutcome.LATE.value),
     (_STATUS.in_(UNFINISHED) & ~Delivery.gone, IncidentOutcome.RETRYING.value),
     (Chain.id.is_not(None), sa.type_coerce(Chain.state, sa.Text)),
+    (ARRIVED_ELSEWHERE, IncidentOutcome.RECOVERED.value),
     (_STATUS == DeliveryStatus.CANCELLED, IncidentOutcome.CANCELLED.value),
     (sa.exists().where(DeliveryDismissal.delivery_id == Delivery.id), IncidentOutcome.DISMISSED.value),
     else_=IncidentOutcome.UNKNOWN.value,

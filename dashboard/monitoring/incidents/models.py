@@ -1,12 +1,13 @@
 """Incidents, people's notes on them, and their stored figures."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from dashboard.core import clock
 from dashboard.core.database import Model
 from dashboard.core.messages import Message
 from dashboard.mirror.endpoints.models import Endpoint, Suspension
@@ -104,6 +105,10 @@ class Incident(Model):
         suspension = self.suspension
         unsettled = suspension and (suspension.awaits_reconciling or not suspension.recorded)
         return IncidentState.UNRESOLVED if unsettled or self.outstanding != 0 else IncidentState.CLOSED
+
+    @property
+    def lasted(self) -> timedelta:
+        return (self.ended_at or clock.now()) - self.started_at
 
     @property
     def counts(self) -> IncidentCounts:

@@ -8,7 +8,6 @@ import sqlalchemy as sa
 from dashboard.core.database import MICROSECOND, among, db
 from dashboard.core.errors import NotFound
 from dashboard.core.i18n import _
-from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.mirror.deliveries.incident_scopes import IncidentScope
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.incidents.models import Incident, IncidentNote, IncidentState
@@ -23,21 +22,6 @@ def get(incident_id: int) -> Incident:
     return get(incident.merged_into_id) if incident.merged_into_id else incident
 
 
-def page(
-    endpoints: Collection[Endpoint],
-    cursor: str | None = None,
-    limit: int = PAGE_SIZE,
-    *,
-    only_open: bool = False,
-) -> Page[Incident]:
-    """One that was withdrawn stays in the list only for the sake of its notes."""
-    has_notes = sa.exists().where(IncidentNote.incident_id == Incident.id)
-    shown = among(Incident.id, list_open(endpoints)) if only_open else ~Incident.withdrawn | has_notes
-    return newest_first(
-        Incident, Incident.started_at, [among(Incident.endpoint_id, endpoints), shown], cursor, limit
-    )
-
-
 def list_open(endpoints: Collection[Endpoint]) -> list[Incident]:
     """Those that are not closed, newest first."""
     may_be_open = (
@@ -49,6 +33,12 @@ def list_open(endpoints: Collection[Endpoint]) -> list[Incident]:
         sa.select(Incident).where(_of(endpoints), may_be_open).order_by(*_NEWEST_FIRST)
     )
     return [each for each in found if each.state is not IncidentState.CLOSED]
+
+
+def recent(endpoint: Endpoint, limit: int = 3) -> list[Incident]:
+    return list(
+        db.session.scalars(sa.select(Incident).where(_of([endpoint])).order_by(*_NEWEST_FIRST).limit(limit))
+    )
 
 
 def started_between(endpoints: Collection[Endpoint], start: datetime, end: datetime) -> list[Incident]:
@@ -80,8 +70,11 @@ def notes(incident: Incident) -> list[IncidentNote]:
     )
 
 
-def scope_of(incident_id: int) -> IncidentScope:
-    incident = get(incident_id)
+def find_scope(incident_id: int) -> IncidentScope:
+    return scope_of(get(incident_id))
+
+
+def scope_of(incident: Incident) -> IncidentScope:
     if incident.suspension_id:
         return IncidentScope(incident.id, incident.endpoint, incident.suspension_id)
     end = incident.started_at if incident.withdrawn else incident.last_failure_at + MICROSECOND

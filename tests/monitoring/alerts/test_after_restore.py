@@ -70,7 +70,7 @@ def test_trouble_that_outlasts_the_restore_pages_again(watcher, pager, hookwatch
     go_back()
     hookwatch("sync")
     watcher.after(1, 60)
-    assert list(pager.open) == [watcher.alert("failing").incident_key]
+    assert list(pager.open) == [watcher.alert("failing").thread_key]
     recover(watcher, receiver)
     assert (len(opened(pager)), pager.open) == (2, {})
 
@@ -102,7 +102,7 @@ def test_the_backups_alert_takes_over_the_incident_of_the_same_trouble(
     go_back()
     hookwatch("sync")
     watcher.after(1)
-    assert list(pager.open) == [watcher.alert("failing").incident_key]
+    assert list(pager.open) == [watcher.alert("failing").thread_key]
     recover(watcher, receiver)
     assert (len(opened(pager)), pager.open) == (2, {})
 

@@ -43,7 +43,7 @@ def test_a_pager_has_one_incident_for_each_alert_and_none_for_a_test(watcher, st
     watcher.outage(receiver)
     ish.add_endpoint("https://stranger.example.com/in")
     watcher.after(1, 1800)  # With a reminder of the first.
-    failing, registered = (watcher.alert(rule).incident_key for rule in ("failing", "registered"))
+    failing, registered = (watcher.alert(rule).thread_key for rule in ("failing", "registered"))
     assert list(pager.open) == [failing, registered]
     assert f"{SITE}/alerts/1" in plain(pager.open[failing].text)
 

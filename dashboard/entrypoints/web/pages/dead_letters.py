@@ -23,6 +23,7 @@ from dashboard.mirror.endpoints import suspensions
 from dashboard.monitoring.all_clear import is_all_clear
 from dashboard.monitoring.health import cause_groups
 from dashboard.monitoring.health.situation import Situation
+from dashboard.monitoring.incidents import causes
 from dashboard.operations.recovery import actions, dismissing, eligibility
 from dashboard.providers.values import DeliveryStatus
 
@@ -111,7 +112,7 @@ def _is_all_clear(situations: list[Situation]) -> bool:
 def _causes(filters: Filter) -> list[cause_groups.CauseGroup]:
     """Causes cover whole endpoints, so beside a narrower filter their numbers would mislead."""
     narrowed = any(name not in ("connection", "endpoint") for name, _value in filters.given.pairs)
-    return [] if narrowed or "cursor" in request.args else cause_groups.by_cause(filters.endpoints)
+    return [] if narrowed or "cursor" in request.args else causes.by_cause(filters.endpoints)
 
 
 def _undelivered(filters: Filter) -> dict[Connection, Counter[DeliveryStatus]]:

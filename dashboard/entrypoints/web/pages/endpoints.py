@@ -20,8 +20,9 @@ from dashboard.ledger.models import Kind
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import queries, suspensions
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.monitoring.health import cause_groups
 from dashboard.monitoring.health.situation import Situation, endpoint_healths
+from dashboard.monitoring.incidents import causes
+from dashboard.monitoring.incidents import queries as incidents
 from dashboard.operations.endpoints import registering, switching
 from dashboard.operations.endpoints.deactivation_impact import DeactivationImpact
 from dashboard.operations.rotation import queries as cutovers
@@ -50,7 +51,8 @@ def show(id: str) -> ResponseReturnValue:
         endpoint=endpoint,
         connection=endpoint.connection,
         health=chart.over_its_range(endpoint_healths([endpoint]))[0],
-        causes=cause_groups.by_cause([endpoint]),
+        causes=causes.by_cause([endpoint]),
+        incidents=incidents.recent(endpoint),
         chart=chart,
         cutover=cutovers.open_cutover(endpoint),
         doubted=[each for each in cutovers.left_in_doubt(endpoint.connection) if each.endpoint is endpoint],

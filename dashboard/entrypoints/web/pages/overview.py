@@ -15,6 +15,7 @@ from dashboard.monitoring.all_clear import holds_back_good_news, is_all_clear
 from dashboard.monitoring.health import actions
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.situation import Situation
+from dashboard.monitoring.incidents import queries as incidents
 
 blueprint = Blueprint("overview", __name__)
 
@@ -31,6 +32,7 @@ def index() -> ResponseReturnValue:
         "overview/index.html",
         rows=needs_action.rows(situations),
         alerts=alerts,
+        incidents=incidents.list_open([endpoint for each in situations for endpoint in each.endpoints]),
         calm={each: is_all_clear(each, alerts) for each in calm},
         dismissed={each: each.dismissed_dead_letters for each in calm},
         tables=[endpoint_table(each, charted=True) for each in situations],

@@ -1,0 +1,49 @@
+"""The list of incidents, for the page and the API."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+import sqlalchemy as sa
+
+from dashboard.core.database import among, db
+from dashboard.core.paging import PAGE_SIZE, Page, newest_first
+from dashboard.mirror.deliveries.changed import ChangedHistory
+from dashboard.mirror.deliveries.filters import Filter
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.monitoring.incidents import counting, detection, queries
+from dashboard.monitoring.incidents.models import Incident, IncidentNote
+from dashboard.providers.profile import Capability
+
+KNOWN = ("connection", "endpoint", "from", "to", "show")
+
+
+class Shown(StrEnum):
+    ALL = "all"
+    OPEN = "open"
+
+
+class IncidentFilter(Filter):
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        super().__init__(pairs, KNOWN)
+        self.only_open = self.given.choices("show", Shown) == [Shown.OPEN]
+
+    def page(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Incident]:
+        """Newest first, with current figures. One that was withdrawn is listed only for the sake of its notes."""
+        detection.detect_after_upgrade()
+        counting.catch_up(self.endpoints)
+        if self.only_open:
+            shown = among(Incident.id, queries.list_open(self.endpoints))
+        else:
+            shown = ~Incident.withdrawn | sa.exists().where(IncidentNote.incident_id == Incident.id)
+        conditions = [
+            among(Incident.endpoint_id, self.endpoints),
+            shown,
+            *self.period_conditions(Incident.started_at),
+        ]
+        return newest_first(Incident, Incident.started_at, conditions, cursor, limit)
+
+    def not_worked_out(self) -> list[Endpoint]:
+        """Those whose history has not been gone through yet, so that having no incident means nothing."""
+        unread = set(db.session.scalars(sa.select(ChangedHistory.endpoint_id).where(detection.NEVER_READ)))
+        with_history = (each for each in self.endpoints if each.connection.can(Capability.HISTORY))
+        return [each for each in with_history if each.id in unread or each.counted_until is None]
