@@ -26,6 +26,7 @@ from dashboard.mirror.replays import coverage
 from dashboard.mirror.sync import actions as sync
 from dashboard.mirror.sync import downloads, schedule
 from dashboard.monitoring.alerts import periodic_tasks as alerts
+from dashboard.monitoring.incidents import periodic_tasks as incidents
 from dashboard.operations.capture import actions as captures
 from dashboard.operations.endpoints import registering
 from dashboard.operations.recovery import previews, runner
@@ -61,6 +62,7 @@ PERIODIC_TASKS: list[tuple[Callable[[], object], float]] = [
     (retention.drop_expired, 3600),
     (handovers.drop_expired, 60),
     (downloads.drop_old, 3600),
+    *incidents.PERIODIC_TASKS,
     *alerts.PERIODIC_TASKS,
 ]
 """Each with the seconds between its runs."""

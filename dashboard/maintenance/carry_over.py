@@ -17,6 +17,7 @@ from dashboard.maintenance import opening, storage
 from dashboard.maintenance.carry_over_chains import carry_chains
 from dashboard.maintenance.carry_over_endpoints import carry_endpoints
 from dashboard.maintenance.carry_over_incidents import carry_incidents
+from dashboard.maintenance.carry_over_replays import carry_replays
 from dashboard.maintenance.carry_over_secrets import carry_secrets
 from dashboard.maintenance.continuity import continues_backup
 from dashboard.mirror.connections.models import Budget, Connection, FormerName
@@ -54,6 +55,7 @@ def carry_over(replaced: Session) -> bool:
     endpoint_ids = carry_endpoints(replaced)
     carry_secrets(replaced, endpoint_ids)
     carry_chains(replaced, endpoint_ids)
+    carry_replays(replaced, endpoint_ids)
     carry_incidents(replaced, endpoint_ids)
     after_restore.carry_over_threads(replaced)
     _carry_used_ids(replaced)

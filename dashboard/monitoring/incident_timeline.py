@@ -119,7 +119,7 @@ class IncidentTimeline:
             Item.job_id == Job.id,
             Item.stage.in_(list(Stage)),  # It lets the index go straight to the time.
             Item.occurred_at.between(first, last),
-            Item.endpoint_id == self.endpoint.id,
+            (Item.endpoint_id == self.endpoint.id) | (Job.source_id == self.endpoint.id),
         )
         query = sa.select(Job).options(joinedload(Job.dismissal))
         query = query.where(
@@ -148,6 +148,13 @@ def _started(job: Job) -> str:
             "%(actor)s dismissed %(num)s dead letters in job %(id)s: %(reason)s",
             job.total,
             reason=job.dismissal.reason,
+            **values,
+        )
+    if job.purpose is Purpose.REPLAY:
+        return ngettext(
+            "%(actor)s started job %(id)s, to replay %(num)s event.",
+            "%(actor)s started job %(id)s, to replay %(num)s events.",
+            job.total,
             **values,
         )
     return ngettext(

@@ -166,7 +166,7 @@ def test_after_an_upgrade_everyone_gets_in_and_every_page_is_drawn(released, kno
 
         admin, urls = as_admin(app), [*LISTS]
         for pattern, table in PAGES_OF_ROWS.items():
-            rows = f"SELECT its.*, name FROM {table} its JOIN connections ON connections.id = connection_id"
+            rows = f"SELECT its.*, c.name FROM {table} its JOIN connections c ON c.id = connection_id"
             urls += [pattern.format(**row) for row in db.session.execute(sa.text(rows)).mappings()]
 
         assert {url: page.status for url in urls if (page := admin.get(url)).status != 200} == {}

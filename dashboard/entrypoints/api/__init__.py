@@ -13,12 +13,13 @@ from dashboard.entrypoints.api import (
     openapi,
     raw_events,
     redeliveries,
+    replays,
     report_exports,
 )
 
 
 def init_app(app: Flask) -> None:
-    for module in (lists, incidents, captures, raw_events, redeliveries, openapi):
+    for module in (lists, incidents, captures, raw_events, redeliveries, replays, openapi):
         app.extensions["csrf"].exempt(module.blueprint)  # They take a token, and never a cookie.
         app.register_blueprint(module.blueprint, url_prefix="/api/v1")
     app.register_blueprint(exports.blueprint)

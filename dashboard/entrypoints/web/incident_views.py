@@ -202,4 +202,9 @@ class IncidentView:
         if size and not suspension and eligibility.accepts(self.endpoint):
             label = ngettext("Redeliver %(num)s dead letter…", "Redeliver %(num)s dead letters…", size)
             return RecoveryOffer(label, url, {"purpose": Purpose.REDELIVER})
+        size += self.counts.cancelled
+        if size and not (suspension and suspension.in_force) and eligibility.can_replay(self.endpoint):
+            label = ngettext("Replay %(num)s event…", "Replay %(num)s events…", size)
+            cancelled = {"cancelled": "1"} if self.counts.cancelled else {}
+            return RecoveryOffer(label, url, {"purpose": Purpose.REPLAY, **cancelled})
         return None

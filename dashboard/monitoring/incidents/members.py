@@ -16,6 +16,7 @@ from dashboard.mirror.deliveries import changed
 from dashboard.mirror.deliveries.arrivals import ARRIVED_ELSEWHERE
 from dashboard.mirror.deliveries.models import Attempt, Chain, Delivery, DeliveryDismissal, ErrorText
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.replays.queries import unreplayed_cancelled
 from dashboard.monitoring.incidents.figures import IncidentOutcome
 from dashboard.monitoring.incidents.models import Incident
 from dashboard.providers.values import UNFINISHED, DeliveryStatus
@@ -37,7 +38,8 @@ _OUTCOME = sa.case(
     (_STATUS.in_(UNFINISHED) & ~Delivery.gone, IncidentOutcome.RETRYING.value),
     (Chain.id.is_not(None), sa.type_coerce(Chain.state, sa.Text)),
     (ARRIVED_ELSEWHERE, IncidentOutcome.RECOVERED.value),
-    (_STATUS == DeliveryStatus.CANCELLED, IncidentOutcome.CANCELLED.value),
+    (unreplayed_cancelled(), IncidentOutcome.CANCELLED.value),
+    (_STATUS == DeliveryStatus.CANCELLED, IncidentOutcome.RECOVERED.value),
     (sa.exists().where(DeliveryDismissal.delivery_id == Delivery.id), IncidentOutcome.DISMISSED.value),
     else_=IncidentOutcome.UNKNOWN.value,
 )

@@ -34,7 +34,7 @@ def test_an_outage_is_announced_within_two_minutes_and_resolves_once(watcher, si
     assert "will give up on the first in 3 hr" in watcher.text
     assert f"Since {began:%Y-%m-%d %H:%M} UTC" in watcher.text
     assert "What to do: The receiver is down" in watcher.text
-    assert f"&endpoint={shop.id}&status=retrying" in watcher.text
+    assert "See it: http://127.0.0.1:8000/incidents/1" in watcher.text
 
     assert watcher.recovery(receiver) == []
     assert watcher.after(300, 60, HOUR) == [f"Resolved: {FAILING}"]

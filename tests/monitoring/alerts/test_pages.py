@@ -46,9 +46,10 @@ def test_the_overview_asks_an_admin_for_a_first_channel(app, mirror, admin, view
     assert admin.get("/").texts("#no-channel") == []
 
 
-def test_the_links_of_a_notice_lead_to_the_filtered_page_and_the_alert(watcher, receiver, viewer):
+def test_the_links_of_a_notice_lead_to_the_incident_and_the_alert(watcher, receiver, viewer):
     watcher.outage(receiver)
-    listed, alert = (viewer.get(line.partition(":8000")[2]) for line in watcher.text.splitlines()[-2:])
+    incident, alert = (viewer.get(line.partition(":8000")[2]) for line in watcher.text.splitlines()[-2:])
+    listed = incident.follow("2 deliveries are retrying.")
     assert len(listed.main.select("tbody tr[data-row]")) == 2
     assert FAILING in alert.text
     assert alert.buttons == ["Investigate"]
@@ -68,14 +69,14 @@ class TestUnderAPath:
         channels.send_test(queries.channels()[0], "test")
         text = " ".join(notice["message"] for notice in watcher.listener.notices)
         pages = [link.removeprefix(self.SITE).partition("?")[0] for link in re.findall(r"http\S+", text)]
-        assert pages == ["/deliveries", "/alerts/1", "/alerts/1", "/alerts"]
+        assert pages == ["/incidents/1", "/alerts/1", "/alerts/1", "/alerts"]
         assert "other-" not in text
 
 
 def test_an_alerts_own_link_keeps_the_path_that_hookwatch_is_served_under(watcher, receiver, viewer):
     watcher.outage(receiver)
     page = viewer.get("/alerts/1", environ_overrides={"SCRIPT_NAME": "/ops"})
-    assert page.main.select_one("a.button.primary")["href"].startswith("/ops/deliveries?")
+    assert page.main.select_one("a.button.primary")["href"] == "/ops/incidents/1"
 
 
 def test_a_past_alert_keeps_its_history(watcher, receiver, operator):
