@@ -18,7 +18,7 @@ from dashboard.operations.recovery.models import DEFAULT_PACE, Job, Purpose
 from dashboard.operations.recovery.replay import actions, previews
 from dashboard.providers.pasted import pasted_ids
 
-blueprint = Blueprint("replays", __name__)
+blueprint = Blueprint("api_replays", __name__)
 
 ONE_JOB = "/replays/<int(max=999999999):id>"
 
