@@ -1,6 +1,6 @@
 """Finds where a searched id is when a list of deliveries or dead letters does not show it.
 
-A hint is only ever shown. It adds no row to the list, so a bulk action covers nothing that was inferred.
+A hint is only ever shown. It adds no row to the list, so no bulk action covers it.
 """
 
 from dataclasses import dataclass, field
@@ -48,7 +48,7 @@ class SearchHints:
     """The type or the family that the search spells."""
     endpoints: list[Endpoint] = field(default_factory=list)
     not_captured: bool = False
-    """The search looks like an id, and nothing has it."""
+    """The search looks like an id, and nothing that the caller may search has it."""
 
 
 def find_hints(filters: Filter, *, has_rows: bool) -> SearchHints:
@@ -57,7 +57,7 @@ def find_hints(filters: Filter, *, has_rows: bool) -> SearchHints:
     text, spellings = filters.text.lower(), searching.spellings(filters.text)
     unknown_ids = _unknown_ids(filters)
     ids = set(map(str.lower, unknown_ids)) if filters.found_by_id else {text, *filter(may_hold_id, spellings)}
-    events = searching.first_events_with(ids, MOST_EVENTS + 1)
+    events = searching.first_events_with(searching.findable(ids, filters.reads_payloads), MOST_EVENTS + 1)
     event_type = None if has_rows else _event_type(filters, text)
     named_endpoints = [] if has_rows else endpoints.with_ids(spellings, None) or _endpoints_at(filters, text)
     found = has_rows or filters.found_by_id or events or event_type or named_endpoints

@@ -1,5 +1,6 @@
 """Turning capture on, and the events that it has received."""
 
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, Self
 
@@ -8,16 +9,21 @@ from flask.typing import ResponseReturnValue
 from pydantic import Field
 
 from dashboard.accounts.models import Role
+from dashboard.core.database import batches
 from dashboard.core.errors import BadInput
 from dashboard.entrypoints.api.lists import Mirrored, Paging, paging
 from dashboard.entrypoints.api.openapi import operation
-from dashboard.entrypoints.api.shapes import Shape
+from dashboard.entrypoints.api.shapes import Amount, AssetSymbol, ResourceId, Shape, payment_fields
 from dashboard.entrypoints.web import scope
 from dashboard.entrypoints.web.access import actor
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.events import reach, searching
 from dashboard.mirror.events.models import Capture, CapturePhase, Event, Standing
+from dashboard.mirror.events.reach import ReachStatus
 from dashboard.mirror.events.searching import EventFilter
+from dashboard.mirror.payments.facts import facts_of
+from dashboard.mirror.replays.reach import reach_of
 from dashboard.operations.capture import actions
 from dashboard.providers.errors import Unanswered
 from dashboard.providers.registry import PROVIDERS
@@ -57,7 +63,10 @@ class CaptureRow(Shape):
 
 
 class EventQuery(Paging):
-    q: str = Field(default="", description="Any id in a payload. The events then come oldest first.")
+    q: str = Field(
+        default="",
+        description="Any id in a payload, whole or its first 8 characters. The events then come oldest first.",
+    )
     # spectree finds a list by the field's name, and not by its alias.
     eventType: list[str] = Field(default=[], description="A type, or a family.")
     start: str = Field(default="", alias="from", description="Occurred at or after this RFC 3339 time.")
@@ -73,20 +82,29 @@ class EventRow(Shape):
     received_at: datetime
     correlation_id: str | None
     body: str = Field(description="The raw text, exactly as sent.")
+    resource_id: ResourceId
+    amount: Amount
+    asset: AssetSymbol
+    outcome: ReachStatus = Field(description="The worst among the app's endpoints.")
 
     @classmethod
-    def from_event(cls, event: Event, **more: Any) -> Self:
-        return cls(
-            id=event.provider_id,
-            connection=event.connection.name,
-            event_type=event.event_type or None,
-            standing=event.standing,
-            occurred_at=event.occurred_at,
-            received_at=event.received_at,
-            correlation_id=event.correlation_id,
-            body=event.text,
-            **more,
-        )
+    def from_events(cls, events: Iterable[Event]) -> Iterator["EventRow"]:
+        for batch in batches(events):
+            searching.load_bodies(batch)
+            facts, reaches = facts_of(each.id for each in batch), reach_of(batch)
+            for event in batch:
+                yield EventRow(
+                    id=event.provider_id,
+                    connection=event.connection.name,
+                    event_type=event.event_type or None,
+                    standing=event.standing,
+                    occurred_at=event.occurred_at,
+                    received_at=event.received_at,
+                    correlation_id=event.correlation_id,
+                    body=event.text,
+                    outcome=reach.worst(reaches[event.id]),
+                    **payment_fields(facts.get(event.id)),
+                )
 
 
 class Events(Mirrored):
@@ -111,8 +129,8 @@ def turn_on() -> ResponseReturnValue:
 @operation(Role.OPERATOR, Events, query=EventQuery)
 def list_events() -> dict[str, Any]:
     """List captured events with their payloads, newest first."""
-    page = EventFilter(scope.pairs("limit")).page(*paging())
-    return Events(items=[EventRow.from_event(each) for each in page.items], next=page.next).wire()
+    page = EventFilter(scope.pairs("limit"), reads_payloads=True).page(*paging())
+    return Events(items=list(EventRow.from_events(page.items)), next=page.next).wire()
 
 
 def _connection(asked: NewCapture) -> Connection:

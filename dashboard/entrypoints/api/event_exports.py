@@ -31,9 +31,10 @@ class MissedRow(EventRow):
 @blueprint.get("/events.csv")
 @for_operators
 def events_csv() -> Response:
-    return download(
-        "events", EventRow, lambda: map(EventRow.from_event, every_row(EventFilter(scope.pairs()).story))
-    )
+    def rows() -> Iterator[EventRow]:
+        return EventRow.from_events(every_row(EventFilter(scope.pairs(), reads_payloads=True).story))
+
+    return download("events", EventRow, rows)
 
 
 @blueprint.get("/suspensions/<key:id>.csv")
@@ -43,7 +44,8 @@ def missed_csv(id: int) -> Response:
 
     def rows() -> Iterator[MissedRow]:
         for chains in batches(every_row(partial(lost_events.page, suspensions.get(id)))):
-            for chain, event in lost_events.copies(chains).items():
-                yield MissedRow.from_event(event, certainty=chain.cause, state=chain.state)
+            copies = lost_events.copies(chains)
+            for chain, row in zip(copies, EventRow.from_events(copies.values()), strict=True):
+                yield MissedRow(**dict(row), certainty=Certainty(chain.cause), state=chain.state)
 
     return download(f"suspension-{id}", MissedRow, rows)

@@ -59,9 +59,9 @@ def deliveries_csv() -> Response:
 @for_viewers
 def dead_letters_csv() -> Response:
     def rows() -> Iterator[DeadLetterRow]:
-        return DeadLetterRow.from_chains(
-            every_row(partial(dead_letters.page, scope.filters(FOR_DEAD_LETTERS)))
-        )
+        filters = scope.filters(FOR_DEAD_LETTERS)
+        chains = every_row(partial(dead_letters.page, filters))
+        return DeadLetterRow.from_chains(chains, reads_payloads=filters.reads_payloads)
 
     filters = scope.filters(FOR_DEAD_LETTERS)
     warnings = freshness_warnings(filters) + suspension_warnings(filters)

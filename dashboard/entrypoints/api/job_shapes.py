@@ -88,4 +88,4 @@ def read_filter(asked: Mapping[str, str | list[str]], connection: str | None) ->
         raise BadInput("Filters go in the body, and not in the URL.")
     names = (connection, request.args.get("connection"))
     pairs = [(name, value) for name, values in given.items() for value in values]
-    return Filter([*pairs, *(("connection", name) for name in names if name)], FOR_DEAD_LETTERS)
+    return scope.filter_from([*pairs, *(("connection", name) for name in names if name)], FOR_DEAD_LETTERS)

@@ -66,6 +66,10 @@ class DeliveryQuery(Filters):
 
 
 class DeadLetterQuery(Filters):
+    q: str = Field(
+        default="",
+        description="A delivery's id, words of an error or its cause, or for an operator, a business id.",
+    )
     state: list[str] = Field(default=[], description="By default, the three that are unresolved.")
     suspension: str = Field(
         default="", description="Only the events lost in the suspension with this number."
@@ -144,7 +148,7 @@ def list_dead_letters() -> dict[str, Any]:
     """List the dead letters that are unresolved, one for each chain, newest first."""
     filters = scope.filters(FOR_DEAD_LETTERS, "limit")
     page = dead_letters.page(filters, *paging())
-    items = list(DeadLetterRow.from_chains(page.items))
+    items = list(DeadLetterRow.from_chains(page.items, reads_payloads=filters.reads_payloads))
     return DeadLetters(items=items, next=page.next, warnings=_warnings(filters, items)).wire()
 
 

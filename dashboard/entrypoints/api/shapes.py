@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import Any, Self
+from typing import Annotated, Any, Self, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -15,7 +15,30 @@ from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events.matching import queries as matches
 from dashboard.mirror.events.matching.queries import Match
 from dashboard.mirror.events.matching.values import MatchStatus, Strength
+from dashboard.mirror.payments.dead_letters import facts_of_matches
+from dashboard.mirror.payments.money import EventFacts, decimal_string
 from dashboard.providers.values import DeliveryStatus, EndpointStatus
+
+ResourceId = Annotated[
+    str | None, Field(description="The business id, such as a withdrawal's. Null if it is not known.")
+]
+Amount = Annotated[
+    str | None, Field(description="A decimal string, from the payload. A settlement's is its gross.")
+]
+AssetSymbol = Annotated[str | None, Field(description="A symbol, such as `USDT`. Null if it is not known.")]
+
+
+class PaymentFields(TypedDict):
+    resource_id: str | None
+    amount: str | None
+    asset: str | None
+
+
+def payment_fields(facts: EventFacts | None) -> PaymentFields:
+    if facts is None:
+        return PaymentFields(resource_id=None, amount=None, asset=None)
+    amount = None if facts.amount is None else decimal_string(facts.amount)
+    return PaymentFields(resource_id=facts.resource_id, amount=amount, asset=facts.asset.symbol)
 
 
 class Shape(BaseModel):
@@ -109,15 +132,19 @@ class DeadLetterRow(Shape):
     redeliveries: int
     match: Strength = Field(description="How surely it is linked to a captured event.")
     match_problem: MatchStatus | None = Field(description="Why `match` is `none`.")
+    resource_id: ResourceId
+    amount: Amount
+    asset: AssetSymbol
 
     @classmethod
-    def from_chains(cls, chains: Iterable[Chain]) -> Iterator[Self]:
+    def from_chains(cls, chains: Iterable[Chain], *, reads_payloads: bool) -> Iterator[Self]:
         for batch in batches(chains):
             found = matches.for_chains(batch)
-            yield from (cls._from_chain(chain, found[chain.id]) for chain in batch)
+            facts = facts_of_matches(found) if reads_payloads else {}
+            yield from (cls._from_chain(chain, found[chain.id], facts.get(chain.id)) for chain in batch)
 
     @classmethod
-    def _from_chain(cls, chain: Chain, match: Match) -> Self:
+    def _from_chain(cls, chain: Chain, match: Match, facts: EventFacts | None) -> Self:
         return cls(
             id=chain.public_id,
             connection=chain.endpoint.connection.name,
@@ -130,4 +157,5 @@ class DeadLetterRow(Shape):
             redeliveries=chain.redeliveries,
             match=match.strength,
             match_problem=match.status if match.strength is Strength.NONE else None,
+            **payment_fields(facts),
         )

@@ -7,6 +7,7 @@ import click
 
 from dashboard.core.errors import BadInput
 from dashboard.mirror.deliveries.filters import Filter
+from dashboard.mirror.payments.searching import PayloadFilter
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -17,7 +18,11 @@ OPTIONS = {
     "status": ("--status", "STATUS", "Such as retrying or dead_letter. May repeat."),
     "state": ("--state", "STATE", "Such as open or recovered. By default, the unresolved ones."),
     "cause": ("--cause", "CAUSE", "Such as http-503 or timeout."),
-    "q": ("--search", "TEXT", "A delivery's id, or words of an error or its cause."),
+    "q": (
+        "--search",
+        "TEXT",
+        "A delivery's id, a dead letter's business id, or words of an error or its cause.",
+    ),
     "from": ("--from", "TIME", "Created at or after this time, such as 2026-09-10T12:00:00Z."),
     "to": ("--to", "TIME", "Created before this time."),
     "failedSince": ("--failed-since", "TIME", "Last failed at or after this time."),
@@ -42,4 +47,4 @@ def read_filter(options: Mapping[str, Sequence[str]], names: Sequence[str]) -> F
     for name, value in pairs:
         if not value.strip():
             raise BadInput(f"{OPTIONS[name][0]} is empty.")
-    return Filter(pairs, names)
+    return PayloadFilter(pairs, names)

@@ -50,7 +50,7 @@ def dead_letters(limit: int | None, as_json: bool, **options: Sequence[str]) -> 
     """List the unresolved dead letters."""
     enter_app()
     filters = read_filter(options, FOR_DEAD_LETTERS)
-    rows = DeadLetterRow.from_chains(every_row(partial(chains.page, filters)))
+    rows = DeadLetterRow.from_chains(every_row(partial(chains.page, filters)), reads_payloads=True)
     _show(
         filters,
         rows,

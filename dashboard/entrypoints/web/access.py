@@ -93,7 +93,7 @@ def caller_is(role: Role) -> bool:
 
 def reads_payloads() -> bool:
     """Whether the caller may see, or search by, anything that comes from a payload."""
-    return caller_is(PAYLOAD_ROLE)
+    return caller_is(PAYLOAD_ROLE) if "role" in g else may(PAYLOAD_ROLE)  # An unknown path has no guard.
 
 
 def enter(token: str) -> None:

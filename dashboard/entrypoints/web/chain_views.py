@@ -1,7 +1,7 @@
 """What the pages say and offer about a chain: in its row of the queue, and on a delivery's page."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 from dashboard.core import clock
 from dashboard.core.i18n import _
+from dashboard.entrypoints.web import access
 from dashboard.entrypoints.web.links import page_of
 from dashboard.ledger import queries as operations
 from dashboard.ledger.models import Kind, Operation, State
@@ -18,6 +19,8 @@ from dashboard.mirror.deliveries.causes import Certainty
 from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery
 from dashboard.mirror.events.matching import queries as matches
 from dashboard.mirror.events.matching.queries import Match
+from dashboard.mirror.payments.dead_letters import facts_of_matches
+from dashboard.mirror.payments.money import EventFacts
 from dashboard.mirror.sync import freshness
 from dashboard.operations.recovery import eligibility, queries
 from dashboard.operations.recovery.models import JobState
@@ -40,6 +43,8 @@ class ChainRow:
     can_redeliver: bool
     remarks: list[Remark]
     """What is most worth knowing about it just now."""
+    facts: EventFacts | None = None
+    """If its own event is known, and the reader may see payloads."""
 
     @property
     def status(self) -> str:
@@ -87,7 +92,11 @@ class ChainPanel:
 def rows(chains: Sequence[Chain]) -> list[ChainRow]:
     last_tries = queries.last_tries(chains)
     found = matches.for_chains(chains)
-    return [_row(chain, found[chain.id], last_tries.get(chain.head_id)) for chain in chains]
+    facts = facts_of_matches(found) if access.reads_payloads() else {}
+    return [
+        replace(_row(chain, found[chain.id], last_tries.get(chain.head_id)), facts=facts.get(chain.id))
+        for chain in chains
+    ]
 
 
 def panel(chain: Chain) -> ChainPanel:

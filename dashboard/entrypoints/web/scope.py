@@ -1,7 +1,7 @@
 """Reads from a request which connection, filter and object it is about."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import TypeVar, cast
 
@@ -9,6 +9,7 @@ from flask import g, request
 
 from dashboard.core.errors import BadInput, NotFound
 from dashboard.core.i18n import _
+from dashboard.entrypoints.web import access
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import queries as deliveries
@@ -16,6 +17,7 @@ from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.payments.searching import PayloadFilter
 
 T = TypeVar("T")
 
@@ -62,12 +64,17 @@ def pairs(*besides: str) -> list[tuple[str, str]]:
 
 
 def filters(known: Sequence[str], *besides: str) -> Filter:
-    return Filter(pairs(*besides), known)
+    return filter_from(pairs(*besides), known)
 
 
 def filters_in_form(known: Sequence[str], *besides: str) -> Filter:
     """For a page that includes `search/about_filters.html`, which shows a mistake beside what was typed."""
-    return Filter(pairs(*besides), known, in_form=True)
+    return filter_from(pairs(*besides), known, in_form=True)
+
+
+def filter_from(given: Iterable[tuple[str, str]], known: Sequence[str], *, in_form: bool = False) -> Filter:
+    """It searches payloads if the caller may read them."""
+    return (PayloadFilter if access.reads_payloads() else Filter)(given, known, in_form=in_form)
 
 
 def overriding() -> int | None:

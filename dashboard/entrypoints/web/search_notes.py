@@ -9,9 +9,9 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.deliveries.models import ChainState, Delivery
 from dashboard.mirror.events import queries as captures
-from dashboard.mirror.events import reach
 from dashboard.mirror.events.models import Capture, Event
 from dashboard.mirror.events.reach import Reach
+from dashboard.mirror.replays.reach import reach_of
 from dashboard.mirror.search_hints import HiddenDelivery, HiddenReason, SearchHints, find_hints
 
 
@@ -29,7 +29,7 @@ class SearchNotes:
 def for_page(filters: Filter, rows: Sized) -> SearchNotes:
     hints = find_hints(filters, has_rows=bool(rows))
     connections = scope.shown_connections() if hints.not_captured else []
-    reaches = reach.of_events(hints.events)
+    reaches = reach_of(hints.events)
     return SearchNotes(
         hints,
         hidden=[(each.delivery, _why_hidden(each)) for each in hints.hidden],
@@ -51,12 +51,14 @@ def as_warnings(filters: Filter, rows: Sized) -> list[str]:
         f"Delivery {each.delivery.provider_id} is not listed. {_why_hidden(each)}" for each in hints.hidden
     ]
     found += [f"No delivery has the id {each}." for each in hints.unknown_ids]
-    if hints.events:
+    if hints.events and not (rows and filters.found_in_payloads is not None):
         count = ngettext("%(num)s captured event", "%(num)s captured events", len(hints.events))
         found.append(
             f"This id is in {'more than ' if hints.more_events else ''}{count}. Search the events for it."
         )
-    if hints.not_captured:
+    if hints.not_captured and not filters.reads_payloads:
+        found.append("No delivery or event has this id. Only an operator or an admin can search in payloads.")
+    elif hints.not_captured:
         found.append(
             "No delivery has this id, and no captured event holds it."
             " That does not mean that it was never delivered."

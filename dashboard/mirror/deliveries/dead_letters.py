@@ -10,6 +10,7 @@ from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.mirror.deliveries.facets import Facets, facets
 from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.deliveries.incident_scopes import IncidentScope
+from dashboard.mirror.deliveries.lookup import in_its_chain
 from dashboard.mirror.deliveries.models import UNRESOLVED, Chain, ChainState, ChainTally, Delivery
 from dashboard.mirror.endpoints.models import Endpoint
 
@@ -94,6 +95,16 @@ def containing(delivery: Delivery) -> Chain | None:
     return db.session.scalar(
         sa.select(Chain).filter_by(connection_id=delivery.connection_id, provider_id=delivery.chain_id)
     )
+
+
+def containing_each(deliveries: Collection[Delivery]) -> dict[int, Chain]:
+    """By the delivery's key, for those that are part of a dead letter."""
+    query = (
+        sa.select(Delivery.id, Chain)
+        .join(Chain, in_its_chain(Delivery))
+        .where(among(Delivery.id, deliveries))
+    )
+    return dict(db.session.execute(query).all())
 
 
 def _searched(filters: Filter) -> list[sa.ColumnElement[bool]]:

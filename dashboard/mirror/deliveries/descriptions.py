@@ -24,12 +24,14 @@ def filter_message(filters: Filter) -> Message | None:
     """A filter of dead letters as a message. It leaves out the connection, and is None if nothing else is set."""
     if not filters.narrowed:
         return None
+    by_payload = filters.found_in_payloads is not None  # Viewers read the message, so it leaves that id out.
     return _filter(
         endpoints=[endpoint.label for endpoint in filters.named_endpoints],
         event_types=filters.type_patterns,
         states=filters.states,
         causes=filters.named_causes,
-        search=filters.text,
+        search=None if by_payload else filters.text,
+        by_payload=by_payload,
         start=filters.start,
         end=filters.end,
         failed_since=filters.failed_since,
@@ -50,6 +52,7 @@ def _filter(
     failed_since: datetime | None,
     suspension: int | None = None,
     incident: int | None = None,
+    by_payload: bool = False,
 ) -> str:
     parts = [
         incident and _("Incident %(number)s", number=incident),
@@ -58,6 +61,7 @@ def _filter(
         states and _("State: %(names)s", names=_any_of([str(_STATES[state]) for state in states])),
         causes and _("Cause: %(names)s", names=_any_of([f"“{cause_label(cause)}”" for cause in causes])),
         search and _("Search: “%(text)s”", text=search),
+        by_payload and _("Search: an id in the payload"),
         start and _("Created since: %(time)s", time=in_utc(start)),
         end and _("Created before: %(time)s", time=in_utc(end)),
         failed_since and _("Failed since: %(time)s", time=in_utc(failed_since)),

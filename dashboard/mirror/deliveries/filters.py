@@ -47,6 +47,9 @@ def cause_label(cause: Cause) -> str:
 
 
 class Filter:
+    reads_payloads = False
+    """Whether a search may look in payloads. A subclass does, for the callers who may read them."""
+
     def __init__(
         self,
         pairs: Iterable[tuple[str, str]],
@@ -163,6 +166,11 @@ class Filter:
         words = pasted_ids(self.text or "") if self.is_for_dead_letters else []
         return lookup.starting_with(self.searched_ids, MOST_FOUND) + lookup.lost_events(words)
 
+    @cached_property
+    def found_in_payloads(self) -> sa.ColumnElement[bool] | None:
+        """The dead letters whose payloads hold the searched id, or None if no payload does."""
+        return None
+
     def failure_conditions(self, model: type[Delivery] | type[Chain]) -> list[sa.ColumnElement[bool]]:
         conditions = [self._failed_since(model, self.failed_since)] if self.failed_since else []
         error_id, wordings = model.error_id, sa.select(ErrorText.id)
@@ -172,6 +180,8 @@ class Filter:
         if self.text and not self.found_by_id:
             named = causes.labelled(self.text)
             matches = error_id.in_(wordings.where(ErrorText.cause.in_(named) | self._in_wording))
+            if model is Chain and self.found_in_payloads is not None:
+                matches |= self.found_in_payloads
             conditions.append(
                 matches | error_id.is_(None) if NO_ERROR in named and model is Chain else matches
             )

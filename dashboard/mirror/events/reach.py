@@ -1,7 +1,7 @@
 """Says, for captured events, whether each of the app's endpoints got them, and why that is thought."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
@@ -47,6 +47,8 @@ class ReachReason(StrEnum):
     SOME_TIMED_OUT = auto()
     # It came another way.
     REPLAYED = auto()
+    REPLAYING = auto()
+    REPLAY_UNCONFIRMED = auto()
     ELSEWHERE = auto()
     # There are only candidates.
     AMBIGUOUS = auto()
@@ -75,6 +77,7 @@ STATUSES = {
     ReachReason.ELSEWHERE: ReachStatus.GOT_IT,
     ReachReason.ALL_STILL_TRYING: ReachStatus.NOT_YET,
     ReachReason.STILL_TRYING: ReachStatus.NOT_YET,
+    ReachReason.REPLAYING: ReachStatus.NOT_YET,
     ReachReason.TIMED_OUT: ReachStatus.MISSED,
     ReachReason.NOT_DELIVERED: ReachStatus.MISSED,
     ReachReason.NONE_DELIVERED: ReachStatus.MISSED,
@@ -85,6 +88,13 @@ STATUSES = {
     ReachReason.NOT_SUBSCRIBED: ReachStatus.NOT_SENT,
 }
 """With any other reason, Hookwatch cannot tell."""
+_WORST_FIRST = (
+    ReachStatus.MISSED,
+    ReachStatus.NOT_YET,
+    ReachStatus.CANNOT_TELL,
+    ReachStatus.GOT_IT,
+    ReachStatus.NOT_SENT,
+)
 _BY_ARRIVAL = {
     ArrivalStatus.ARRIVED: (ReachReason.DELIVERED, ReachReason.ALL_DELIVERED),
     ArrivalStatus.UNDER_WAY: (ReachReason.STILL_TRYING, ReachReason.ALL_STILL_TRYING),
@@ -107,8 +117,9 @@ class Reach:
         return STATUSES.get(self.reason, ReachStatus.CANNOT_TELL)
 
 
-def infer_reach(event: Event) -> list[Reach]:
-    return of_events([event])[event.id]
+def worst(reaches: Iterable[Reach]) -> ReachStatus:
+    """One outcome for several endpoints or events. It is GOT_IT only if all that were sent arrived."""
+    return min((each.status for each in reaches), key=_WORST_FIRST.index, default=ReachStatus.NOT_SENT)
 
 
 def of_events(events: Collection[Event]) -> dict[int, list[Reach]]:

@@ -19,6 +19,8 @@ class Lookup:
     resource: Resource
     state: ResourceState | None = None
     problem: str | None = None
+    absent: bool = False
+    """The provider answered that it has no such resource."""
 
 
 def named_by(event: Event) -> list[Resource]:
@@ -31,11 +33,11 @@ def current_state(event: Event) -> list[Lookup]:
     """Ask the provider about each resource that the event names. Nothing that it answers is stored."""
     resources = named_by(event)
     with provider_for(event.connection) as provider:
-        return [_look_up(provider, resource) for resource in resources]
+        return [look_up(provider, resource) for resource in resources]
 
 
-def _look_up(provider: Provider, resource: Resource) -> Lookup:
+def look_up(provider: Provider, resource: Resource) -> Lookup:
     try:
         return Lookup(resource, provider.get_resource(resource))
     except Rejected as error:
-        return Lookup(resource, problem=str(error))
+        return Lookup(resource, problem=str(error), absent=error.status == 404)

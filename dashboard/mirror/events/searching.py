@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import compress
 from urllib.parse import unquote
 
 import sqlalchemy as sa
@@ -16,16 +17,23 @@ from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.filters import NO_TYPE, type_patterns
 from dashboard.mirror.events.models import Event, EventKey
+from dashboard.mirror.events.stories import stories_of
 from dashboard.providers.pasted import ids_within, pasted_ids
+from dashboard.providers.wire import MAX_ID_LENGTH, is_id
 
 FILTERS = ("connection", "q", "eventType", "from", "to")
-HOPS = 3
-"""From a refund to its transaction, to its payment intent, to its deposit."""
-LONGEST_STORY = 500
+SHORTEST_START = 8
+MOST_STARTS = 5
+MOST_COMPLETIONS = 20
+MOST_FOLLOWED = 2000
+"""An id that more events hold, such as an asset's, is listed without their related events."""
 
 
 class EventFilter:
-    def __init__(self, pairs: Iterable[tuple[str, str]], *, in_form: bool = False) -> None:
+    def __init__(
+        self, pairs: Iterable[tuple[str, str]], *, reads_payloads: bool, in_form: bool = False
+    ) -> None:
+        self.reads_payloads = reads_payloads
         self.given = given = Parameters(pairs, FILTERS, in_form=in_form)
         self.connection = connections.chosen(given.one("connection"))
         self.text = given.one("q")
@@ -42,7 +50,7 @@ class EventFilter:
 
     @cached_property
     def ids(self) -> set[str]:
-        return spellings(self.text or "")
+        return findable(spellings(self.text or ""), self.reads_payloads)
 
     @property
     def archived(self) -> list[Connection]:
@@ -51,31 +59,29 @@ class EventFilter:
     def page(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Event]:
         """Newest first, or with `q`, the events that hold the id, in the order in which they happened."""
         if self.text:
-            return self._page_holding(self.ids, cursor, limit)
+            return self._oldest_first(_holding(self.ids), cursor, limit)
         return newest_first(Event, Event.occurred_at, self._conditions(), cursor, limit)
 
     def story(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Event]:
-        """The same, with the other events of the same payment, which may not hold that id."""
-        if not self.text:
+        """The same, with the other events of each of their payments, which may not hold that id."""
+        if not (self.text and self.reads_payloads):
             return self.page(cursor, limit)
-        return self._page_holding(self.ids | self._linked_ids(), cursor, limit)
+        return self._oldest_first(self._in_story, cursor, limit)
 
     def direct_hits(self, events: list[Event]) -> set[int]:
         """The keys of those that hold the id themselves."""
         listed = sa.select(Event.id).where(among(Event.id, events))
         return set(db.session.scalars(listed.where(_holding(self.ids)) if self.text else listed))
 
-    def _page_holding(self, ids: set[str], cursor: str | None, limit: int) -> Page[Event]:
-        return oldest_first(Event, Event.occurred_at, [*self._conditions(), _holding(ids)], cursor, limit)
+    def _oldest_first(self, found: sa.ColumnElement[bool], cursor: str | None, limit: int) -> Page[Event]:
+        return oldest_first(Event, Event.occurred_at, [*self._conditions(), found], cursor, limit)
 
-    def _linked_ids(self) -> set[str]:
-        linking = sa.select(EventKey).where(EventKey.links).limit(LONGEST_STORY)
-        known = self.ids
-        for _ in range(HOPS):
-            events = linking.where(EventKey.value.in_(known)).with_only_columns(EventKey.event_id)
-            found = linking.where(EventKey.event_id.in_(events.correlate(None)))
-            known = known | set(db.session.scalars(found.with_only_columns(EventKey.value)))
-        return known
+    @cached_property
+    def _in_story(self) -> sa.ColumnElement[bool]:
+        holders = holders_of(self.ids, MOST_FOLLOWED + 1)
+        if len(holders) > MOST_FOLLOWED:
+            return _holding(self.ids)
+        return Event.id.in_(set().union(*stories_of(holders)))
 
     def _conditions(self) -> list[sa.ColumnElement[bool]]:
         scope = [self.connection] if self.connection else connections.live()
@@ -95,12 +101,32 @@ def spellings(text: str) -> set[str]:
     return {each.lower() for each in (text, *words, *pasted_ids(unquote(text)), *ids_within(text))}
 
 
-def first_events_with(ids: set[str], limit: int) -> list[Event]:
-    """Some events that hold one of the ids, in any connection. An id that a million share costs no more."""
-    keys = db.session.scalars(
-        sa.select(EventKey.event_id).where(EventKey.value.in_(ids)).distinct().limit(limit)
+def findable(ids: set[str], reads_payloads: bool) -> set[str]:
+    """The keys that a reader may find events by. One who may not read payloads has only an event's own ids."""
+    if reads_payloads:
+        return completed(ids)
+    own = (sa.func.lower(Event.provider_id) == EventKey.value) | (
+        sa.func.lower(Event.correlation_id) == EventKey.value
     )
-    query = sa.select(Event).where(Event.id.in_(keys.all())).order_by(Event.occurred_at, Event.id)
+    return set(db.session.scalars(sa.select(EventKey.value).join(Event).where(EventKey.value.in_(ids), own)))
+
+
+def completed(ids: set[str]) -> set[str]:
+    """Those that events hold. If there is none, the ids that start with one of them."""
+    held = [sa.exists().where(EventKey.value == each) for each in ids]
+    whole = set(compress(ids, db.session.execute(sa.select(*held)).one())) if ids else set()
+    starts = sorted(each for each in ids if len(each) >= SHORTEST_START and is_id(each))[:MOST_STARTS]
+    return whole or {value for start in starts for value in _starting_with(start)}
+
+
+def holders_of(ids: set[str], limit: int) -> list[int]:
+    """The keys of some events that hold one of the ids, in any connection. An id that a million share costs no more."""
+    holders = sa.select(EventKey.event_id).where(EventKey.value.in_(ids))
+    return list(db.session.scalars(holders.distinct().limit(limit)))
+
+
+def first_events_with(ids: set[str], limit: int) -> list[Event]:
+    query = sa.select(Event).where(Event.id.in_(holders_of(ids, limit))).order_by(Event.occurred_at, Event.id)
     return list(db.session.scalars(query))
 
 
@@ -108,6 +134,20 @@ def load_bodies(events: list[Event]) -> None:
     """Read their bodies in one query. Otherwise each is read when it is first used."""
     if events:
         db.session.scalars(sa.select(Event).where(among(Event.id, events)).options(undefer(Event.body))).all()
+
+
+def _starting_with(start: str) -> list[str]:
+    """Each step seeks the next distinct id in the index, so it does not matter how many events hold one."""
+    fits = (EventKey.value <= start + "z" * MAX_ID_LENGTH) & (
+        sa.func.substr(EventKey.value, 1, len(start)) == start
+    )
+    first = sa.select(EventKey.value).where(fits).order_by(EventKey.value).limit(1)
+    found = sa.select(first.where(EventKey.value >= start).scalar_subquery().label("value")).cte(
+        recursive=True
+    )
+    following = first.where(EventKey.value > found.c.value).scalar_subquery()
+    found = found.union_all(sa.select(following).where(found.c.value.is_not(None)))
+    return list(filter(None, db.session.scalars(sa.select(found.c.value).limit(MOST_COMPLETIONS))))
 
 
 def _holding(ids: set[str]) -> sa.ColumnElement[bool]:

@@ -10,14 +10,15 @@ from decimal import Decimal
 import sqlalchemy as sa
 
 from dashboard.core import clock
-from dashboard.core.database import BATCH, batches, changed_rows, db, table, unindexed
+from dashboard.core.database import BATCH, batches, changed_rows, db, table, unindexed, upsert
 from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import changed
 from dashboard.mirror.endpoints import queries as endpoints
-from dashboard.mirror.events.models import Event, Standing
-from dashboard.mirror.payments import grouping, symbols
+from dashboard.mirror.events.models import Event, EventKey, Standing
+from dashboard.mirror.events.stories import stories_of
+from dashboard.mirror.payments import symbols
 from dashboard.mirror.payments.models import StoredFacts
 from dashboard.mirror.payments.money import EventFacts, MoneyTotal, add_up, decimal_string
 from dashboard.providers import payloads
@@ -52,13 +53,14 @@ def store_next_batch(connection: Connection) -> bool:
             db.session.execute(
                 table(StoredFacts).insert(), [_row(connection, *each) for each in ours.items()]
             )
+            _link_business_ids(ours)
             share_assets(connection, {key: each.asset_reference for key, each in ours.items()})
     return len(keys) == BATCH
 
 
 def share_assets(connection: Connection, references: Mapping[int, str | None]) -> None:
     """Give the events of these events' payments their payment's asset, unless they disagree about it."""
-    payments = grouping.payments_of(connection.id, references)
+    payments = stories_of(references)
     stored = _stored_references(set().union(*payments))
     lacking: defaultdict[str, list[int]] = defaultdict(list)
     for payment in payments:
@@ -141,6 +143,20 @@ def _row(connection: Connection, event_id: int, facts: PayloadFacts) -> dict[str
         "amount": None if facts.amount is None else decimal_string(facts.amount),
         "lookup_queued_at": clock.now() if lacks_asset else None,
     }
+
+
+def _link_business_ids(found: Mapping[int, PayloadFacts]) -> None:
+    """Events with one business id are one story, even where the provider has no resources to name."""
+    keys = [
+        {"value": facts.resource_id.lower(), "event_id": key, "links": True}
+        for key, facts in found.items()
+        if facts.resource_id
+    ]
+    if keys:
+        linking = upsert(EventKey).on_conflict_do_update(
+            index_elements=["value", "event_id"], set_={"links": True}, where=~EventKey.links
+        )
+        db.session.execute(linking, keys)
 
 
 def _stored_references(event_ids: Collection[int]) -> dict[int, str | None]:

@@ -4,7 +4,7 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
-from dashboard.entrypoints.web import chain_views, htmx, scope, search_notes
+from dashboard.entrypoints.web import access, chain_views, htmx, scope, search_notes
 from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.links import link
 from dashboard.entrypoints.web.replies import go_to
@@ -15,6 +15,7 @@ from dashboard.mirror.deliveries.filters import FOR_DELIVERIES
 from dashboard.mirror.deliveries.models import Chain
 from dashboard.mirror.events import lost_events
 from dashboard.mirror.events.matching import queries as matches
+from dashboard.mirror.payments.facts import facts_of
 from dashboard.providers.values import DeliveryStatus
 
 blueprint = Blueprint("deliveries", __name__, url_prefix="/deliveries")
@@ -45,13 +46,15 @@ def show(id: str) -> ResponseReturnValue:
     chain = dead_letters.containing(delivery)
     if chain and chain.lost:
         return _lost_event(chain)
+    payload = matches.payload_of(delivery)
     return htmx.render(
         "deliveries/show.html",
         "detail",
         delivery=delivery,
         connection=delivery.endpoint.connection,
         timeline=queries.timeline_of(delivery),
-        payload=matches.payload_of(delivery),
+        payload=payload,
+        candidate_facts=facts_of(each.id for each in payload.candidates) if access.reads_payloads() else {},
         chain=chain,
         panel=chain_views.panel(chain) if chain else None,
     )

@@ -12,10 +12,13 @@ from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.curl import DEFAULT_URL, curl_command
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.filters import Filter
-from dashboard.mirror.events import queries, resources, searching
+from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.events import queries, reach, resources, searching
 from dashboard.mirror.events.models import Event
-from dashboard.mirror.events.reach import ReachReason, infer_reach
+from dashboard.mirror.events.reach import Reach, ReachReason, ReachStatus
 from dashboard.mirror.events.searching import EventFilter
+from dashboard.mirror.payments.facts import facts_of
+from dashboard.mirror.replays.reach import reach_of
 from dashboard.monitoring.health.capture import CaptureHealth
 from dashboard.providers import payloads
 from dashboard.providers.registry import PROVIDERS
@@ -31,6 +34,12 @@ class EmptyList(NamedTuple):
     found_on: Connection | None = None
 
 
+class ListedOutcome(NamedTuple):
+    status: ReachStatus
+    where: list[Endpoint]
+    """The endpoints that have this status, unless all of them do."""
+
+
 class ShownPayload(NamedTuple):
     event: Event
     formatted: str
@@ -42,29 +51,18 @@ def payload_fields(body: bytes) -> list[payloads.PayloadField]:
     return payloads.fields(body)[:MOST_FIELDS]
 
 
-@blueprint.app_template_filter()
-def payload_summary(body: bytes) -> list[payloads.PayloadField]:
-    """What tells one event of a type from another: what it is about, and for how much."""
-    fields = [
-        each for each in payloads.fields(body) if "." in each.path or not each.path.startswith("event_")
-    ]
-    about = next((each for each in fields if each.is_id), None)
-    amount = next((each for each in fields if each.path.lower().endswith(("amount", "rate"))), None)
-    return [each for each in (about, amount) if each]
-
-
 @blueprint.get("")
 @requires(Role.VIEWER)
 def index() -> str:
-    search = EventFilter(scope.pairs(), in_form=True)
+    search = EventFilter(scope.pairs(), reads_payloads=access.reads_payloads(), in_form=True)
     page = search.story(request.args.get("cursor"), htmx.page_size())
-    if access.may(Role.OPERATOR):
-        searching.load_bodies(page.items)
     healths = [CaptureHealth(connection) for connection in scope.shown_connections()]
     return htmx.render(
         "events/index.html",
         search=search,
         page=page,
+        facts=facts_of(event.id for event in page.items) if search.reads_payloads else {},
+        outcomes={key: _outcome(found) for key, found in reach_of(page.items).items()},
         hits=search.direct_hits(page.items),
         empty=None if page.items else _why_empty(search, healths),
         all_archived=search_notes.all_archived(),
@@ -77,7 +75,7 @@ def index() -> str:
 @requires(Role.VIEWER)
 def show(id: str) -> str:
     event, *rivals = events = queries.events_with_id(id, scope.connection())
-    if sees_payload := access.may(Role.OPERATOR):
+    if sees_payload := access.reads_payloads():
         searching.load_bodies(events)
     reasons = reach_reasons(event.connection.profile.label)
     return htmx.render(
@@ -85,7 +83,7 @@ def show(id: str) -> str:
         event=event,
         rivals=rivals,
         connection=event.connection,
-        reaches=[(each, reasons[each.reason]) for each in infer_reach(event)],
+        reaches=[(each, reasons[each.reason]) for each in reach_of([event])[event.id]],
         payloads=[_show_payload(each) for each in events] if sees_payload else [],
         curl_url=DEFAULT_URL,
         fetchable=sees_payload and resources.named_by(event),
@@ -136,6 +134,8 @@ def reach_reasons(provider: str) -> dict[ReachReason, str]:
             " An attempt timed out, so your app may still have done the work. The closest are:"
         ),
         ReachReason.REPLAYED: _("%(provider)s did not deliver it, and a replay did.", provider=provider),
+        ReachReason.REPLAYING: _("Hookwatch is replaying it."),
+        ReachReason.REPLAY_UNCONFIRMED: _("Hookwatch replayed it, and the reply was lost."),
         ReachReason.ELSEWHERE: _("Your app got it at another endpoint, during a move:"),
         ReachReason.AMBIGUOUS: _("Several deliveries fit, and their outcomes differ. The closest are:"),
         ReachReason.UNEVEN: _(
@@ -158,6 +158,13 @@ def reach_reasons(provider: str) -> dict[ReachReason, str]:
     }
 
 
+def _outcome(reaches: list[Reach]) -> ListedOutcome:
+    status = reach.worst(reaches)
+    sent = [each for each in reaches if each.status is not ReachStatus.NOT_SENT]
+    where = [each.endpoint for each in sent if each.status is status]
+    return ListedOutcome(status, where if len(where) < len(sent) else [])
+
+
 def _show_payload(event: Event) -> ShownPayload:
     provider = PROVIDERS[event.connection.provider]
     curl = curl_command(provider, event.body, event.provider_id, event.correlation_id)
@@ -169,6 +176,8 @@ def _why_empty(search: EventFilter, healths: list[CaptureHealth]) -> EmptyList:
         return EmptyList("mistake")
     if search.text and "cursor" not in request.args and (elsewhere := _find_elsewhere(search)):
         return elsewhere
+    if search.text and not search.reads_payloads:
+        return EmptyList("own_ids_only")
     if not healths:
         return EmptyList("all_archived" if scope.all_connections() else "no_connection")
     if not any(each.history for each in healths):

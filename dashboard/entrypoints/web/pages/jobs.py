@@ -15,7 +15,7 @@ from dashboard.entrypoints.web.links import page_of
 from dashboard.entrypoints.web.pages import replays
 from dashboard.entrypoints.web.protection import MAX_CHOICE_BYTES
 from dashboard.entrypoints.web.replies import go_back, go_to
-from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES, Filter
+from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES
 from dashboard.monitoring.health.situation import endpoint_healths
 from dashboard.operations.recovery import actions, brake, dismissing, eligibility, outcomes, previews, queries
 from dashboard.operations.recovery.models import Job, JobState, Purpose
@@ -67,12 +67,12 @@ def choose_matching() -> ResponseReturnValue:
             raise BadInput(_("Choose the date first."))
         pairs.append(("to", request.form["before"]))
     if _purpose() is Purpose.REPLAY:
-        filters = Filter(pairs, FOR_DELIVERIES if "status" in request.args else FOR_DEAD_LETTERS)
+        filters = scope.filter_from(pairs, FOR_DELIVERIES if "status" in request.args else FOR_DEAD_LETTERS)
         cancelled = "cancelled" in request.form
         return go_to(
             page_of(replay_previews.by_filter(filters, actor(), replays.target(), cancelled=cancelled))
         )
-    return go_to(page_of(previews.by_filter(Filter(pairs, FOR_DEAD_LETTERS), _purpose(), actor())))
+    return go_to(page_of(previews.by_filter(scope.filter_from(pairs, FOR_DEAD_LETTERS), _purpose(), actor())))
 
 
 @blueprint.post("/ticked")

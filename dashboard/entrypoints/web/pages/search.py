@@ -11,7 +11,10 @@ from dashboard.entrypoints.web.links import link, page_of
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.filters import Filter
+from dashboard.mirror.events import searching
+from dashboard.mirror.payments import queries as payments
 from dashboard.mirror.search_hints import find_hints
+from dashboard.providers.pasted import ids_within
 from dashboard.providers.profile import Capability
 
 blueprint = Blueprint("search", __name__)
@@ -36,13 +39,22 @@ def _destination(filters: Filter) -> tuple[str, Connection | None]:
         return _list(filters), None
     hints = find_hints(filters, has_rows=False)
     if events := scope.nearest(hints.events, lambda each: each.connection):
-        return link("events.index", events[0].connection, q=filters.text), events[0].connection
+        return _captured(filters, events[0].connection), events[0].connection
     if hints.event_type:
         return link("deliveries.index", eventType=hints.event_type), None
     endpoints = scope.nearest(hints.endpoints, lambda each: each.connection)
     if len(endpoints) == 1:
         return page_of(endpoints[0]), endpoints[0].connection
     return (link("endpoints.index") if endpoints else _list(filters)), None
+
+
+def _captured(filters: Filter, connection: Connection) -> str:
+    """A business id leads to its payment. An event's own id leads to the events, as do several ids."""
+    text = filters.text or ""
+    if searching.findable(searching.spellings(text), reads_payloads=False) or len(ids_within(text)) > 1:
+        return link("events.index", connection, q=text)
+    known = {each.value for each in payments.known_ids(text)}
+    return link("payments.show", connection, id=known.pop() if len(known) == 1 else text.strip())
 
 
 def _list(filters: Filter) -> str:
