@@ -1,5 +1,7 @@
 """A restore keeps what is known about endpoints and their secrets, whatever ids their rows have."""
 
+from decimal import Decimal
+
 import pytest
 
 from dashboard.core.database import db
@@ -7,16 +9,20 @@ from dashboard.core.encryption import unseal
 from dashboard.core.transactions import transaction
 from dashboard.ledger.models import Kind, Operation
 from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.endpoints import details
 from dashboard.mirror.events.models import Capture, CapturePhase
-from dashboard.monitoring.alerts import evaluation
+from dashboard.monitoring.alerts import channels, connection_thresholds, evaluation
+from dashboard.monitoring.alerts.channel_models import Channel, endpoint_key
 from dashboard.monitoring.alerts.models import Alert
 from dashboard.monitoring.health import actions as health
 from dashboard.monitoring.health.kinds import FindingKind
+from dashboard.monitoring.reports import targets
 from dashboard.operations.capture import actions as captures
 from dashboard.operations.endpoints import registering, switching
 from dashboard.operations.recovery import dismissing
 from dashboard.operations.rotation import closing, secrets
 from dashboard.operations.rotation.models import Cutover, CutoverEnding, CutoverStep
+from tests.support.listeners import Listener
 from tests.support.mirror import ACTOR
 
 pytestmark = pytest.mark.engines("sqlite")
@@ -212,3 +218,22 @@ def test_nor_does_one_that_an_earlier_restore_put_in_doubt(hookwatch, go_back, m
 
     [cutover] = mirror.all(Cutover)
     assert (cutover.step, cutover.secret) == (CutoverStep.IN_DOUBT, None)
+
+
+def test_names_limits_and_targets_set_since_the_backup_are_kept(alerts, hookwatch, restore, mirror, ish):
+    hookwatch("backup", "backup.db")
+    other = ish.add_endpoint(OTHER)
+    alerts()
+    details.save(mirror.endpoint(other), details.EndpointDetails("Other"), ACTOR)
+    with Listener() as listener:
+        keys = (endpoint_key(mirror.endpoint(other)),)
+        channels.add(channels.ChannelDetails(listener.url, endpoint_keys=keys), ACTOR)
+    connection_thresholds.save(mirror.connection, {"failing.events": 7}, ACTOR)
+    targets.save(mirror.connection, {"lost": Decimal(3)}, ACTOR)
+
+    restore()
+
+    [chosen] = channels.endpoints_of(mirror.all(Channel)).values()
+    assert [each.label for each in chosen] == ["Other"]
+    assert connection_thresholds.fields(mirror.connection)["failing.events"] == 7
+    assert targets.limits_of(mirror.connection) == {"lost": 3}

@@ -68,7 +68,7 @@ DISTRUSTED_IN_A_BACKUP = {
 LISTS = [
     *("/", "/endpoints", "/deliveries", "/dead-letters", "/jobs", "/events", "/capture", "/sync", "/audit"),
     *("/alerts", "/alerts/channels", "/alerts/rules", "/connections", "/users", "/tokens"),
-    *("/deliveries.csv", "/dead-letters.csv"),
+    *("/deliveries.csv", "/dead-letters.csv", "/reports"),
 ]
 PAGES_OF_ROWS = {
     "/endpoints/{provider_id}?connection={name}": "endpoints",

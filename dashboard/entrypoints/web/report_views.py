@@ -182,6 +182,12 @@ class ReportLine(NamedTuple):
     missed: bool
     href: str | None
 
+    @property
+    def shown(self) -> bool:
+        """An endpoint's own table leaves out a line that has nothing to say."""
+        blank = {NO_FIGURE, number(0)} if self.measure.optional else {NO_FIGURE}
+        return bool(self.limit or {self.value, self.previous} - blank)
+
 
 class IncidentLine(NamedTuple):
     incident: Incident
@@ -216,6 +222,8 @@ class ReportView:
 
     def caveats(self, endpoint: EndpointReport) -> Iterator[str]:
         """What is not known of its two months. That this one is not over is said once, above."""
+        if not endpoint.figures.incidents_known:
+            yield _("Its incidents have not been worked out yet.")
         for each in (endpoint.figures, endpoint.previous):
             values = {"month": month_name(each.month)}
             if not each.known:
@@ -231,13 +239,7 @@ class ReportView:
                 yield _("%(month)s is only partly known: it is counted up to %(time)s.", **values)
 
     def _lines(self, report: EndpointReport) -> dict[Measure, ReportLine]:
-        lines = {measure: self._line(report, measure) for measure in MEASURES}
-        nothing = {NO_FIGURE, number(0)}
-        return {
-            measure: line
-            for measure, line in lines.items()
-            if not measure.optional or {line.value, line.previous} - nothing
-        }
+        return {measure: self._line(report, measure) for measure in MEASURES}
 
     def _line(self, report: EndpointReport, measure: Measure) -> ReportLine:
         goal, limits = measure.goal, self.report.limits

@@ -43,7 +43,11 @@ class IncidentFilter(Filter):
         return newest_first(Incident, Incident.started_at, conditions, cursor, limit)
 
     def not_worked_out(self) -> list[Endpoint]:
-        """Those whose history has not been gone through yet, so that having no incident means nothing."""
-        unread = set(db.session.scalars(sa.select(ChangedHistory.endpoint_id).where(detection.NEVER_READ)))
-        with_history = (each for each in self.endpoints if each.connection.can(Capability.HISTORY))
-        return [each for each in with_history if each.id in unread or each.counted_until is None]
+        return not_worked_out(self.endpoints)
+
+
+def not_worked_out(endpoints: Iterable[Endpoint]) -> list[Endpoint]:
+    """Those whose history has not been gone through yet, so that having no incident means nothing."""
+    unread = set(db.session.scalars(sa.select(ChangedHistory.endpoint_id).where(detection.NEVER_READ)))
+    with_history = (each for each in endpoints if each.connection.can(Capability.HISTORY))
+    return [each for each in with_history if each.id in unread or each.counted_until is None]

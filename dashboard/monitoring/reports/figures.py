@@ -28,6 +28,8 @@ class MonthFigures:
     """Set if events of the month from before this time may be missing."""
     known_until: datetime | None
     """How far it is counted. None before the first complete sync."""
+    incidents_known: bool
+    """False until the endpoint's history has been gone through for them."""
 
     @property
     def known(self) -> bool:
@@ -66,7 +68,7 @@ class MonthFigures:
 
     @property
     def incident_count(self) -> int | None:
-        return len(self.incidents) if self.known or self.incidents else None
+        return len(self.incidents) if self.incidents or (self.known and self.incidents_known) else None
 
     @property
     def mean_time_to_detect(self) -> timedelta | None:

@@ -14,6 +14,7 @@ from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync import freshness
 from dashboard.mirror.sync import queries as sync
+from dashboard.monitoring.incidents import listing
 from dashboard.monitoring.incidents import queries as incidents
 from dashboard.monitoring.incidents.models import Incident
 from dashboard.monitoring.reports import goals, targets
@@ -97,6 +98,7 @@ class _Coverage:
     def __init__(self, connection: Connection, listed: list[Endpoint], complete_at: datetime | None) -> None:
         self.has_history = connection.can(Capability.HISTORY)
         self._complete_at = complete_at
+        self.incidents_pending = set(listing.not_worked_out(listed))
         self._first_hours = tallies.first_hours(listed)
         self._retentions = {
             task.endpoint_id: timedelta(seconds=min(task.retention.values()))
@@ -133,6 +135,7 @@ def _figures(listed: list[Endpoint], month: Month, coverage: _Coverage) -> dict[
             coverage.has_history,
             known_from=start if (start := coverage.start(each)) and start > month.start else None,
             known_until=coverage.end(each),
+            incidents_known=each not in coverage.incidents_pending,
         )
         for each in listed
     }

@@ -8,7 +8,6 @@ from collections import defaultdict
 from datetime import timedelta
 from pathlib import Path
 
-import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from dashboard.core import clock
@@ -21,7 +20,6 @@ ROOT = Path(__file__).parents[3]
 DASHBOARD = json.loads((ROOT / "deploy" / "grafana-dashboard.json").read_text())
 QUERIES = {panel["title"]: target["expr"] for panel in DASHBOARD["panels"] for target in panel["targets"]}
 PROMTOOL = shutil.which("promtool") or shutil.which("promtool", path=ROOT / ".tools" / "bin")
-needs_promtool = pytest.mark.skipif(not PROMTOOL, reason="`make rules` fetches promtool")
 
 
 def plant_traffic(ish, endpoint):
@@ -70,9 +68,9 @@ def test_the_dashboard_asks_only_for_what_is_served(mirror, shop, prometheus):  
     assert asked <= served
 
 
-@needs_promtool
 def test_promtool_gets_each_panels_answer_from_real_scrapes(sim, ish, mirror, shop, prometheus, tmp_path):  # noqa: F811
     """Two instances are scraped, since no panel may count an event twice."""
+    assert PROMTOOL, "`make test` fetches promtool"
     sim.auto, series = False, defaultdict(list)
     for _ in range(4):
         plant_traffic(ish, shop)

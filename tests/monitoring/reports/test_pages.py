@@ -19,9 +19,12 @@ HOUR = timedelta(hours=1)
 
 
 def lines(page):
-    """The first endpoint's table, by its labels."""
-    rows = [list(map(words, row.select("td"))) for row in page.soup.select_one(".compact").select("tbody tr")]
-    return {label: cells for label, *cells in rows}
+    """The first endpoint's table, by its labels: the month, the one before, and any limit."""
+    rows = page.soup.select_one(".compact").select("tbody tr")
+    return {
+        next(row.stripped_strings): list(map(words, row.select(".number") + row.select(".limit")))
+        for row in rows
+    }
 
 
 def set_target(admin, **typed):
@@ -36,6 +39,7 @@ def march(mirror, plant):
         plant(MARCH + number * HOUR)
     plant(MARCH - HOUR, attempts=2, after=31)
     mirror.sync()
+    periodic_tasks.run_all()
 
 
 def test_a_month_is_held_against_the_target_and_the_month_before(march, admin, shop, report):
@@ -44,13 +48,13 @@ def test_a_month_is_held_against_the_target_and_the_month_before(march, admin, s
 
     page = admin.get("/reports/2025-03")
     assert page.texts(".summary .badge") == ["On target"]
-    assert lines(page)["First-time rate"] == ["87.5%", "100%", "at least 87.5%"]
-    assert lines(page)["Delay, 99th percentile"] == ["31 sec", "0.2 sec", "at most 31 sec"]
+    assert lines(page)["First-time rate"] == ["87.5%", "100%", "Target: at least 87.5%"]
+    assert lines(page)["Delay, 99th percentile"] == ["31 sec", "0.2 sec", "Target: at most 31 sec"]
 
     set_target(admin, first_time="87.501")
     page = admin.get("/reports/2025-03")
     assert page.texts(".summary .badge") == ["Off target"]
-    assert page.texts(".compact .bad") == ["87.5%", "Missed: at least 87.501%"]
+    assert page.texts(".compact .bad") == ["Missed target: at least 87.501%", "87.5%"]
     row = report("2025-03")[shop.id]
     assert (row["target"], row["targetFirstTimePercent"], row["targetIncidentMinutes"]) == (
         "missed",
@@ -72,7 +76,7 @@ def test_a_month_is_not_on_target_while_an_event_retries_nor_with_none(march, ad
     page = admin.get("/reports/2025-03")
     assert (page.texts(".summary .badge"), lines(page)["Lost"]) == (
         ["Off target"],
-        ["1", "0", "Missed: at most 0"],
+        ["1", "0", "Missed target: at most 0"],
     )
     assert retrying.id in admin.get(page.soup.select(".compact a.count")[1]["href"]).html
 
@@ -166,7 +170,12 @@ def test_a_provider_with_no_history_has_no_rates_and_is_never_on_target(
     page = admin.get(f"/reports/{month}?connection={ari.name}")
     assert "ARi keeps no history of deliveries" in page.text
     assert page.texts(".summary .badge") == ["Cannot tell"]
-    assert [lines(page)[label][0] for label in ("Late", "Lost", "Incidents")] == ["–", "0 known", "1"]
+    assert {label: cells[0] for label, cells in lines(page).items()} == {
+        "Recovered": "0",
+        "Lost": "0 known",
+        "Incidents": "1",
+        "Longest": "0 sec",
+    }
     rows = report(month)
     assert (rows[hook.id]["events"], rows[hook.id]["targetLost"], rows[shop.id]["targetLost"]) == (
         "",
@@ -184,6 +193,8 @@ def test_incidents_have_their_times_to_detect_and_to_recover(mirror, plant, shop
         plant(start + timedelta(minutes=minutes), after=0)
         plant(start + 2 * HOUR)
     mirror.sync()
+    assert report("2025-03")[shop.id]["incidents"] == ""
+    assert "Its incidents have not been worked out yet." in viewer.get("/reports/2025-03").text
     periodic_tasks.run_all()
     first, _second = mirror.all(Incident)
     with transaction():
