@@ -48,6 +48,7 @@ class IncidentFilter(Filter):
 
 def not_worked_out(endpoints: Iterable[Endpoint]) -> list[Endpoint]:
     """Those whose history has not been gone through yet, so that having no incident means nothing."""
-    unread = set(db.session.scalars(sa.select(ChangedHistory.endpoint_id).where(detection.NEVER_READ)))
+    imported = ChangedHistory.since < Endpoint.first_seen_at
+    unread = set(db.session.scalars(sa.select(ChangedHistory.endpoint_id).join(Endpoint).where(imported)))
     with_history = (each for each in endpoints if each.connection.can(Capability.HISTORY))
     return [each for each in with_history if each.id in unread or each.counted_until is None]
