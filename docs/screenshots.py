@@ -23,7 +23,7 @@ def tour(page: Page) -> None:
     shoot(page, "overview")
     page.goto("/dead-letters")
     shoot(page, "dead-letters")
-    page.goto("/go?q=shop.example.com")
+    page.goto("/go?q=shop.localhost")
     page.get_by_role("button", name="Rotate secret").click()
     page.get_by_label("I can write to the secret store").check()
     shoot(page, "rotation")

@@ -10,6 +10,8 @@ from dashboard.simulator.ishtaran.service import Ishtaran
 from dashboard.simulator.receivers import NETWORK_FAILURES, FailureMode, Receiver
 from dashboard.simulator.web import ApiError, Reply, Request, Router, View, json_reply
 
+MOST_HANDLED = 500
+
 
 class StandIn(NamedTuple):
     provider: str
@@ -26,6 +28,10 @@ class StandIn(NamedTuple):
             "only": self.receiver.only,
             # A receiver with no secret checks no signature, so no rotation can leave it behind.
             "hasCurrentSecret": self.receiver.secret in (None, self.endpoint.secret),
+            "secret": self.receiver.secret,
+            "processed": len(self.receiver.processed),
+            "duplicates": len(self.receiver.duplicates),
+            "processedTwice": sum(each.repeat for each in self.receiver.processed),
         }
 
 
@@ -33,10 +39,13 @@ class ControlApi:
     def __init__(self, ishtaran: Ishtaran, ari: Ari) -> None:
         self._ishtaran = ishtaran
         self._ari = ari
+        self._spare_receiver: Receiver | None = None
 
     def router(self, more: Mapping[str, View]) -> Router:
         routes: dict[str, View] = {
             "GET /_control/receivers": self._list,
+            "GET /_control/receivers/{id}": self._show,
+            "GET /_control/spare": self._spare,
             "POST /_control/receivers/{id}": self._steer,
             "POST /_control/retry-now": self._retry_now,
             "POST /_control/exhaust/{id}": self._exhaust,
@@ -56,10 +65,31 @@ class ControlApi:
     def _list(self, request: Request) -> Reply:
         return json_reply([stand_in.describe() for stand_in in self._stand_ins()])
 
-    def _steer(self, request: Request, endpoint_id: str) -> Reply:
+    def _find(self, endpoint_id: str) -> StandIn:
         stand_in = next((each for each in self._stand_ins() if each.endpoint.id == endpoint_id), None)
         if stand_in is None:
             raise ApiError(404, detail="No simulated receiver answers for that endpoint.")
+        return stand_in
+
+    def _show(self, request: Request, endpoint_id: str) -> Reply:
+        stand_in = self._find(endpoint_id)
+        handled = [
+            {"key": each.key, "eventType": each.event_type, "at": each.at, "outcome": each.outcome}
+            for each in reversed(stand_in.receiver.handled[-MOST_HANDLED:])
+        ]
+        return json_reply(stand_in.describe() | {"handled": handled})
+
+    def _spare(self, request: Request) -> Reply:
+        """A receiver that no endpoint has yet. Like a new app, it refuses everything until it is given the secret."""
+        world = self._ishtaran.world
+        with world.lock:
+            if self._spare_receiver in (None, *(each.receiver for each in self._stand_ins())):
+                self._spare_receiver = world.add_receiver("spare")
+                self._spare_receiver.secret = "not-deployed-yet"
+            return json_reply({"url": self._spare_receiver and self._spare_receiver.url})
+
+    def _steer(self, request: Request, endpoint_id: str) -> Reply:
+        stand_in = self._find(endpoint_id)
         form = request.json()
         if "secret" in form and not (isinstance(form["secret"], str) and form["secret"]):
             raise ApiError(400, detail="The secret must be text.")

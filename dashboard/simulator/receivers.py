@@ -36,6 +36,12 @@ class Handled:
     body: bytes
     at: datetime
     duplicate: bool
+    repeat: bool
+    """It had processed the same event before. Unless this is a duplicate, the work was done twice."""
+
+    @property
+    def outcome(self) -> str:
+        return "duplicate" if self.duplicate else "processed_twice" if self.repeat else "processed"
 
 
 class Receiver:
@@ -52,6 +58,7 @@ class Receiver:
         """Whether it refuses a timestamp that is too far from the simulator's clock."""
         self._clock = clock
         self._keys: set[str] = set()
+        self._events: set[tuple[str, bytes]] = set()
         self._replies_to_lose = 0
         self._record = record
         self._mode: FailureMode | None = None
@@ -69,6 +76,11 @@ class Receiver:
     @property
     def duplicates(self) -> list[Handled]:
         return [each for each in self.handled if each.duplicate]
+
+    def remember(self, key: str, event_type: str, body: bytes) -> None:
+        """Count an event as processed, without a line in `handled`."""
+        self._keys.add(key)
+        self._events.add((event_type, body))
 
     def lose_replies(self, times: int = 1) -> None:
         """Do the work for the next `times` good requests, and close the connection without an answer."""
@@ -120,8 +132,9 @@ class Receiver:
             return status
 
     def _handle(self, key: str, event_type: str, body: bytes, at: datetime) -> None:
-        self.handled.append(Handled(key, event_type, body, at, duplicate=key in self._keys))
-        self._keys.add(key)
+        duplicate, repeat = key in self._keys, (event_type, body) in self._events
+        self.handled.append(Handled(key, event_type, body, at, duplicate, repeat))
+        self.remember(key, event_type, body)
 
     def _mode_for(self, event_type: str) -> FailureMode | None:
         return self.failing if fnmatchcase(event_type, self.only or "*") else None

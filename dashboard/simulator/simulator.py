@@ -47,7 +47,7 @@ class Simulator:
         self._ishtaran_api = IshtaranApi(self.ishtaran).router()
         self._ari_api = AriApi(self.ari).router()
         provider_controls = ProviderControls(self.ishtaran, self.faults).routes()
-        self._control_api = ControlApi(self.ishtaran, self.ari).router(provider_controls)
+        self.control_api = ControlApi(self.ishtaran, self.ari).router(provider_controls)
 
     def __enter__(self) -> Self:
         self._server.start()
@@ -80,19 +80,16 @@ class Simulator:
         return self.world.add_receiver(name, wire)
 
     def _serve(self, request: Request) -> Reply | None:
-        if request.path.startswith("/_receivers/"):
-            return self._receive(request)
+        if receiver := self.world.receiver_at(request.headers.get("Host", ""), request.path):
+            return self._receive(receiver, request)
         if request.path.startswith("/_control/"):
-            return self._control_api(request)
+            return self.control_api(request)
         if self.world.record:
             self.calls.append(Call(request.method, request.path, request.query))
         api = self._ari_api if request.path.startswith("/api/") else self._ishtaran_api
         return self.faults.serve(request, api)
 
-    def _receive(self, request: Request) -> Reply | None:
-        receiver = self.world.receivers.get(request.path.removeprefix("/_receivers/"))
-        if receiver is None:
-            return Reply(404)
+    def _receive(self, receiver: Receiver, request: Request) -> Reply | None:
         message = SignedRequest(request.headers, request.body)
         status = receiver.answer(message, request.args.get("eventType") or self._type_of(message))
         return Reply(status, REPLIES.get(status, b"")) if status else None

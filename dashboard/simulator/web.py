@@ -84,7 +84,11 @@ class Router:
 
     def __init__(self, routes: Mapping[str, View], explain: Callable[[ApiError], Reply]) -> None:
         self.explain = explain
-        self._routes = [
+        self._routes: list[tuple[re.Pattern[str], View]] = []
+        self.add(routes)
+
+    def add(self, routes: Mapping[str, View]) -> None:
+        self._routes += [
             (re.compile(re.sub(r"{\w+}", "([^/]+)", rule)), view) for rule, view in routes.items()
         ]
 

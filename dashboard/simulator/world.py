@@ -2,6 +2,7 @@
 
 import threading
 from random import Random
+from urllib.parse import urlsplit
 
 from dashboard.simulator.clock import SimClock
 from dashboard.simulator.dispatcher import Dispatcher
@@ -20,6 +21,8 @@ class World:
         self.lock = threading.RLock()
         self.dispatcher = Dispatcher(clock, auto)
         self.receivers: dict[str, Receiver] = {}
+        self.hosts: dict[str, Receiver] = {}
+        """The receivers that also answer under a name of their own."""
 
     def add_receiver(self, name: str, wire: bool = True) -> Receiver:
         with self.lock:
@@ -28,6 +31,15 @@ class World:
                 name, f"{self.url}/_receivers/{key}", self.clock, wire=wire, record=self.record
             )
             return self.receivers[key]
+
+    def add_host(self, name: str) -> tuple[Receiver, str]:
+        """A receiver that answers on every path of an address like `http://shop.localhost:1234`, and that address."""
+        host = f"{name}.localhost:{urlsplit(self.url).port}"
+        self.hosts[host] = self.add_receiver(name)
+        return self.hosts[host], f"http://{host}"
+
+    def receiver_at(self, host: str, path: str) -> Receiver | None:
+        return self.hosts.get(host) or self.receivers.get(path.removeprefix("/_receivers/"))
 
     def route(self, url: str, receiver: Receiver | None, secret: str) -> Receiver | None:
         """Who answers for a new endpoint. None means that its own loopback URL does."""

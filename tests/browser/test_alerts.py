@@ -18,13 +18,13 @@ def test_an_admin_sets_up_a_channel_and_takes_an_alert(tab):
         tab.get_by_role("button", name="Send a test").click()
         expect(tab.locator("#toasts")).to_contain_text("JSON accepted the test")
         summary = wait_until(lambda: [each for each in listener.notices if "starts with" in each["title"]])
-        assert "unresolved dead letters at legacy.example.com" in summary[0]["message"]
+        assert "unresolved dead letters at legacy.localhost" in summary[0]["message"]
         tab.get_by_role("link", name="Edit").click()
         tab.once("dialog", lambda dialog: dialog.accept())
         tab.get_by_role("button", name="Remove JSON").click()
 
     tab.get_by_role("link", name="Open", exact=True).click()
-    row = tab.get_by_role("listitem").filter(has_text="dead letters at legacy.example.com")
+    row = tab.get_by_role("listitem").filter(has_text="dead letters at legacy.localhost")
     row.get_by_role("button", name="Acknowledge").click()
     expect(row).to_contain_text("Acknowledged by demo@example.com")
     row.get_by_text("Mute", exact=True).click()

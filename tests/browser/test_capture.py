@@ -16,9 +16,9 @@ def test_an_operator_finds_the_payload_of_a_dead_letter(own_demo, tab):
     tab.get_by_role("button", name="Turn capture on").click()
     expect(tab.get_by_text("Capture is on for Ishtaran demo.")).to_be_visible()
 
-    steer(tab, "shop.example.com", "Break")
+    steer(tab, "shop.localhost", "Break")
     steer(tab, None, "Send an event")
-    steer(tab, "shop.example.com", "Run out its retries")
+    steer(tab, "shop.localhost", "Run out its retries")
     tab.goto("/?connection=Ishtaran demo")
     tab.get_by_role("button", name="Sync now").click()
     tab.get_by_role("link", name=re.compile(r"^\d+ at shop")).click()
@@ -31,8 +31,8 @@ def test_an_operator_finds_the_payload_of_a_dead_letter(own_demo, tab):
 
     match.get_by_role("link", name="Open the event").click()
     expect(tab.locator("#payload .raw")).to_have_text(body)
-    expect(tab.locator("#reach li", has_text="shop.example.com")).to_contain_text("Probably missed it")
-    expect(tab.locator("#reach li", has_text="ledger.example.com")).to_contain_text("Probably got it")
+    expect(tab.locator("#reach li", has_text="shop.localhost")).to_contain_text("Probably missed it")
+    expect(tab.locator("#reach li", has_text="ledger.localhost")).to_contain_text("Probably got it")
     check_accessible(tab)
     tab.get_by_role("link", name="Current state").click()
     expect(tab.get_by_role("heading", name="Settlement")).to_contain_text("Completed")

@@ -6,7 +6,7 @@ from tests.support.browsing import check_accessible, press, steer
 
 
 def test_watching_deliveries(tab):
-    expect(tab.locator("#findings")).to_contain_text("notify.example.com/ishtaran is failing")
+    expect(tab.locator("#findings")).to_contain_text("notify.localhost/ishtaran is failing")
     expect(tab.locator(".chart canvas")).to_be_visible()
     tab.get_by_role("link", name="Deliveries", exact=True).click()
     before = tab.locator("#total strong").inner_text()
@@ -66,7 +66,7 @@ def test_redelivering_in_one_click_and_dismissing(tab):
 
 
 def test_rotating_a_secret_with_the_keyboard(tab):
-    press(tab, tab.get_by_role("link", name="shop.example.com/webhooks/ishtaran"))
+    press(tab, tab.get_by_role("link", name="shop.localhost/webhooks/ishtaran"))
     press(tab, tab.get_by_role("button", name="Rotate secret"))
     with tab.expect_response("**/prepare"):
         press(tab, tab.get_by_label("I can write to the secret store"))
@@ -88,7 +88,7 @@ def test_rotating_a_secret_with_the_keyboard(tab):
     assert secret not in tab.evaluate("() => JSON.stringify([localStorage, sessionStorage, document.cookie])")
 
     press(tab, tab.get_by_role("button", name="I have stored it"))
-    steer(tab, "shop.example.com", "Deploy", secret)
+    steer(tab, "shop.localhost", "Deploy", secret)
     steer(tab, None, "Send an event")
     steer(tab, None, "Skip the retry waits")
     press(tab, tab.get_by_label("The old secret is gone"))
@@ -101,18 +101,18 @@ def test_rotating_a_secret_with_the_keyboard(tab):
 
 
 def test_an_outage_is_played_to_the_all_clear_and_an_endpoint_deactivated(own_demo, tab):
-    steer(tab, "ledger.example.com", "Break")
+    steer(tab, "ledger.localhost", "Break")
     press(tab, tab.get_by_role("link", name="Recover", exact=True))
     press(tab, tab.locator("#toolbar").get_by_role("button", name="Redeliver"))
     tab.get_by_label("Redeliveries a second").fill("100")
     check_accessible(tab)
     press(tab, tab.get_by_role("button", name="Redeliver"))
-    expect(tab.locator("#paused")).to_contain_text("The canary to ledger.example.com/hooks/payments failed")
+    expect(tab.locator("#paused")).to_contain_text("The canary to ledger.localhost/hooks/payments failed")
     expect(tab.locator("#progress h2")).to_contain_text(re.compile(r"^1 of"))
     check_accessible(tab)
 
-    steer(tab, "ledger.example.com", "Fix")
-    steer(tab, "notify.example.com", "Fix")
+    steer(tab, "ledger.localhost", "Fix")
+    steer(tab, "notify.localhost", "Fix")
     steer(tab, None, "Skip the retry waits")
     tab.get_by_role("button", name="Try another canary").click()
     expect(tab.locator("#statement")).to_contain_text("none of them is unresolved")
@@ -128,9 +128,9 @@ def test_an_outage_is_played_to_the_all_clear_and_an_endpoint_deactivated(own_de
     expect(tab.locator(".all-clear")).to_contain_text("Nothing is unresolved")
 
     tab.get_by_role("link", name="Endpoints").click()
-    tab.get_by_role("link", name="notify.example.com/ishtaran", exact=True).click()
+    tab.get_by_role("link", name="notify.localhost/ishtaran", exact=True).click()
     tab.get_by_role("link", name="Deactivate").click()
-    tab.get_by_label("Type the host name").fill("notify.example.com")
+    tab.get_by_label("Type the host name").fill("notify.localhost")
     check_accessible(tab)
     tab.get_by_role("button", name="Deactivate").click()
     expect(tab.get_by_role("heading", level=1)).to_contain_text("Inactive")

@@ -12,10 +12,29 @@ def test_stand_ins_are_listed_and_real_receivers_are_not(sim, ish, endpoint, htt
     ish.add_endpoint(closed_url)
     webhook = sim.ari.add_webhook()
     healthy = {"active": True, "failing": None, "only": None, "hasCurrentSecret": True}
+    healthy |= {"processed": 0, "duplicates": 0, "processedTwice": 0}
     assert http.get(f"{sim.url}/_control/receivers").json() == [
-        {"provider": "ishtaran", "endpointId": endpoint.id, "url": endpoint.url} | healthy,
-        {"provider": "ari", "endpointId": webhook.id, "url": webhook.url} | healthy,
+        {"provider": "ishtaran", "endpointId": endpoint.id, "url": endpoint.url, "secret": endpoint.secret}
+        | healthy,
+        {"provider": "ari", "endpointId": webhook.id, "url": webhook.url, "secret": None} | healthy,
     ]
+
+
+def test_a_spare_receiver_waits_for_its_secret_and_another_takes_its_place(sim, ish, http, control):
+    def spare():
+        return http.get(f"{sim.url}/_control/spare").json()["url"]
+
+    assert spare() == spare()
+    endpoint = ish.add_endpoint(spare())
+    [delivery] = ish.emit("refund.executed")
+    sim.settle()
+    assert "401" in delivery.last_error
+    control(f"receivers/{endpoint.id}", secret=endpoint.secret)
+    sim.advance(60)
+
+    [handled] = http.get(f"{sim.url}/_control/receivers/{endpoint.id}").json()["handled"]
+    assert (handled["key"], handled["outcome"]) == (delivery.id, "processed")
+    assert spare() != endpoint.url
 
 
 def test_a_receiver_is_broken_mended_and_given_a_secret(sim, ish, endpoint, control):

@@ -18,9 +18,10 @@ from dashboard.audit.models import HOOKWATCH
 from dashboard.core.errors import UserError
 from dashboard.core.transactions import transaction
 from dashboard.entrypoints import logs, server
+from dashboard.entrypoints.cli.demo_week import live_through_the_week
 from dashboard.entrypoints.cli.running import port_option
+from dashboard.entrypoints.web.simulator_client import control
 from dashboard.mirror.connections import queries as connections
-from dashboard.mirror.sync.actions import sync_everything
 from dashboard.settings import Settings
 
 EMAIL = "demo@example.com"
@@ -32,7 +33,7 @@ def demo(port: int) -> None:
     """Try the dashboard on simulated providers."""
     listener = server.listen("127.0.0.1", port)
     address = server.address_of(listener)
-    command = [sys.executable, "-P", "-m", "dashboard.simulator", "--demo"]
+    command = [sys.executable, "-P", "-m", "dashboard.simulator", "--demo", "--paused"]
     # It ends when its standard input closes, which is when this process does.
     simulator = subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
@@ -49,7 +50,8 @@ def demo(port: int) -> None:
         for connection in connections.live():
             with transaction():
                 connection.name += " demo"
-            sync_everything(connection)
+        live_through_the_week(EMAIL)
+        control("POST", "demo/go-live")
     click.echo(f"The Hookwatch demo is at {address}\n  Email:    {EMAIL}\n  Password: {password}")
     click.echo("Its providers are simulated, and its data is deleted when you stop it with Ctrl-C.")
     server.serve(app, listener, worker=True, on_exit=lambda: shutil.rmtree(folder))

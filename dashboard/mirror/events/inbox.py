@@ -38,7 +38,7 @@ class Inbox:
     def _commit_all_waiting(self) -> None:
         arrivals = [self.waiting.get() for _ in range(self.waiting.qsize())]
         try:
-            _write(arrivals)
+            write(arrivals)
         except Exception as error:
             for arrival in arrivals:
                 arrival.committed.set_exception(error)
@@ -53,7 +53,8 @@ def store(arrival: Arrival) -> None:
     cast(Inbox, current_app.extensions.setdefault("inbox", Inbox())).store(arrival)
 
 
-def _write(arrivals: list[Arrival]) -> None:
+def write(arrivals: list[Arrival]) -> None:
+    """Commit the events together. One that is already here is passed over."""
     events = table(Event)
     first = {tuple(each.row[name] for name in IDENTITY): each for each in reversed(arrivals)}
     insert = upsert(Event).on_conflict_do_nothing().returning(events.c.id, *events.c[IDENTITY])

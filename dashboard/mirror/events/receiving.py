@@ -74,6 +74,11 @@ class NoSecretYet(UserError):
 
 def receive(token: str, headers: Mapping[str, str], body: bytes | None) -> None:
     """Store the event, and return only once it is committed. `body` is None if it was over the limit."""
+    inbox.store(admit(token, headers, body))
+
+
+def admit(token: str, headers: Mapping[str, str], body: bytes | None) -> inbox.Arrival:
+    """Verify a request, and return its event for the inbox. A refusal is counted, and raised."""
     capture = _find_capture(token)
     provider = PROVIDERS[capture.provider]
     try:
@@ -84,7 +89,7 @@ def receive(token: str, headers: Mapping[str, str], body: bytes | None) -> None:
     except (TooLarge, Unverified, NoSecretYet) as refusal:
         _count_refusal(capture, refusal)
         raise
-    inbox.store(inbox.Arrival(_row(capture, label, body, signed_at), _keys(provider, label, body)))
+    return inbox.Arrival(_row(capture, label, body, signed_at), _keys(provider, label, body))
 
 
 def _find_capture(token: str) -> CaptureSnapshot:

@@ -1,9 +1,11 @@
 """The courses that a payment or withdrawal can take, and how common each is."""
 
 from collections import deque
+from collections.abc import Sequence
 from datetime import datetime
 from random import Random
 
+from dashboard.simulator.formats import new_uuid
 from dashboard.simulator.ishtaran.books import Books
 from dashboard.simulator.ishtaran.stories import Event
 
@@ -13,6 +15,9 @@ FUNDED = (*SEEN, "deposit.confirmed", "transaction.funded", "transaction.reserve
 SETTLING = ("settlement.fee_applied", "settlement.executed", "transaction.settled")
 APPROVED = ("withdrawal.requested", "withdrawal.approved")
 SENDING = ("withdrawal.broadcast", "withdrawal.confirmed")
+
+SELLERS = [new_uuid(Random(f"seller {number}")) for number in range(12)]
+"""The accounts that withdraw, each of them often."""
 
 SCENARIOS: dict[tuple[str, ...], float] = {
     (*FUNDED, *SETTLING): 60,
@@ -38,10 +43,12 @@ SCENARIOS: dict[tuple[str, ...], float] = {
 class Scenario:
     """A story, and the event types still to come in it."""
 
-    def __init__(self, books: Books, began: datetime, rng: Random) -> None:
+    def __init__(self, books: Books, began: datetime, rng: Random, course: Sequence[str] = ()) -> None:
         self._books = books
         self.story = books.begin(began)
-        self.ahead = deque(rng.choices(list(SCENARIOS), list(SCENARIOS.values()))[0])
+        self.ahead = deque(course or rng.choices(list(SCENARIOS), list(SCENARIOS.values()))[0])
+        if "withdrawal.requested" in self.ahead:
+            self.story.ids["AccountId"] = rng.choice(SELLERS)
 
     def next_event(self, at: datetime) -> Event:
         return self._books.tell(self.story, self.ahead.popleft(), at)

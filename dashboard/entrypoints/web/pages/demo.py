@@ -1,43 +1,79 @@
 """The demo's panel, which steers the simulated receivers. It is registered in the demo only."""
 
-from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
 
-import requests
-from flask import Blueprint, current_app, render_template, request
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
 
 from dashboard.accounts.models import Role
-from dashboard.core.errors import BadInput, UserError
-from dashboard.core.i18n import _
-from dashboard.core.transactions import stop_reading
-from dashboard.entrypoints.web import scope
+from dashboard.core.errors import BadInput
+from dashboard.core.i18n import _, lazy_gettext
+from dashboard.entrypoints.web import htmx, scope
 from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.replies import go_back
+from dashboard.entrypoints.web.simulator_client import control
 from dashboard.mirror.endpoints import queries as endpoints
-from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.providers.values import EndpointStatus
 
 blueprint = Blueprint("demo", __name__, url_prefix="/demo")
 
 
-@dataclass(frozen=True)
-class Receiver:
-    endpoint: Endpoint
-    failing: bool
+OUTCOMES = {
+    "processed": ("healthy", lazy_gettext("Processed")),
+    "duplicate": ("inactive", lazy_gettext("Dropped as a duplicate")),
+    "processed_twice": ("failing", lazy_gettext("Processed a second time")),
+}
+"""Each with the status whose colour it takes."""
+
+
+class FromSimulator(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+
+class HandledRequest(FromSimulator):
+    key: str
+    event_type: str
+    at: datetime
+    outcome: str
+
+
+class SimulatedReceiver(FromSimulator):
+    endpoint_id: str
+    failing: int | str | None
+    secret: str | None
     has_current_secret: bool
+    processed: int
+    duplicates: int
+    processed_twice: int
+    handled: list[HandledRequest] = []
 
 
 @blueprint.get("")
 @requires(Role.OPERATOR)
 def panel() -> str:
-    simulated = _control("GET", "receivers")
-    known = {endpoint.provider_id: endpoint for endpoint in endpoints.list_app_endpoints(None)}
-    receivers = [
-        Receiver(known[each["endpointId"]], bool(each["failing"]), each["hasCurrentSecret"])
-        for each in simulated
-        if each["endpointId"] in known
-    ]
-    return render_template("demo/receivers.html", receivers=receivers)
+    simulated = [SimulatedReceiver.model_validate(each) for each in control("GET", "receivers")]
+    spare_url = control("GET", "spare")["url"]
+    active = {
+        endpoint.provider_id: endpoint
+        for endpoint in endpoints.list_app_endpoints(None)
+        if endpoint.status is not EndpointStatus.INACTIVE
+    }
+    return render_template(
+        "demo/receivers.html",
+        receivers=[(active[each.endpoint_id], each) for each in simulated if each.endpoint_id in active],
+        spare_url=spare_url,
+    )
+
+
+@blueprint.get("/receivers/<id>")
+@requires(Role.OPERATOR)
+def show(id: str) -> str:
+    receiver = SimulatedReceiver.model_validate(control("GET", f"receivers/{scope.endpoint(id).provider_id}"))
+    return htmx.render(
+        "demo/receiver.html", endpoint=scope.endpoint(id), receiver=receiver, outcomes=OUTCOMES
+    )
 
 
 @blueprint.post("/receivers/<id>/<any(break, fix, secret, exhaust):verb>")
@@ -58,14 +94,14 @@ def steer(id: str, verb: str) -> ResponseReturnValue:
         ),
         "exhaust": ("exhaust", {}, _("%(endpoint)s has had all its remaining attempts.", endpoint=name)),
     }[verb]
-    _control("POST", f"{route}/{endpoint.provider_id}", body)
+    control("POST", f"{route}/{endpoint.provider_id}", body)
     return go_back(outcome)
 
 
 @blueprint.post("/retry-now")
 @requires(Role.OPERATOR)
 def retry_now() -> ResponseReturnValue:
-    _control("POST", "retry-now", {})
+    control("POST", "retry-now", {})
     return go_back(_("Every waiting retry is due now."))
 
 
@@ -73,17 +109,5 @@ def retry_now() -> ResponseReturnValue:
 @requires(Role.OPERATOR)
 def emit() -> ResponseReturnValue:
     for connection in scope.shown_connections():
-        _control("POST", "emit", {"provider": connection.provider})
+        control("POST", "emit", {"provider": connection.provider})
     return go_back(_("An event is on its way to every active endpoint."))
-
-
-def _control(method: str, path: str, body: object = None) -> Any:
-    stop_reading()
-    with requests.Session() as session:
-        session.trust_env = False
-        reply = session.request(
-            method, f"{current_app.config['SIMULATOR_URL']}/_control/{path}", json=body, timeout=30
-        )
-    if not reply.ok:
-        raise UserError(_("The simulator refused that (%(status)s).", status=reply.status_code))
-    return reply.json() if reply.content else None
