@@ -61,6 +61,8 @@ def _settings(world: dict[str, Any], folder: Path, address: str) -> Settings:
     return Settings(
         data_dir=folder,
         public_url=address,
+        replay_hosts=" ".join([*world["hosts"], "localhost", "127.0.0.1"]),
+        replay_hosts_only=True,
         sync_seconds=2,
         requests_per_second=100,
         ishtaran_base_url=world["url"],
