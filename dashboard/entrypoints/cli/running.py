@@ -9,17 +9,11 @@ from dashboard.core.i18n import ngettext
 from dashboard.core.text import one_line
 from dashboard.entrypoints import server
 from dashboard.entrypoints.cli.context import enter_app, load_app
+from dashboard.entrypoints.cli.syncing import sync_and_follow_up
 from dashboard.entrypoints.worker import work
-from dashboard.ledger import crashes
 from dashboard.mirror.connections import queries as connections
-from dashboard.mirror.events import confirming
-from dashboard.mirror.events.matching import updating as matches
-from dashboard.mirror.payments import actions as payments
-from dashboard.mirror.replays import coverage
-from dashboard.mirror.sync.actions import sync_everything
+from dashboard.mirror.events import queries as events
 from dashboard.mirror.sync.models import Pass
-from dashboard.operations.capture import actions as captures
-from dashboard.operations.rotation import periodic_tasks as cutovers
 
 DEFAULT_PORT = 8000
 
@@ -39,6 +33,12 @@ def serve(host: str, port: int, no_worker: bool) -> None:
         click.echo(f"Hookwatch is at {address}")
         if token := links.set_up_token():
             click.echo(f"Create the first admin with this one-time link:\n  {address}/welcome/{token}")
+        for connection in connections.live():
+            if not (connection.watch_only or events.history(connection)):
+                click.echo(
+                    f"Capture is off for {one_line(connection.name)}. It lets you replay lost events, and see"
+                    f" which payments an outage hit. Turn it on at {address}/capture"
+                )
     server.serve(app, listener, worker=not no_worker)
 
 
@@ -57,14 +57,7 @@ def sync(connection: str | None) -> None:
     todo = [chosen] if chosen else connections.live()
     if not todo:
         raise UserError(settings.no_connection_advice())
-    crashes.close_overdue(coverage.following)
-    passes = [done for each in todo for done in sync_everything(each)]
-    cutovers.settle()
-    captures.settle()
-    confirming.confirm_all()
-    for each in todo:
-        matches.update(each)
-        payments.catch_up(each)
+    passes = sync_and_follow_up(todo)
     problems = [f"{_subject(done)}: {problem}" for done in passes if (problem := _problem(done))]
     for done in passes:
         if not done.error:

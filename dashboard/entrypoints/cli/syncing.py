@@ -2,10 +2,10 @@
 
 from dashboard.ledger import crashes
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries import chains
 from dashboard.mirror.events import confirming
 from dashboard.mirror.events.matching import updating as matches
 from dashboard.mirror.payments import actions as payments
+from dashboard.mirror.replays import coverage
 from dashboard.mirror.sync.actions import sync_everything
 from dashboard.mirror.sync.models import Pass
 from dashboard.operations.capture import actions as captures
@@ -14,7 +14,7 @@ from dashboard.operations.rotation import periodic_tasks as cutovers
 
 def sync_and_follow_up(todo: list[Connection]) -> list[Pass]:
     """A full pass of each, and then what the worker would make of it."""
-    crashes.close_overdue(chains.following)
+    crashes.close_overdue(coverage.following)
     passes = [done for each in todo for done in sync_everything(each)]
     cutovers.settle()
     captures.settle()
