@@ -8,6 +8,7 @@ from dashboard.mirror.payments import actions as payments
 from dashboard.mirror.replays import coverage
 from dashboard.mirror.sync.actions import sync_everything
 from dashboard.mirror.sync.models import Pass
+from dashboard.monitoring.incidents import periodic_tasks as incidents
 from dashboard.operations.capture import actions as captures
 from dashboard.operations.rotation import periodic_tasks as cutovers
 
@@ -22,4 +23,5 @@ def sync_and_follow_up(todo: list[Connection]) -> list[Pass]:
     for each in todo:
         matches.update(each)
         payments.catch_up(each)
+    incidents.run_all()
     return passes

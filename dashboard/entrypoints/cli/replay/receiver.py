@@ -1,24 +1,17 @@
 """Signs an event, posts it to a loopback address, and words the reply."""
 
 import re
-import time
-from contextlib import suppress
 from dataclasses import dataclass
 
-import requests
-import urllib3
-
 from dashboard.core import clock
+from dashboard.core.address_guard import spell_host
 from dashboard.core.addresses import BadAddress, is_loopback, web_address
 from dashboard.core.errors import BadInput, UserError
-from dashboard.core.text import clip, one_line
+from dashboard.core.text import one_line
 from dashboard.entrypoints.api.raw_events import RawEvent
-from dashboard.providers.metering import Meter, MeteredAdapter
+from dashboard.operations.recovery.replayer.posting import Destination, resolve
+from dashboard.providers.errors import Unanswered, Unreachable
 from dashboard.providers.registry import PROVIDERS
-
-REPLY_SECONDS = 300
-"""Long enough for a stop in a debugger."""
-REPLY_LIMIT = 2000
 
 
 class ReceiverDown(UserError):
@@ -51,7 +44,8 @@ class ReceiverReply:
 
 class LocalReceiver:
     def __init__(self, url: str, secret: str) -> None:
-        self.url = _loopback_address(url.strip())
+        self._destination = _on_this_machine(url.strip())
+        self.url = str(self._destination.url)
         self._secret = secret
 
     def send(self, event: RawEvent) -> ReceiverReply:
@@ -60,41 +54,25 @@ class LocalReceiver:
         headers = provider.sign(
             event.body, self._secret, clock.now(), delivery_id=event.id, correlation_id=event.correlation_id
         )
-        meter, started_at = Meter(REPLY_SECONDS, lambda count: None), time.monotonic()
         try:
-            with requests.Session() as session, meter.watching():
-                session.trust_env = False
-                session.mount(self.url, MeteredAdapter())
-                request = session.prepare_request(
-                    requests.Request("POST", self.url, headers, data=event.body)
-                )
-                # The adapter alone follows no redirect, and reads nothing that it is not asked for.
-                with session.get_adapter(self.url).send(request, stream=True, timeout=REPLY_SECONDS) as reply:
-                    return ReceiverReply(reply.status_code, _start_of(reply), time.monotonic() - started_at)
-        except requests.RequestException as error:
-            if not meter.connecting:
-                return ReceiverReply(None)
-            if isinstance(error, requests.exceptions.SSLError):
-                raise UserError("No secure connection to your app could be made. Try http://.") from None
-            raise ReceiverDown("Your app takes no connection at the address in --to.") from None
+            answer = self._destination.post(headers, event.body)
+        except Unanswered:
+            return ReceiverReply(None)
+        except Unreachable as error:
+            raise ReceiverDown(str(error)) from None
+        return ReceiverReply(answer.status, answer.start.decode(errors="replace"), answer.seconds)
 
 
-def _start_of(reply: requests.Response) -> str:
-    with suppress(urllib3.exceptions.HTTPError):  # The status stands, even if the rest is cut off.
-        return clip(
-            reply.raw.read(4 * REPLY_LIMIT, decode_content=True).decode(errors="replace"), REPLY_LIMIT
-        )
-    return ""
-
-
-def _loopback_address(text: str) -> str:
+def _on_this_machine(text: str) -> Destination:
+    """Decided from the text alone: no name server is asked."""
     try:
-        url = str(web_address(text if re.match(r"\w+:/", text) else f"http://{text}"))
+        url = web_address(text if re.match(r"\w+:/", text) else f"http://{text}")
     except BadAddress as mistake:
         raise BadInput(f"--to {mistake}.") from None
-    if not is_loopback(url):
+    host = spell_host(url.host or "")
+    if not (is_loopback(str(url)) or host.endswith(".localhost")):
         raise BadInput(
             "--to must be on this machine, such as http://localhost:3000/hooks."
-            " To replay to an endpoint, use the dashboard."
+            " To replay to one of your endpoints, use `hookwatch replay-job`."
         )
-    return url
+    return Destination(url, resolve(host))

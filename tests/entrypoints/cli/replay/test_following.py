@@ -94,7 +94,7 @@ def test_it_waits_for_an_app_that_is_down(sim, follow, emit, my_app, capsys):
             restarted.stop()
 
     assert got(my_app) == sent
-    assert capsys.readouterr().err.count("takes no connection") == 1
+    assert capsys.readouterr().err.count("could not connect") == 1
 
 
 def test_it_waits_for_a_hookwatch_that_is_down(app, follow, emit, my_app, monkeypatch):
