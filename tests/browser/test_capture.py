@@ -1,4 +1,4 @@
-"""Finding a dead letter's payload, from turning capture on to the story of its settlement."""
+"""Finding a dead letter's payload, from the outage to the story of its settlement."""
 
 import json
 import re
@@ -9,13 +9,6 @@ from tests.support.browsing import check_accessible, steer
 
 
 def test_an_operator_finds_the_payload_of_a_dead_letter(own_demo, tab):
-    tab.goto("/capture?connection=Ishtaran demo")
-    tab.get_by_role("link", name="Turn capture on").click()
-    expect(tab.get_by_text("The address must be public.")).to_be_visible()
-    check_accessible(tab)
-    tab.get_by_role("button", name="Turn capture on").click()
-    expect(tab.get_by_text("Capture is on for Ishtaran demo.")).to_be_visible()
-
     steer(tab, "shop.localhost", "Break")
     steer(tab, None, "Send an event")
     steer(tab, "shop.localhost", "Run out its retries")

@@ -6,7 +6,7 @@ from tests.support.browsing import check_accessible, press, steer
 
 
 def test_watching_deliveries(tab):
-    expect(tab.locator("#findings")).to_contain_text("notify.localhost/ishtaran is failing")
+    expect(tab.locator("#findings")).to_contain_text(re.compile(r"notify\S+ is failing"))
     expect(tab.locator(".chart canvas")).to_be_visible()
     tab.get_by_role("link", name="Deliveries", exact=True).click()
     before = tab.locator("#total strong").inner_text()
@@ -66,7 +66,7 @@ def test_redelivering_in_one_click_and_dismissing(tab):
 
 
 def test_rotating_a_secret_with_the_keyboard(tab):
-    press(tab, tab.get_by_role("link", name="shop.localhost/webhooks/ishtaran"))
+    press(tab, tab.get_by_role("link", name=re.compile(r"^shop\S+$")))
     press(tab, tab.get_by_role("button", name="Rotate secret"))
     with tab.expect_response("**/prepare"):
         press(tab, tab.get_by_label("I can write to the secret store"))
@@ -102,12 +102,13 @@ def test_rotating_a_secret_with_the_keyboard(tab):
 
 def test_an_outage_is_played_to_the_all_clear_and_an_endpoint_deactivated(own_demo, tab):
     steer(tab, "ledger.localhost", "Break")
+    tab.goto("/?connection=Ishtaran demo")
     press(tab, tab.get_by_role("link", name="Recover", exact=True))
     press(tab, tab.locator("#toolbar").get_by_role("button", name="Redeliver"))
     tab.get_by_label("Redeliveries a second").fill("100")
     check_accessible(tab)
     press(tab, tab.get_by_role("button", name="Redeliver"))
-    expect(tab.locator("#paused")).to_contain_text("The canary to ledger.localhost/hooks/payments failed")
+    expect(tab.locator("#paused")).to_contain_text(re.compile(r"The canary to ledger\S+ failed"))
     expect(tab.locator("#progress h2")).to_contain_text(re.compile(r"^1 of"))
     check_accessible(tab)
 
@@ -118,19 +119,20 @@ def test_an_outage_is_played_to_the_all_clear_and_an_endpoint_deactivated(own_de
     expect(tab.locator("#statement")).to_contain_text("none of them is unresolved")
     check_accessible(tab)
 
-    tab.goto("/dead-letters")
+    tab.goto("/dead-letters?connection=Ishtaran demo")
     expect(tab.locator("tbody tr").first).to_contain_text("Its endpoint is inactive")
     tab.get_by_label("Tick every open row").check()
-    tab.get_by_role("button", name="Dismiss 3 ticked dead letters").click()
+    backlog = tab.locator("tbody tr").count()
+    tab.get_by_role("button", name=f"Dismiss {backlog} ticked dead letters").click()
     tab.get_by_label("Reason").fill("The legacy receiver is gone")
-    tab.get_by_role("button", name="Dismiss 3 dead letters").click()
+    tab.get_by_role("button", name=f"Dismiss {backlog} dead letters").click()
     tab.get_by_role("navigation", name="Main").get_by_role("link", name="Dead letters").click()
     expect(tab.locator(".all-clear")).to_contain_text("Nothing is unresolved")
 
     tab.get_by_role("link", name="Endpoints").click()
-    tab.get_by_role("link", name="notify.localhost/ishtaran", exact=True).click()
+    tab.get_by_role("link", name=re.compile(r"^notify\S+$")).click()
     tab.get_by_role("link", name="Deactivate").click()
-    tab.get_by_label("Type the host name").fill("notify.localhost")
+    tab.get_by_label("Type the host name").fill(re.search(r"notify.localhost:\d+", tab.content())[0])
     check_accessible(tab)
     tab.get_by_role("button", name="Deactivate").click()
     expect(tab.get_by_role("heading", level=1)).to_contain_text("Inactive")

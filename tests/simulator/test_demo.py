@@ -38,7 +38,7 @@ def with_status(rows, status):
 
 
 def test_the_week_has_a_rhythm_every_type_and_some_blips(week):
-    assert 10_000 < sum(map(len, week.values())) < 16_000
+    assert 9_000 < sum(map(len, week.values())) < 13_000
     hours = Counter(row.created_at.hour for row in week["shop"])
     assert hours[17] > 2 * hours[5]
     assert {row.event_type for row in week["shop"]} == set(EVENT_FIELDS)

@@ -33,6 +33,7 @@ def demo(port: int) -> None:
     """Try the dashboard on simulated providers."""
     listener = server.listen("127.0.0.1", port)
     address = server.address_of(listener)
+    click.echo("Preparing a week of history…")
     command = [sys.executable, "-P", "-m", "dashboard.simulator", "--demo", "--paused"]
     # It ends when its standard input closes, which is when this process does.
     simulator = subprocess.Popen(
@@ -64,6 +65,7 @@ def _settings(world: dict[str, Any], folder: Path, address: str) -> Settings:
         replay_hosts=" ".join([*world["hosts"], "localhost", "127.0.0.1"]),
         replay_hosts_only=True,
         sync_seconds=2,
+        download_gb_per_day=100,
         requests_per_second=100,
         ishtaran_base_url=world["url"],
         ishtaran_organization_id=world["ishtaran"]["organizationId"],

@@ -16,7 +16,10 @@ from dashboard.simulator.sending import AttemptResult
 from dashboard.simulator.signing import SignedRequest, sign_ishtaran
 
 WEEK = timedelta(days=7)
-STORIES_AN_HOUR = 2.5
+STORIES_AN_HOUR = 2
+"""Every event is verified, synced and matched while the demo starts."""
+RUSH, RUSH_STORIES_AN_HOUR = timedelta(hours=4), 8
+"""The week ends in a rush, so that today's outage has a backlog."""
 BUSIEST_HOUR_UTC = 17
 BLIP_RATE = 0.008
 LEDGER_DEAD_LETTERS = 150
@@ -136,7 +139,8 @@ class PastWeek:
         while at < self._now:
             yield from self._story_from(at, next(courses, ()))
             daylight = math.cos((at.hour + at.minute / 60 - BUSIEST_HOUR_UTC) / 24 * math.tau)
-            at += timedelta(hours=self._rng.expovariate(STORIES_AN_HOUR * (1 + 0.65 * daylight)))
+            rate = RUSH_STORIES_AN_HOUR if self._now - at < RUSH else STORIES_AN_HOUR * (1 + 0.65 * daylight)
+            at += timedelta(hours=self._rng.uniform(0, 2) / rate)
 
     def _story_from(self, at: datetime, course: Sequence[str]) -> Iterator[Event]:
         scenario = Scenario(self._ishtaran.books, at, self._rng, course)
