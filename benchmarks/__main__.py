@@ -5,10 +5,11 @@ from pathlib import Path
 
 import click
 
-from benchmarks import pages, syncing
+from benchmarks import incidents, pages, syncing
 
 PARTS = {
     "pages": pages.at_a_million,
+    "incidents": incidents.at_a_million,
     "sync": syncing.against_baselines,
     "quick": syncing.quick_pass,
     "download": syncing.download,
