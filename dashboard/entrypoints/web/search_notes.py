@@ -57,7 +57,10 @@ def as_warnings(filters: Filter, rows: Sized) -> list[str]:
             f"This id is in {'more than ' if hints.more_events else ''}{count}. Search the events for it."
         )
     if hints.not_captured and not filters.reads_payloads:
-        found.append("No delivery or event has this id. Only an operator or an admin can search in payloads.")
+        found.append(
+            "No delivery or event has this id. That does not mean that it was never delivered."
+            " Only an operator or an admin can search in payloads."
+        )
     elif hints.not_captured:
         found.append(
             "No delivery has this id, and no captured event holds it."

@@ -43,7 +43,9 @@ def test_any_id_leads_to_its_story_in_order(app, sim, ish, capture, catch_up, op
     catch_up()
     settlement = story.id("SettlementId")
 
-    page = operator.get("/go", query_string={"q": f' "{settlement.upper().replace("-", "")}" '})
+    pasted = {"q": f' "{settlement.upper().replace("-", "")}" '}
+    assert operator.get("/go", query_string=pasted).texts("#grid .event-type") == told
+    page = operator.get("/events", query_string=pasted)
     assert page.texts(".event-type") == told
     assert ["Related" in row for row in page.texts("tbody tr")] == [True, True, False, False]
 
@@ -54,7 +56,9 @@ def test_any_id_leads_to_its_story_in_order(app, sim, ish, capture, catch_up, op
     assert second["next"] is None
 
     shared_by_all = operator.get(f"/events?q={story.id('PricingPolicyId')}")
-    assert shared_by_all.texts(".event-type") == ["settlement.fee_applied"] * 2
+    holders = [row for row in shared_by_all.texts("tbody tr") if "Related" not in row]
+    assert ["settlement.fee_applied" in row for row in holders] == [True, True]
+    assert len(shared_by_all.texts("tbody tr")) == len(told) + 1
     assert len(operator.get("/events?eventType=Settlement.*").texts(".event-type")) == 4
     assert len(script.get("/api/v1/events?eventType=settlement.*").json["items"]) == 4
     assert "No captured event matches" in operator.get("/events?q=%25").text

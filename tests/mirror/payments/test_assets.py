@@ -1,5 +1,7 @@
 """Where an event's asset comes from, and what finding it costs."""
 
+import json
+
 import pytest
 
 from dashboard.mirror.events.models import Event
@@ -123,3 +125,21 @@ def test_a_failed_look_up_is_tried_again_unless_there_is_no_such_resource(
     work(2 * assets.PAUSE_AFTER_REFUSAL.total_seconds())
 
     assert known() == [asset_of(sent) if tried_again else UNKNOWN_ASSET]
+
+
+def test_the_sync_command_looks_assets_up_and_does_not_fail_if_refused(
+    sim, ish, receiver, capture, hookwatch
+):
+    receiver.fail(503)
+    sent = ish.emit("withdrawal.requested", Amount="12.5")
+    sim.advance(6 * 3600)
+    sim.faults.add(Fault.ERROR, "/v1/asset", status=403)
+
+    def listed():
+        assert not hookwatch("sync").failed
+        row = json.loads(hookwatch("dead-letters", "--json").out)
+        return row["amount"], row["asset"]
+
+    assert listed() == ("12.5", None)
+    sim.advance(assets.PAUSE_AFTER_REFUSAL.total_seconds())
+    assert listed() == ("12.5", asset_of(sent).symbol)
