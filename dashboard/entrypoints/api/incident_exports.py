@@ -6,13 +6,11 @@ from datetime import datetime
 from flask import Blueprint, Response
 
 from dashboard.entrypoints.api.exports import for_viewers
-from dashboard.entrypoints.api.shapes import Shape
+from dashboard.entrypoints.api.shapes import Shape, payment_fields
 from dashboard.entrypoints.api.spreadsheet import download
 from dashboard.entrypoints.web import access, incident_views
-from dashboard.mirror.payments.money import decimal_string
 from dashboard.mirror.sync import freshness
 from dashboard.monitoring.incidents import affected, queries
-from dashboard.monitoring.incidents.affected import AffectedEvent
 
 blueprint = Blueprint("incident_exports", __name__)
 
@@ -28,9 +26,9 @@ class AffectedRow(Shape):
 
 class AffectedPaymentRow(AffectedRow):
     identified: bool
-    resource_id: str | None = None
-    amount: str | None = None
-    asset: str | None = None
+    resource_id: str | None
+    amount: str | None
+    asset: str | None
 
 
 @blueprint.get("/incidents/<key:id>.csv")
@@ -50,19 +48,11 @@ def events_csv(id: int) -> Response:
                 created_at=event.created_at,
                 outcome=event.outcome,
             )
-            yield _with_payment(row, event) if with_payments else row
+            if with_payments:
+                row = AffectedPaymentRow(
+                    **dict(row), identified=bool(event.facts), **payment_fields(event.facts)
+                )
+            yield row
 
     shape = AffectedPaymentRow if with_payments else AffectedRow
     return download(f"incident-{incident.id}", shape, rows, freshness.warnings(connection))
-
-
-def _with_payment(row: AffectedRow, event: AffectedEvent) -> AffectedPaymentRow:
-    if (facts := event.facts) is None:
-        return AffectedPaymentRow(**dict(row), identified=False)
-    return AffectedPaymentRow(
-        **dict(row),
-        identified=True,
-        resource_id=facts.resource_id,
-        amount=None if facts.amount is None else decimal_string(facts.amount),
-        asset=facts.asset.symbol,
-    )

@@ -10,7 +10,7 @@ from pydantic import Field
 from dashboard.accounts.models import Role
 from dashboard.entrypoints.api.lists import Mirrored, Paging, freshness_warnings, paging
 from dashboard.entrypoints.api.openapi import operation
-from dashboard.entrypoints.api.shapes import Shape
+from dashboard.entrypoints.api.shapes import AssetSymbol, Shape
 from dashboard.entrypoints.web import access, incident_views, scope
 from dashboard.mirror.payments.money import decimal_string
 from dashboard.mirror.sync import freshness
@@ -39,7 +39,7 @@ class CountsRow(Shape):
 
 class AmountRow(Shape):
     event_type: str
-    asset: str | None = Field(description="A symbol, or null if it is not known.")
+    asset: AssetSymbol
     count: int
     total: str = Field(description="A decimal. It covers every affected event, whatever became of it.")
 
@@ -112,7 +112,7 @@ def list_incidents() -> dict[str, Any]:
     ).wire()
 
 
-@blueprint.get("/incidents/<key:id>")
+@blueprint.get("/incidents/<int(max=999999999):id>")
 @operation(Role.VIEWER, IncidentDetail)
 def get_incident(id: int) -> dict[str, Any]:
     """Show an incident, with its notes. The id of one that has become part of another gives that other."""

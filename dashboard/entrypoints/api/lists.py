@@ -71,6 +71,7 @@ class DeadLetterQuery(Filters):
         description="A delivery's id, words of an error or its cause, or for an operator, a business id.",
     )
     state: list[str] = Field(default=[], description="By default, the three that are unresolved.")
+    incident: str = Field(default="", description="Only the dead letters of the incident with this id.")
     suspension: str = Field(
         default="", description="Only the events lost in the suspension with this number."
     )

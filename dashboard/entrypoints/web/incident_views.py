@@ -198,7 +198,12 @@ class IncidentView:
     def _offer(self) -> RecoveryOffer | None:
         """Redelivery is the first choice. A suspended endpoint has to be reactivated before anything is sent."""
         size, suspension = self.incident.figures.count(IncidentOutcome.OPEN), self.incident.suspension
-        url = link("jobs.choose_matching", self.connection, incident=self.incident.id)
+        url = link(
+            "jobs.choose_matching",
+            self.connection,
+            endpoint=self.endpoint.provider_id,
+            incident=self.incident.id,
+        )
         if size and not suspension and eligibility.accepts(self.endpoint):
             label = ngettext("Redeliver %(num)s dead letter…", "Redeliver %(num)s dead letters…", size)
             return RecoveryOffer(label, url, {"purpose": Purpose.REDELIVER})

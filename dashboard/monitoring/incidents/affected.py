@@ -18,8 +18,8 @@ from dashboard.monitoring.incidents.figures import IncidentOutcome
 from dashboard.monitoring.incidents.members import Member, Period
 from dashboard.monitoring.incidents.models import Incident, IncidentSlice
 
-ARRIVED, UNCERTAIN = "arrived", "uncertain"
-"""For an event whose possible deliveries differ: in how they arrived, or in whether they did."""
+ARRIVED, NOT_ARRIVED, UNCERTAIN = "arrived", "not_arrived", "uncertain"
+"""For an event whose possible deliveries differ: all arrived, none did, or some did."""
 GOT_THERE = frozenset({"late", "recovered", ARRIVED})
 _SAME_NAME = (
     IncidentOutcome.RETRYING,
@@ -40,7 +40,7 @@ _OF_ORIGINAL = {
 class AffectedEvent(NamedTuple):
     event_type: str
     outcome: str
-    """The name of one of the incident's five counts, or else `ARRIVED` or `UNCERTAIN`."""
+    """The name of one of the incident's five counts, or else `ARRIVED`, `NOT_ARRIVED` or `UNCERTAIN`."""
     delivery_id: str | None = None
     """None where it is not known which of several deliveries was its own."""
     created_at: datetime | None = None
@@ -102,6 +102,8 @@ def _outcome(incident: Incident, event: EventOutcome, nearest: Member) -> str:
     first, *others = possible = {_OF_ORIGINAL.get(each, "unresolved") for each in event.possible}
     if not others:
         return first
+    if possible.isdisjoint(GOT_THERE):
+        return NOT_ARRIVED
     return ARRIVED if possible <= GOT_THERE else UNCERTAIN
 
 
@@ -113,7 +115,7 @@ def _name(incident: Incident, member: Member) -> str:
 
 def _take(loose: Counter[tuple[str, str]], delivery: AffectedEvent) -> bool:
     """Whether an event that was listed with no delivery can stand for this one."""
-    for outcome in (delivery.outcome, *([ARRIVED] if delivery.outcome in GOT_THERE else []), UNCERTAIN):
+    for outcome in (delivery.outcome, ARRIVED if delivery.outcome in GOT_THERE else NOT_ARRIVED, UNCERTAIN):
         if loose[delivery.event_type, outcome]:
             loose[delivery.event_type, outcome] -= 1
             return True
