@@ -81,6 +81,17 @@ def steer(page, host, button, secret=None):
     panel.close()
 
 
+def secret_of(page, host):
+    """Copies a receiver's secret from the demo panel, in another tab."""
+    panel = page.context.new_page()
+    panel.goto("/demo")
+    panel.get_by_role("listitem").filter(has_text=host).get_by_role("button", name="Copy its secret").click()
+    expect(panel.locator("#toasts")).to_contain_text("Copied.")
+    secret = panel.evaluate("() => navigator.clipboard.readText()")
+    panel.close()
+    return secret
+
+
 def refresh(page):
     """Refreshes the page's main region now, and waits until that shows."""
     page.evaluate(
