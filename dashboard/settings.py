@@ -159,15 +159,28 @@ def current() -> Settings:
 
 def load(environment: Mapping[str, str] = os.environ, env_file: Path = Path(".env")) -> Settings:
     """The environment wins over the file. A blank value counts as not set."""
-    return _load(Settings, environment, env_file)
+    return _validate(Settings, _gather(environment, env_file))
+
+
+def load_without_connections(
+    environment: Mapping[str, str] = os.environ, env_file: Path = Path(".env")
+) -> Settings:
+    """For a command that is run in an app's folder, whose provider settings must not replace a connection."""
+    given = _gather(environment, env_file)
+    return _validate(
+        Settings, {name: value for name, value in given.items() if name.startswith("HOOKWATCH_")}
+    )
 
 
 def load_client(environment: Mapping[str, str] = os.environ, env_file: Path = Path(".env")) -> ClientSettings:
-    return _load(ClientSettings, environment, env_file)
+    return _validate(ClientSettings, _gather(environment, env_file))
 
 
-def _load(model: type[M], environment: Mapping[str, str], env_file: Path) -> M:
-    values = _recognise(_read(env_file)) | _recognise(environment)
+def _gather(environment: Mapping[str, str], env_file: Path) -> dict[str, str]:
+    return _recognise(_read(env_file)) | _recognise(environment)
+
+
+def _validate(model: type[M], values: dict[str, str]) -> M:
     try:
         return model.model_validate(values)
     except ValidationError as error:

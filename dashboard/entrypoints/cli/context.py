@@ -16,9 +16,9 @@ def load_app() -> Flask:
     return create_app(loaded)
 
 
-def enter_app() -> None:
+def enter_app(loaded: settings.Settings | None = None) -> None:
     """Work inside the app until the command ends. What goes wrong is the command's to print, and not logged."""
-    app, command = create_app(settings.load()), click.get_current_context()
+    app, command = create_app(loaded or settings.load()), click.get_current_context()
     command.call_on_close(lambda: storage.close(app))
     command.with_resource(app.app_context())
     logs.silence_warnings()

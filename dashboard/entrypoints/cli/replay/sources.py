@@ -44,13 +44,10 @@ def open_source(client: settings.ClientSettings) -> EventSource:
         return RemoteSource(client.url, client.token.get_secret_value())
     if client.url or client.token:
         raise BadInput(f"{'HOOKWATCH_TOKEN' if client.url else 'HOOKWATCH_URL'} is missing. {ADVICE}")
-    try:
-        own = settings.load()
-    except BadInput as mistake:  # The `.env` may be the app's, with only some of a provider's settings.
-        raise BadInput(f"{mistake} To read from another machine: {ADVICE}") from None
+    own = settings.load_without_connections()
     if not (own.database_url or storage.has_database(own.data_dir)):
         raise BadInput(f"There is no Hookwatch database here. {ADVICE}")
-    enter_app()
+    enter_app(own)
     return LocalSource("the PostgreSQL database" if own.database_url else str(own.data_dir))
 
 

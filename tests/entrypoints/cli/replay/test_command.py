@@ -47,12 +47,14 @@ def test_a_body_that_is_not_utf_8_arrives_byte_for_byte(hookwatch, laptop, my_ap
 
 
 @pytest.mark.engines("sqlite", "postgresql")
-def test_with_no_address_or_token_it_reads_the_database_here(hookwatch, my_app, emit, monkeypatch):
+def test_with_no_address_or_token_it_reads_the_database_here(hookwatch, my_app, emit, monkeypatch, mirror):
     monkeypatch.setenv("WEBHOOK_SECRET", my_app.secret)
+    monkeypatch.setenv("ISHTARAN_ORGANIZATION_ID", "3f2504e0-4f89-41d3-9a0c-0305e82c3301")  # The app's own.
     event = emit()
 
     assert not hookwatch("replay", event.id, "--to", my_app.url).failed
     assert [each.body for each in my_app.processed] == [event.event.body]
+    assert mirror.connection.name == "Ishtaran"
 
 
 def test_a_refusal_or_a_lost_reply_fails_the_command(hookwatch, laptop, my_app, emit):
