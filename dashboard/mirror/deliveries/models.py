@@ -1,6 +1,6 @@
 """Deliveries, their earlier attempts and errors, their chains, and their counts."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 import sqlalchemy as sa
@@ -10,6 +10,9 @@ from dashboard.core.database import Model, partial_index
 from dashboard.mirror.deliveries.causes import LOST, UNRECOGNISED, describe
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import UNFINISHED, DeliveryStatus
+
+LONGEST_DELAY = timedelta(minutes=5)
+"""A new row may take this long to appear in a list."""
 
 
 class ErrorText(Model):

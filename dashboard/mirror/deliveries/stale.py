@@ -22,6 +22,12 @@ class Piece(NamedTuple):
     start: int
     end: int
 
+    def holds(self, at: int) -> bool:
+        return self.start <= at <= self.end
+
+    def widened(self, margin: int) -> "Piece":
+        return Piece(self.start - margin, self.end + margin)
+
 
 class StalePeriod(Model):
     """Rows are only added and deleted, so writers never wait for each other, and no mark is lost to a reader."""

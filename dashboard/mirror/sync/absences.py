@@ -3,7 +3,6 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import timedelta
 
 import sqlalchemy as sa
 
@@ -16,14 +15,12 @@ from dashboard.core.leases import Lease
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.transactions import transaction
 from dashboard.mirror.deliveries import dismissals, store
-from dashboard.mirror.deliveries.models import Absence, Delivery, DeliveryDismissal
+from dashboard.mirror.deliveries.models import LONGEST_DELAY, Absence, Delivery, DeliveryDismissal
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync import ageing, messages, queries
 from dashboard.mirror.sync.comparison import Comparison
 from dashboard.providers.values import UNFINISHED, DeliveryStatus
 
-LONGEST_DELAY = timedelta(minutes=5)
-"""A new row may take this long to appear in a list."""
 ENDED_AT = sa.func.coalesce(Delivery.last_attempt_at, Delivery.created_at)
 """A provider may count a row's age from this, and not from its creation."""
 

@@ -10,13 +10,14 @@ import sqlalchemy as sa
 from benchmarks import matching as benchmark
 from dashboard.core.database import db
 from dashboard.core.transactions import transaction
-from dashboard.mirror.deliveries.models import Chain
+from dashboard.mirror.deliveries.models import LONGEST_DELAY, Chain, Delivery
 from dashboard.mirror.deliveries.stale import StalePeriod
-from dashboard.mirror.events import retention
+from dashboard.mirror.events import confirming, retention
 from dashboard.mirror.events.matching import outcomes, queries, updating
 from dashboard.mirror.events.matching.models import DeliveryMatch, EventMatch, MatchProgress
 from dashboard.mirror.events.matching.values import ArrivalStatus, OriginalOutcome
 from dashboard.mirror.events.models import Event
+from dashboard.operations.capture import actions
 from tests.support.visitor import Script
 
 DAY = 86_400
@@ -126,6 +127,53 @@ def test_a_delivered_twin_that_is_listed_late_takes_a_unique_match_back(
 
     updating.update_all()
     assert statuses(dead) == ["incomplete"]
+
+
+def test_lists_that_lag_do_not_lend_a_dead_letter_its_neighbours_payload(
+    sim, ish, mirror, capture, catch_up, statuses
+):
+    """They show only the first event's dead letter, and capture has only the second event."""
+    ish.fan_out_micros = (1_000_000, 1_000_000)
+    dead, missed_by_capture = ish.emit()
+    dead.status = missed_by_capture.status = DEAD_LETTER
+    sim.advance(1)
+    ish.emit()
+    sim.settle()
+    ish.list_delay = 10.5
+    catch_up(10)
+    assert len(mirror.all(Delivery)) == len(mirror.all(Event)) == 1
+    assert statuses(dead) == ["unsettled"]
+
+    catch_up(10)
+    assert statuses(dead) == ["incomplete"]
+
+
+def test_an_event_that_captures_list_never_shows_is_matched_after_a_wait(
+    ish, capture, die, catch_up, statuses
+):
+    [dead] = die()
+    confirming.confirm_all()
+    ish.deliveries(capture)[0].hidden = True
+    catch_up(60)
+    assert statuses(dead) == ["unsettled"]
+
+    catch_up(LONGEST_DELAY.total_seconds())
+    assert statuses(dead) == ["unique"]
+
+
+def test_capture_that_is_turned_on_again_matches_again(sim, mirror, admin, capture, die, catch_up, statuses):
+    [before] = die()
+    sim.advance(100)
+    admin.get("/capture").press("Turn off")
+    sim.advance(100)
+    [between] = die()
+    sim.advance(100)
+    actions.turn_on(mirror.connection, [], "admin@example.com")
+    sim.advance(10)
+    [after] = die()
+    catch_up()
+
+    assert statuses(before, between, after) == ["unique", "not_covered", "unique"]
 
 
 def test_a_late_event_completes_its_group(sim, ish, capture, catch_up, arrivals, statuses):

@@ -1,30 +1,28 @@
 """Keeps the stored matches up to date, by running the rule again over each period in which something changed."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import chain
 
 import sqlalchemy as sa
 
 from dashboard.core import clock
-from dashboard.core.database import EPOCH, batches, changed_rows, db, micros, to_micros, unindexed, upsert
+from dashboard.core.database import EPOCH, batches, changed_rows, db, micros, to_micros, upsert
 from dashboard.core.leases import Lease, try_lease, wait_for_lease
 from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import stale
-from dashboard.mirror.deliveries.models import Delivery
+from dashboard.mirror.deliveries.models import LONGEST_DELAY, Delivery
 from dashboard.mirror.deliveries.stale import Piece, StalePeriod
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events import queries
-from dashboard.mirror.events.matching import originals, rule
+from dashboard.mirror.events.matching import originals, rule, sightings
 from dashboard.mirror.events.matching.models import MatchProgress
-from dashboard.mirror.events.matching.rule import INFLUENCE, NEAR, WINDOW, Coverage, Matches, Sighting
+from dashboard.mirror.events.matching.rule import INFLUENCE, WINDOW, Coverage, Matches
 from dashboard.mirror.events.matching.storing import MatchWriter
-from dashboard.mirror.events.models import Capture, Event, Standing
+from dashboard.mirror.events.models import Capture, Event
 from dashboard.providers.profile import Capability
 
 STEP = 5000
@@ -66,7 +64,7 @@ def _update(connection: Connection, lease: Lease) -> None:
                 Piece(*mark[2:]) for mark in marks if mark.endpoint_id in (None, endpoint.id)
             ):
                 lease.keep()
-                _match_again(endpoint, Piece(piece.start - INFLUENCE, piece.end + INFLUENCE), lease)
+                _match_again(endpoint, piece.widened(INFLUENCE), lease)
         for batch in batches(mark.id for mark in marks):
             with transaction():
                 lease.fence()
@@ -132,10 +130,12 @@ def _mark_newly_settled(connection: Connection, lease: Lease) -> None:
     """The first time, that is every event, which is how the history that is already stored gets its matches."""
     before, at = _progress(connection), micros(Event.occurred_at)
     for (endpoint_id, capture_id), until in _newly_settled(connection).items():
-        arrived = Event.received_at.between(before.get((endpoint_id, capture_id), EPOCH), until)
+        since = before.get((endpoint_id, capture_id), EPOCH)
+        arrived = Event.received_at.between(since - LONGEST_DELAY, until)
+        waiting = (Event.received_at >= since) | sightings.UNLISTED
         bounds = db.session.execute(
             sa.select(sa.func.min(at), sa.func.max(at))
-            .where(Event.capture_id == capture_id, arrived)
+            .where(Event.capture_id == capture_id, arrived, waiting)
             .group_by(at // sa.literal_column(str(stale.PIECE), sa.BigInteger))
         ).all()
         progress = upsert(MatchProgress).values(
@@ -153,65 +153,20 @@ def _mark_newly_settled(connection: Connection, lease: Lease) -> None:
 
 def _match_again(endpoint: Endpoint, piece: Piece, lease: Lease) -> None:
     """The rule reads further than the piece, and only its answers within the piece are kept."""
-    start, end = piece.start - INFLUENCE, piece.end + INFLUENCE
-    captures = queries.history(endpoint.connection)
-    coverage = Coverage(to_micros(endpoint.created_at), [_period(each) for each in captures])
-    deliveries = originals.read(*originals.created_between(endpoint, start, end))
-    sightings = _sightings(endpoint, captures, start, end) if deliveries else {}
+    context, captures = piece.widened(INFLUENCE), queries.history(endpoint.connection)
+    coverage = Coverage(to_micros(endpoint.created_at), [sightings.period_on(each) for each in captures])
+    progress = _progress(endpoint.connection)
+    settled_until = {capture_id: until for (key, capture_id), until in progress.items() if key == endpoint.id}
+    deliveries = originals.read(*originals.created_between(endpoint, *context))
+    captured = sightings.read(captures, context, settled_until) if deliveries and captures else {}
     kept = Matches({}, {})
-    for event_type in deliveries.keys() & sightings.keys():
-        sent, seen = [row.as_listed for row in deliveries[event_type]], sightings[event_type]
+    for event_type in deliveries.keys() & captured.keys():
+        sent, seen = [row.as_listed for row in deliveries[event_type]], captured[event_type]
         found = rule.match(sent, seen, coverage)
-        delivery_keys = {each.key for each in sent if piece.start <= each.at <= piece.end}
-        event_keys = {key for each in seen if piece.start <= each.at <= piece.end for key in each.keys}
-        kept.deliveries.update(
-            (key, found.deliveries[key]) for key in delivery_keys & found.deliveries.keys()
-        )
-        kept.events.update((key, found.events[key]) for key in event_keys & found.events.keys())
+        delivery_keys = {each.key for each in sent if piece.holds(each.at)} & found.deliveries.keys()
+        event_keys = {key for each in seen if piece.holds(each.at) for key in each.keys} & found.events.keys()
+        kept.deliveries.update((key, found.deliveries[key]) for key in delivery_keys)
+        kept.events.update((key, found.events[key]) for key in event_keys)
     writer = MatchWriter(endpoint, piece, lease)
     writer.replace_events(kept.events)
     writer.replace_deliveries(kept.deliveries)
-
-
-def _period(capture: Capture) -> tuple[int, float]:
-    """Its end is by our clock, so a skew can withhold a match, but never make one."""
-    assert capture.endpoint
-    return to_micros(capture.endpoint.created_at), to_micros(
-        capture.stopped_at
-    ) if capture.stopped_at else math.inf
-
-
-def _sightings(
-    endpoint: Endpoint, captures: Sequence[Capture], start: int, end: int
-) -> Mapping[str, list[Sighting]]:
-    """By event type: the confirmed events, and capture's own deliveries whose event is not here."""
-    progress = _progress(endpoint.connection)
-    by_origin: dict[tuple[str, str], Sighting] = {}
-    for key, origin_id, event_type, at, digest, capture_id, received_at in db.session.execute(
-        sa.select(Event.id, Event.origin_id, Event.event_type, micros(Event.occurred_at))
-        .add_columns(Event.digest, Event.capture_id, Event.received_at)
-        .where(Event.connection_id == endpoint.connection_id, micros(Event.occurred_at).between(start, end))
-        .where(unindexed(Event.standing) == Standing.CONFIRMED.value)
-    ):
-        others = by_origin.get((event_type, origin_id), Sighting(at))
-        settled = received_at <= progress.get((endpoint.id, capture_id), EPOCH)
-        by_origin[event_type, origin_id] = Sighting(
-            at, (*others.keys, key), digest, others.settled and settled
-        )
-    # A provider may go on sending to a capture that is off. That must not count beside its successor's copy.
-    last = {each.endpoint_id: _period(each)[1] + NEAR for each in captures}
-    for origin_id, event_type, at, endpoint_id in db.session.execute(
-        sa.select(
-            Delivery.provider_id, Delivery.event_type, micros(Delivery.created_at), Delivery.endpoint_id
-        )
-        .where(
-            Delivery.connection_id == endpoint.connection_id, micros(Delivery.created_at).between(start, end)
-        )
-        .where(unindexed(Delivery.endpoint_id).in_(last), Delivery.redelivered_from.is_(None))
-    ):
-        if at <= last[endpoint_id]:
-            by_origin.setdefault((event_type, origin_id), Sighting(at))
-    by_type = defaultdict(list)
-    for (event_type, _origin_id), sighting in by_origin.items():
-        by_type[event_type].append(sighting)
-    return by_type
