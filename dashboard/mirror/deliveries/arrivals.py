@@ -7,10 +7,13 @@ import sqlalchemy as sa
 
 from dashboard.core.database import changed_rows, db, unindexed, upsert
 from dashboard.mirror.deliveries import chains, changed
-from dashboard.mirror.deliveries.models import ArrivalElsewhere, Delivery
+from dashboard.mirror.deliveries.models import ArrivalElsewhere, Delivery, ReplayProgress, ReplayState
 from dashboard.mirror.endpoints.models import Endpoint
 
 ARRIVED_ELSEWHERE = sa.exists().where(ArrivalElsewhere.delivery_id == Delivery.id)
+ARRIVED_BY_REPLAY = sa.exists().where(
+    ReplayProgress.delivery_id == Delivery.id, ReplayProgress.state == ReplayState.ARRIVED
+)
 
 
 def record(endpoint: Endpoint, arrived_at: Mapping[Delivery, datetime], other: Endpoint, actor: str) -> None:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import contains_eager, joinedload
 
 from dashboard.core.database import batches, db, unindexed
 from dashboard.ledger.models import UNDER_WAY, Operation, State
-from dashboard.mirror.deliveries.arrivals import ARRIVED_ELSEWHERE
+from dashboard.mirror.deliveries.arrivals import ARRIVED_BY_REPLAY, ARRIVED_ELSEWHERE
 from dashboard.mirror.deliveries.models import Chain, Delivery, ReplayProgress, ReplayState
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.replays import nearby
@@ -80,13 +80,10 @@ def senders(chains: Collection[Chain]) -> dict[int, str]:
 
 def unreplayed_cancelled() -> sa.ColumnElement[bool]:
     """The cancelled deliveries whose events have not arrived another way. A cancelled redelivery is its chain's."""
-    arrived = sa.exists().where(
-        ReplayProgress.delivery_id == Delivery.id, ReplayProgress.state == ReplayState.ARRIVED
-    )
     return (
         (Delivery.status == DeliveryStatus.CANCELLED)
         & Delivery.redelivered_from.is_(None)
-        & ~(arrived | ARRIVED_ELSEWHERE)
+        & ~(ARRIVED_BY_REPLAY | ARRIVED_ELSEWHERE)
     )
 
 

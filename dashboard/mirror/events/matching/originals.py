@@ -9,15 +9,13 @@ from sqlalchemy.orm import aliased
 
 from dashboard.core.database import db, micros, unindexed
 from dashboard.ledger.models import UNDER_WAY, Kind, Operation, State
-from dashboard.mirror.deliveries.arrivals import ARRIVED_ELSEWHERE
+from dashboard.mirror.deliveries.arrivals import ARRIVED_BY_REPLAY, ARRIVED_ELSEWHERE
 from dashboard.mirror.deliveries.causes import TIME_OUTS
 from dashboard.mirror.deliveries.models import (
     Chain,
     ChainState,
     Delivery,
     ErrorText,
-    ReplayProgress,
-    ReplayState,
 )
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events.matching.rule import NEAR, Original
@@ -134,13 +132,10 @@ def _since() -> sa.ColumnElement[OriginalOutcome]:
             unindexed(Operation.state).in_([state.value for state in states]),
         )
 
-    replayed = sa.exists().where(
-        ReplayProgress.delivery_id == Delivery.id, ReplayProgress.state == ReplayState.ARRIVED
-    )
     return _outcome(
         (ARRIVED_ELSEWHERE, OriginalOutcome.ELSEWHERE),
         (called(*UNDER_WAY), OriginalOutcome.REDELIVERING),
-        (replayed, OriginalOutcome.REPLAYED),
+        (ARRIVED_BY_REPLAY, OriginalOutcome.REPLAYED),
         (called(State.UNKNOWN), OriginalOutcome.UNCONFIRMED),
         (Chain.state == ChainState.DISMISSED, OriginalOutcome.DISMISSED),
     )
