@@ -109,6 +109,23 @@ FORMS = [
     Form("jobs.steer", "paused_job", "Resume", "job.resume"),
     Form("jobs.steer", "paused_job", "Cancel the rest", "job.cancel"),
     Form("jobs.steer", "bulk_dismissal", "Undo 2 dismissals", "dead_letter.undo_dismiss"),
+    Form("replays.start", "replay_preview", "Replay 1 event", "job.start", {"[name=secret]": "{new.secret}"}),
+    Form(
+        "replays.again",
+        "replay_preview",
+        "Preview the replay",
+        None,
+        {"[name=target]": "{shop.id}"},
+        repeatable=True,
+    ),
+    Form(
+        "replays.resume",
+        "replay_with_wrong_secret",
+        "Try another canary",
+        "job.resume",
+        {"[name=secret]": "{new.secret}"},
+    ),
+    Form("replays.choose_events", "missed_event", "Replay…", None, repeatable=True),
     Form("jobs.retry_held", "held_job", "Send 2 dead letters anyway", "job.override", ACCEPT),
     Form(
         "endpoints.register",

@@ -1,10 +1,15 @@
 """Brings the app to where each form is offered. A method that prepares a form returns its page."""
 
+from urllib.parse import urlsplit
+
 from dashboard.accounts import links, tokens
 from dashboard.accounts.models import Role
 from dashboard.mirror.connections.form import ConnectionDetails
+from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
 from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.endpoints import suspensions
+from dashboard.mirror.events import confirming
+from dashboard.mirror.events.models import Event
 from dashboard.monitoring.alerts import actions as alerts
 from dashboard.monitoring.alerts import channels, evaluation, heartbeat, policy
 from dashboard.monitoring.alerts.models import Alert
@@ -16,10 +21,13 @@ from dashboard.operations.recovery import actions as jobs
 from dashboard.operations.recovery import dismissing
 from dashboard.operations.recovery.dismissing_deliveries import dismiss as dismiss_delivery
 from dashboard.operations.recovery.models import Purpose
+from dashboard.operations.recovery.replay import actions as replays
+from dashboard.operations.recovery.replay import previews as replay_previews
 from dashboard.operations.rotation import closing, rotating, secrets
+from dashboard.providers.ishtaran import Ishtaran
 from dashboard.simulator import Fault
 from tests.support.mirror import ACTOR
-from tests.support.visitor import PASSWORD
+from tests.support.visitor import PASSWORD, Visitor
 
 
 class Scenes:
@@ -177,6 +185,35 @@ class Scenes:
         self.ish.cap_list(0)
         self.mirror.run_jobs()
         return page
+
+    def replay_preview(self):
+        """A dead letter whose event was captured, and an endpoint on loopback to replay it to."""
+        self.capture_on()
+        self.shop.receiver.fail(503)
+        self.sim.advance(5)
+        _dead, copy = self.ish.emit()
+        body, now = copy.event.body, self.sim.clock.now()
+        headers = Ishtaran.sign(body, copy.endpoint.secret, now, delivery_id=copy.id, correlation_id=None)
+        Visitor(self.mirror.app).send("POST", urlsplit(copy.endpoint.url).path, data=body, headers=headers)
+        self.ish.exhaust(self.shop)
+        self.sim.advance(5)
+        receiver = self.sim.add_receiver("new")
+        self.new = self.ish.add_endpoint(receiver.url, receiver)
+        self.mirror.sync()
+        confirming.confirm_all()
+        filters = Filter([("endpoint", self.shop.id)], FOR_DEAD_LETTERS)
+        self.job = replay_previews.by_filter(filters, ACTOR, self.mirror.endpoint(self.new))
+        return f"/jobs/{self.job.id}"
+
+    def replay_with_wrong_secret(self):
+        page = self.replay_preview()
+        replays.start(self.job, "test", "wrong")
+        self.mirror.run_jobs()
+        return page
+
+    def missed_event(self):
+        self.replay_preview()
+        return f"/events/{self.mirror.all(Event)[0].provider_id}"
 
     def endpoint(self):
         return f"/endpoints/{self.shop.id}"

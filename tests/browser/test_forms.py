@@ -94,7 +94,7 @@ def browsers(shared_browsers, app):
 
 @pytest.fixture
 def connection_settings(sim, connection_settings):
-    return connection_settings | {"capture_url": sim.url}
+    return connection_settings | {"capture_url": sim.url, "replay_hosts": "127.0.0.1"}
 
 
 @pytest.fixture
@@ -119,7 +119,7 @@ def prepare(tab, form, scenes, page):
         if text is None:
             field.click()
         elif field.evaluate("(element) => element.tagName") == "SELECT":
-            field.select_option(text)
+            field.select_option(scenes.fill_in(text))
         else:
             field.fill(scenes.fill_in(text))
 

@@ -39,6 +39,9 @@ RENAMED = {
     "sync_passes.track_id": "task_id",
 }
 
+FORMER_KEYS = {"job_items": ["job_id", "target_id"]}
+"""Of the tables that have been given another primary key."""
+
 DROPPED_ON_PURPOSE = {"alert_watches.last_entry_id", "alert_watches.complete_at"}
 """The worker's own bookmarks. `test_findings.py` checks that no alert is lost or repeated without them."""
 
@@ -71,9 +74,9 @@ LISTS = [
     *("/deliveries.csv", "/dead-letters.csv", "/reports"),
 ]
 PAGES_OF_ROWS = {
-    "/endpoints/{provider_id}?connection={name}": "endpoints",
-    "/deliveries/{provider_id}?connection={name}": "chains",
-    "/events/{provider_id}?connection={name}": "events",
+    "/endpoints/{provider_id}?connection={connection}": "endpoints",
+    "/deliveries/{provider_id}?connection={connection}": "chains",
+    "/events/{provider_id}?connection={connection}": "events",
     "/jobs/{id}": "jobs",
     "/rotations/{id}": "cutovers",
     "/alerts/{id}": "alerts",
@@ -94,7 +97,7 @@ def contents(url):
         return {
             (table, tuple(row[name] for name in key)): dict(row)
             for table in set(schema.get_table_names()) - {"alembic_version"}
-            for key in [schema.get_pk_constraint(table)["constrained_columns"]]
+            for key in [FORMER_KEYS.get(table) or schema.get_pk_constraint(table)["constrained_columns"]]
             for row in connection.exec_driver_sql(f"SELECT * FROM {table}").mappings()
         }
 
@@ -166,7 +169,7 @@ def test_after_an_upgrade_everyone_gets_in_and_every_page_is_drawn(released, kno
 
         admin, urls = as_admin(app), [*LISTS]
         for pattern, table in PAGES_OF_ROWS.items():
-            rows = f"SELECT its.*, c.name FROM {table} its JOIN connections c ON c.id = connection_id"
+            rows = f"SELECT its.*, c.name AS connection FROM {table} its JOIN connections c ON c.id = connection_id"
             urls += [pattern.format(**row) for row in db.session.execute(sa.text(rows)).mappings()]
 
         assert {url: page.status for url in urls if (page := admin.get(url)).status != 200} == {}

@@ -66,6 +66,7 @@ _BY_TONE = {
         "pending": lazy_gettext("Pending"),
         "queued": lazy_gettext("Queued"),
         "redelivering": lazy_gettext("Redelivering"),
+        "replaying": lazy_gettext("Replaying"),
         "running": lazy_gettext("Running"),
     },
     "plain": {

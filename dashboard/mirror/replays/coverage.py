@@ -18,7 +18,7 @@ from dashboard.core.database import batches, changed_rows, db, lock, table
 from dashboard.ledger import actions as ledger
 from dashboard.ledger.models import Kind, Operation
 from dashboard.mirror.deliveries import chains, changed
-from dashboard.mirror.deliveries.models import ReplayProgress, ReplayState
+from dashboard.mirror.deliveries.models import Delivery, ReplayProgress, ReplayState
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events.matching import WINDOW
 from dashboard.mirror.events.matching import queries as matches
@@ -52,7 +52,7 @@ def reserve(endpoint: Endpoint, events: Collection[EventRef]) -> set[EventRef]:
     """
     if not endpoint.connection.can(Capability.REDELIVER):
         return set()
-    wanted = {each.head: each for each in owners.near(endpoint, events) if each.head and not each.replay}
+    wanted = {each.head: each for each in owners.untouched(endpoint, events) if each.head}
     targets = {head: owner.provider_id for head, owner in wanted.items()}
     reserved = ledger.reserve(endpoint.connection_id, targets, HOOKWATCH)
     taken = Nearby(
@@ -85,8 +85,8 @@ def refresh_after_call(endpoint: Endpoint, event: EventRef) -> None:
         return
     waiting = queries.next_under_way(endpoint, event, until=event.at + 2 * WINDOW)
     if waiting != event.at:
-        found = owners.near(endpoint, [event])
-        _refresh(endpoint, [each for each in found if not waiting or each.ref.at < waiting - WINDOW])
+        earlier = [Delivery.created_at < waiting - WINDOW] if waiting else []
+        _refresh(endpoint, owners.near(endpoint, [event], *earlier))
 
 
 @contextmanager

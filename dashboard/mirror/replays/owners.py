@@ -41,7 +41,7 @@ _OWNERS = (
 )
 
 
-def near(endpoint: Endpoint, events: Collection[EventRef]) -> list[Owner]:
+def near(endpoint: Endpoint, events: Collection[EventRef], *only: nearby.Condition) -> list[Owner]:
     """Those to this endpoint that could have carried any of the events."""
 
     def with_keys(keys: list[str]) -> nearby.Condition:
@@ -55,7 +55,14 @@ def near(endpoint: Endpoint, events: Collection[EventRef]) -> list[Owner]:
             Delivery.created_at.between(start, end),
         )
 
-    return _read(nearby.conditions(endpoint.connection, events, with_keys, in_span))
+    return _read(
+        sa.and_(each, *only) for each in nearby.conditions(endpoint.connection, events, with_keys, in_span)
+    )
+
+
+def untouched(endpoint: Endpoint, events: Collection[EventRef]) -> list[Owner]:
+    """Those near the events that no replay is known to concern."""
+    return near(endpoint, events, ReplayProgress.state.is_(None))
 
 
 def named(endpoint: Endpoint, provider_ids: Collection[str]) -> list[Owner]:

@@ -89,13 +89,7 @@ def _lines(progress: Progress) -> Iterator[str]:
 
 def _replay_covered(job: Job) -> Iterator[str]:
     chosen, (source, target) = queries.preview(job), job.route
-    yield _(
-        "Replay job %(job)s on %(connection)s, started by %(actor)s at %(time)s.",
-        job=job.id,
-        connection=job.connection.name,
-        actor=job.actor,
-        time=_utc(job.started_at),
-    )
+    yield _("Replay job %(job)s on %(connection)s, started by %(actor)s at %(time)s.", **_start_of(job))
     yield ngettext(
         "It covered %(num)s event that %(source)s missed, from between %(oldest)s and %(newest)s, for %(target)s.",
         "It covered %(num)s events that %(source)s missed, from between %(oldest)s and %(newest)s, for %(target)s.",
@@ -109,13 +103,7 @@ def _replay_covered(job: Job) -> Iterator[str]:
 
 def _redelivery_covered(job: Job) -> Iterator[str]:
     chosen = queries.preview(job)
-    yield _(
-        "Redelivery job %(job)s on %(connection)s, started by %(actor)s at %(time)s.",
-        job=job.id,
-        connection=job.connection.name,
-        actor=job.actor,
-        time=_utc(job.started_at),
-    )
+    yield _("Redelivery job %(job)s on %(connection)s, started by %(actor)s at %(time)s.", **_start_of(job))
     yield ngettext(
         "It covered %(num)s dead letter for %(endpoints)s, from events between %(oldest)s and %(newest)s.",
         "It covered %(num)s dead letters for %(endpoints)s, from events between %(oldest)s and %(newest)s.",
@@ -124,6 +112,15 @@ def _redelivery_covered(job: Job) -> Iterator[str]:
         oldest=_utc(chosen.oldest),
         newest=_utc(chosen.newest),
     )
+
+
+def _start_of(job: Job) -> dict[str, object]:
+    return {
+        "job": job.id,
+        "connection": job.connection.name,
+        "actor": job.actor,
+        "time": _utc(job.started_at),
+    }
 
 
 def _tally(progress: Progress, outcome: ItemOutcome) -> str:

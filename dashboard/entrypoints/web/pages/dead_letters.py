@@ -12,7 +12,7 @@ from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput, NotFound
 from dashboard.core.i18n import _
 from dashboard.core.paging import PAGE_SIZE
-from dashboard.entrypoints.web import chain_views, forms, htmx, open_alerts, scope, search_notes
+from dashboard.entrypoints.web import chain_views, forms, htmx, open_alerts, replay_views, scope, search_notes
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_back
 from dashboard.mirror.connections.models import Connection
@@ -57,6 +57,8 @@ def index() -> str:
         facets=facets,
         accepting=accepting,
         sendable=sum(facets.open_by_endpoint[each.id] for each in accepting),
+        replay_offers=replay_views.for_queue(filters, facets),
+        can_replay=any(map(eligibility.can_replay, filters.endpoints)),
         states=list(ChainState),
         causes=_causes(filters),
         undelivered=_undelivered(filters),

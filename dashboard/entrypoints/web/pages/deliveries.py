@@ -4,7 +4,7 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
-from dashboard.entrypoints.web import access, chain_views, htmx, scope, search_notes
+from dashboard.entrypoints.web import access, chain_views, htmx, replay_views, scope, search_notes
 from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.links import link
 from dashboard.entrypoints.web.replies import go_to
@@ -32,7 +32,8 @@ def index() -> str:
         page=page,
         search_notes=search_notes.for_page(filters, page.items),
         has_connections=bool(scope.all_connections()),
-        facets=queries.count(filters),
+        facets=(facets := queries.count(filters)),
+        offers_replay=replay_views.offers_cancelled(filters, facets),
         statuses=list(DeliveryStatus),
     )
 
@@ -57,6 +58,7 @@ def show(id: str) -> ResponseReturnValue:
         candidate_facts=facts_of(each.id for each in payload.candidates) if access.reads_payloads() else {},
         chain=chain,
         panel=chain_views.panel(chain) if chain else None,
+        replayed=replay_views.for_delivery(delivery),
     )
 
 
@@ -70,6 +72,7 @@ def _lost_event(chain: Chain) -> str:
         cause=Cause(chain.cause),
         event=lost_events.copies([chain]).get(chain),
         panel=chain_views.panel(chain),
+        replayed=replay_views.for_delivery(chain.latest),
     )
 
 

@@ -7,7 +7,7 @@ from flask import Blueprint, Response, render_template, request
 from dashboard.accounts.models import Role
 from dashboard.core.errors import UserError
 from dashboard.core.i18n import _
-from dashboard.entrypoints.web import access, htmx, scope, search_notes
+from dashboard.entrypoints.web import access, htmx, replay_views, scope, search_notes
 from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.curl import DEFAULT_URL, curl_command
 from dashboard.mirror.connections.models import Connection
@@ -82,6 +82,7 @@ def show(id: str) -> str:
         "events/show.html",
         event=event,
         rivals=rivals,
+        replayed=replay_views.for_event(event),
         connection=event.connection,
         reaches=[(each, reasons[each.reason]) for each in reach_of([event])[event.id]],
         payloads=[_show_payload(each) for each in events] if sees_payload else [],

@@ -74,7 +74,7 @@ def unconfirmed(count: int) -> str:
 
 @message("finding.unconfirmed_detail")
 def unconfirmed_detail() -> str:
-    return _("The reply was lost, and no new delivery has been seen.")
+    return _("A redelivery or a replay got no clear answer, so it may or may not have arrived.")
 
 
 @message("finding.unconfirmed_advice")

@@ -1,5 +1,6 @@
 """Works out from a replay's choices which events to send, under which ids, and what must be left out."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -145,11 +146,10 @@ def _add_items(job: Job, event_ids: Collection[int], wanted: _Wanted) -> None:
     events = db.session.scalars(sa.select(Event).where(Event.id.in_(event_ids)).order_by(Event.id)).all()
     refs = {each.id: EventRef(each.origin_id, each.event_type, each.occurred_at) for each in events}
     found, held, own_ids = verdicts.judge(source, target, refs), _held(job, event_ids), _own_ids(job, refs)
-    rows = []
+    bodies, rows = Counter(each.origin_id for each in events), []
     for event in events:
         verdict = found[event.id]
-        unconfirmed = None if event.standing is Standing.CONFIRMED else messages.unconfirmed_id()
-        if reason := unconfirmed or verdict.refusal:
+        if reason := _wrong_id(event, bodies[event.origin_id]) or verdict.refusal:
             if event.id not in wanted.unsure:
                 wanted.omissions.append(_omission(event.origin_id, reason))
             continue
@@ -178,6 +178,13 @@ def _add_items(job: Job, event_ids: Collection[int], wanted: _Wanted) -> None:
         ]:
             lock(Endpoint, source.id)
             coverage.catch_up(source, replayed)
+
+
+def _wrong_id(event: Event, bodies: int) -> Message | None:
+    """Where the signature does not cover the id, anyone who has seen a request can send its body under another."""
+    if event.standing is not Standing.CONFIRMED:
+        return messages.unconfirmed_id()
+    return messages.rival_bodies() if bodies > 1 else None
 
 
 def _own_ids(job: Job, events: Mapping[int, EventRef]) -> dict[int, str]:

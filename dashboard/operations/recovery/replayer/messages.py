@@ -70,6 +70,11 @@ def unconfirmed_id() -> str:
     return _("The provider has not confirmed its id, so a receiver could not look up its type.")
 
 
+@message("replay.rival_bodies")
+def rival_bodies() -> str:
+    return _("Different payloads arrived under its id, and only one of them belongs to it.")
+
+
 # Why an event is not sent
 
 

@@ -128,7 +128,7 @@ class Replayer:
         """A dead letter that has turned up since the intent was reserved just now."""
         event = intents.ref_of(item)
         for endpoint in set(self.job.route) if self.preflight else []:
-            if not all(each.replay for each in owners.near(endpoint, [event])):
+            if owners.untouched(endpoint, [event]):
                 coverage.refresh(endpoint, [event])
 
     def _call(self, item: Item, event: Event, secret: str) -> PreparedCall[Answer]:
@@ -150,17 +150,24 @@ class Replayer:
             return answer
 
         def note() -> None:
-            for answer in answered:
-                reply = clip(one_line(answer.start.decode(errors="replace").replace(secret, "…")), KEPT_REPLY)
-                values = {"status": answer.status, "took_ms": round(answer.seconds * 1000), "reply": reply}
-                changed_rows(
-                    sa.update(Replay)
-                    .filter_by(operation_id=call_id)
-                    .values(answered_at=clock.now(), **values)
-                )
-                if wait := answers.wait_asked(answer):
-                    job.wait_until = clock.now() + timedelta(seconds=wait)
-                elif is_canary:  # If it goes back into the queue, the next canary is another event.
-                    changed_rows(sa.update(Item).filter_by(id=item_id).values(tried_before=True))
+            answer = next(iter(answered), None)
+            changed_rows(sa.update(Replay).filter_by(operation_id=call_id).values(_record_of(answer, secret)))
+            if answer and (wait := answers.wait_asked(answer)):
+                job.wait_until = clock.now() + timedelta(seconds=wait)
+            elif answer and is_canary:  # If it goes back into the queue, the next canary is another event.
+                changed_rows(sa.update(Item).filter_by(id=item_id).values(tried_before=True))
 
         return PreparedCall(make, lambda _answer: None, note)
+
+
+def _record_of(answer: Answer | None, secret: str) -> dict[str, object]:
+    """With no answer, it clears that of an earlier try. A receiver may quote the secret in an error."""
+    if answer is None:
+        return dict.fromkeys(("answered_at", "status", "took_ms", "reply"))
+    reply = one_line(answer.start.decode(errors="replace").replace(secret, "…"))
+    return {
+        "answered_at": clock.now(),
+        "status": answer.status,
+        "took_ms": round(answer.seconds * 1000),
+        "reply": clip(reply, KEPT_REPLY),
+    }

@@ -5,6 +5,7 @@ import pytest
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
 from dashboard.operations.recovery.replay import actions, previews
 from dashboard.settings import Settings
+from tests.entrypoints.api.test_api import api  # noqa: F401
 from tests.mirror.events.conftest import (  # noqa: F401
     ari_capture,
     capture,
@@ -13,6 +14,7 @@ from tests.mirror.events.conftest import (  # noqa: F401
     listener,
     served,
 )
+from tests.simulator.conftest import sdk, serve  # noqa: F401
 from tests.support.mirror import ACTOR
 
 

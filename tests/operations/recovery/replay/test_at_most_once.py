@@ -1,6 +1,7 @@
 """Whatever is replayed and redelivered, and in whatever order, no receiver processes an event twice."""
 
 from collections import Counter
+from urllib.parse import urlsplit
 
 import pytest
 import sqlalchemy as sa
@@ -18,9 +19,12 @@ from dashboard.operations.recovery import actions as jobs
 from dashboard.operations.recovery import dismissing, outcomes, queries, runner
 from dashboard.operations.recovery.replay import actions, previews
 from dashboard.operations.recovery.replayer.posting import Destination
+from dashboard.providers.ishtaran import Ishtaran
 from dashboard.simulator import Fault
+from dashboard.simulator.ishtaran.deliveries import Status
 from tests.support.mirror import ACTOR
 from tests.support.recount import assert_counts_equal_a_recount
+from tests.support.visitor import Visitor
 
 on_both = pytest.mark.engines("sqlite", "postgresql")
 
@@ -210,6 +214,20 @@ def test_an_event_that_someone_may_have_settled_by_hand_is_uncertain(mirror, out
     dismissing.dismiss(mirror.chain(burst[0]), "Booked by hand", ACTOR)
 
     assert [doubt.code for doubt in queries.doubts(preview())] == ["replay.may_be_dismissed"]
+
+
+def test_neither_of_two_payloads_under_one_id_is_sent(app, sim, capture, outage, catch_up, preview):
+    earlier, disputed = outage(2)
+    [copy] = [each for each in capture.log.with_status(Status.DELIVERED) if each.event is disputed.event]
+    body = earlier.event.body
+    headers = Ishtaran.sign(body, capture.secret, sim.clock.now(), delivery_id=copy.id, correlation_id=None)
+    Visitor(app).send("POST", urlsplit(capture.url).path, data=body, headers=headers)
+    catch_up()
+    catch_up()
+
+    job = preview(ids=[disputed])
+
+    assert (job.total, queries.doubts(job), bool(reasons(job))) == (0, {}, True)
 
 
 def test_two_previews_of_the_same_events_send_them_once(mirror, shop, receiver, outage, preview):
