@@ -15,7 +15,7 @@ from dashboard.monitoring.reports import queries
 from dashboard.monitoring.reports.figures import MonthFigures
 from dashboard.monitoring.reports.goals import Goal
 from dashboard.monitoring.reports.months import Month
-from dashboard.monitoring.reports.queries import ConnectionReport, EndpointReport, Standing
+from dashboard.monitoring.reports.queries import ConnectionReport, EndpointReport, TargetResult
 
 blueprint = Blueprint("report_exports", __name__)
 
@@ -49,7 +49,7 @@ class ReportRow(Shape):
     mean_seconds_to_detect: float | None
     mean_seconds_to_recover: float | None
     longest_incident_seconds: float | None
-    target: Standing | None
+    target: TargetResult | None
     target_first_time_percent: float | None
     target_lost: int | None
     target_p99_delay_seconds: float | None

@@ -54,6 +54,9 @@ class EndpointRow(Shape):
     url: str | None
     status: EndpointStatus
     created_at: datetime
+    name: str | None
+    owner: str | None
+    runbook_url: str | None
 
     @classmethod
     def from_endpoint(cls, endpoint: Endpoint) -> Self:
@@ -63,6 +66,9 @@ class EndpointRow(Shape):
             url=shown_url(endpoint) or None,
             status=endpoint.status,
             created_at=endpoint.created_at,
+            name=endpoint.name or None,
+            owner=endpoint.owner or None,
+            runbook_url=endpoint.runbook_url or None,
         )
 
 

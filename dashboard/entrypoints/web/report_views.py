@@ -1,5 +1,6 @@
 """Lays out a report's figures for its page, and finds the reader's time zone."""
 
+import heapq
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,12 +20,10 @@ from dashboard.core.i18n import _, at_most, duration, lazy_gettext, locale, numb
 from dashboard.entrypoints.web.links import link
 from dashboard.mirror.deliveries.models import UNRESOLVED, ChainState
 from dashboard.mirror.deliveries.outcomes import DeliveryOutcome as Outcome
-from dashboard.monitoring.incidents.models import Incident
-from dashboard.monitoring.reports import figures
 from dashboard.monitoring.reports.figures import MonthFigures
 from dashboard.monitoring.reports.goals import Goal
 from dashboard.monitoring.reports.months import Month, find_zone
-from dashboard.monitoring.reports.queries import ConnectionReport, EndpointReport, Standing
+from dashboard.monitoring.reports.queries import ConnectionReport, EndpointReport, TargetResult
 
 ZONE_COOKIE = "hookwatch_zone"
 """`times.js` sets it on every page."""
@@ -32,10 +31,10 @@ UTC_ZONE = ZoneInfo("UTC")
 MOST_INCIDENTS = 50
 NO_FIGURE = "–"
 STANDINGS = {
-    Standing.MET: ("good", lazy_gettext("On target")),
-    Standing.MET_SO_FAR: ("plain", lazy_gettext("On target so far")),
-    Standing.MISSED: ("bad", lazy_gettext("Off target")),
-    Standing.UNKNOWN: ("plain", lazy_gettext("Cannot tell")),
+    TargetResult.MET: ("good", lazy_gettext("On target")),
+    TargetResult.MET_SO_FAR: ("plain", lazy_gettext("On target so far")),
+    TargetResult.MISSED: ("bad", lazy_gettext("Off target")),
+    TargetResult.UNKNOWN: ("plain", lazy_gettext("Cannot tell")),
 }
 
 
@@ -189,13 +188,6 @@ class ReportLine(NamedTuple):
         return bool(self.limit or {self.value, self.previous} - blank)
 
 
-class IncidentLine(NamedTuple):
-    incident: Incident
-    time_to_detect: timedelta | None
-    time_to_recover: timedelta | None
-    length: timedelta
-
-
 class ReportView:
     """One connection's part of the page."""
 
@@ -205,15 +197,12 @@ class ReportView:
     def __init__(self, report: ConnectionReport, month: Month) -> None:
         self.report, self.month = report, month
         self.lines = {each.endpoint: self._lines(each) for each in report.endpoints}
-        every = [incident for each in report.endpoints for incident in each.figures.incidents]
-        longest = sorted(every, key=figures.length, reverse=True)[:MOST_INCIDENTS]
-        self.incident_count = len(every)
-        self.incidents = [
-            IncidentLine(
-                each, figures.time_to_detect(each), figures.time_to_recover(each), figures.length(each)
-            )
-            for each in sorted(longest, key=lambda incident: incident.started_at)
+        every = [
+            (incident, each.endpoint) for each in report.endpoints for incident in each.figures.incidents
         ]
+        longest = heapq.nlargest(MOST_INCIDENTS, every, key=lambda pair: pair[0].length)
+        self.incident_count = len(every)
+        self.incidents = sorted(longest, key=lambda pair: pair[0].started_at)
 
     @property
     def counted_until(self) -> datetime | None:

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from fractions import Fraction
 
-from dashboard.core import clock
 from dashboard.mirror.deliveries import outcomes
 from dashboard.mirror.deliveries.outcome_tallies import OutcomeCounts
 from dashboard.mirror.deliveries.outcomes import DeliveryOutcome
-from dashboard.monitoring.incidents.models import Ending, Incident
+from dashboard.monitoring.reports.incident_times import IncidentTimes
 from dashboard.monitoring.reports.months import Month
 
 UNDECIDED = (DeliveryOutcome.WAITING, DeliveryOutcome.RETRYING, DeliveryOutcome.UNKNOWN)
@@ -20,7 +19,7 @@ class MonthFigures:
 
     month: Month
     counts: OutcomeCounts
-    incidents: list[Incident]
+    incidents: list[IncidentTimes]
     """Those that began in the month."""
     has_history: bool
     """The provider lists its deliveries. Otherwise only the events that it threw away are known."""
@@ -72,31 +71,15 @@ class MonthFigures:
 
     @property
     def mean_time_to_detect(self) -> timedelta | None:
-        return _mean([time_to_detect(each) for each in self.incidents])
+        return _mean([each.time_to_detect for each in self.incidents])
 
     @property
     def mean_time_to_recover(self) -> timedelta | None:
-        return _mean([time_to_recover(each) for each in self.incidents])
+        return _mean([each.time_to_recover for each in self.incidents])
 
     @property
     def longest_incident(self) -> timedelta | None:
-        return max(map(length, self.incidents), default=None)
-
-
-def time_to_detect(incident: Incident) -> timedelta | None:
-    """From its first failure to its alert. One that was worked out from history was not detected at the time."""
-    if incident.from_history or incident.alerted_at is None:
-        return None
-    return max(incident.alerted_at - incident.started_at, timedelta())
-
-
-def time_to_recover(incident: Incident) -> timedelta | None:
-    return length(incident) if incident.ending is Ending.RECOVERED else None
-
-
-def length(incident: Incident) -> timedelta:
-    """However it ended, or so far."""
-    return max((incident.ended_at or clock.now()) - incident.started_at, timedelta())
+        return max((each.length for each in self.incidents), default=None)
 
 
 def _mean(spans: list[timedelta | None]) -> timedelta | None:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, cached_property
 from typing import Self
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -43,11 +43,11 @@ class Month:
     def key(self) -> str:
         return f"{self.year}-{self.number:02}"
 
-    @property
+    @cached_property
     def start(self) -> datetime:
         return datetime(self.year, self.number, 1, tzinfo=self.zone).astimezone(UTC)
 
-    @property
+    @cached_property
     def end(self) -> datetime:
         return self.plus(1).start
 

@@ -15,11 +15,10 @@ from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync import freshness
 from dashboard.mirror.sync import queries as sync
 from dashboard.monitoring.incidents import listing
-from dashboard.monitoring.incidents import queries as incidents
-from dashboard.monitoring.incidents.models import Incident
 from dashboard.monitoring.reports import goals, targets
 from dashboard.monitoring.reports.figures import MonthFigures
 from dashboard.monitoring.reports.goals import Goal, GoalLimits
+from dashboard.monitoring.reports.incident_times import IncidentTimes, began_in
 from dashboard.monitoring.reports.months import Month
 from dashboard.providers.profile import Capability
 from dashboard.providers.values import EndpointStatus
@@ -28,7 +27,7 @@ QUIET_START = timedelta(days=1)
 """An endpoint whose oldest known delivery came this soon after its registration has its whole history here."""
 
 
-class Standing(StrEnum):
+class TargetResult(StrEnum):
     """How an endpoint's month compares with the target."""
 
     MET = "met"
@@ -48,15 +47,15 @@ class EndpointReport:
     """All of the month is known, and sync casts no doubt on it."""
 
     @property
-    def standing(self) -> Standing | None:
+    def standing(self) -> TargetResult | None:
         """None with no target."""
         if not self.kept:
             return None
         if False in self.kept.values():
-            return Standing.MISSED
+            return TargetResult.MISSED
         if None in self.kept.values() or not self.figures.has_history:
-            return Standing.UNKNOWN
-        return Standing.MET if self.complete else Standing.MET_SO_FAR
+            return TargetResult.UNKNOWN
+        return TargetResult.MET if self.complete else TargetResult.MET_SO_FAR
 
 
 @dataclass(frozen=True)
@@ -124,8 +123,8 @@ def _figures(listed: list[Endpoint], month: Month, coverage: _Coverage) -> dict[
     if coverage.has_history:
         cells += _uncounted(listed, month, coverage)
     counts = outcome_tallies.by_endpoint(cells)
-    began: defaultdict[int, list[Incident]] = defaultdict(list)
-    for incident in incidents.started_between(listed, month.start, month.end):
+    began: defaultdict[int, list[IncidentTimes]] = defaultdict(list)
+    for incident in began_in(month, listed):
         began[incident.endpoint_id].append(incident)
     return {
         each: MonthFigures(

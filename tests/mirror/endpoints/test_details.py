@@ -21,6 +21,7 @@ def test_a_name_shows_everywhere_and_its_own_page_keeps_the_url(ish, mirror, sho
     assert page.texts("h1")[0].startswith("Shop <b> EU")
     assert f"URL {shop.url} Owner Payments" in page.text
     assert page.soup.select_one("a[rel=noreferrer]")["href"] == "https://wiki.example.com/a%28b%29"
+    assert '"Shop <b> EU","Payments","https://wiki.example.com/a%28b%29"' in viewer.get("/endpoints.csv").html
     for path in ("/", "/endpoints", "/deliveries", "/dead-letters", "/reports"):
         assert "Shop <b> EU" in viewer.get(path).text
 
