@@ -4,10 +4,11 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from dashboard.core import clock
-from dashboard.core.i18n import _, lazy_gettext, ngettext
+from dashboard.core.i18n import _, lazy_gettext, listed, ngettext, number
 from dashboard.entrypoints.web import access
 from dashboard.entrypoints.web.links import link
 from dashboard.mirror.deliveries import retrying
+from dashboard.mirror.deliveries.filters import NO_TYPE
 from dashboard.mirror.deliveries.models import ChainState
 from dashboard.mirror.deliveries.retries import Countdown
 from dashboard.mirror.events import queries as captures
@@ -19,6 +20,7 @@ from dashboard.operations.recovery import eligibility
 from dashboard.operations.recovery.models import UNFINISHED, Purpose
 from dashboard.providers.values import DeliveryStatus
 
+TYPES_NAMED = 3
 LEAST_MARGIN = timedelta(minutes=10)
 ENDINGS = {
     Ending.RECOVERED: lazy_gettext("Working again"),
@@ -89,6 +91,8 @@ class IncidentView:
         match incident.state:
             case IncidentState.WITHDRAWN:
                 return _("This was no outage. A fuller history showed successes between these failures.")
+            case IncidentState.ONGOING if self.connection.archived:
+                return _("It had not ended when this connection was archived.")
             case IncidentState.ONGOING if incident.suspension_id:
                 return _(
                     "%(provider)s has suspended this endpoint, and throws its events away.",
@@ -105,6 +109,15 @@ class IncidentView:
             case IncidentState.UNRESOLVED:
                 return _("It is over, but Hookwatch does not know everything that your app missed.")
         return self._closing_words()
+
+    @property
+    def event_types(self) -> str:
+        """The commonest, each with its count."""
+        counts = self.incident.figures.event_types
+        named = [f"{name or NO_TYPE} ({number(size)})" for name, size in counts.most_common(TYPES_NAMED)]
+        if more := len(counts) - len(named):
+            named.append(ngettext("%(num)s more type", "%(num)s more types", more))
+        return listed(named)
 
     @property
     def obstacle(self) -> str | None:

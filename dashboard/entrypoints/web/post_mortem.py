@@ -12,9 +12,8 @@ from dashboard.entrypoints.web.incident_views import IncidentView
 from dashboard.mirror.payments.money import Asset, decimal_string
 from dashboard.mirror.sync import freshness
 
-_MARKUP = re.compile(
-    r"[\\`*\[\]<>|#~&$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= |$)"
-)
+_MARKUP = re.compile(r"[\\`*\[\]<>|#~&$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
 def write(view: IncidentView) -> str:
@@ -41,6 +40,7 @@ def _facts(view: IncidentView) -> Iterator[str]:
         (_("Endpoint"), f"{endpoint.address} ({endpoint.provider_id})"),
         (_("Owner"), endpoint.owner),
         (_("Runbook"), endpoint.runbook_url),
+        (_("Event types"), view.event_types),
         (_("Cause"), why),
         (_("Began"), _time(incident.started_at)),
         (_("First alert"), incident.alerted_at and _time(incident.alerted_at)),
@@ -102,4 +102,4 @@ def _time(moment: datetime) -> str:
 
 
 def _text(words: object) -> str:
-    return _MARKUP.sub(r"\\\g<0>", one_line(str(words)))
+    return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(str(words))))

@@ -4,7 +4,6 @@ The worker does it every few seconds, and a page does whatever is left before it
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -75,10 +74,7 @@ def _incidents_by_slot(endpoint: Endpoint, slots: Collection[int]) -> dict[int, 
 
 
 def _count(incident: Incident, period: Period | None) -> Figures:
-    if period is None:
-        return Figures()
-    outcomes, causes = members.count(incident, period)
-    return replace(costs.of(incident, period), outcomes=outcomes, causes=causes)
+    return members.count(incident, period) + costs.of(incident, period) if period else Figures()
 
 
 @transaction()

@@ -1,5 +1,6 @@
 """What an incident's events came to. The figures of two periods add up, and one can be taken out again."""
 
+import operator
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -33,6 +34,7 @@ DEAD = (IncidentOutcome.OPEN, IncidentOutcome.REDELIVERING, IncidentOutcome.UNCO
 @dataclass(frozen=True)
 class Figures:
     outcomes: Counter[IncidentOutcome] = field(default_factory=Counter)
+    event_types: Counter[str] = field(default_factory=Counter)
     causes: Counter[str] = field(default_factory=Counter)
     """By key. A late delivery has one only if a failed attempt was seen."""
     identified: int = 0
@@ -61,9 +63,11 @@ class Figures:
         return sum(self.outcomes[each] for each in outcomes)
 
     def _with(self, other: "Figures", sign: int) -> "Figures":
+        combine = operator.add if sign > 0 else operator.sub
         return Figures(
-            self.outcomes + other.outcomes if sign > 0 else self.outcomes - other.outcomes,
-            self.causes + other.causes if sign > 0 else self.causes - other.causes,
+            combine(self.outcomes, other.outcomes),
+            combine(self.event_types, other.event_types),
+            combine(self.causes, other.causes),
             self.identified + sign * other.identified,
             self.undecided + sign * other.undecided,
             _totals(self.amounts, other.amounts, sign),

@@ -3,7 +3,6 @@
 No list of them is stored. An outage's are known by their time of creation, and a suspension's by its id.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -17,7 +16,7 @@ from dashboard.mirror.deliveries.arrivals import ARRIVED_ELSEWHERE
 from dashboard.mirror.deliveries.models import Attempt, Chain, Delivery, DeliveryDismissal, ErrorText
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.replays.queries import unreplayed_cancelled
-from dashboard.monitoring.incidents.figures import IncidentOutcome
+from dashboard.monitoring.incidents.figures import Figures, IncidentOutcome
 from dashboard.monitoring.incidents.models import Incident
 from dashboard.providers.values import UNFINISHED, DeliveryStatus
 
@@ -78,14 +77,20 @@ def period_in(incident: Incident, slot: int) -> Period | None:
     return Period(start, end) if start < end and not incident.withdrawn else None
 
 
-def count(incident: Incident, period: Period) -> tuple[Counter[IncidentOutcome], Counter[str]]:
-    """By outcome, and by cause."""
-    rows = _select(incident, period, _OUTCOME.label("outcome"), _CAUSE.label("cause")).subquery()
-    outcomes, causes = Counter[IncidentOutcome](), Counter[str]()
-    for outcome, cause, size in db.session.execute(sa.select(rows, sa.func.count()).group_by(*rows.c)):
-        outcomes[IncidentOutcome(outcome)] += size
-        causes.update({cause: size} if cause else {})
-    return outcomes, causes
+def count(incident: Incident, period: Period) -> Figures:
+    """With nothing from a payload."""
+    rows = _select(
+        incident, period, _OUTCOME.label("outcome"), Delivery.event_type, _CAUSE.label("cause")
+    ).subquery()
+    found = Figures()
+    for outcome, event_type, cause, size in db.session.execute(
+        sa.select(rows, sa.func.count()).group_by(*rows.c)
+    ):
+        found.outcomes[IncidentOutcome(outcome)] += size
+        found.event_types[event_type] += size
+        if cause:
+            found.causes[cause] += size
+    return found
 
 
 def listed(incident: Incident, period: Period) -> Iterator[Member]:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from datetime import datetime
 
 import sqlalchemy as sa
+from sqlalchemy.orm import defer
 
 from dashboard.core.database import MICROSECOND, among, db
 from dashboard.core.errors import NotFound
@@ -30,7 +31,10 @@ def list_open(endpoints: Collection[Endpoint]) -> list[Incident]:
         | Incident.suspension_id.is_not(None)
     )
     found = db.session.scalars(
-        sa.select(Incident).where(_of(endpoints), may_be_open).order_by(*_NEWEST_FIRST)
+        sa.select(Incident)
+        .options(defer(Incident.figures))
+        .where(_of(endpoints), may_be_open)
+        .order_by(*_NEWEST_FIRST)
     )
     return [each for each in found if each.state is not IncidentState.CLOSED]
 

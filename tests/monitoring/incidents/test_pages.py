@@ -30,6 +30,7 @@ def test_an_ongoing_outage_says_what_why_since_when_and_how_long_is_left(stage, 
     page = viewer.get("/").follow("Outage at shop.example.com/hooks")
     assert page.url == f"/incidents/{incident.id}"
     assert page.texts("#verdict") == ["Deliveries to this endpoint are failing."]
+    assert page.texts("#what") == ["settlement.executed (3)"]
     assert "HTTP 503 Service Unavailable 3 deliveries" in page.texts("#why")[0]
     assert f"Since {failed[0].created_at:%d %b %H:%M:%S} UTC" in page.texts("#summary .facts")[0].replace(
         "  ", " "
