@@ -31,6 +31,7 @@ function localise(root, selector = "time[data-style]") {
 
 localise(document);
 document.addEventListener("live:arrived", (event) => localise(event.detail));
+document.addEventListener("htmx:load", (event) => localise(event.target));
 setInterval(() => localise(document, "time[data-style=elapsed]"), 1000);
 
 const zone = formats.full.resolvedOptions().timeZone;

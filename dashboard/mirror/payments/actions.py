@@ -29,13 +29,13 @@ def look_up_some_assets() -> None:
 
 
 def catch_up(connection: Connection) -> None:
-    """Read every new event, and make every look-up that is due."""
+    """Read every new event, and make every look-up that is due, until the provider fails to answer one."""
     while facts.store_next_batch(connection):
         pass
     assets.drop_delivered_from_queue(connection)
     with wait_for_lease(f"assets:{connection.id}") as lease:
-        while _has_lookups(connection):
-            _round(connection, lease)
+        while _has_lookups(connection) and _round(connection, lease):
+            pass
 
 
 def _has_lookups(connection: Connection) -> bool:
@@ -44,9 +44,11 @@ def _has_lookups(connection: Connection) -> bool:
     return assets.wants_symbols(connection) or bool(assets.wanting_lookup(connection, 1))
 
 
-def _round(connection: Connection, lease: Lease) -> None:
+def _round(connection: Connection, lease: Lease) -> bool:
+    """Returns whether the provider answered every look-up."""
     with provider_for(connection, lease) as provider:
-        for event_id in assets.wanting_lookup(connection, LOOKUPS_A_ROUND):
-            assets.look_up(provider, connection, event_id)
+        wanting = assets.wanting_lookup(connection, LOOKUPS_A_ROUND)
+        answered = all(assets.look_up(provider, connection, event_id) for event_id in wanting)
         if assets.wants_symbols(connection):
             assets.fetch_symbols(provider, connection)
+    return answered

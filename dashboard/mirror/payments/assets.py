@@ -45,11 +45,14 @@ def wanting_lookup(connection: Connection, limit: int) -> list[int]:
     return list(db.session.scalars(wanted.with_only_columns(Event.id).limit(limit)))
 
 
-def look_up(provider: Provider, connection: Connection, event_id: int) -> None:
-    """It asks nothing if an earlier look-up has answered for the event's payment, or was refused."""
+def look_up(provider: Provider, connection: Connection, event_id: int) -> bool:
+    """Returns whether to go on, which is not so if the provider failed to answer.
+
+    It asks nothing if an earlier look-up has answered for the event's payment, or was refused.
+    """
     event = db.session.scalar(facts.queued_for_lookup(connection).where(Event.id == event_id))
     if event is None or (family := event.event_type.partition(".")[0]) in _paused(connection):
-        return
+        return True
     try:
         reference = provider.find_asset(resources.named_by(event))
     except ProviderError as error:
@@ -57,11 +60,12 @@ def look_up(provider: Provider, connection: Connection, event_id: int) -> None:
             with transaction():
                 facts.move_to_back_of_queue(event_id)
                 _pause_after(connection, family, error)
-            return
+            return isinstance(error, Rejected)
         reference = None
     with transaction():
         facts.leave_queue([event_id])
         facts.share_assets(connection, {event_id: reference})
+    return True
 
 
 def drop_delivered_from_queue(connection: Connection) -> None:

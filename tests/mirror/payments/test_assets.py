@@ -143,3 +143,14 @@ def test_the_sync_command_looks_assets_up_and_does_not_fail_if_refused(
     assert listed() == ("12.5", None)
     sim.advance(assets.PAUSE_AFTER_REFUSAL.total_seconds())
     assert listed() == ("12.5", asset_of(sent).symbol)
+
+
+def test_catching_up_stops_when_the_provider_does_not_answer(sim, ish, receiver, capture, work):
+    sim.faults.add(Fault.ERROR, "/v1/(withdrawals|transactions)", times=None)
+    receiver.fail(503)
+    ish.emit("withdrawal.requested")
+    ish.emit("transaction.reserved")
+
+    work()
+
+    assert len(set(lookups(sim))) == 1

@@ -50,7 +50,7 @@ def test_it_shows_the_amount_the_reason_and_what_each_endpoint_got(sim, operator
 
     for typed in (ID, ID.upper(), "ABCDEF12", ID.replace("-", ""), f" {ID} "):
         page = operator.get(f"/payments/{typed}")
-        assert page.texts("h1") == [f"{AMOUNT} USDC Probably missed it"]
+        assert page.texts("h1") == [f"{AMOUNT} USDC Events are missing"]
 
     assert "Over the <daily> limit from withdrawal.rejected" in page.texts("#summary")[0]
     assert page.texts(".payment-grid th")[2:] == ["ledger.example.com/hooks", "shop.example.com/hooks"]
@@ -204,7 +204,7 @@ def test_the_navigation_and_the_search_box_lead_to_it(operator, rejected):
     index = operator.get("/payments")
 
     assert "Payments" in index.texts("nav a")
-    assert f"{ID} withdrawal.rejected Ishtaran {AMOUNT} USDC Probably missed it" in index.texts("tbody tr")[0]
+    assert f"{ID} withdrawal.rejected Ishtaran {AMOUNT} USDC Events are missing" in index.texts("tbody tr")[0]
     for url in (f"/payments?q=WithdrawalId: {ID.upper()},", f"/go?q={ID}", "/go?q=ABCDEF12"):
         assert operator.get(url).url == f"/payments/{ID}"
 
