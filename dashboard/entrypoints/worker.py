@@ -57,6 +57,7 @@ PERIODIC_TASKS: list[tuple[Callable[[], object], float]] = [
     (matches.update_all, 2),
     (payments.read_new_events, 1),
     (payments.look_up_some_assets, 3),
+    (payments.shorten_lookup_queue, 60),
     (losses.record_all, 3),
     (retention.wipe_old_secrets, 30),
     (retention.drop_expired, 3600),

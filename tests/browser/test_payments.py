@@ -32,3 +32,18 @@ def test_a_payment_loads_its_state_and_leads_to_a_preview(ish, receiver, capture
     assert tab.evaluate("() => document.documentElement.scrollWidth <= innerWidth")
     tab.get_by_role("button", name="Send what is missing").click()
     expect(tab.get_by_role("button", name="Redeliver 2 dead letters")).to_be_visible()
+
+
+def test_the_dead_letters_have_room_for_a_long_amount(sim, ish, receiver, capture, work, open_tab):  # noqa: F811
+    receiver.fail(503)
+    ish.emit(
+        "settlement.split_portion_retained", Amount="1234567.123456789012345678", AssetNetworkId="unlisted"
+    )
+    work(6 * 3600)
+    tab = open_tab("operator")
+    tab.goto("/dead-letters")
+
+    expect(tab.locator("td.payment")).to_contain_text("unknown asset")
+    for width in (390, 1130, 1280, 1360):
+        tab.set_viewport_size({"width": width, "height": 800})
+        assert tab.evaluate("() => document.documentElement.scrollWidth - innerWidth") <= 0, width

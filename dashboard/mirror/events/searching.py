@@ -81,7 +81,8 @@ class EventFilter:
         holders = holders_of(self.ids, MOST_FOLLOWED + 1)
         if len(holders) > MOST_FOLLOWED:
             return _holding(self.ids)
-        return Event.id.in_(set().union(*stories_of(holders)))
+        keys = [key for story in stories_of(holders) for key in story]
+        return Event.id.in_(sa.bindparam(None, keys, literal_execute=True))  # There may be too many to bind.
 
     def _conditions(self) -> list[sa.ColumnElement[bool]]:
         scope = [self.connection] if self.connection else connections.live()

@@ -20,12 +20,15 @@ def read_new_events() -> None:
 
 def look_up_some_assets() -> None:
     """One round of the worker's."""
+    for connection in filter(_has_lookups, connections.live()):
+        with try_lease(f"assets:{connection.id}") as lease:
+            if lease:
+                _round(connection, lease)
+
+
+def shorten_lookup_queue() -> None:
     for connection in connections.everything():
         assets.drop_delivered_from_queue(connection)
-        if _has_lookups(connection):
-            with try_lease(f"assets:{connection.id}") as lease:
-                if lease:
-                    _round(connection, lease)
 
 
 def catch_up(connection: Connection) -> None:
