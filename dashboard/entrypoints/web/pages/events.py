@@ -102,7 +102,7 @@ def body(id: str) -> Response:
 @blueprint.get("/<id>/state")
 @requires(Role.OPERATOR)
 def state(id: str) -> str:
-    """The one page that calls the provider, and only when asked."""
+    """It calls the provider, and so is opened only when asked for."""
     event = _event(id)
     try:
         lookups, problem = resources.current_state(event), None
