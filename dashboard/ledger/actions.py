@@ -15,7 +15,7 @@ from sqlalchemy.orm.attributes import set_committed_value
 from dashboard.audit import actions as audit
 from dashboard.audit.models import Outcome
 from dashboard.core import clock, db_errors
-from dashboard.core.database import batches, changed_rows, db, table, unindexed, upsert
+from dashboard.core.database import among, batches, changed_rows, db, table, unindexed, upsert
 from dashboard.core.leases import LeaseLost
 from dashboard.core.messages import Message
 from dashboard.core.transactions import transaction
@@ -134,8 +134,22 @@ def cancel(operation_ids: Collection[int], reason: Message) -> None:
 
 def override(operation: Operation, actor: str) -> bool:
     """Free an unknown call's dedupe key, because a person has decided that it may be made again."""
-    freed = operation.is_active and _move(operation, [State.UNKNOWN], is_active=False)
-    if freed:
+    return bool(override_all([operation], actor))
+
+
+def override_all(operations: Collection[Operation], actor: str) -> list[Operation]:
+    """Returns those that were still unknown, and that nobody had overridden."""
+    if not operations:
+        return []
+    held = (among(Operation.id, operations), unindexed(Operation.state) == State.UNKNOWN, Operation.is_active)
+    keys = set(
+        db.session.scalars(
+            table(Operation).update().where(*held).values(is_active=False).returning(Operation.id)
+        )
+    )
+    freed = [each for each in operations if each.id in keys]
+    for operation in freed:
+        set_committed_value(operation, "is_active", False)
         audit.record(
             actor,
             "call.override",

@@ -68,7 +68,8 @@ def start(
 ) -> None:
     """Start a preview. The same person asking for the same thing twice starts it once.
 
-    `accept_duplicates` sends what an earlier job held back, whatever the provider's list lacks.
+    `accept_duplicates` sends what an earlier job held back, whatever the provider's list lacks. A decision to send
+    unconfirmed dead letters again needs it too.
     """
     with transaction():
         _require_startable(job, accept_duplicates, seen)
@@ -78,6 +79,8 @@ def start(
         transitions.record(job, actor, "job.start", messages.started(job.total, per_second, job.scope))
         if accept_duplicates and job.held_in:
             _override_list(job, job.held_in, actor, messages.dead_letters(job.total))
+        if job.decides_unconfirmed:
+            job.uncertain_by = actor
     with transaction():  # So that the next page shows the chains as queued.
         intents.record_batch(job)
 
@@ -162,10 +165,20 @@ def _require_startable(job: Job, accept_duplicates: bool, seen: Seen) -> None:
         raise UserError(_("That preview is for a dismissal."))
     if job.is_replay:
         raise UserError(_("That preview is for a replay."))
-    if accept_duplicates and job.held_in is None:
-        raise BadInput(_("Duplicates can be accepted only for the dead letters that a job has held back."))
+    if accept_duplicates and job.held_in is None and not job.decides_unconfirmed:
+        raise BadInput(
+            _(
+                "Duplicates can be accepted only for the dead letters that a job has held back, or unconfirmed ones."
+            )
+        )
     if not job.total:
         raise UserError(_("Nothing can be redelivered. %(why)s", why=queries.first_omission(job)))
+    if job.decides_unconfirmed and not accept_duplicates:
+        raise UserError(
+            _(
+                "Nothing was sent. What is unconfirmed is sent again only if you accept that it may be processed twice."
+            )
+        )
     seen.require(_("The preview"), total=job.total)
 
 

@@ -14,7 +14,7 @@ from dashboard.core.transactions import transaction
 from dashboard.mirror.deliveries import chains, dismissals
 from dashboard.mirror.deliveries.models import Chain, ChainState, Dismissal
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.operations.recovery import messages, obstacles, outcomes, queries, transitions
+from dashboard.operations.recovery import messages, obstacles, outcomes, queries, transitions, unconfirmed
 from dashboard.operations.recovery.models import Item, Job, JobState, Purpose, Stage
 from dashboard.operations.recovery.outcomes import ItemOutcome
 
@@ -31,7 +31,7 @@ def dismiss(chain: Chain, reason: str, actor: str, seen: Seen = UNSEEN) -> None:
     audit.record(
         actor,
         "dead_letter.dismiss",
-        chain.provider_id,
+        chain.public_id,
         detail=verbatim(dismissal.reason),
         connection_id=chain.connection_id,
     )
@@ -47,7 +47,7 @@ def undo(chain: Chain, actor: str, seen: Seen = UNSEEN) -> None:
         changed_rows(item.values(stage=Stage.UNDONE))
         chain.dismissal = None
         chains.refresh(chain.endpoint, [chain.provider_id])
-        audit.record(actor, "dead_letter.undo_dismiss", chain.provider_id, connection_id=chain.connection_id)
+        audit.record(actor, "dead_letter.undo_dismiss", chain.public_id, connection_id=chain.connection_id)
 
 
 @transaction()
@@ -70,8 +70,8 @@ def dismiss_all(job: Job, reason: str, actor: str, seen: Seen = UNSEEN) -> None:
     seen.require(_("The preview"), total=job.total)
     job.dismissal = dismissal = _dismissal(reason, actor)
     job.state, job.actor, job.started_at, job.finished_at = JobState.DONE, actor, dismissal.at, dismissal.at
-    still_open = [_chosen(job), Chain.state == ChainState.OPEN]
-    count = chains.move_all(still_open, ChainState.DISMISSED, dismissal_id=dismissal.id)
+    unchanged = [_chosen(job), Chain.state == job.takes, *unconfirmed.not_called_since(job)]
+    count = chains.move_all(unchanged, ChainState.DISMISSED, dismissal_id=dismissal.id)
     items = sa.update(Item).filter_by(job_id=job.id)
     dismissed = sa.exists().where(Chain.head_id == Item.target_id, Chain.dismissal_id == dismissal.id)
     changed_rows(items.where(dismissed).values(stage=Stage.CLOSED))
@@ -95,16 +95,17 @@ def undo_all(job: Job, actor: str, seen: Seen = UNSEEN) -> None:
     its, dismissed = Chain.dismissal_id == job.dismissal_id, Chain.state == ChainState.DISMISSED
     reopened = sa.exists().where(Chain.head_id == Item.target_id, its, dismissed)
     changed_rows(sa.update(Item).where(Item.job_id == job.id, reopened).values(stage=Stage.UNDONE))
-    # A redelivery made elsewhere since may have left a chain in doubt, so those are worked out one by one.
-    redelivered = db.session.execute(
-        sa.select(Chain.endpoint_id, Chain.provider_id).where(_chosen(job), its, Chain.redeliveries > 0)
+    # Those that may be in doubt, from before or by a redelivery made elsewhere since, are worked out one by one.
+    roots = sa.select(Chain.endpoint_id, Chain.provider_id).where(_chosen(job), its)
+    in_doubt = db.session.execute(
+        roots if job.decides_unconfirmed else roots.where(Chain.redeliveries > 0)
     ).all()
     count = chains.move_all([_chosen(job), its, dismissed], ChainState.OPEN)
     changed_rows(sa.update(Chain).where(_chosen(job), its).values(dismissal_id=None))
     for job_endpoint in job.job_endpoints:
         chains.refresh(
             job_endpoint.endpoint,
-            [root_id for key, root_id in redelivered if key == job_endpoint.endpoint_id],
+            [root_id for key, root_id in in_doubt if key == job_endpoint.endpoint_id],
         )
     job.state, job.note = JobState.CANCELLED, messages.undone_by(actor)
     transitions.record(job, actor, "dead_letter.undo_dismiss", messages.dead_letters(count))

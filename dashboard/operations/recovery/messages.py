@@ -318,3 +318,13 @@ def dismissed_in_bulk(count: int, reason: str) -> str:
     return ngettext(
         "%(num)s dead letter: %(reason)s", "%(num)s dead letters: %(reason)s", count, reason=reason
     )
+
+
+@message("job.no_lost_reply")
+def no_lost_reply() -> str:
+    return _("It is not a lost reply to a redelivery that leaves it unconfirmed. Replay it, or dismiss it.")
+
+
+@message("job.timed_out")
+def timed_out() -> str:
+    return _("It timed out, so your app may already have done the work.")

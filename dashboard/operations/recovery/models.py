@@ -11,7 +11,7 @@ from dashboard.core.encryption import Sealed
 from dashboard.core.messages import Message
 from dashboard.ledger.models import Operation
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries.models import Delivery, Dismissal
+from dashboard.mirror.deliveries.models import ChainState, Delivery, Dismissal
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events.models import Event
 from dashboard.mirror.replays.models import Replay
@@ -81,6 +81,8 @@ class Job(Model):
     """Who accepted sending what the provider's list does not vouch for. Resuming the job ends that."""
     awaiting_list: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
     """Its sender is not ready: it is waiting for the provider's list to show a recent redelivery."""
+    last_call_id: Mapped[int | None]
+    """Set if it decides unconfirmed dead letters: the ledger's newest call at its preview. It covers no later one."""
 
     # For a replay
     source_id: Mapped[int | None] = mapped_column(sa.ForeignKey("endpoints.id"))
@@ -105,6 +107,15 @@ class Job(Model):
     @property
     def is_replay(self) -> bool:
         return self.purpose is Purpose.REPLAY
+
+    @property
+    def decides_unconfirmed(self) -> bool:
+        return self.last_call_id is not None
+
+    @property
+    def takes(self) -> ChainState:
+        """The state of the chains that it redelivers or dismisses."""
+        return ChainState.UNCONFIRMED if self.decides_unconfirmed else ChainState.OPEN
 
     @property
     def route(self) -> tuple[Endpoint, Endpoint]:

@@ -18,10 +18,10 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import dead_letters
 from dashboard.mirror.deliveries.descriptions import filter_message
 from dashboard.mirror.deliveries.filters import Filter
-from dashboard.mirror.deliveries.models import Chain, ChainState
+from dashboard.mirror.deliveries.models import Chain, ChainState, ReplayState
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.operations.recovery import eligibility, messages, pasting
+from dashboard.operations.recovery import eligibility, messages, pasting, unconfirmed
 from dashboard.operations.recovery.models import (
     UNFINISHED,
     Item,
@@ -47,24 +47,27 @@ class NewOmission(NamedTuple):
 
 @transaction()
 def by_filter(filters: Filter, purpose: Purpose, actor: str) -> Job:
-    conditions = dead_letters.conditions(filters)
+    """A filter of unconfirmed dead letters alone is a decision on them. Any other leaves them out."""
+    conditions, deciding = dead_letters.conditions(filters), filters.states == [ChainState.UNCONFIRMED]
     if purpose is Purpose.REDELIVER:  # A lost event can only be replayed.
         conditions.append(Chain.suspension_id.is_(None))
-    group = (Chain.endpoint_id, Chain.state, Chain.head_id.is_not(None), Chain.replay)
-    groups = db.session.execute(sa.select(*group, sa.func.count()).where(*conditions).group_by(*group)).all()
+    cells = sa.select(Chain.endpoint_id, Chain.state, _has_target(purpose, deciding), Chain.replay)
+    cell = cells.where(*conditions).subquery().c
+    groups = db.session.execute(sa.select(*cell, sa.func.count()).group_by(*cell)).all()
     if not groups:
         raise NotFound(_("No dead letter matches that filter."))
     require_within_limit(sum(row[-1] for row in groups))
     by_id = {endpoint.id: endpoint for endpoint in filters.endpoints}
     connection = _one_connection({by_id[row[0]].connection_id for row in groups})
     job = new(connection, purpose, messages.scope_filter(filter_message(filters)), actor)
+    job.last_call_id = unconfirmed.last_call_id() if deciding else None
     _freeze(job, conditions)
     omit(
         job,
         [
             NewOmission(messages.dead_letters_of(count, by_id[endpoint_id].label), reason, count)
-            for endpoint_id, state, has_head, replay, count in groups
-            if (reason := eligibility.obstacle(purpose, state, has_head, replay, by_id[endpoint_id]))
+            for endpoint_id, state, has_target, replay, count in groups
+            if (reason := _obstacle(job, state, has_target, replay, by_id[endpoint_id]))
         ],
     )
     return _with_endpoints(job)
@@ -72,7 +75,10 @@ def by_filter(filters: Filter, purpose: Purpose, actor: str) -> Job:
 
 @transaction()
 def by_ids(words: Sequence[str], connection: Connection | None, purpose: Purpose, actor: str) -> Job:
-    """An id may be that of any delivery in a chain, whole or short. Other words may stand among the ids."""
+    """An id may be that of any delivery in a chain, whole or short. Other words may stand among the ids.
+
+    If all that they name is unconfirmed, the job is a decision on it.
+    """
     paste = read_paste(words, connection)
     located = [each for found in paste.found.values() for each in found]
     job = new(
@@ -82,7 +88,9 @@ def by_ids(words: Sequence[str], connection: Connection | None, purpose: Purpose
         actor,
     )
     reasons: dict[int | None, Message | None] = {None: messages.not_a_dead_letter()}
-    for batch in batches({each.chain_key for each in located if each.chain_key}):
+    keys = {each.chain_key for each in located if each.chain_key}
+    job.last_call_id = unconfirmed.last_call_id() if unconfirmed.are_all(keys) else None
+    for batch in batches(keys):
         _freeze(job, [Chain.id.in_(batch)])
         reasons |= _obstacles(job, batch)
     blocked = {
@@ -213,8 +221,8 @@ def _freeze(job: Job, conditions: list[sa.ColumnElement[bool]]) -> None:
         "stage": sa.literal(Stage.CHOSEN.value),
     }
     eligible = (
-        unindexed(Chain.state) == ChainState.OPEN,
-        Chain.head_id.is_not(None),
+        unindexed(Chain.state) == job.takes,
+        _has_target(job.purpose, job.decides_unconfirmed),
         unindexed(Chain.endpoint_id).in_(usable),
         Chain.replay.is_(None) if job.purpose is Purpose.REDELIVER else sa.true(),
     )
@@ -223,15 +231,29 @@ def _freeze(job: Job, conditions: list[sa.ColumnElement[bool]]) -> None:
 
 
 def _obstacles(job: Job, keys: list[int]) -> dict[int | None, Message | None]:
+    has_target = _has_target(job.purpose, job.decides_unconfirmed)
     rows = db.session.execute(
-        sa.select(Chain.id, Chain.state, Chain.head_id, Chain.replay, Endpoint)
+        sa.select(Chain.id, Chain.state, has_target, Chain.replay, Endpoint)
         .join(Chain.endpoint)
         .where(Chain.id.in_(keys))
     )
-    return {
-        key: eligibility.obstacle(job.purpose, state, bool(head), replay, endpoint)
-        for key, state, head, replay, endpoint in rows
-    }
+    return {key: _obstacle(job, *facts) for key, *facts in rows}
+
+
+def _has_target(purpose: Purpose, deciding: bool) -> sa.Label[bool]:
+    """Whether a chain has the dead letter that a job acts on, and to be sent again, a call to override."""
+    again = deciding and purpose is Purpose.REDELIVER
+    return (unconfirmed.HAS_LOST_REPLY if again else Chain.head_id.is_not(None)).label("has_target")
+
+
+def _obstacle(
+    job: Job, state: ChainState, has_target: bool, replay: ReplayState | None, endpoint: Endpoint
+) -> Message | None:
+    if state is job.takes is ChainState.UNCONFIRMED:
+        if job.purpose is Purpose.REDELIVER and not has_target:
+            return messages.no_lost_reply()
+        state = ChainState.OPEN
+    return eligibility.obstacle(job.purpose, state, has_target, replay, endpoint)
 
 
 def omit(job: Job, omissions: list[NewOmission]) -> None:

@@ -21,7 +21,7 @@ from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.replays import queries as replays
 from dashboard.mirror.replays.nearby import EventRef
 from dashboard.mirror.sync.reading import Reader
-from dashboard.operations.recovery import messages, obstacles
+from dashboard.operations.recovery import messages, obstacles, unconfirmed
 from dashboard.operations.recovery.brake import FirstOutcome
 from dashboard.operations.recovery.models import Item, Job, Stage, made_by_call
 from dashboard.operations.recovery.preflight import Preflight, PreflightRead, Trust
@@ -76,12 +76,16 @@ class Redeliverer:
     @classmethod
     def intend(cls, job: Job, endpoint: Endpoint, items: Sequence[Item]) -> None:
         targets = _targets(items)
-        reasons = {
-            item: obstacles.to_redelivery(item, each.state, each.head_id, each.replay)
-            or cls.obstacle(endpoint)
-            for item, each in targets.items()
-        }
+        decided = unconfirmed.decided_calls(job, [each.provider_id for each in targets.values()])
+        reasons = {}
+        for item, each in targets.items():
+            accepted = each.state is ChainState.UNCONFIRMED and each.provider_id in decided
+            state = ChainState.OPEN if accepted else each.state
+            reasons[item] = obstacles.to_redelivery(item, state, each.head_id, each.replay) or cls.obstacle(
+                endpoint
+            )
         free = [each.provider_id for item, each in targets.items() if not reasons[item]]
+        ledger.override_all([decided[key] for key in free if key in decided], job.actor)
         recorded = ledger.intend(job.connection_id, Kind.REDELIVER, {key: key for key in free}, job.actor)
         for item, each in targets.items():
             if each.provider_id in recorded:

@@ -1,0 +1,11 @@
+"""A job can decide unconfirmed dead letters."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0023"
+down_revision = "0022"
+
+
+def upgrade() -> None:
+    op.add_column("jobs", sa.Column("last_call_id", sa.Integer(), nullable=True))
