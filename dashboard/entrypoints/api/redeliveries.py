@@ -13,7 +13,7 @@ from dashboard.entrypoints.api.openapi import operation
 from dashboard.entrypoints.api.shapes import Shape
 from dashboard.entrypoints.web.access import actor
 from dashboard.entrypoints.web.protection import MAX_CHOICE_BYTES
-from dashboard.operations.recovery import actions, previews
+from dashboard.operations.recovery import actions, previews, time_outs
 from dashboard.operations.recovery.models import DEFAULT_PACE, Job, Purpose
 from dashboard.providers.pasted import pasted_ids
 
@@ -39,7 +39,11 @@ class NewRedelivery(Shape):
     accept_duplicates: StrictBool = Field(
         default=False,
         description="With `heldIn`: send them although the provider's list may hide an earlier redelivery."
+        " With only unconfirmed dead letters, by `ids` or by the filter `state`: send them again."
         " Your app may then process an event twice.",
+    )
+    leave_out_timed_out: StrictBool = Field(
+        default=False, description="Do not send what timed out. `leftOut` lists each one."
     )
     connection: str | None = None
     per_second: float = Field(default=DEFAULT_PACE, ge=actions.SLOWEST, le=actions.FASTEST)
@@ -55,6 +59,8 @@ def start() -> ResponseReturnValue:
     """Redeliver dead letters: a canary for each endpoint, then the rest."""
     asked = NewRedelivery.model_validate(request.get_json() or {})
     job = _choose(asked)
+    if asked.leave_out_timed_out:
+        time_outs.leave_out(job)
     actions.start(job, actor(), asked.per_second, accept_duplicates=asked.accept_duplicates)
     return Redelivery.from_job(job).wire(), 202, {"Location": url_for(".show", id=job.id)}
 

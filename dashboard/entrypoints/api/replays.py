@@ -14,6 +14,7 @@ from dashboard.entrypoints.api.shapes import Shape
 from dashboard.entrypoints.web.access import actor
 from dashboard.entrypoints.web.protection import MAX_CHOICE_BYTES
 from dashboard.operations.recovery import actions as jobs
+from dashboard.operations.recovery import time_outs
 from dashboard.operations.recovery.models import DEFAULT_PACE, Job, Purpose
 from dashboard.operations.recovery.replay import actions, previews
 from dashboard.providers.pasted import pasted_ids
@@ -47,6 +48,9 @@ class NewReplay(Shape):
     include_uncertain: StrictBool = Field(
         default=False, description="Also send the events that your app may already have, and process twice."
     )
+    leave_out_timed_out: StrictBool = Field(
+        default=False, description="Do not send what timed out. `leftOut` lists each one."
+    )
     connection: str | None = None
     per_second: float = Field(default=DEFAULT_PACE, ge=jobs.SLOWEST, le=jobs.FASTEST)
 
@@ -72,6 +76,8 @@ def start() -> ResponseReturnValue:
     asked = NewReplay.model_validate(request.get_json() or {})
     secret = actions.read_secret(asked.secret.get_secret_value())
     job = _choose(asked)
+    if asked.leave_out_timed_out:
+        time_outs.leave_out(job)
     actions.start(job, actor(), secret, asked.per_second, include_uncertain=asked.include_uncertain)
     return ReplayJob.from_replay(job).wire(), 202, {"Location": url_for(".show", id=job.id)}
 

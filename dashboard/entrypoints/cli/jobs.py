@@ -15,12 +15,16 @@ from dashboard.core.errors import UserError
 from dashboard.core.leases import stopping
 from dashboard.core.paging import PAGE_SIZE
 from dashboard.core.transactions import stop_reading
-from dashboard.operations.recovery import actions, intents, outcomes, queries, runner
+from dashboard.operations.recovery import actions, intents, outcomes, queries, runner, time_outs
 from dashboard.operations.recovery.models import Job, JobState
 from dashboard.operations.recovery.outcomes import SENT, ItemOutcome
 from dashboard.operations.recovery.summary import label, statement, warnings, why_waiting
 
 REDRAW_SECONDS = 1.0
+
+time_outs_option = click.option(
+    "--leave-out-timed-out", is_flag=True, help="List what timed out, and do not send it."
+)
 
 
 def preview_lines(job: Job) -> list[str]:
@@ -98,5 +102,5 @@ def _fail_unless_all_sent(job: Job, anyway: str) -> None:
         item, outcome = unsent[0]
         raise UserError(f"{item.public_id}: {label(job, outcome)}. {item.reason or ''}")
     left_out = progress.left_out if job.is_replay else queries.count_omissions(job)
-    if left_out:
+    if left_out > time_outs.count_left_out(job):
         raise UserError(f"{left_out:,} left out. {queries.first_omission(job)}")

@@ -16,7 +16,7 @@ from dashboard.entrypoints.cli.filters import filter_options, read_filter
 from dashboard.ledger import crashes
 from dashboard.mirror.deliveries.filters import SHARED
 from dashboard.mirror.replays import coverage
-from dashboard.operations.recovery import actions, previews, queries
+from dashboard.operations.recovery import actions, previews, queries, time_outs
 from dashboard.operations.recovery.models import DEFAULT_PACE, Job, Purpose
 from dashboard.operations.recovery.summary import RISK
 from dashboard.providers.pasted import pasted_ids
@@ -26,6 +26,7 @@ from dashboard.providers.pasted import pasted_ids
 @click.argument("ids", nargs=-1)
 @filter_options(SHARED)
 @click.option("--all", "everything", is_flag=True, help="Every open dead letter.")
+@click.option("--unconfirmed", is_flag=True, help="The unconfirmed dead letters, in place of the open ones.")
 @click.option(
     "--held-in",
     type=click.IntRange(1, 999_999_999),
@@ -35,16 +36,19 @@ from dashboard.providers.pasted import pasted_ids
 @click.option(
     "--accept-duplicates",
     is_flag=True,
-    help="With --held-in: send them although the provider's list may hide an earlier redelivery.",
+    help="Send what is held back or unconfirmed, although your app may then process it twice.",
 )
+@jobs.time_outs_option
 @click.option("--per-second", type=float, default=DEFAULT_PACE, show_default=True)
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, and send nothing.")
 @click.option("--yes", is_flag=True, help="Do not ask. It never sends what is unconfirmed or held back.")
 def redeliver(
     ids: Sequence[str],
     everything: bool,
+    unconfirmed: bool,
     held_in: int | None,
     accept_duplicates: bool,
+    leave_out_timed_out: bool,
     per_second: float,
     dry_run: bool,
     yes: bool,
@@ -53,7 +57,9 @@ def redeliver(
     """Redeliver dead letters, chosen by IDS ("-" reads them from standard input) or by filter."""
     enter_app()
     crashes.close_overdue(coverage.following)
-    job = _choose(ids, everything, held_in, options)
+    job = _choose(ids, everything, unconfirmed, held_in, options)
+    if leave_out_timed_out:
+        time_outs.leave_out(job)
     if job.total or dry_run:
         _print_preview(job)
     if accept_duplicates and job.held_in:
@@ -68,9 +74,13 @@ def redeliver(
 
 
 def _choose(
-    ids: Sequence[str], everything: bool, held_in: int | None, options: dict[str, Sequence[str]]
+    ids: Sequence[str],
+    everything: bool,
+    unconfirmed: bool,
+    held_in: int | None,
+    options: dict[str, Sequence[str]],
 ) -> Job:
-    filters = read_filter(options, SHARED)
+    filters = read_filter({**options, "state": ["unconfirmed"] if unconfirmed else []}, (*SHARED, "state"))
     if ids and (filters.narrowed or everything):
         raise BadInput("Give ids or a filter, not both.")
     if held_in and (ids or filters.narrowed or everything):
@@ -92,4 +102,6 @@ def _print_preview(job: Job) -> None:
     age = f", the oldest from {duration(clock.now() - preview.oldest)} ago" if preview.oldest else ""
     lines = [f"{_size(job)} on {job.connection.name}{age}."]
     lines += [f"{count:,} to {endpoint.label}" for endpoint, count in preview.endpoints.most_common()]
+    if job.decides_unconfirmed:
+        lines.append("Unconfirmed: your app may have got them. They are sent only with --accept-duplicates.")
     click.echo("\n  ".join(map(one_line, lines + jobs.preview_lines(job))))

@@ -17,7 +17,7 @@ from dashboard.ledger import crashes
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS
 from dashboard.mirror.replays import coverage
 from dashboard.operations.recovery import previews as job_previews
-from dashboard.operations.recovery import queries
+from dashboard.operations.recovery import queries, time_outs
 from dashboard.operations.recovery.models import DEFAULT_PACE, Job
 from dashboard.operations.recovery.replay import actions, previews
 from dashboard.providers.pasted import pasted_ids
@@ -40,6 +40,7 @@ SECRET_VARIABLE = "WEBHOOK_SECRET"
 @click.option(
     "--secret-stdin", is_flag=True, help=f"Read the secret from standard input, not {SECRET_VARIABLE}."
 )
+@jobs.time_outs_option
 @click.option("--per-second", type=float, default=DEFAULT_PACE, show_default=True)
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, and send nothing.")
 @click.option("--yes", is_flag=True, help="Do not ask. It never sends what is uncertain or unconfirmed.")
@@ -51,6 +52,7 @@ def replay_job(
     cancelled: bool,
     include_uncertain: bool,
     secret_stdin: bool,
+    leave_out_timed_out: bool,
     per_second: float,
     dry_run: bool,
     yes: bool,
@@ -63,6 +65,8 @@ def replay_job(
     secret = sys.stdin.readline() if secret_stdin else os.environ.get(SECRET_VARIABLE, "")
     crashes.close_overdue(coverage.following)
     job = _choose(ids, target, events, again, cancelled, options)
+    if leave_out_timed_out:
+        time_outs.leave_out(job)
     size = job.total + (sum(queries.doubts(job).values()) if include_uncertain else 0)
     _print_preview(job, include_uncertain, has_secret=bool(secret.strip()))
     if dry_run:

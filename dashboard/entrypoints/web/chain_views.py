@@ -15,7 +15,6 @@ from dashboard.entrypoints.web.links import page_of
 from dashboard.ledger import queries as operations
 from dashboard.ledger.models import Kind, Operation, State
 from dashboard.mirror.deliveries import queries as deliveries
-from dashboard.mirror.deliveries.causes import Certainty
 from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery
 from dashboard.mirror.events.matching import queries as matches
 from dashboard.mirror.events.matching.queries import Match
@@ -51,11 +50,6 @@ class ChainRow:
         """For its badge."""
         failed_again = self.chain.state is ChainState.OPEN and self.chain.redeliveries
         return "failed_again" if failed_again else self.chain.state
-
-    @property
-    def uncertain(self) -> bool:
-        """It is a lost event that the app may have got all the same."""
-        return self.chain.lost and self.chain.cause != Certainty.DURING
 
     @property
     def last_call_id(self) -> int | None:

@@ -117,6 +117,10 @@ class Filter:
         return self.given.narrowed
 
     @property
+    def only_unconfirmed(self) -> bool:
+        return self.states == [ChainState.UNCONFIRMED]
+
+    @property
     def by_facet(self) -> bool:
         return bool(self.named_endpoints or self.type_patterns or self.statuses)
 
@@ -164,7 +168,7 @@ class Filter:
     def found_by_id(self) -> list[Delivery]:
         """The deliveries with those ids, in any connection. If there is none, the search is for an error."""
         words = pasted_ids(self.text or "") if self.is_for_dead_letters else []
-        return lookup.starting_with(self.searched_ids, MOST_FOUND) + lookup.lost_events(words)
+        return lookup.starting_with(self.searched_ids, MOST_FOUND) + lookup.lost_events(words, MOST_FOUND)
 
     @cached_property
     def found_in_payloads(self) -> sa.ColumnElement[bool] | None:

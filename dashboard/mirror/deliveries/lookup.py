@@ -11,6 +11,7 @@ from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.models import Chain, Delivery
 from dashboard.providers.ids import IdFormat
+from dashboard.providers.profile import Capability
 from dashboard.providers.wire import MAX_ID_LENGTH
 
 STARTS_A_QUERY = 200
@@ -50,7 +51,7 @@ def by_short_id(words: Collection[str], within: Iterable[Connection]) -> dict[st
     """For each word that is an id's short form: every delivery whose id starts with it."""
     found = defaultdict(list)
     for ids, in_connections in _by_format(within):
-        for batch in batches([word for word in words if ids.is_short(word)], STARTS_A_QUERY):
+        for batch in batches([word for word in words if _is_short(word, ids)], STARTS_A_QUERY):
             starts = {word: ids.spell(word) for word in batch}
             for provider_id, located in _locate(in_connections & _starts_with(starts.values(), ids)):
                 for word in (word for word, start in starts.items() if provider_id.startswith(start)):
@@ -69,16 +70,28 @@ def starting_with(words: Collection[str], limit: int) -> list[Delivery]:
     return [delivery for match in matches for delivery in db.session.scalars(query.where(match))]
 
 
-def lost_events(words: Collection[str]) -> list[Delivery]:
-    """For a search: the lost events, at any endpoint, that have one of these ids."""
-    named = sa.select(Delivery).where(Delivery.lost_event_id.in_({*words, *map(str.lower, words)}))
-    return list(db.session.scalars(named)) if words else []
+def lost_events(words: Collection[str], limit: int) -> list[Delivery]:
+    """For a search: the lost events, at any endpoint, whose ids start with one of the words."""
+    losing = [each for each in connections.everything() if not each.can(Capability.HISTORY)] if words else []
+    matches = [
+        in_connections & _starts_with({*starts, *map(str.lower, starts)}, ids)
+        for ids, in_connections in _by_format(losing)
+        if (starts := [word for word in words if len(word) >= ids.short_length])
+    ]
+    return (
+        list(db.session.scalars(sa.select(Delivery).where(sa.or_(*matches)).limit(limit))) if matches else []
+    )
 
 
 def in_its_chain(delivery: type[Delivery]) -> sa.ColumnElement[bool]:
     """Joins a delivery to its chain."""
     root_id = sa.func.coalesce(delivery.root_id, delivery.provider_id)
     return (Chain.provider_id == root_id) & (Chain.connection_id == delivery.connection_id)
+
+
+def _is_short(word: str, ids: IdFormat) -> bool:
+    """Where the ids have no known shape, as a lost event's, only the length that lists show will do."""
+    return ids.is_short(word) or (ids.start == IdFormat.start and len(word) == ids.short_length)
 
 
 def _by_format(within: Iterable[Connection]) -> Iterator[tuple[IdFormat, sa.ColumnElement[bool]]]:

@@ -48,7 +48,7 @@ class NewOmission(NamedTuple):
 @transaction()
 def by_filter(filters: Filter, purpose: Purpose, actor: str) -> Job:
     """A filter of unconfirmed dead letters alone is a decision on them. Any other leaves them out."""
-    conditions, deciding = dead_letters.conditions(filters), filters.states == [ChainState.UNCONFIRMED]
+    conditions, deciding = dead_letters.conditions(filters), filters.only_unconfirmed
     if purpose is Purpose.REDELIVER:  # A lost event can only be replayed.
         conditions.append(Chain.suspension_id.is_(None))
     cells = sa.select(Chain.endpoint_id, Chain.state, _has_target(purpose, deciding), Chain.replay)

@@ -112,7 +112,7 @@ def test_they_are_counted_everywhere_and_are_never_deliveries(
     assert 'hookwatch_dead_letters_owed{connection="ARi"} 3.0' in script.get("/metrics").text
     assert findings(operator) == ["3 unresolved dead letters"]
     assert len(operator.get("/dead-letters?eventType=transfer.*").texts("tbody tr")) == 3
-    found = operator.get(f"/dead-letters?q={ids[0].upper()}")
+    found = operator.get(f"/dead-letters?q={ids[0][:12].upper()}")
     assert found.texts("tbody .lead .id")[:1] == [ids[0]]
     assert len(found.texts("tbody tr")) == 1
     assert ids[0] in found.follow(ids[0]).texts("#payload pre")[0]
@@ -121,6 +121,14 @@ def test_they_are_counted_everywhere_and_are_never_deliveries(
         assert script.get(f"/api/v1/deliveries?connection=ARi&{query}").json["items"] == []
     assert script.get(f"/api/v1/deliveries/{story.mirror.all(Chain)[0].provider_id}").status_code == 404
     assert_counts_equal_a_recount(story.mirror)
+
+
+def test_a_paste_takes_their_ids_whole_or_as_lists_show_them(story, hook, ari_capture, operator):
+    first, second, _third = story.lose(hook, 3)
+
+    preview = operator.post("/jobs/paste", ids=f"{first}, {second[:12]}", purpose="dismiss")
+
+    assert set(preview.texts("#chosen .id")) == {first, second}
 
 
 def test_the_failures_that_led_to_it_are_among_them(sim, story, ari_capture, receiver, dead_letters):

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
-from wtforms import FloatField, StringField, TextAreaField
+from wtforms import BooleanField, FloatField, StringField, TextAreaField
 from wtforms.widgets import NumberInput
 
 from dashboard.accounts.models import Role
@@ -17,7 +17,17 @@ from dashboard.entrypoints.web.protection import MAX_CHOICE_BYTES
 from dashboard.entrypoints.web.replies import go_back, go_to
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES
 from dashboard.monitoring.health.situation import endpoint_healths
-from dashboard.operations.recovery import actions, brake, dismissing, eligibility, outcomes, previews, queries
+from dashboard.operations.recovery import (
+    actions,
+    brake,
+    dismissing,
+    eligibility,
+    outcomes,
+    previews,
+    queries,
+    time_outs,
+    unconfirmed,
+)
 from dashboard.operations.recovery.models import Job, JobState, Purpose
 from dashboard.operations.recovery.outcomes import TROUBLED, ItemOutcome, JobOutcome
 from dashboard.operations.recovery.replay import actions as replay_actions
@@ -45,6 +55,7 @@ class PaceForm(forms.Form):
         lazy_gettext("Redeliveries a second"),
         widget=NumberInput(step="any", min=actions.SLOWEST, max=actions.FASTEST),
     )
+    accept = BooleanField(lazy_gettext("I accept that these events may be processed twice."))
 
 
 class ReasonForm(forms.Form):
@@ -142,8 +153,17 @@ def start(id: int) -> ResponseReturnValue:
     if job.purpose is Purpose.DISMISS:
         dismissing.dismiss_all(job, forms.read(ReasonForm).reason.data or "", actor(), forms.seen())
     else:
-        actions.start(job, actor(), forms.read(PaceForm).per_second.data or 0, seen=forms.seen())
+        form = forms.read(PaceForm)
+        pace, accepted = form.per_second.data or 0, form.accept.data
+        actions.start(job, actor(), pace, accept_duplicates=accepted, seen=forms.seen())
     return go_to(page_of(job))
+
+
+@blueprint.post("/<key:id>/leave-out-timed-out")
+@requires(Role.OPERATOR)
+def leave_out_timed_out(id: int) -> ResponseReturnValue:
+    time_outs.leave_out(job := queries.get(id))
+    return go_to(page_of(job), _("What timed out is left out, and listed below."))
 
 
 @blueprint.post("/<key:id>/held/<any(check, send):verb>")
@@ -216,5 +236,6 @@ def _show_preview(job: Job, **shared: object) -> str:
         healths=endpoint_healths(preview.endpoints),
         takes=outcomes.time_for(job, job.total),
         brake=brake,
+        last_loss=unconfirmed.last_loss(job) if job.decides_unconfirmed else None,
         **shared,
     )
