@@ -104,6 +104,14 @@ FORMS = [
         "jobs.paste", "paste", "Preview a redelivery", None, {"[name=ids]": "{dead[0].id}"}, repeatable=True
     ),
     Form("jobs.start", "preview", "Redeliver 2 dead letters", "job.start"),
+    Form("jobs.start", "unconfirmed_preview", "Redeliver 1 dead letter", "call.override", ACCEPT),
+    Form(
+        "jobs.leave_out_timed_out",
+        "preview_with_time_out",
+        "Leave out 1 that timed out",
+        None,
+        repeatable=True,
+    ),
     Form("jobs.start", "dismissal_preview", "Dismiss 2 dead letters", "dead_letter.dismiss", REASON),
     Form("jobs.steer", "running_job", "Pause", "job.pause"),
     Form("jobs.steer", "paused_job", "Resume", "job.resume"),

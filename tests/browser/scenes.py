@@ -162,6 +162,14 @@ class Scenes:
         self.job = self.mirror.preview(purpose)
         return f"/jobs/{self.job.id}"
 
+    def preview_with_time_out(self):
+        self.ish.add_delivery(self.shop, last_error="HTTP 504")
+        return self.preview()
+
+    def unconfirmed_preview(self):
+        self.unconfirmed()
+        return f"/jobs/{self.mirror.preview(state='unconfirmed').id}"
+
     def dismissal_preview(self):
         return self.preview(Purpose.DISMISS)
 

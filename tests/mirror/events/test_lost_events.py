@@ -7,64 +7,20 @@ from datetime import timedelta
 
 import pytest
 
-from dashboard.core.database import db
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.deliveries.models import Chain
 from dashboard.mirror.endpoints.models import Suspension
 from dashboard.mirror.events import losses, retention
 from dashboard.mirror.events.models import Event
-from dashboard.monitoring.alerts import evaluation
 from dashboard.monitoring.alerts.models import Alert
 from dashboard.operations.capture import actions as captures
 from dashboard.operations.recovery import dismissing
 from dashboard.operations.recovery.models import Purpose
 from tests.support.recount import assert_counts_equal_a_recount
+from tests.support.suspensions import Story
 from tests.support.visitor import Script
 
 DAY = 86_400
-
-
-class Story:
-    """Plays suspensions on the simulator. Each step ends with a sync."""
-
-    def __init__(self, sim, mirror):
-        self.sim, self.mirror = sim, mirror
-
-    def add_webhook(self, host="treasury"):
-        hook = self.sim.ari.add_webhook(f"https://{host}.example.com/ari", ["transfer.completed"])
-        self.sync()
-        return hook
-
-    def emit(self, count=1):
-        self.sim.advance(5)
-        ids = [self.sim.ari.emit()[0].event.id for _ in range(count)]
-        self.sync()
-        return ids
-
-    def suspend(self, *hooks):
-        for hook in hooks:
-            self.sim.ari.suspend(hook)
-        self.sync()
-
-    def reactivate(self, hook):
-        self.sim.ari.reactivate(hook)
-        self.sync()
-
-    def lose(self, hook, count):
-        self.suspend(hook)
-        ids = self.emit(count)
-        self.reactivate(hook)
-        return ids
-
-    def sync(self):
-        self.sim.advance(5)
-        self.mirror.sync()
-
-    def alerts(self):
-        db.session.commit()
-        evaluation.evaluate()
-        found = self.mirror.all(Alert, resolved_at=None)
-        return {each.rule: str(each.title) for each in found if each.rule in ("suspended", "owed")}
 
 
 @pytest.fixture
