@@ -51,9 +51,11 @@ def by_filter(filters: Filter, purpose: Purpose, actor: str) -> Job:
     conditions, deciding = dead_letters.conditions(filters), filters.only_unconfirmed
     if purpose is Purpose.REDELIVER:  # A lost event can only be replayed.
         conditions.append(Chain.suspension_id.is_(None))
-    cells = sa.select(Chain.endpoint_id, Chain.state, _has_target(purpose, deciding), Chain.replay)
-    cell = cells.where(*conditions).subquery().c
-    groups = db.session.execute(sa.select(*cell, sa.func.count()).group_by(*cell)).all()
+    cell = (Chain.endpoint_id, Chain.state, _has_target(purpose, deciding), Chain.replay)
+    grouped = sa.select(*cell, sa.func.count()).group_by(
+        Chain.endpoint_id, Chain.state, "has_target", Chain.replay
+    )
+    groups = db.session.execute(grouped.where(*conditions)).all()
     if not groups:
         raise NotFound(_("No dead letter matches that filter."))
     require_within_limit(sum(row[-1] for row in groups))
@@ -237,7 +239,9 @@ def _obstacles(job: Job, keys: list[int]) -> dict[int | None, Message | None]:
         .join(Chain.endpoint)
         .where(Chain.id.in_(keys))
     )
-    return {key: _obstacle(job, *facts) for key, *facts in rows}
+    return {
+        key: _obstacle(job, state, target, replay, endpoint) for key, state, target, replay, endpoint in rows
+    }
 
 
 def _has_target(purpose: Purpose, deciding: bool) -> sa.Label[bool]:
