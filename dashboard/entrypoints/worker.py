@@ -28,6 +28,7 @@ from dashboard.mirror.sync import downloads, schedule
 from dashboard.monitoring.alerts import periodic_tasks as alerts
 from dashboard.monitoring.incidents import periodic_tasks as incidents
 from dashboard.operations.capture import actions as captures
+from dashboard.operations.endpoint_moves import periodic_tasks as endpoint_moves
 from dashboard.operations.endpoints import registering
 from dashboard.operations.recovery import previews, runner
 from dashboard.operations.recovery import queries as jobs
@@ -49,6 +50,7 @@ PERIODIC_TASKS: list[tuple[Callable[[], object], float]] = [
     (close_overdue_calls, 5),
     (registering.settle, 2),
     (cutovers.settle, 2),
+    (endpoint_moves.hurry_awaited_passes, 5),
     (secrets.wipe_expired, 30),
     (replays.wipe_expired_secrets, 30),
     (previews.drop_expired, 3600),

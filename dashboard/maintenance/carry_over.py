@@ -15,7 +15,7 @@ from dashboard.core.encryption import WrongKey, unseal
 from dashboard.core.errors import UserError
 from dashboard.maintenance import opening, storage
 from dashboard.maintenance.carry_over_chains import carry_chains
-from dashboard.maintenance.carry_over_endpoints import carry_endpoints
+from dashboard.maintenance.carry_over_endpoints import carry_endpoint_moves, carry_endpoints
 from dashboard.maintenance.carry_over_incidents import carry_incidents
 from dashboard.maintenance.carry_over_replays import carry_replays
 from dashboard.maintenance.carry_over_secrets import carry_secrets
@@ -54,6 +54,7 @@ def carry_over(replaced: Session) -> bool:
     _copy(replaced, Entry, Entry.id > db.session.scalar(sa.func.max(Entry.id)))
     endpoint_ids = carry_endpoints(replaced)
     carry_secrets(replaced, endpoint_ids)
+    carry_endpoint_moves(replaced, endpoint_ids)
     carry_chains(replaced, endpoint_ids)
     carry_replays(replaced, endpoint_ids)
     carry_incidents(replaced, endpoint_ids)

@@ -6,11 +6,11 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from dashboard.core.database import Model, batches, db
+from dashboard.core.database import Model, batches, db, table
 from dashboard.ledger.carry_over import carry_sent
 from dashboard.ledger.models import Kind
-from dashboard.mirror.deliveries import chains, store
-from dashboard.mirror.deliveries.models import Chain, Delivery, Dismissal, ErrorText
+from dashboard.mirror.deliveries import arrivals, chains, store
+from dashboard.mirror.deliveries.models import ArrivalElsewhere, Chain, Delivery, Dismissal, ErrorText
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import RemoteDelivery
 
@@ -38,6 +38,7 @@ def carry_chains(replaced: Session, endpoint_ids: dict[int, int]) -> None:
         for batch in batches(root_ids):
             carry_deliveries(replaced, endpoint, batch)
             _carry_dismissals(replaced, endpoint, batch, dismissals)
+    _carry_arrivals(replaced, endpoint_ids)
 
 
 def _carry_lost_events(replaced: Session, endpoint_ids: dict[int, int]) -> None:
@@ -49,6 +50,32 @@ def _carry_lost_events(replaced: Session, endpoint_ids: dict[int, int]) -> None:
     for theirs, ours in endpoint_ids.items():
         for batch in batches(replaced.execute(lost_with_cause.where(Delivery.endpoint_id == theirs))):
             store.store_lost(db.session.get_one(Endpoint, ours), list(map(store.LostEvent._make, batch)))
+
+
+def _carry_arrivals(replaced: Session, endpoint_ids: dict[int, int]) -> None:
+    """Theirs replace ours, since one may have been undone."""
+    arrived = sa.select(Delivery).join(ArrivalElsewhere)
+    for their_id, our_id in endpoint_ids.items():
+        endpoint = db.session.get_one(Endpoint, our_id)
+        for ours in batches(db.session.scalars(arrived.where(Delivery.endpoint_id == our_id)).all()):
+            arrivals.withdraw(endpoint, ours)
+        theirs = sa.select(Delivery.provider_id, ArrivalElsewhere).join(ArrivalElsewhere)
+        for batch in batches(replaced.execute(theirs.where(Delivery.endpoint_id == their_id))):
+            by_id = dict(batch)
+            carry_deliveries(replaced, endpoint, list(by_id))
+            keys = sa.select(Delivery.provider_id, Delivery.id).filter_by(
+                connection_id=endpoint.connection_id
+            )
+            rows = [
+                {
+                    **_values(by_id[name]),
+                    "delivery_id": key,
+                    "endpoint_id": endpoint_ids[by_id[name].endpoint_id],
+                }
+                for name, key in db.session.execute(keys.where(Delivery.provider_id.in_(by_id)))
+            ]
+            db.session.execute(table(ArrivalElsewhere).insert(), rows)
+            chains.refresh(endpoint, chains.rooted_at(endpoint, by_id))
 
 
 def carry_deliveries(replaced: Session, endpoint: Endpoint, root_ids: list[str]) -> None:

@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 from dashboard.core.database import changed_rows, db, table, upsert
 from dashboard.mirror.endpoints.models import Endpoint, EndpointChange, Suspension
 from dashboard.monitoring.health.confirmations import Confirmation
+from dashboard.operations.endpoint_moves.models import EndpointMove
 
 _OF_DELIVERIES = ("counted_until", "last_success_at")
 """These describe the deliveries in the mirror, which stay those of the backup."""
@@ -24,3 +25,11 @@ def carry_endpoints(replaced: Session) -> dict[int, int]:
         for row in replaced.execute(table(model).select()).mappings():
             db.session.execute(table(model).insert(), {**row, "endpoint_id": ids[row["endpoint_id"]]})
     return ids
+
+
+def carry_endpoint_moves(replaced: Session, endpoint_ids: dict[int, int]) -> None:
+    """After the cutovers, which keep their ids."""
+    changed_rows(sa.delete(EndpointMove))
+    for row in replaced.execute(table(EndpointMove).select()).mappings():
+        ours = {name: endpoint_ids[row[name]] for name in ("old_id", "chosen_id") if row[name]}
+        db.session.execute(table(EndpointMove).insert(), {**row, **ours})

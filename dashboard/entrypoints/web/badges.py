@@ -7,6 +7,7 @@ from dashboard.core.i18n import lazy_gettext
 _BY_TONE = {
     "good": {
         "active": lazy_gettext("Active"),
+        "arrived": lazy_gettext("Arrived"),
         "delivered": lazy_gettext("Delivered"),
         "fresh": lazy_gettext("In sync"),
         "healthy": lazy_gettext("Healthy"),
@@ -27,6 +28,7 @@ _BY_TONE = {
         "importing": lazy_gettext("First import"),
         "incomplete": lazy_gettext("List incomplete"),
         "incident_unresolved": lazy_gettext("Over, with events left"),
+        "not_arrived": lazy_gettext("Not arrived"),
         "owed": lazy_gettext("Unresolved dead letters"),
         "partly_sent": lazy_gettext("Partly sent"),
         "partly_working": lazy_gettext("Partly working"),
@@ -103,6 +105,7 @@ _BY_TONE = {
         "off": lazy_gettext("Archived"),
         "quiet": lazy_gettext("No recent success"),
         "recovering": lazy_gettext("Recovering"),
+        "retired": lazy_gettext("Retired"),
         "routine": lazy_gettext("Routine"),
         "sent": lazy_gettext("Sent"),
         "skipped": lazy_gettext("Skipped"),

@@ -15,6 +15,7 @@ from dashboard.mirror.endpoints.models import Endpoint, Suspension
 from dashboard.mirror.events.models import Event
 from dashboard.monitoring.alerts.models import Alert
 from dashboard.monitoring.incidents.models import Incident
+from dashboard.operations.endpoint_moves.models import EndpointMove
 from dashboard.operations.recovery.models import Job
 from dashboard.operations.rotation.models import Cutover
 
@@ -82,6 +83,11 @@ def _(chain: Chain) -> str:
 @page_of.register
 def _(cutover: Cutover) -> str:
     return url_for("cutovers.show", id=cutover.id)
+
+
+@page_of.register
+def _(move: EndpointMove) -> str:
+    return url_for("endpoint_moves.show", id=move.id)
 
 
 @page_of.register

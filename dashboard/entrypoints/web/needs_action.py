@@ -29,6 +29,7 @@ class RowStyle(NamedTuple):
 
 SEE_WHY, DECIDE, INVESTIGATE = lazy_gettext("See why"), lazy_gettext("Decide"), lazy_gettext("Investigate")
 CAPTURE = RowStyle("warning", SEE_WHY, lazy_gettext("Capture"))
+UNFINISHED = RowStyle("paused", lazy_gettext("Continue"), lazy_gettext("Unfinished"))
 STYLES = {
     FindingKind.SUSPENDED: RowStyle("suspended"),
     FindingKind.REFUSED: RowStyle("down", SEE_WHY),
@@ -42,7 +43,8 @@ STYLES = {
     FindingKind.UNRESOLVED: RowStyle("open", lazy_gettext("Recover"), lazy_gettext("Unresolved")),
     FindingKind.UNRECONCILED: RowStyle("open", label=lazy_gettext("Unreconciled")),
     FindingKind.UNCONFIRMED: RowStyle("unconfirmed", DECIDE),
-    FindingKind.CUTOVER: RowStyle("paused", lazy_gettext("Continue"), lazy_gettext("Unfinished")),
+    FindingKind.CUTOVER: UNFINISHED,
+    FindingKind.ENDPOINT_MOVE: UNFINISHED,
     FindingKind.DOUBTED_SECRET: RowStyle(label=lazy_gettext("Unproven")),
     FindingKind.JOB_PAUSED: RowStyle("paused"),
     FindingKind.UNCONFIRMED_CALL: RowStyle("unconfirmed", DECIDE),

@@ -22,6 +22,7 @@ OF_A_CONNECTION = {
 }
 BY_NUMBER = {
     Place.ROTATION: "cutovers.show",
+    Place.ENDPOINT_MOVE: "endpoint_moves.show",
     Place.JOB: "jobs.show",
     Place.INCIDENT: "incidents.show",
     Place.SUSPENSION: "suspensions.show",

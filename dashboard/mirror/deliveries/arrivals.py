@@ -41,11 +41,8 @@ def count(endpoint: Endpoint, other: Endpoint) -> int:
     return db.session.scalar(between(endpoint, other).with_only_columns(sa.func.count(Delivery.id))) or 0
 
 
-def of_chains(connection_id: int, root_ids: Collection[str]) -> dict[str, ArrivalElsewhere]:
-    """By the provider's id of the first delivery."""
-    query = sa.select(Delivery.provider_id, ArrivalElsewhere).join(ArrivalElsewhere)
-    named = query.where(Delivery.provider_id.in_(root_ids), Delivery.connection_id == connection_id)
-    return dict(db.session.execute(named).all())
+def find(delivery: Delivery) -> ArrivalElsewhere | None:
+    return db.session.get(ArrivalElsewhere, delivery.id)
 
 
 def _refresh_chains(endpoint: Endpoint, deliveries: Collection[Delivery]) -> None:

@@ -36,6 +36,8 @@ class Endpoint(Model):
     counted_until: Mapped[datetime | None]
     """When the last complete full pass began. Rates and silence count up to here."""
     seen_active_at: Mapped[datetime | None]
+    retired_at: Mapped[datetime | None]
+    """When an operator took it out of use, where the provider cannot deactivate it."""
     name: Mapped[str] = mapped_column(default="")
     owner: Mapped[str] = mapped_column(default="")
     runbook_url: Mapped[str] = mapped_column(default="")
@@ -45,6 +47,10 @@ class Endpoint(Model):
     @property
     def active(self) -> bool:
         return self.status is EndpointStatus.ACTIVE
+
+    @property
+    def out_of_use(self) -> bool:
+        return self.status is EndpointStatus.INACTIVE or self.retired_at is not None
 
     @property
     def host(self) -> str:
@@ -143,8 +149,9 @@ class Suspension(Model):
 
     @property
     def in_force(self) -> bool:
-        """One whose endpoint has left the provider's list has no known end, and is no longer in force."""
-        return self.ended_by is None and self.endpoint.status is EndpointStatus.SUSPENDED
+        """One whose endpoint has left the provider's list, or is retired, has no known end and is not in force."""
+        suspended = self.endpoint.status is EndpointStatus.SUSPENDED and not self.endpoint.retired_at
+        return suspended and self.ended_by is None
 
     @property
     def progress(self) -> dict[str, object]:

@@ -99,7 +99,7 @@ def _unrecorded(endpoint: Endpoint, its_suspensions: Sequence[Suspension]) -> li
     return [
         among(Event.capture_id, queries.history(endpoint.connection)),
         Event.received_at >= arrived_since - LONGEST_COMMIT,
-        Event.occurred_here_at <= known_until,
+        Event.occurred_here_at <= min(known_until, endpoint.retired_at or known_until),
         Event.occurred_at >= endpoint.created_at.replace(microsecond=0),
         # One of unknown type might be among those that it subscribes to.
         sa.true() if types is None else Event.event_type.in_([*types, ""]),
@@ -111,6 +111,9 @@ def _note_blind_spots(suspension: Suspension) -> None:
     """They are fixed soon after its end, so that later trouble with capture does not open it again."""
     before, start, end = suspension.recorded_until, suspension.began_after, suspension.ended_by
     if before and end and before > end + SETTLING:
+        return
+    retired_at = suspension.endpoint.retired_at
+    if retired_at and retired_at < (missed.at_risk(suspension).start or EPOCH):
         return
     known = suspension.blind_spots
     found = missed.blind_spots(suspension) | {spot: known[spot] for spot in known if spot in NOT_FOUND_AGAIN}

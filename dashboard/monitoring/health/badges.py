@@ -28,6 +28,7 @@ class EndpointCondition(StrEnum):
     NO_DATA = "no_data"
     NOT_OBSERVABLE = "not_observable"
     INACTIVE = "inactive"
+    RETIRED = "retired"
     SUSPENDED = "suspended"
     UNKNOWN = "unknown"
 
@@ -70,6 +71,8 @@ def endpoint_health(stats: EndpointStats, findings: Iterable[Finding], *, fresh:
 def _condition(stats: EndpointStats, kinds: set[FindingKind], fresh: bool) -> EndpointCondition:
     """With no finding, an endpoint still looks well only on evidence, and while the mirror is current."""
     endpoint, observable = stats.endpoint, stats.endpoint.connection.can(Capability.HISTORY)
+    if endpoint.retired_at:
+        return EndpointCondition.RETIRED
     if not endpoint.active:
         return EndpointCondition(endpoint.status)
     if found := next((condition for kind, condition in OF_AN_ENDPOINT.items() if kind in kinds), None):

@@ -11,6 +11,7 @@ from dashboard.mirror.deliveries.retries import Countdown
 from dashboard.mirror.endpoints.models import Endpoint, Suspension
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.targets import Target
+from dashboard.operations.endpoint_moves.models import EndpointMove
 from dashboard.operations.recovery.models import Job
 from dashboard.operations.rotation.models import Cutover
 
@@ -18,7 +19,7 @@ from dashboard.operations.rotation.models import Cutover
 @dataclass(frozen=True)
 class Finding:
     kind: FindingKind
-    subject: Connection | Endpoint | Suspension | Cutover | Job | Operation
+    subject: Connection | Endpoint | Suspension | Cutover | EndpointMove | Job | Operation
     _: KW_ONLY
     title: Message
     detail: Message
@@ -45,7 +46,7 @@ class Finding:
         match self.subject:
             case Endpoint(provider_id=provider_id):
                 return provider_id
-            case Suspension(id=number) | Cutover(id=number) | Job(id=number):
+            case Suspension(id=number) | Cutover(id=number) | EndpointMove(id=number) | Job(id=number):
                 return str(number)
             case Operation(kind=kind, target=target):
                 return f"{kind} {target}"

@@ -19,6 +19,7 @@ class FindingKind(StrEnum):
     UNRECONCILED = "unreconciled"
     UNCONFIRMED = "unconfirmed"
     CUTOVER = "cutover"
+    ENDPOINT_MOVE = "endpoint_move"
     DOUBTED_SECRET = "doubted_secret"
     JOB_PAUSED = "job_paused"
     JOB = "job"

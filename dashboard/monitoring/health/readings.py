@@ -73,7 +73,7 @@ class Readings:
         return unknown and self.is_confirmed(FindingKind.UNKNOWN_ENDPOINT, endpoint, last_known_at(endpoint))
 
     def is_out_of_use(self, endpoint: Endpoint) -> bool:
-        return endpoint.status is EndpointStatus.INACTIVE or self.is_written_off(endpoint)
+        return endpoint.out_of_use or self.is_written_off(endpoint)
 
     @cached_property
     def _confirmed_until(self) -> dict[tuple[int, FindingKind], datetime]:

@@ -21,6 +21,7 @@ class Place(StrEnum):
     DEAD_LETTERS = "dead_letters"
     CAPTURE = "capture"
     ROTATION = "rotation"
+    ENDPOINT_MOVE = "endpoint_move"
     JOB = "job"
     INCIDENT = "incident"
     SUSPENSION = "suspension"

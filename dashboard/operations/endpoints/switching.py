@@ -58,6 +58,7 @@ def reactivate(endpoint: Endpoint, actor: str, *, overriding: int | None = None,
                 suspension = suspensions.ongoing(endpoint)
                 seen.require(_("The endpoint’s suspension"), suspension=suspension.id if suspension else None)
             call = _claim(endpoint, Kind.REACTIVATE, actor, overriding)
+            endpoint.retired_at = None
         if call:
             _send(endpoint, call, provider.reactivate)
     losses.record(connection)

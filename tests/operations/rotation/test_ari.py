@@ -32,7 +32,7 @@ def test_it_is_never_all_clear_and_offers_nothing_that_ari_lacks(mirror, hook, o
     assert not mirror.situation().all_clear
     assert overview.main.select(".good") == []
     assert "cannot say that your app gets its events" in overview.text
-    assert page.buttons == ["Edit details", "Rotate secret"]
+    assert page.buttons == ["Edit details", "Move", "Rotate secret"]
     assert "no known way to deactivate" in page.text
     for path in ("/deliveries", "/dead-letters"):
         assert "ARi keeps no delivery history" in operator.get(f"{path}?connection=ARi").text

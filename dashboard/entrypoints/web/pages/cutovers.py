@@ -10,8 +10,9 @@ from dashboard.entrypoints.web import cutover_views, forms, htmx
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.links import page_of
 from dashboard.entrypoints.web.replies import go_back, go_to
+from dashboard.operations.endpoint_moves import queries as moves
 from dashboard.operations.rotation import closing, queries, rotating, secrets
-from dashboard.operations.rotation.models import CutoverReason
+from dashboard.operations.rotation.models import Cutover, CutoverReason
 
 blueprint = Blueprint("cutovers", __name__, url_prefix="/rotations/<key:id>")
 
@@ -58,14 +59,14 @@ def rotate(id: int) -> ResponseReturnValue:
     rotating.prepare_and_rotate(
         cutover, actor(), leaked=form.leaked, checks=form.check.data or [], seen=forms.seen()
     )
-    return go_to(page_of(cutover))
+    return go_to(_checklist_of(cutover))
 
 
 @blueprint.post("/stored")
 @requires(Role.OPERATOR)
 def confirm_stored(id: int) -> ResponseReturnValue:
     secrets.confirm_stored(cutover := queries.get(id), actor(), forms.seen())
-    return go_to(page_of(cutover))
+    return go_to(_checklist_of(cutover))
 
 
 @blueprint.post("/close")
@@ -80,13 +81,15 @@ def close(id: int) -> ResponseReturnValue:
         seen_in_logs=form.in_logs.data,
         seen=forms.seen(),
     )
-    return go_to(page_of(cutover))
+    return go_to(_checklist_of(cutover))
 
 
 @blueprint.post("/abandon")
 @requires(Role.OPERATOR)
 def abandon(id: int) -> ResponseReturnValue:
     closing.abandon(cutover := queries.get(id), actor(), forms.seen())
+    if move := moves.set_up_by(cutover):
+        return go_to(page_of(move))
     return go_to(page_of(cutover.endpoint or cutover), _("The checklist is closed."))
 
 
@@ -95,3 +98,8 @@ def abandon(id: int) -> ResponseReturnValue:
 def clear_doubt(id: int) -> ResponseReturnValue:
     closing.clear_doubt(cutover := queries.get(id), actor())
     return go_to(page_of(cutover), _("The warning has ended, on your word."))
+
+
+def _checklist_of(cutover: Cutover) -> str:
+    """An endpoint's move shows the steps of the cutover that sets up its new endpoint."""
+    return page_of(moves.set_up_by(cutover) or cutover)

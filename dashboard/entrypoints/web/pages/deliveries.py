@@ -9,7 +9,7 @@ from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.links import link
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries import dead_letters, queries
+from dashboard.mirror.deliveries import arrivals, dead_letters, queries
 from dashboard.mirror.deliveries.causes import Cause
 from dashboard.mirror.deliveries.filters import FOR_DELIVERIES
 from dashboard.mirror.deliveries.models import Chain
@@ -53,6 +53,7 @@ def show(id: str) -> ResponseReturnValue:
         "detail",
         delivery=delivery,
         connection=delivery.endpoint.connection,
+        arrival=arrivals.find(delivery),
         timeline=queries.timeline_of(delivery),
         payload=payload,
         candidate_facts=facts_of(each.id for each in payload.candidates) if access.reads_payloads() else {},

@@ -14,7 +14,7 @@ from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.charts import Chart
 from dashboard.entrypoints.web.endpoint_forms import RegistrationForm
 from dashboard.entrypoints.web.endpoint_table import endpoint_table
-from dashboard.entrypoints.web.links import link, page_of
+from dashboard.entrypoints.web.links import here, page_of
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.ledger.models import Kind
 from dashboard.mirror.connections.models import Connection
@@ -23,6 +23,9 @@ from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.health.situation import Situation, endpoint_healths
 from dashboard.monitoring.incidents import causes
 from dashboard.monitoring.incidents import queries as incidents
+from dashboard.operations.endpoint_moves import actions as moving
+from dashboard.operations.endpoint_moves import queries as moves
+from dashboard.operations.endpoint_moves.models import EndpointMove
 from dashboard.operations.endpoints import registering, switching
 from dashboard.operations.endpoints.deactivation_impact import DeactivationImpact
 from dashboard.operations.rotation import queries as cutovers
@@ -55,6 +58,7 @@ def show(id: str) -> ResponseReturnValue:
         incidents=incidents.recent(endpoint),
         chart=chart,
         cutover=cutovers.open_cutover(endpoint),
+        moves=moves.involving(endpoint),
         doubted=[each for each in cutovers.left_in_doubt(endpoint.connection) if each.endpoint is endpoint],
         rotations={each: cutovers.calls(each) for each in cutovers.history(endpoint)},
         suspensions=suspensions.list_suspensions(endpoint),
@@ -64,18 +68,20 @@ def show(id: str) -> ResponseReturnValue:
 
 
 @blueprint.route("/new", methods=["GET", "POST"])
+@blueprint.route("/new/for-move/<key:move_id>", methods=["GET", "POST"])
 @requires(Role.OPERATOR)
-def register() -> ResponseReturnValue:
+def register(move_id: int | None = None) -> ResponseReturnValue:
     """Check a new endpoint, and register it once the reader has confirmed it."""
-    shown = scope.shown_connections()
+    move = None if move_id is None else moves.get(move_id)
+    shown = [move.old.connection] if move else scope.shown_connections()
     if len(shown) != 1:
         return redirect(url_for(".index"))  # It has a button for each connection.
     connection = shown[0]
     if request.method != "POST":
-        return _registration_page(connection)
+        return _registration_page(connection, move)
     form = forms.read(RegistrationForm)
     forms.seen().require(_("The connection"), connection=connection.id)
-    url, nonce, form_page = form.url.data or "", form.nonce.data, link("endpoints.register", connection)
+    url, nonce, form_page = form.url.data or "", form.nonce.data, here()
     if form.change.data:
         confirmed = [name for name in (form.other_events.data or "").split(", ") if name]
         forms.hand_over(typed=[("url", url), *(("event", name) for name in confirmed)])
@@ -87,6 +93,9 @@ def register() -> ResponseReturnValue:
         )
     if not re.fullmatch(r"[0-9a-f]{32}", nonce):
         raise BadInput(_("The form was damaged. Send it again."))
+    if move:
+        moving.register(move, url, nonce, actor(), form.event_types)
+        return go_to(page_of(move))
     return go_to(page_of(registering.register(connection, url, nonce, actor(), form.event_types)))
 
 
@@ -102,18 +111,24 @@ def deactivate(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
     if endpoint.is_capture:
         raise UserError(_("This endpoint is Hookwatch’s own. An admin turns it off from the Capture page."))
-    impact = DeactivationImpact(endpoint)
+    impact, move = DeactivationImpact(endpoint), moves.open_move(endpoint)
+    warnings = impact.warnings | ({"move_unproven": True} if move and move.unproven else {})
     if request.method != "POST":
         return render_template(
             "endpoints/deactivate.html",
             endpoint=endpoint,
             connection=endpoint.connection,
             impact=impact,
+            move=move,
+            warnings=warnings,
             unconfirmed=switching.unconfirmed_call(endpoint, Kind.DEACTIVATE),
         )
-    forms.seen().require(_("What deactivating would affect"), **impact.warnings)
+    forms.seen().require(_("What deactivating would affect"), **warnings)
     switching.deactivate(endpoint, request.form["host"], actor(), overriding=scope.overriding())
-    return go_to(page_of(endpoint), _("%(endpoint)s is deactivated on %(connection)s.", **_names(endpoint)))
+    return go_to(
+        page_of(move or endpoint),
+        _("%(endpoint)s is deactivated on %(connection)s.", **_names(endpoint)),
+    )
 
 
 @blueprint.post("/<id>/reactivate")
@@ -130,10 +145,11 @@ def _names(endpoint: Endpoint) -> dict[str, str]:
     return {"endpoint": endpoint.label, "connection": endpoint.connection.name}
 
 
-def _registration_page(connection: Connection) -> str:
+def _registration_page(connection: Connection, move: EndpointMove | None) -> str:
     typed, offered = forms.typed(), connection.profile.event_types
-    form = forms.for_page(
-        RegistrationForm, offered=offered, url=typed.get("url"), event=typed.getlist("event")
-    )
+    ticked = typed.getlist("event") or (move and move.old.event_types) or []
+    form = forms.for_page(RegistrationForm, offered=offered, url=typed.get("url"), event=ticked)
     active = [each for each in queries.list_app_endpoints(connection) if each.active]
-    return render_template("endpoints/register.html", connection=connection, active=active, form=form)
+    return render_template(
+        "endpoints/register.html", connection=connection, active=active, form=form, move=move
+    )

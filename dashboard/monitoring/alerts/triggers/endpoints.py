@@ -99,6 +99,6 @@ def _out_of_use(case: Case, stats: EndpointStats) -> Clear | None:
         return DEACTIVATED
     return (
         Clear(messages.written_off(), recovered=False)
-        if case.situation.is_written_off(stats.endpoint)
+        if case.situation.is_out_of_use(stats.endpoint)
         else None
     )

@@ -20,6 +20,7 @@ CHECKS: dict[FindingKind, Callable[[Readings], Findings]] = {
     FindingKind.REGISTERED: endpoints.registered,
     FindingKind.DEACTIVATED: endpoints.deactivated,
     FindingKind.UNKNOWN_ENDPOINT: endpoints.unknown,
+    FindingKind.ENDPOINT_MOVE: endpoints.unfinished_move,
     FindingKind.NO_ENDPOINT: endpoints.none_active,
     FindingKind.FAILING: deliveries.failing,
     FindingKind.RETRYING: deliveries.retrying,

@@ -12,15 +12,18 @@ from dashboard.mirror.events import missed
 from dashboard.monitoring.health.findings import Finding, Findings
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.monitoring.health.messages import endpoints as messages
+from dashboard.monitoring.health.messages.secrets import open_the_checklist
 from dashboard.monitoring.health.readings import Readings, last_known_at
 from dashboard.monitoring.health.targets import Place, Target, endpoint_target
+from dashboard.operations.endpoint_moves import queries as moves
+from dashboard.operations.endpoint_moves.progress import MoveProgress
 from dashboard.providers.profile import Capability
 from dashboard.providers.values import EndpointStatus
 
 
 def suspended(readings: Readings) -> Findings:
     for endpoint in readings.endpoints:
-        if endpoint.status is EndpointStatus.SUSPENDED:
+        if endpoint.status is EndpointStatus.SUSPENDED and not endpoint.retired_at:
             suspension = suspensions.ongoing(endpoint)
             yield Finding(
                 FindingKind.SUSPENDED,
@@ -89,7 +92,7 @@ def deactivated(readings: Readings) -> Findings:
 def unknown(readings: Readings) -> Findings:
     """Where there is a history it outlasts a confirmation, since no all-clear can cover that endpoint."""
     for endpoint in readings.endpoints:
-        if endpoint.status is EndpointStatus.UNKNOWN:
+        if endpoint.status is EndpointStatus.UNKNOWN and not endpoint.retired_at:
             written_off = readings.is_written_off(endpoint)
             if readings.connection.can(Capability.HISTORY) or not written_off:
                 yield Finding(
@@ -104,9 +107,23 @@ def unknown(readings: Readings) -> Findings:
                 )
 
 
+def unfinished_move(readings: Readings) -> Findings:
+    for move in moves.unfinished(readings.connection):
+        yield Finding(
+            FindingKind.ENDPOINT_MOVE,
+            move,
+            title=messages.endpoint_move(move.old.label),
+            detail=messages.endpoint_move_detail(MoveProgress(move).step, move.started_by),
+            advice=open_the_checklist(),
+            target=Target(Place.ENDPOINT_MOVE, str(move.id)),
+            since=move.started_at,
+        )
+
+
 def none_active(readings: Readings) -> Findings:
     reachable = (EndpointStatus.ACTIVE, EndpointStatus.SUSPENDED)  # A suspension is a finding of its own.
-    if readings.freshness.complete_at and not any(each.status in reachable for each in readings.endpoints):
+    in_use = (each for each in readings.endpoints if not each.retired_at)
+    if readings.freshness.complete_at and not any(each.status in reachable for each in in_use):
         yield Finding(
             FindingKind.NO_ENDPOINT,
             readings.connection,

@@ -5,6 +5,7 @@ from datetime import datetime
 from dashboard.core.clock import in_utc
 from dashboard.core.i18n import _, ngettext
 from dashboard.core.messages import message
+from dashboard.operations.endpoint_moves.models import MoveStep
 
 
 @message("finding.suspended")
@@ -142,3 +143,20 @@ def no_endpoint_detail() -> str:
 @message("finding.no_endpoint_advice")
 def no_endpoint_advice() -> str:
     return _("Register an endpoint.")
+
+
+@message("finding.endpoint_move")
+def endpoint_move(endpoint: str) -> str:
+    return _("Move of %(endpoint)s", endpoint=endpoint)
+
+
+@message("finding.endpoint_move_detail")
+def endpoint_move_detail(step: MoveStep, actor: str) -> str:
+    states = {
+        MoveStep.REGISTER: _("It has no new endpoint yet."),
+        MoveStep.STORE: _("Nobody has confirmed that the new secret is stored."),
+        MoveStep.REPLAY: _("The old endpoint’s backlog is not resolved yet."),
+        MoveStep.FINISH: _("The checklist is still open."),
+    }
+    state = states.get(step) or _("Both endpoints are in use, so your app may be sent each event twice.")
+    return " ".join([_("%(actor)s began it.", actor=actor), state])
