@@ -24,6 +24,8 @@ ON_BOTH = (
     "mirror/events/test_events.py",
     "mirror/events/test_receiver.py::test_simultaneous",
     "mirror/events/test_receiver.py::test_a_replay_under_a_borrowed",
+    "mirror/events/test_stored_matches.py::test_a_groups_events",
+    "mirror/events/test_stored_matches.py::test_a_burst_is_stored",
     "mirror/connections/test_sign_in.py::test_many",
     "core/",
     "mirror/deliveries/test_store.py",

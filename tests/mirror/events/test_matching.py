@@ -47,14 +47,14 @@ def test_a_redelivery_has_its_originals_payload_and_changes_the_answer(
     assert shop.endswith("Probably got it")
 
 
-def test_a_dead_burst_shows_its_events_and_picks_none(mirror, capture, die, catch_up, operator):
+def test_a_dead_burst_shows_its_events_and_picks_none(mirror, capture, die, catch_up, operator, viewer):
     burst = die(*["settlement.executed"] * 3)
     catch_up()
 
     shown = match(operator, burst[1])
     assert shown.startswith("Probable payload Group match")
     assert all(each.event.payload["SettlementId"] in shown for each in burst)
-    assert reach(operator, mirror, burst[1])[0].endswith("Probably missed it")
+    assert reach(viewer, mirror, burst[1])[0].endswith("Probably missed it")
 
 
 def test_an_event_that_capture_missed_is_not_taken_for_its_neighbour(

@@ -2,13 +2,15 @@
 
 import csv
 import io
+import json
 from datetime import timedelta
+from random import Random
 
 import pytest
 import sqlalchemy as sa
 
 from benchmarks import matching as benchmark
-from dashboard.core.database import db
+from dashboard.core.database import db, table
 from dashboard.core.transactions import transaction
 from dashboard.mirror.deliveries.models import LONGEST_DELAY, Chain, Delivery
 from dashboard.mirror.deliveries.stale import StalePeriod
@@ -52,6 +54,12 @@ def arrivals(mirror, shop):
     return read
 
 
+def forget_matches():
+    with transaction():
+        for model in (DeliveryMatch, EventMatch, MatchProgress):
+            db.session.execute(sa.delete(model))
+
+
 def bodies(mirror, event_ids):
     return {event.body for event in mirror.all(Event) if event.id in event_ids}
 
@@ -69,6 +77,15 @@ def test_the_queue_the_api_and_the_csv_show_each_strength(sim, ish, shop, burst,
     assert {row["id"]: row["match"] for row in rows} == expected
     shown = sorted(viewer.get("/dead-letters").texts("[data-match]"))
     assert shown == ["· Group match"] * 3 + ["· No match", "· Unique match"]
+
+
+def test_the_sync_command_matches_with_no_worker(sim, capture, die, hookwatch):
+    die(SETTLEMENT, SETTLEMENT)
+    sim.advance(10)
+
+    assert not hookwatch("sync").failed
+    listed = hookwatch("dead-letters", "--json").out.splitlines()
+    assert [json.loads(line)["match"] for line in listed] == ["group"] * 2
 
 
 def test_a_burst_is_stored_as_one_row_a_side_and_shares_its_candidates(mirror, burst):
@@ -221,13 +238,40 @@ def test_history_from_before_matches_were_stored_gets_them(sim, burst, die, catc
     sim.advance(DAY)
     [later] = die()
     catch_up()
-    with transaction():
-        for model in (DeliveryMatch, EventMatch, MatchProgress):
-            db.session.execute(sa.delete(model))
+    forget_matches()
     assert statuses(burst[0], later) == ["unsettled"] * 2
 
     updating.update_all()
     assert statuses(burst[0], later) == ["group", "unique"]
+
+
+def test_matches_that_were_kept_up_step_by_step_equal_those_built_at_once(
+    sim, ish, shop, mirror, capture, catch_up
+):
+    def stored():
+        tables = (sa.select(table(model)) for model in (DeliveryMatch, EventMatch))
+        return [set(db.session.execute(each)) for each in tables]
+
+    rng, dead = Random(3), []
+    for _ in range(12):
+        for _ in range(rng.randint(1, 5)):
+            for each, share in zip(ish.emit(), (0.7, 0.2), strict=True):
+                if rng.random() < share:
+                    each.status = DEAD_LETTER
+                    dead.append(each)
+            sim.advance(rng.choice([0.002, 1.5, 5]))
+        if dead and rng.random() < 0.5:
+            ish.redeliver(dead.pop(rng.randrange(len(dead))).id)
+        if dead and rng.random() < 0.2:
+            ish.add_delivery(shop, status=DELIVERED, created_at=rng.choice(dead).created_at)
+        catch_up(rng.choice([0, 1, 100, 700]))
+    catch_up()
+    kept_up = stored()
+
+    forget_matches()
+    updating.update_all()
+    assert stored() == kept_up
+    assert {row.status for row in kept_up[0]} >= {"unique", "group", "ambiguous", "incomplete"}
 
 
 def test_a_round_with_nothing_new_writes_nothing(burst):
