@@ -14,6 +14,9 @@ from dashboard.monitoring.alerts import actions as alerts
 from dashboard.monitoring.alerts import channels, evaluation, heartbeat, policy
 from dashboard.monitoring.alerts.models import Alert
 from dashboard.monitoring.alerts.rules import Rule
+from dashboard.monitoring.incidents import actions as incidents
+from dashboard.monitoring.incidents import periodic_tasks as incident_tasks
+from dashboard.monitoring.incidents.models import Incident
 from dashboard.operations import connecting
 from dashboard.operations.capture import actions as captures
 from dashboard.operations.endpoints import reconciling
@@ -122,6 +125,22 @@ class Scenes:
     def dismissed_delivery(self):
         page = self.unknown_status()
         dismiss_delivery(self.mirror.all(Delivery)[0], "Booked by hand", "test")
+        return page
+
+    def incident(self):
+        """An outage that a deactivation has cut short."""
+        self.shop.receiver.fail(503)
+        for _ in range(2):
+            self.ish.emit()
+            self.sim.advance(60)
+        self.ish.deactivate(self.shop)
+        self.mirror.sync()
+        incident_tasks.run_all()
+        return "/incidents/1"
+
+    def dismissed_incident(self):
+        page = self.incident()
+        incidents.dismiss_cancelled(self.mirror.all(Incident)[0], "Booked by hand", "test")
         return page
 
     def dead_letters(self):

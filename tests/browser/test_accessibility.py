@@ -11,6 +11,8 @@ from tests.support.visitor import PASSWORD
 
 WATCHING = [
     "/",
+    "/incidents",
+    "/incidents/1",
     "/endpoints",
     "/deliveries?status=retrying",
     "/dead-letters",

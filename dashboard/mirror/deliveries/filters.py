@@ -122,7 +122,7 @@ class Filter:
 
     @property
     def by_facet(self) -> bool:
-        return bool(self.named_endpoints or self.type_patterns or self.statuses)
+        return bool(self.named_endpoints or self.type_patterns or self.statuses or self.incident)
 
     @cached_property
     def families(self) -> dict[str, list[str]]:

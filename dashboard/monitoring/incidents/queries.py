@@ -45,12 +45,6 @@ def recent(endpoint: Endpoint, limit: int = 3) -> list[Incident]:
     )
 
 
-def started_between(endpoints: Collection[Endpoint], start: datetime, end: datetime) -> list[Incident]:
-    """From `start` up to but not at `end`, oldest first."""
-    query = sa.select(Incident).where(_of(endpoints), Incident.started_at >= start, Incident.started_at < end)
-    return list(db.session.scalars(query.order_by(Incident.started_at, Incident.id)))
-
-
 def latest(endpoints: Collection[Endpoint]) -> dict[int, Incident]:
     """By endpoint."""
     newest = sa.select(Incident.id).where(Incident.endpoint_id == Endpoint.id, ~Incident.withdrawn)

@@ -146,7 +146,8 @@ def work(catch_up, mirror):  # noqa: F811
 
 @pytest.mark.scale
 @pytest.mark.usefixtures("capture")
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.engines("sqlite", "postgresql")
+@pytest.mark.parametrize("seed", [3])
 def test_every_count_and_total_equals_the_simulators(seed, sim, shop, mirror, work, script, operator):
     books, sim.auto = Books(sim, shop, Random(seed)), False
     books.traffic(10)

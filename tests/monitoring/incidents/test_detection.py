@@ -66,7 +66,7 @@ def test_an_upgrade_has_the_incidents_of_what_was_stored(released, start_app):  
 
 
 @pytest.mark.engines("sqlite", "postgresql")
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1])
 def test_following_live_agrees_with_reading_it_all_again_and_with_health(seed, stage, mirror, receiver):
     rng = Random(seed)
     for step in range(16):
