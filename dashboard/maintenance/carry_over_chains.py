@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from dashboard.core.database import Model, batches, db, table
 from dashboard.ledger.carry_over import carry_sent
 from dashboard.ledger.models import Kind
-from dashboard.mirror.deliveries import arrivals, chains, store
+from dashboard.mirror.deliveries import arrivals, cancellations, chains, store
 from dashboard.mirror.deliveries.models import ArrivalElsewhere, Chain, Delivery, Dismissal, ErrorText
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import RemoteDelivery
@@ -74,7 +74,8 @@ def _carry_arrivals(replaced: Session, endpoint_ids: dict[int, int]) -> None:
                 }
                 for name, key in db.session.execute(keys.where(Delivery.provider_id.in_(by_id)))
             ]
-            db.session.execute(table(ArrivalElsewhere).insert(), rows)
+            with cancellations.recounting(endpoint, [row["delivery_id"] for row in rows]):
+                db.session.execute(table(ArrivalElsewhere).insert(), rows)
             chains.refresh(endpoint, chains.rooted_at(endpoint, by_id))
 
 

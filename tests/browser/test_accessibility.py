@@ -23,6 +23,7 @@ WATCHING = [
 RUNNING = ["/alerts", "/alerts/past", "/alerts/1", "/sync", "/audit", "/doctor", "/demo", "/account"]
 SETTING_UP = [
     *("/connections", "/connections/new", "/connections/1", "/endpoints/new?connection=ARi demo", "/capture"),
+    *("/reports", "/reports/targets/1", "/alerts/rules/connections/1"),
     *("/alerts/channels", "/alerts/channels/new", "/alerts/rules", "/users", "/tokens"),
 ]
 

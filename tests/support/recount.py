@@ -6,7 +6,14 @@ from decimal import ROUND_CEILING, Context
 from operator import attrgetter
 
 from dashboard.ledger.models import Operation
-from dashboard.mirror.deliveries.models import Chain, ChainTally, Delivery, Tally
+from dashboard.mirror.deliveries.models import (
+    ArrivalElsewhere,
+    Chain,
+    ChainTally,
+    Delivery,
+    ReplayProgress,
+    Tally,
+)
 from dashboard.mirror.deliveries.outcome_tallies import OutcomeTally
 from dashboard.mirror.deliveries.retrying import Retry, RetryTally
 
@@ -74,18 +81,21 @@ def milliseconds_rounded_up(span):
 
 def _outcome_cells(mirror):
     for endpoint_id, at, outcome, arrived_at in _events(mirror):
+        charted_as, outcome = outcome, "recovered" if outcome == "cancelled" and arrived_at else outcome
         delay = milliseconds_rounded_up(arrived_at - at) if arrived_at else -1
         quarter = int(at.timestamp()) // 900
         last_start = datetime(at.year, at.month, 1, 12, tzinfo=at.tzinfo)
         at_an_edge = at < last_start or (at + timedelta(hours=14)).month != at.month
         yield endpoint_id, outcome, "total", 0, delay
-        yield endpoint_id, outcome, "hour", quarter // 4 * 4, -1
+        yield endpoint_id, charted_as, "hour", quarter // 4 * 4, -1
         yield endpoint_id, outcome, "month", quarter if at_an_edge else last_start.timestamp() // 900, delay
 
 
 def _events(mirror):
     """Each event once: its endpoint, time, outcome and time of arrival."""
     chains = {(chain.connection_id, chain.provider_id): chain for chain in mirror.all(Chain)}
+    arrivals = {each.delivery_id: each.arrived_at for each in mirror.all(ReplayProgress)}
+    arrivals |= {each.delivery_id: each.at for each in mirror.all(ArrivalElsewhere)}
     for row in mirror.all(Delivery, root_id=None):
         key, retried = (row.connection_id, row.provider_id), row.attempt_count > 1
         if key in chains and row.status in ("dead_letter", "cancelled", "unknown"):
@@ -96,7 +106,12 @@ def _events(mirror):
         elif row.status in ("pending", "delivering"):
             yield row.endpoint_id, row.created_at, "retrying" if retried else "waiting", None
         else:
-            yield row.endpoint_id, row.created_at, row.status, None
+            yield (
+                row.endpoint_id,
+                row.created_at,
+                row.status,
+                arrivals.get(row.id) if row.status == "cancelled" else None,
+            )
     for chain in chains.values():
         outcome = chain.state if chain.state in ("recovered", "dismissed") else "unresolved"
         assert (chain.recovered_at is not None) == (outcome == "recovered")

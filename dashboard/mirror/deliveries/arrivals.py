@@ -6,7 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from dashboard.core.database import changed_rows, db, unindexed, upsert
-from dashboard.mirror.deliveries import chains, changed
+from dashboard.mirror.deliveries import cancellations, chains, changed
 from dashboard.mirror.deliveries.models import ArrivalElsewhere, Delivery, ReplayProgress, ReplayState
 from dashboard.mirror.endpoints.models import Endpoint
 
@@ -20,14 +20,16 @@ def record(endpoint: Endpoint, arrived_at: Mapping[Delivery, datetime], other: E
     """The caller holds the lock of `endpoint`, whose deliveries these are."""
     facts = {"endpoint_id": other.id, "actor": actor}
     if rows := [{"delivery_id": each.id, "at": at, **facts} for each, at in arrived_at.items()]:
-        db.session.execute(upsert(ArrivalElsewhere).on_conflict_do_nothing(), rows)
+        with cancellations.recounting(endpoint, [each.id for each in arrived_at]):
+            db.session.execute(upsert(ArrivalElsewhere).on_conflict_do_nothing(), rows)
         _refresh_chains(endpoint, arrived_at)
 
 
 def withdraw(endpoint: Endpoint, deliveries: Sequence[Delivery]) -> None:
     """The caller holds the lock of `endpoint`, whose deliveries these are."""
     keys = [each.id for each in deliveries]
-    changed_rows(sa.delete(ArrivalElsewhere).where(ArrivalElsewhere.delivery_id.in_(keys)))
+    with cancellations.recounting(endpoint, keys):
+        changed_rows(sa.delete(ArrivalElsewhere).where(ArrivalElsewhere.delivery_id.in_(keys)))
     _refresh_chains(endpoint, deliveries)
 
 

@@ -90,6 +90,18 @@ def replace_chains(
     _apply(endpoint_id, changes)
 
 
+def recover_cancelled(endpoint_id: int, recoveries: Mapping[tuple[datetime, datetime], int]) -> None:
+    """Takes the changes by time of creation and of arrival. The hours are for charts, which draw these as cancelled."""
+    changes: Changes = Counter()
+    for (created_at, arrived_at), count in recoveries.items():
+        micros = (arrived_at - created_at) // MICROSECOND
+        for outcome, delay, change in outcomes.of_chain(
+            ChainState.RECOVERED, DeliveryStatus.CANCELLED, micros
+        ):
+            changes[_quarter_of(created_at), outcome, delay] += change * count
+    _apply(endpoint_id, changes, by_hour=False)
+
+
 def move_chains(conditions: list[sa.ColumnElement[bool]], state: ChainState) -> None:
     """Count these chains as having another state. Neither the old one nor the new is `RECOVERED`."""
     cell = (Chain.endpoint_id, period_of(Chain.occurred_at, QUARTER), Chain.state, Chain.first_status)
@@ -152,13 +164,14 @@ def _count_deliveries(rows: Iterable[FirstDelivery]) -> Changes:
     )
 
 
-def _apply(endpoint_id: int, changes: Changes) -> None:
+def _apply(endpoint_id: int, changes: Changes, by_hour: bool = True) -> None:
     spread: defaultdict[tuple[OutcomeGrain, int, DeliveryOutcome, int], int] = defaultdict(int)
     total, hour, month = OutcomeGrain
     for (quarter, outcome, delay), change in changes.items():
         spread[total, 0, outcome, delay] += change
-        spread[hour, quarter - quarter % _IN_AN_HOUR, outcome, NO_DELAY] += change
         spread[month, _piece_of(quarter), outcome, delay] += change
+        if by_hour:
+            spread[hour, quarter - quarter % _IN_AN_HOUR, outcome, NO_DELAY] += change
     tallies.add(OutcomeTally, ("grain", "quarter", "outcome", "delay"), spread, endpoint_id)
 
 

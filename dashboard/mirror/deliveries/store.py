@@ -25,6 +25,7 @@ from dashboard.core.database import (
     upsert,
 )
 from dashboard.mirror.deliveries import (
+    cancellations,
     causes,
     chains,
     changed,
@@ -139,9 +140,12 @@ def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery], before: Mapping[st
     if revised:
         _keep_attempts(revised)
         _end_dismissals([old for old, _ in revised])
-        db.session.execute(
-            _UPDATE, [dict(each._asdict(), key=stored[each.provider_id].id) for each in columns[len(new) :]]
-        )
+        cancelled = [old.id for old, row in revised if DeliveryStatus.CANCELLED in (old.status, row.status)]
+        with cancellations.recounting(endpoint, cancelled):
+            db.session.execute(
+                _UPDATE,
+                [dict(each._asdict(), key=stored[each.provider_id].id) for each in columns[len(new) :]],
+            )
     _count(endpoint, columns, replaced=[old for old, _ in revised])
     either: list[DeliveryColumns | StoredDelivery] = [*columns, *(old for old, _ in revised)]
     retrying.refresh(endpoint, {row.provider_id for row in either if row.status == DeliveryStatus.RETRYING})

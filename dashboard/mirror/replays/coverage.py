@@ -17,7 +17,7 @@ from dashboard.core import clock
 from dashboard.core.database import batches, changed_rows, db, lock, table
 from dashboard.ledger import actions as ledger
 from dashboard.ledger.models import Kind, Operation
-from dashboard.mirror.deliveries import chains, changed
+from dashboard.mirror.deliveries import cancellations, chains, changed
 from dashboard.mirror.deliveries.models import Delivery, ReplayProgress, ReplayState
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events.matching import WINDOW
@@ -147,12 +147,12 @@ def _wholly_covered(endpoint: Endpoint, found: Sequence[Owner], arrived: Sequenc
 
 
 def _store(endpoint: Endpoint, progress: Mapping[Owner, _Progress]) -> None:
-    changed_rows(
-        sa.delete(ReplayProgress).where(ReplayProgress.delivery_id.in_([each.id for each in progress]))
-    )
-    if rows := [
-        {"delivery_id": owner.id, **each._asdict()} for owner, each in progress.items() if each.state
-    ]:
-        db.session.execute(table(ReplayProgress).insert(), rows)
+    rows = [{"delivery_id": owner.id, **each._asdict()} for owner, each in progress.items() if each.state]
+    with cancellations.recounting(endpoint, [owner.id for owner in progress if not owner.head]):
+        changed_rows(
+            sa.delete(ReplayProgress).where(ReplayProgress.delivery_id.in_([each.id for each in progress]))
+        )
+        if rows:
+            db.session.execute(table(ReplayProgress).insert(), rows)
     chains.refresh(endpoint, [owner.provider_id for owner in progress if owner.head])
     changed.mark(endpoint.id, [owner.ref.at for owner in progress if not owner.head])

@@ -1,0 +1,53 @@
+"""An event that reached the app some other way is recovered in the report, and no longer lost."""
+
+import pytest
+
+from dashboard.core import clock
+from dashboard.core.transactions import transaction
+from dashboard.mirror.deliveries import arrivals, outcome_tallies
+from tests.support.mirror import ACTOR
+from tests.support.recount import assert_counts_equal_a_recount
+
+
+def outcomes(mirror, remote):
+    assert_counts_equal_a_recount(mirror)
+    endpoint = mirror.endpoint(remote)
+    return +outcome_tallies.totals([endpoint])[endpoint.id].outcomes
+
+
+@pytest.mark.engines("sqlite", "postgresql")
+def test_replayed_dead_letters_and_cancelled_deliveries_are_recovered(
+    ish, shop, mirror, receiver, emit, outage, add_endpoint, catch_up, replay
+):
+    outage(1)
+    receiver.fail(503)
+    emit(2)
+    new = add_endpoint()
+    ish.deactivate(shop)
+    catch_up()
+    assert outcomes(mirror, shop) == {"unresolved": 1, "cancelled": 2}
+    replay(to=new)
+    assert outcomes(mirror, shop) == {"recovered": 3}
+
+
+def test_an_arrival_elsewhere_counts_once_it_is_cancelled_and_until_it_is_withdrawn(
+    ish, shop, mirror, receiver, emit, add_endpoint, catch_up
+):
+    new = add_endpoint()
+    receiver.fail(503)
+    emit(1)
+    catch_up()
+    old, other, delivery = (
+        mirror.endpoint(shop),
+        mirror.endpoint(new),
+        mirror.delivery(ish.deliveries(shop)[0]),
+    )
+    with transaction():
+        arrivals.record(old, {delivery: clock.now()}, other, ACTOR)
+    assert outcomes(mirror, shop) == {"retrying": 1}
+    ish.deactivate(shop)
+    catch_up()
+    assert outcomes(mirror, shop) == {"recovered": 1}
+    with transaction():
+        arrivals.withdraw(old, [delivery])
+    assert outcomes(mirror, shop) == {"cancelled": 1}
