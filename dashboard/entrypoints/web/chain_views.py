@@ -15,11 +15,12 @@ from dashboard.entrypoints.web.links import page_of
 from dashboard.ledger import queries as operations
 from dashboard.ledger.models import Kind, Operation, State
 from dashboard.mirror.deliveries import queries as deliveries
-from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery
+from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery, ReplayState
 from dashboard.mirror.events.matching import queries as matches
 from dashboard.mirror.events.matching.queries import Match
 from dashboard.mirror.payments.dead_letters import facts_of_matches
 from dashboard.mirror.payments.money import EventFacts
+from dashboard.mirror.replays import queries as replays
 from dashboard.mirror.sync import freshness
 from dashboard.operations.recovery import eligibility, queries
 from dashboard.operations.recovery.models import JobState
@@ -48,8 +49,18 @@ class ChainRow:
     @property
     def status(self) -> str:
         """For its badge."""
+        if self.chain.state is ChainState.REDELIVERING and self.chain.replay is ReplayState.UNDER_WAY:
+            return "replaying"
         failed_again = self.chain.state is ChainState.OPEN and self.chain.redeliveries
         return "failed_again" if failed_again else self.chain.state
+
+    @property
+    def can_replay(self) -> bool:
+        """Replay is offered where redelivery is impossible, and to decide on a replay that is unconfirmed."""
+        stuck = self.chain.state is ChainState.OPEN and not self.can_redeliver
+        return (stuck or self.chain.replay is ReplayState.UNCONFIRMED) and eligibility.can_replay(
+            self.chain.endpoint
+        )
 
     @property
     def last_call_id(self) -> int | None:
@@ -84,11 +95,14 @@ class ChainPanel:
 
 
 def rows(chains: Sequence[Chain]) -> list[ChainRow]:
-    last_tries = queries.last_tries(chains)
+    last_tries, senders = queries.last_tries(chains), replays.senders(chains)
     found = matches.for_chains(chains)
     facts = facts_of_matches(found) if access.reads_payloads() else {}
     return [
-        replace(_row(chain, found[chain.id], last_tries.get(chain.head_id)), facts=facts.get(chain.id))
+        replace(
+            _row(chain, found[chain.id], last_tries.get(chain.head_id), senders.get(chain.id)),
+            facts=facts.get(chain.id),
+        )
         for chain in chains
     ]
 
@@ -108,7 +122,9 @@ def _lost_call(chain: Chain, members: Sequence[Delivery]) -> LostCall | None:
     return None
 
 
-def _row(chain: Chain, match: Match, last: LastTry | None) -> ChainRow:
+def _row(chain: Chain, match: Match, last: LastTry | None, replayed_by: str | None) -> ChainRow:
+    if remark := _replayed(chain, replayed_by):
+        return ChainRow(chain, match, last, False, [remark])
     if chain.state is not ChainState.OPEN:
         return ChainRow(chain, match, last, False, list(_REMARKS[chain.state](chain, last)))
     if chain.lost:
@@ -118,6 +134,22 @@ def _row(chain: Chain, match: Match, last: LastTry | None) -> ChainRow:
             chain, match, last, False, [Remark(_("It cannot be redelivered. %(why)s", why=obstacle))]
         )
     return ChainRow(chain, match, last, True, list(_open(chain, last)))
+
+
+def _replayed(chain: Chain, actor: str | None) -> Remark | None:
+    """None unless its state is a replay's doing."""
+    match chain.state, chain.replay:
+        case ChainState.RECOVERED, ReplayState.ARRIVED:
+            return Remark(_("Replayed by %(actor)s.", actor=actor))
+        case ChainState.REDELIVERING, ReplayState.UNDER_WAY:
+            return Remark(_("Its replay is queued or under way."))
+        case ChainState.UNCONFIRMED, ReplayState.UNCONFIRMED:
+            return Remark(_("A replay got no clear answer. Your app may have processed it."), "warn")
+        case ChainState.OPEN, ReplayState.PARTIAL:
+            return Remark(
+                _("Some events that could be its own were replayed, so it cannot be redelivered."), "warn"
+            )
+    return None
 
 
 def _open(chain: Chain, last: LastTry | None) -> Iterator[Remark]:

@@ -35,7 +35,9 @@ class LastLoss(NamedTuple):
 
 
 def last_call_id() -> int:
-    return db.session.scalar(sa.select(sa.func.max(Operation.id))) or 0
+    """A reservation can be deleted, and SQLite would then give its id to a later call."""
+    calls = sa.select(Operation.id).where(unindexed(Operation.kind) != Kind.RESERVE)
+    return db.session.scalar(calls.order_by(Operation.id.desc()).limit(1)) or 0
 
 
 def are_all(chain_keys: Collection[int]) -> bool:

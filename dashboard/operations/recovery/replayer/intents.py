@@ -63,10 +63,15 @@ def _override_unconfirmed(job: Job, accepted: Mapping[str, Item]) -> None:
         .where(Operation.dedupe_key.in_(accepted), Operation.is_active, Operation.state == State.UNKNOWN)
         .where(Operation.connection_id == job.connection_id)
     )
-    for call, sent_as in db.session.execute(unconfirmed).all() if accepted else []:
-        if call.finished_at and call.finished_at <= job.created_at:  # Or else its preview did not show it.
-            accepted[call.dedupe_key].sent_as = sent_as
-            ledger.override(call, job.actor)
+    # Its preview did not show a call that ended later.
+    shown = (
+        db.session.execute(unconfirmed.where(Operation.finished_at <= job.created_at)).all()
+        if accepted
+        else []
+    )
+    for call, sent_as in shown:
+        accepted[call.dedupe_key].sent_as = sent_as
+    ledger.override_all([call for call, _sent_as in shown], job.actor)
 
 
 def _replay(job: Job, item: Item) -> dict[str, object]:
