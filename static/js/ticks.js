@@ -5,6 +5,7 @@ import { ngettext } from "./i18n.js";
 
 const labels = {
   redeliver: (count) => ngettext("Redeliver %(num)s ticked dead letter…", "Redeliver %(num)s ticked dead letters…", count),
+  replay: (count) => ngettext("Replay %(num)s ticked dead letter…", "Replay %(num)s ticked dead letters…", count),
   dismiss: (count) => ngettext("Dismiss %(num)s ticked dead letter…", "Dismiss %(num)s ticked dead letters…", count),
 };
 

@@ -222,7 +222,7 @@ def _purpose() -> Purpose:
 
 def _show_preview(job: Job, **shared: object) -> str:
     preview, dismissal = queries.preview(job), job.purpose is Purpose.DISMISS
-    listed = outcomes.items(job, [ItemOutcome.QUEUED]) if job.total <= PAGE_SIZE else []
+    listed = list(outcomes.items(job, [ItemOutcome.QUEUED])) if job.total <= PAGE_SIZE else []
     return render_template(
         "jobs/preview.html",
         job=job,

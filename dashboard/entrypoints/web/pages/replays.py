@@ -75,7 +75,7 @@ def target() -> Endpoint | None:
 def show_preview(job: Job, **shared: object) -> str:
     assert job.source
     doubts = queries.doubts(job)
-    listed = outcomes.items(job, [ItemOutcome.QUEUED]) if job.total <= PAGE_SIZE else []
+    listed = list(outcomes.items(job, [ItemOutcome.QUEUED])) if job.total <= PAGE_SIZE else []
     return render_template(
         "jobs/replay_preview.html",
         job=job,
