@@ -10,9 +10,9 @@ from dashboard.core.i18n import lazy_gettext, ngettext
 from dashboard.entrypoints.web.targets import target_link
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.stats import EndpointStats
+from dashboard.monitoring.health.checks.deliveries import unresolved_detail
 from dashboard.monitoring.health.findings import Finding
 from dashboard.monitoring.health.kinds import FindingKind
-from dashboard.monitoring.health.messages import deliveries as messages
 from dashboard.monitoring.health.situation import Situation
 from dashboard.monitoring.health.targets import Place, Target
 from dashboard.operations.recovery.models import Job
@@ -131,7 +131,7 @@ def _dead_letters(situation: Situation, findings: list[Finding]) -> ActionRow:
         STYLES[FindingKind.UNRESOLVED],
         title=ngettext("%(num)s unresolved dead letter", "%(num)s unresolved dead letters", total),
         href=target_link(Target(Place.DEAD_LETTERS), connection),
-        detail=str(messages.unresolved_detail(situation.provider, total)),
+        detail=str(unresolved_detail(situation, total)),
         shares=list(zip(stats, (target_link(each.target, connection) for each in findings), strict=True)),
     )
 

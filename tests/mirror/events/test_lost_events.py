@@ -67,6 +67,7 @@ def test_they_are_counted_everywhere_and_are_never_deliveries(
     )
     assert 'hookwatch_dead_letters_owed{connection="ARi"} 3.0' in script.get("/metrics").text
     assert findings(operator) == ["3 unresolved dead letters"]
+    assert "They fell in or around a suspension" in operator.get("/").text
     assert len(operator.get("/dead-letters?eventType=transfer.*").texts("tbody tr")) == 3
     found = operator.get(f"/dead-letters?q={ids[0][:12].upper()}")
     assert found.texts("tbody .lead .id")[:1] == [ids[0]]

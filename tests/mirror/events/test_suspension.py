@@ -42,7 +42,7 @@ def test_it_lists_and_exports_the_window_with_the_doubt_at_each_end(
     mirror.sync()
 
     page = missed(operator, hook)
-    assert page.texts("tbody .spare .second") == [
+    assert page.texts("tbody .fill .second") == [
         "May have failed before a suspension",
         "Uncertain: at the start of a suspension",
         "Thrown away during a suspension",
@@ -78,7 +78,7 @@ def test_an_event_that_reached_capture_late_still_counts(sim, mirror, hook, ari_
     sim.advance(60)
     mirror.sync()
 
-    assert missed(operator, hook).texts("tbody .spare .second") == ["Thrown away during a suspension"]
+    assert missed(operator, hook).texts("tbody .fill .second") == ["Thrown away during a suspension"]
 
 
 def test_without_capture_it_cannot_tell(sim, mirror, hook, viewer):

@@ -61,7 +61,7 @@ def unresolved(readings: Readings) -> Findings:
                 FindingKind.UNRESOLVED,
                 endpoint,
                 title=messages.unresolved(stats.unresolved, endpoint.label),
-                detail=messages.unresolved_detail(readings.provider, stats.unresolved),
+                detail=unresolved_detail(readings, stats.unresolved),
                 advice=messages.unresolved_advice(
                     endpoint.active and readings.connection.can(Capability.REDELIVER)
                 )
@@ -84,6 +84,14 @@ def unknown(readings: Readings) -> Findings:
     yield from _in_doubt(
         readings, FindingKind.UNKNOWN_DELIVERY, endpoints, dismissals.UNKNOWN, messages.unknown_delivery
     )
+
+
+def unresolved_detail(readings: Readings, count: int) -> Message:
+    """With no history, every dead letter is a lost event."""
+    words = (
+        messages.unresolved_detail if readings.connection.can(Capability.HISTORY) else messages.lost_detail
+    )
+    return words(readings.provider, count)
 
 
 def countdown_message(stats: EndpointStats, countdown: Countdown) -> Message:

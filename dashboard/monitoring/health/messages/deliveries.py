@@ -153,6 +153,16 @@ def in_doubt_advice(count: int) -> str:
     return ngettext("Check your app, then dismiss it.", "Check your app, then dismiss each one.", count)
 
 
+@message("finding.lost_detail")
+def lost_detail(provider: str, count: int) -> str:
+    return ngettext(
+        "It fell in or around a suspension, and %(provider)s cannot send it again.",
+        "They fell in or around a suspension, and %(provider)s cannot send them again.",
+        count,
+        provider=provider,
+    )
+
+
 @message("finding.lost_advice")
 def lost_advice() -> str:
     return _(
