@@ -19,6 +19,7 @@ from dashboard.ledger.models import Operation, State
 from dashboard.mirror.connections.models import Budget, Connection
 from dashboard.mirror.deliveries.models import Chain, ChainState
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.events.models import Event
 from dashboard.mirror.replays.models import Replay
 from dashboard.operations.recovery.models import (
     UNFINISHED,
@@ -41,6 +42,8 @@ class Preview:
     oldest: datetime | None
     newest: datetime | None
     timed_out: int
+    under_own_id: int
+    """How many events of a replay go under the id of the delivery that missed them, and not capture's."""
 
 
 class LastTry(NamedTuple):
@@ -145,7 +148,13 @@ def preview(job: Job) -> Preview:
         oldest=min((row.first for row in rows), default=None),
         newest=max((row.last for row in rows), default=None),
         timed_out=sum(row.size for row in rows if row.timed_out),
+        under_own_id=_count_own_ids(job) if job.is_replay and job.state is JobState.PREVIEW else 0,
     )
+
+
+def _count_own_ids(job: Job) -> int:
+    own = sa.select(sa.func.count()).select_from(Item).join(Event).where(Item.sent_as != Event.provider_id)
+    return db.session.scalar(own.where(Item.job_id == job.id, Item.stage == Stage.CHOSEN)) or 0
 
 
 def doubts(job: Job) -> dict[Message, int]:

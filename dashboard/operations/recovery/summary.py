@@ -91,14 +91,15 @@ def _replay_covered(job: Job) -> Iterator[str]:
     chosen, (source, target) = queries.preview(job), job.route
     yield _("Replay job %(job)s on %(connection)s, started by %(actor)s at %(time)s.", **_start_of(job))
     yield ngettext(
-        "It covered %(num)s event that %(source)s missed, from between %(oldest)s and %(newest)s, for %(target)s.",
-        "It covered %(num)s events that %(source)s missed, from between %(oldest)s and %(newest)s, for %(target)s.",
+        "It covered %(num)s event for %(target)s, from %(oldest)s.",
+        "It covered %(num)s events for %(target)s, from %(oldest)s to %(newest)s.",
         job.total,
-        source=source.label,
         target=target.label,
         oldest=_utc(chosen.oldest),
         newest=_utc(chosen.newest),
     )
+    if source != target:
+        yield _("The endpoint that missed them is %(source)s.", source=source.label)
 
 
 def _redelivery_covered(job: Job) -> Iterator[str]:

@@ -82,7 +82,7 @@ def show_preview(job: Job, **shared: object) -> str:
         connection=job.connection,
         source=job.source,
         target=job.target,
-        others=[each for each in previews.targets(job.source) if each != job.target],
+        others=previews.other_targets(job),
         form=forms.for_page(StartReplayForm, per_second=f"{job.per_second:g}"),
         obstacle=eligibility.why_not_send_on(job.connection, job.purpose),
         preview=queries.preview(job),

@@ -76,6 +76,13 @@ def windows(moments: Iterable[tuple[int, str, int]]) -> sa.CTE:
         merged.append((endpoint_id, event_type, merged.pop()[2] if overlaps else at - NEAR, at + NEAR))
     columns = (sa.column("endpoint_id", sa.Integer), sa.column("event_type", sa.Text))
     bounds = (sa.column("starts_at", sa.BigInteger), sa.column("ends_at", sa.BigInteger))
+    if (
+        len(merged) == 1
+    ):  # A replay asks before each call, and a statement with VALUES is compiled every time.
+        only = zip((*columns, *bounds), merged[0], strict=True)
+        return sa.select(*(sa.literal(value, each.type).label(each.name) for each, value in only)).cte(
+            "windows"
+        )
     return sa.values(*columns, *bounds).data(merged).cte("windows")
 
 

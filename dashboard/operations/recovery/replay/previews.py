@@ -156,6 +156,18 @@ def targets(source: Endpoint) -> list[Endpoint]:
     return [each for each in endpoints.list_app_endpoints(source.connection) if each.active]
 
 
+def other_targets(job: Job) -> list[Endpoint]:
+    """Those to offer in a preview: the ones that subscribe to something that its source does."""
+    assert job.source
+    types = job.source.event_types
+    return [
+        each
+        for each in targets(job.source)
+        if each != job.target
+        and (types is None or each.event_types is None or set(types) & set(each.event_types))
+    ]
+
+
 def route(filters: Filter, target_id: str | None, earlier: Job | None = None) -> tuple[Endpoint, Endpoint]:
     """For a script: the one endpoint that its filter names, and the target."""
     if len(filters.named_endpoints) != 1:
