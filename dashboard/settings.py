@@ -109,9 +109,9 @@ class Settings(BaseModel):
     sync_seconds: float = Field(default=10, ge=1, le=86_400)
     download_gb_per_day: float = Field(default=5, gt=0, allow_inf_nan=False)
     payload_days: int = Field(default=30, ge=1, le=3650)
-    alert_urls: SecretStr | None = None
     replay_hosts: Annotated[str, AfterValidator(read_hosts)] = ""
     replay_hosts_only: bool = False
+    alert_urls: SecretStr | None = None
     trusted_proxies: int = Field(default=0, ge=0, le=10)
     log_format: Annotated[Literal["text", "json"], BeforeValidator(str.lower)] = "text"
     connections: dict[str, Credentials] = {}

@@ -74,16 +74,20 @@ def windows(moments: Iterable[tuple[int, str, int]]) -> sa.CTE:
     for endpoint_id, event_type, at in sorted(moments):
         overlaps = merged and merged[-1][:2] == (endpoint_id, event_type) and at - NEAR <= merged[-1][3]
         merged.append((endpoint_id, event_type, merged.pop()[2] if overlaps else at - NEAR, at + NEAR))
-    columns = (sa.column("endpoint_id", sa.Integer), sa.column("event_type", sa.Text))
-    bounds = (sa.column("starts_at", sa.BigInteger), sa.column("ends_at", sa.BigInteger))
+    columns: list[sa.ColumnClause[Any]] = [
+        sa.column("endpoint_id", sa.Integer),
+        sa.column("event_type", sa.Text),
+    ]
+    columns += [sa.column("starts_at", sa.BigInteger), sa.column("ends_at", sa.BigInteger)]
     if (
         len(merged) == 1
     ):  # A replay asks before each call, and a statement with VALUES is compiled every time.
-        only = zip((*columns, *bounds), merged[0], strict=True)
-        return sa.select(*(sa.literal(value, each.type).label(each.name) for each, value in only)).cte(
-            "windows"
+        only = (
+            sa.literal(value, each.type).label(each.name)
+            for each, value in zip(columns, merged[0], strict=True)
         )
-    return sa.values(*columns, *bounds).data(merged).cte("windows")
+        return sa.select(*only).cte("windows")
+    return sa.values(*columns).data(merged).cte("windows")
 
 
 def within(periods: sa.CTE) -> list[Condition]:
