@@ -64,4 +64,5 @@ def _set_dismissed(incident: Incident, count: int) -> None:
 
 def _record(incident: Incident, actor: str, action: str, text: Message) -> None:
     db.session.add(IncidentNote(incident_id=incident.id, author=actor, text=text, at=clock.now()))
-    audit.record(actor, action, f"Incident {incident.id}", connection_id=incident.endpoint.connection_id)
+    endpoint, detail = incident.endpoint, messages.named(incident.id)
+    audit.record(actor, action, endpoint.provider_id, detail=detail, connection_id=endpoint.connection_id)

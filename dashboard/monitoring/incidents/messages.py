@@ -1,7 +1,12 @@
-"""The notes that Hookwatch writes on a person's behalf."""
+"""What an action on an incident leaves in its notes and in the audit log."""
 
 from dashboard.core.i18n import _, ngettext
 from dashboard.core.messages import message
+
+
+@message("incident.named")
+def named(number: int) -> str:
+    return _("Incident %(number)s", number=number)
 
 
 @message("incident.dismissed")
