@@ -20,7 +20,7 @@ from dashboard.mirror.events.models import Event, EventKey, Standing
 from dashboard.mirror.events.stories import stories_of
 from dashboard.mirror.payments import symbols
 from dashboard.mirror.payments.models import StoredFacts
-from dashboard.mirror.payments.money import EventFacts, MoneyTotal, add_up, decimal_string
+from dashboard.mirror.payments.money import EventFacts, decimal_string
 from dashboard.providers import payloads
 from dashboard.providers.profile import Capability
 from dashboard.providers.registry import PROVIDERS
@@ -30,11 +30,6 @@ from dashboard.providers.values import PayloadFacts
 def facts_of(event_ids: Iterable[int]) -> dict[int, EventFacts]:
     """By `Event.id`. An event that has expired is left out."""
     return dict(_each(event_ids))
-
-
-def totals_of(event_ids: Iterable[int]) -> list[MoneyTotal]:
-    """What these events of one connection add up to, by event type and asset. Each counts once."""
-    return add_up(facts for _, facts in _each(event_ids))
 
 
 def any_unread(connection: Connection) -> bool:

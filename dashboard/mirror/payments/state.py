@@ -1,5 +1,6 @@
 """Asks the provider how a payment stands now. Of the answer, only the asset is kept."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from dashboard.core.transactions import transaction
@@ -15,6 +16,8 @@ from dashboard.providers.profile import Capability
 from dashboard.providers.protocol import Provider
 from dashboard.providers.registry import PROVIDERS
 from dashboard.providers.values import Resource
+
+Asking = Callable[[Provider, Sequence[Resource]], list[Lookup]]
 
 
 @dataclass(frozen=True)
@@ -37,53 +40,46 @@ def of_payment(connection: Connection, payment: Payment) -> PaymentState:
     events = [each.event for each in payment.events]
     searching.load_bodies(events)
     named = {(each.kind, each.id.lower()): each for event in events for each in resources.named_by(event)}
-    own_first = sorted(named.values(), key=lambda each: each.id.lower() != payment.resource_id)[
-        :MOST_RESOURCES
-    ]
-    keys = [event.id for event in events]
-    try:
-        with provider_for(connection) as provider:
-            return _with_asset(
-                provider, connection, [resources.look_up(provider, each) for each in own_first], keys
-            )
-    except ProviderError as error:
-        return PaymentState(connection, problem=str(error))
+    own_first = sorted(named.values(), key=lambda each: each.id.lower() != payment.resource_id)
+    return _ask(connection, _look_up_each, own_first, [event.id for event in events])
 
 
 def of_uncaptured(connection: Connection, resource_id: str) -> PaymentState:
     """An id does not say what it names, so each kind of resource is tried until one has it."""
+    return _ask(connection, _search, possible_resources(connection, resource_id), [])
+
+
+def _ask(connection: Connection, how: Asking, about: list[Resource], event_ids: list[int]) -> PaymentState:
     try:
         with provider_for(connection) as provider:
-            return _with_asset(
-                provider, connection, _search(provider, possible_resources(connection, resource_id)), []
-            )
+            lookups = how(provider, about)
+            references = (each.state.facts.asset_reference for each in lookups if each.state)
+            if reference := next(filter(None, references), None):
+                _keep_asset(provider, connection, reference, event_ids)
     except ProviderError as error:
         return PaymentState(connection, problem=str(error))
+    return PaymentState(connection, lookups, symbols.Symbols().asset(connection, reference))
 
 
-def _search(provider: Provider, candidates: list[Resource]) -> list[Lookup]:
+def _look_up_each(provider: Provider, named: Sequence[Resource]) -> list[Lookup]:
+    return [resources.look_up(provider, each) for each in named[:MOST_RESOURCES]]
+
+
+def _search(provider: Provider, candidates: Sequence[Resource]) -> list[Lookup]:
     """The resource and those that it names. Failing that, the kinds that the provider refused to look in."""
     refused = []
     for resource in candidates:
         lookup = resources.look_up(provider, resource)
         if lookup.state:
-            return [
-                lookup,
-                *(resources.look_up(provider, each) for each in lookup.state.related[:MOST_RESOURCES]),
-            ]
+            return [lookup, *_look_up_each(provider, lookup.state.related)]
         if not lookup.absent:
             refused.append(lookup)
     return refused
 
 
-def _with_asset(
-    provider: Provider, connection: Connection, lookups: list[Lookup], event_ids: list[int]
-) -> PaymentState:
-    reference = next(filter(None, (each.state.facts.asset_reference for each in lookups if each.state)), None)
-    if reference:
-        with transaction():
-            facts.share_assets(connection, dict.fromkeys(event_ids, reference))
-            symbols.note_references(connection, [reference])
-        if assets.wants_symbols(connection):
-            assets.fetch_symbols(provider, connection)
-    return PaymentState(connection, lookups, symbols.Symbols().asset(connection, reference))
+def _keep_asset(provider: Provider, connection: Connection, reference: str, event_ids: list[int]) -> None:
+    with transaction():
+        facts.share_assets(connection, dict.fromkeys(event_ids, reference))
+        symbols.note_references(connection, [reference])
+    if assets.wants_symbols(connection):
+        assets.fetch_symbols(provider, connection)

@@ -93,7 +93,7 @@ def test_one_symbol_has_one_total_on_every_network(ish, mirror, capture, work):
 
     keys = [event.id for event in mirror.all(Event)]
 
-    assert facts.totals_of(keys * 2) == [
+    assert add_up(facts.facts_of(keys * 2).values()) == [
         ("settlement.executed", Asset("USDT"), 2, Decimal("199999999999999.999999999999999998"))
     ]
 
