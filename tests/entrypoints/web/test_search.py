@@ -144,14 +144,14 @@ def test_it_says_that_an_id_is_on_another_connection(viewer, sim, shop, rows):
 
 
 @pytest.mark.parametrize("path", [*LISTS, "/go"])
-def test_a_business_id_is_said_not_to_have_been_captured(viewer, rows, path):
+def test_a_business_id_is_said_not_to_have_been_captured(operator, rows, path):
     for text in (NOBODYS, "ORD-2026-77"):
-        page = search(viewer, path, text)
+        page = search(operator, path, text)
         [notice] = page.texts("#not-captured")
         assert "does not mean that it was never delivered" in notice
         assert "Capture is off for Ishtaran." in notice
         assert " matches" not in page.text
-    assert search(viewer, path, "unheard of").texts("#not-captured") == []
+    assert search(operator, path, "unheard of").texts("#not-captured") == []
 
 
 def test_an_event_type_or_an_endpoint_leads_to_its_own_filter(viewer, shop, rows):
