@@ -179,6 +179,32 @@ FORMS = [
         {"[name=note]": "Nothing was missing"},
     ),
     Form("suspensions.reopen", "reconciled", "Reopen", "suspension.reopen"),
+    Form("endpoint_moves.begin", "endpoint", "Move", "endpoint_move.begin"),
+    Form(
+        "endpoint_moves.choose",
+        "move_with_a_choice",
+        "Move to new.example.com/hooks",
+        "endpoint_move.choose",
+        {"#registered-already summary": None},
+    ),
+    Form("endpoint_moves.retire", "move_at_ari", "Retire it", "endpoint.retire"),
+    Form(
+        "endpoint_moves.close_arrived",
+        "moved_from_a_dead_host",
+        "Close those that arrived",
+        "endpoint_move.close_arrived",
+    ),
+    Form(
+        "endpoint_moves.reopen_arrived",
+        "closed_arrivals",
+        "Put them back in the backlog",
+        "endpoint_move.reopen_arrived",
+        {"#reopen summary": None},
+    ),
+    Form("endpoint_moves.finish", "moved", "Finish the move", "endpoint_move.finish"),
+    Form(
+        "endpoint_moves.abandon", "move", "Abandon the move", "endpoint_move.abandon", meanwhile=Scenes.move
+    ),
     Form("endpoints.begin_rotation", "endpoint", "Rotate secret", "rotation.begin"),
     Form("cutovers.prepare", "checklist", "#reason-leaked", None, repeatable=True),
     Form("cutovers.rotate", "ticked_checklist", "Rotate now", "secret.rotate"),

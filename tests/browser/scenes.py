@@ -19,6 +19,8 @@ from dashboard.monitoring.incidents import periodic_tasks as incident_tasks
 from dashboard.monitoring.incidents.models import Incident
 from dashboard.operations import connecting
 from dashboard.operations.capture import actions as captures
+from dashboard.operations.endpoint_moves import actions as moves
+from dashboard.operations.endpoint_moves import arriving
 from dashboard.operations.endpoints import reconciling
 from dashboard.operations.recovery import actions as jobs
 from dashboard.operations.recovery import dismissing
@@ -253,6 +255,43 @@ class Scenes:
 
     def registration(self):
         return "/endpoints/new"
+
+    def move(self, old=None):
+        self.moving = moves.begin(self.mirror.endpoint(old or self.shop), ACTOR)
+        return f"/endpoint-moves/{self.moving.id}"
+
+    def move_with_a_choice(self):
+        self.new = self.ish.add_endpoint("https://new.example.com/hooks")
+        self.mirror.sync()
+        return self.move()
+
+    def moved(self):
+        page = self.move_with_a_choice()
+        moves.choose(self.moving, self.new.id, ACTOR)
+        self.sim.advance(10)
+        self.ish.emit()
+        self.sim.settle()
+        self.ish.deactivate(self.shop)
+        for _ in range(2):
+            self.sim.advance(10)
+            self.mirror.sync()
+        return page
+
+    def moved_from_a_dead_host(self):
+        self.shop.receiver.fail("dns")
+        return self.moved()
+
+    def closed_arrivals(self):
+        page = self.moved_from_a_dead_host()
+        arriving.close_arrived(self.moving, ACTOR)
+        return page
+
+    def move_at_ari(self):
+        new = self.sim.ari.add_webhook("https://new.example.com/hooks")
+        self.ari()
+        page = self.move(self.hook)
+        moves.choose(self.moving, new.id, ACTOR)
+        return page
 
     def checklist(self):
         return f"/rotations/{rotating.begin(self.mirror.endpoint(self.shop), ACTOR).id}"

@@ -45,6 +45,7 @@ def context(progress: MoveProgress) -> dict[str, object]:
         "new": new,
         "progress": progress,
         "draining": progress.draining,
+        "overlapped": progress.overlapped,
         "old_health": healths[old],
         "new_health": healths[new] if new else None,
         "failed_try": move.registration and move.registration.failed_try,

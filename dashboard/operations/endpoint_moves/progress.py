@@ -89,6 +89,14 @@ class MoveProgress:
         both = [self.old, self.new] if self.new and self.has_history else []
         return [each for each in both if not (read := clock.trusted(each.counted_until)) or read <= since]
 
+    @cached_property
+    def overlapped(self) -> bool:
+        """Whether any event may have been sent to both."""
+        if (new := self.move.new) is None:
+            return False
+        still_possible = self.old.active or not self.has_history
+        return still_possible or tallies.between([self.old], overlap.start(new), None).total() > 0
+
     @property
     def lacking_types(self) -> list[str]:
         """The event types that only the old endpoint subscribes to."""

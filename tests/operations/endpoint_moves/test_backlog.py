@@ -54,6 +54,7 @@ def test_it_can_begin_at_an_endpoint_that_is_inactive_already(sim, ish, shop, ca
     move = begin(shop)
     move.deploy(move.register()).press("Close without evidence")
     assert "No success has been seen" in move.catch_up().text
+    assert "Sent to both" not in move.page.text
 
     move.replay()
 

@@ -149,7 +149,8 @@ def _registration_page(connection: Connection, move: EndpointMove | None) -> str
     typed, offered = forms.typed(), connection.profile.event_types
     ticked = typed.getlist("event") or (move and move.old.event_types) or []
     form = forms.for_page(RegistrationForm, offered=offered, url=typed.get("url"), event=ticked)
-    active = [each for each in queries.list_app_endpoints(connection) if each.active]
+    rivals = [move.old] if move else queries.list_app_endpoints(connection)
+    active = [each for each in rivals if each.active]
     return render_template(
         "endpoints/register.html", connection=connection, active=active, form=form, move=move
     )
