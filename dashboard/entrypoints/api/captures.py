@@ -15,7 +15,7 @@ from dashboard.entrypoints.api.lists import Mirrored, Paging, paging
 from dashboard.entrypoints.api.openapi import operation
 from dashboard.entrypoints.api.shapes import Amount, AssetSymbol, ResourceId, Shape, payment_fields
 from dashboard.entrypoints.web import scope
-from dashboard.entrypoints.web.access import actor
+from dashboard.entrypoints.web.access import PAYLOAD_ROLE, actor
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.events import reach, searching
@@ -126,7 +126,7 @@ def turn_on() -> ResponseReturnValue:
 
 
 @blueprint.get("/events")
-@operation(Role.OPERATOR, Events, query=EventQuery)
+@operation(PAYLOAD_ROLE, Events, query=EventQuery)
 def list_events() -> dict[str, Any]:
     """List captured events with their payloads, newest first."""
     page = EventFilter(scope.pairs("limit"), reads_payloads=True).page(*paging())

@@ -5,13 +5,12 @@ from functools import partial
 
 from flask import Blueprint, Response
 
-from dashboard.accounts.models import Role
 from dashboard.core.database import batches
 from dashboard.core.paging import every_row
 from dashboard.entrypoints.api.captures import EventRow
 from dashboard.entrypoints.api.spreadsheet import download
 from dashboard.entrypoints.web import scope
-from dashboard.entrypoints.web.access import AuthMethod, requires
+from dashboard.entrypoints.web.access import PAYLOAD_ROLE, AuthMethod, requires
 from dashboard.mirror.deliveries.causes import Certainty
 from dashboard.mirror.deliveries.models import ChainState
 from dashboard.mirror.endpoints import suspensions
@@ -20,7 +19,7 @@ from dashboard.mirror.events.searching import EventFilter
 
 blueprint = Blueprint("event_exports", __name__)
 
-for_operators = requires(Role.OPERATOR, AuthMethod.SESSION | AuthMethod.TOKEN)
+for_payload_readers = requires(PAYLOAD_ROLE, AuthMethod.SESSION | AuthMethod.TOKEN)
 
 
 class MissedRow(EventRow):
@@ -29,7 +28,7 @@ class MissedRow(EventRow):
 
 
 @blueprint.get("/events.csv")
-@for_operators
+@for_payload_readers
 def events_csv() -> Response:
     def rows() -> Iterator[EventRow]:
         return EventRow.from_events(every_row(EventFilter(scope.pairs(), reads_payloads=True).story))
@@ -38,7 +37,7 @@ def events_csv() -> Response:
 
 
 @blueprint.get("/suspensions/<key:id>.csv")
-@for_operators
+@for_payload_readers
 def missed_csv(id: int) -> Response:
     suspensions.get(id)
 

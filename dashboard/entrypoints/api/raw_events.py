@@ -6,11 +6,11 @@ from typing import Any, Self
 from flask import Blueprint, request
 from pydantic import AwareDatetime, ConfigDict, Field
 
-from dashboard.accounts.models import Role
 from dashboard.core.errors import NotFound
 from dashboard.entrypoints.api.lists import InConnection, Paging
 from dashboard.entrypoints.api.openapi import operation
 from dashboard.entrypoints.api.shapes import Shape
+from dashboard.entrypoints.web.access import PAYLOAD_ROLE
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.events import feed, queries
 
@@ -77,14 +77,14 @@ class FeedPage(ClientShape):
 
 
 @blueprint.get("/events/<id>/raw")
-@operation(Role.OPERATOR, RawEvent, query=InConnection)
+@operation(PAYLOAD_ROLE, RawEvent, query=InConnection)
 def get_raw_event(id: str) -> dict[str, Any]:
     """Show a captured event with its exact bytes, and what is needed to sign it again."""
     return RawEvent.find(id, request.args.get("connection")).wire()
 
 
 @blueprint.get("/event-feed")
-@operation(Role.OPERATOR, FeedPage, query=FeedQuery)
+@operation(PAYLOAD_ROLE, FeedPage, query=FeedQuery)
 def read_event_feed() -> dict[str, Any]:
     """List one connection's confirmed events in the order of their arrival."""
     return FeedPage.find(FeedQuery.model_validate(request.args.to_dict())).wire()

@@ -59,7 +59,7 @@ def as_warnings(filters: Filter, rows: Sized) -> list[str]:
     if hints.not_captured and not filters.reads_payloads:
         found.append(
             "No delivery or event has this id. That does not mean that it was never delivered."
-            " Only an operator or an admin can search in payloads."
+            " A viewer cannot search in payloads."
         )
     elif hints.not_captured:
         found.append(

@@ -1,4 +1,4 @@
-"""Captured events: the list, the story of an id, and one event. Only operators and admins see a payload."""
+"""Captured events: the list, the story of an id, and one event. A viewer sees no payload."""
 
 from typing import NamedTuple
 
@@ -92,7 +92,7 @@ def show(id: str) -> str:
 
 
 @blueprint.get("/<id>/body")
-@requires(Role.OPERATOR)
+@requires(access.PAYLOAD_ROLE)
 def body(id: str) -> Response:
     event = _event(id)
     headers = {"Content-Disposition": f'attachment; filename="{event.provider_id}.json"'}
@@ -100,7 +100,7 @@ def body(id: str) -> Response:
 
 
 @blueprint.get("/<id>/state")
-@requires(Role.OPERATOR)
+@requires(access.PAYLOAD_ROLE)
 def state(id: str) -> str:
     """It calls the provider, and so is opened only when asked for."""
     event = _event(id)
