@@ -19,6 +19,7 @@ from dashboard.mirror.sync.actions import sync_now
 from dashboard.mirror.sync.models import SyncTask
 from dashboard.operations.recovery import actions, preflight
 from dashboard.operations.recovery.models import Job
+from dashboard.operations.recovery.replay import actions as replay_actions
 from dashboard.operations.rotation import secrets
 from dashboard.simulator import Fault
 from dashboard.simulator.ishtaran.deliveries import Status
@@ -51,6 +52,8 @@ def pytest_addoption(parser):
 
 
 class Soak:
+    """The processes, the faults and the blows. A subclass says what a round does."""
+
     def __init__(self, seed, sim, mirror, installation, postgres):
         self.random = Random(seed)
         self.sim, self.ish, self.mirror = sim, sim.ishtaran, mirror
@@ -58,14 +61,83 @@ class Soak:
         self.token = tokens.create("soak", Role.OPERATOR, ACTOR)
         self.jobs_accepted = set()
         self.blows = []
-        self.caps = cycle(self.random.sample(CAPS, len(CAPS)))
         self.redelivered_by_a_script = set()
         self.server, self.worker = self._start("serve", "--port", "0"), self._start("worker")
 
-    def round(self):
+    def _trouble_the_provider(self):
         self.sim.faults.clear()
         for trouble in self.random.sample(TROUBLES, len(TROUBLES)):
             self.sim.faults.add(**trouble, path="/v1/", times=None, rate=0.025)
+
+    def _start_job(self, kind, **asked):
+        """There may be nothing left for it to do."""
+        with suppress(requests.ConnectionError):
+            reply = http().post(
+                f"{self.server.url}/api/v1/{kind}",
+                json=asked,
+                headers={"Authorization": f"Bearer {self.token}"},
+            )
+            assert reply.status_code in (202, 404, 409), reply.text
+            self.jobs_accepted |= {reply.json()["id"]} if reply.ok else set()
+
+    def _stop(self):
+        self.server.kill_with_children()
+        self.worker.kill()
+        self.sim.auto = False
+        self.sim.settle()
+
+    def _strike(self):
+        """Each kind of blow falls once before any falls again."""
+        self.blows = self.blows or self.random.sample(
+            [self._kill_worker, self._kill_server, self._restart], 3
+        )
+        self.blows.pop()()
+        self.mirror.skip_the_waits()  # For whoever lives, that is a stall past their lease.
+
+    def _kill_worker(self):
+        self.worker.kill()
+        self.worker = self._start("worker")
+
+    def _kill_server(self):
+        self.server.kill_with_children()
+        self.server = self._start("serve", "--port", "0")
+
+    def _restart(self):
+        """SQLite has no server: its restart is that of every process that has it open."""
+        db.session.rollback()
+        if self.postgres:
+            self.postgres.crash()
+            self.postgres.start()
+        else:
+            self.worker.kill()
+            self._kill_server()
+            self._kill_worker()
+
+    def _let_it_work(self, calls):
+        self._resume_jobs()
+        enough = len(self.sim.calls) + calls
+        sync_now([self.mirror.connection])
+        wait_until(lambda: len(self.sim.calls) >= enough, PATIENCE)
+
+    def _resume_jobs(self):
+        for job in self.mirror.all(Job, state="paused"):
+            (replay_actions if job.is_replay else actions).resume(job, ACTOR, regardless=True)
+
+    def _jobs_are_over(self):
+        self._resume_jobs()
+        return {job.state for job in self.mirror.all(Job)} <= {"done", "cancelled", "preview"}
+
+    def _start(self, *arguments):
+        return self.installation.start(*arguments, HOOKWATCH_SYNC_SECONDS="1")
+
+
+class RedeliverySoak(Soak):
+    def __init__(self, *args):
+        super().__init__(*args)
+        self.caps = cycle(self.random.sample(CAPS, len(CAPS)))
+
+    def round(self):
+        self._trouble_the_provider()
         self.ish.list_delay = self.random.choice([0, 0.5])
         self._traffic()
         self._let_it_work(calls=8)
@@ -89,10 +161,7 @@ class Soak:
         wait_until(self._jobs_are_over, PATIENCE)
         for cap in CAPS:
             self._redeliver_unseen(*cap)
-        self.server.kill_with_children()
-        self.worker.kill()
-        self.sim.auto = False
-        self.sim.settle()
+        self._stop()
 
     def _traffic(self):
         """An outage leaves dead letters, of new events and of any redelivery that meets it."""
@@ -142,14 +211,7 @@ class Soak:
     def _start_jobs(self):
         """Two, which overlap."""
         for wanted in ({"eventType": self.random.choice(EVENT_TYPES)}, {"eventType": EVENT_TYPES}):
-            with suppress(requests.ConnectionError):
-                reply = http().post(
-                    f"{self.server.url}/api/v1/redeliveries",
-                    json={"filter": wanted, "perSecond": 50},
-                    headers={"Authorization": f"Bearer {self.token}"},
-                )
-                assert reply.status_code in (202, 404, 409), reply.text
-                self.jobs_accepted |= {reply.json()["id"]} if reply.ok else set()
+            self._start_job("redeliveries", filter=wanted, perSecond=50)
 
     def _rotate(self, endpoint):
         with suppress(UserError):
@@ -157,47 +219,3 @@ class Soak:
             assert secrets.reveal(cutover, ACTOR) == (endpoint.secret if cutover.step == "store" else None)
         db.session.rollback()
         endpoint.receiver.secret = endpoint.secret
-
-    def _strike(self):
-        """Each kind of blow falls once before any falls again."""
-        self.blows = self.blows or self.random.sample(
-            [self._kill_worker, self._kill_server, self._restart], 3
-        )
-        self.blows.pop()()
-        self.mirror.skip_the_waits()  # For whoever lives, that is a stall past their lease.
-
-    def _kill_worker(self):
-        self.worker.kill()
-        self.worker = self._start("worker")
-
-    def _kill_server(self):
-        self.server.kill_with_children()
-        self.server = self._start("serve", "--port", "0")
-
-    def _restart(self):
-        """SQLite has no server: its restart is that of every process that has it open."""
-        db.session.rollback()
-        if self.postgres:
-            self.postgres.crash()
-            self.postgres.start()
-        else:
-            self.worker.kill()
-            self._kill_server()
-            self._kill_worker()
-
-    def _let_it_work(self, calls):
-        self._resume_jobs()
-        enough = len(self.sim.calls) + calls
-        sync_now([self.mirror.connection])
-        wait_until(lambda: len(self.sim.calls) >= enough, PATIENCE)
-
-    def _resume_jobs(self):
-        for job in self.mirror.all(Job, state="paused"):
-            actions.resume(job, ACTOR, regardless=True)
-
-    def _jobs_are_over(self):
-        self._resume_jobs()
-        return {job.state for job in self.mirror.all(Job)} <= {"done", "cancelled", "preview"}
-
-    def _start(self, *arguments):
-        return self.installation.start(*arguments, HOOKWATCH_SYNC_SECONDS="1")
