@@ -68,6 +68,10 @@ def _token(text: str) -> str:
     return text
 
 
+def _scopes(text: str) -> str:
+    return " ".join(dict.fromkeys(["openid", *text.replace(",", " ").split()]))
+
+
 def _variable(field: str) -> str:
     return f"HOOKWATCH_{field.upper()}"
 
@@ -112,6 +116,14 @@ class Settings(BaseModel):
     replay_hosts: Annotated[str, AfterValidator(read_hosts)] = ""
     replay_hosts_only: bool = False
     alert_urls: SecretStr | None = None
+    oidc_issuer: Annotated[str, AfterValidator(provider_address)] | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_roles: str = ""
+    """`accounts.sso` reads it, since it knows the roles."""
+    oidc_groups_claim: str = "groups"
+    oidc_scopes: Annotated[str, AfterValidator(_scopes)] = "openid email profile"
+    password_sign_in: bool = True
     trusted_proxies: int = Field(default=0, ge=0, le=10)
     log_format: Annotated[Literal["text", "json"], BeforeValidator(str.lower)] = "text"
     connections: dict[str, Credentials] = {}
@@ -128,6 +140,11 @@ class Settings(BaseModel):
     def _complete(self) -> Self:
         if self.database_url and not self.secret_key:
             raise ValueError("HOOKWATCH_SECRET_KEY is missing: it is required with HOOKWATCH_DATABASE_URL")
+        sign_on = self.oidc_issuer or self.oidc_client_id or self.oidc_client_secret or self.oidc_roles
+        for field in ("oidc_issuer", "oidc_client_id"):
+            if (sign_on or not self.password_sign_in) and not getattr(self, field):
+                need = "single sign-on needs it" if sign_on else "without passwords, nobody could sign in"
+                raise ValueError(f"{_variable(field)} is missing: {need}")
         return self
 
 

@@ -21,6 +21,7 @@ from tests.support.visitor import Visitor
 pytest_plugins = [
     "tests.support.commands",
     "tests.support.databases",
+    "tests.support.identity_provider",
     "tests.support.ordering",
     "tests.support.soak",
 ]

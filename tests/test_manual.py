@@ -38,7 +38,7 @@ def test_the_settings_table_equals_the_code():
 
 
 def test_the_commands_table_equals_the_code():
-    documented = re.findall(r"^\| `([a-z-]+(?: [a-z]+)?)[ `]", REFERENCE, re.MULTILINE)
+    documented = re.findall(r"^\| `([a-z-]+(?: [a-z][a-z-]*)?)[ `]", REFERENCE, re.MULTILINE)
 
     assert sorted(documented) == sorted(command_names())
 

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from dashboard.accounts.models import ApiToken, User
+from dashboard.accounts.models import ApiToken, RemovedUser, User
 from dashboard.core.database import db
 from dashboard.core.errors import NotFound
 from dashboard.core.i18n import _
@@ -21,6 +21,10 @@ def user(user_id: int) -> User:
 
 def user_by_email(email: str) -> User | None:
     return db.session.scalar(sa.select(User).filter_by(email=one_line(email).lower()))
+
+
+def removed_users() -> list[RemovedUser]:
+    return list(db.session.scalars(sa.select(RemovedUser).order_by(RemovedUser.email, RemovedUser.id)))
 
 
 def tokens() -> list[ApiToken]:

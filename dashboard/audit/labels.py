@@ -1,6 +1,6 @@
 """The words for the keys and names that the audit log stores. A new action needs a line here."""
 
-from dashboard.audit.models import COMMAND_LINE, OUTSIDE, SET_UP_LINK, SETTINGS, UNKNOWN_USER
+from dashboard.audit.models import COMMAND_LINE, OUTSIDE, SET_UP_LINK, SETTINGS, SINGLE_SIGN_ON, UNKNOWN_USER
 from dashboard.core.i18n import lazy_gettext
 
 # An action may have failed, so its words never say that it was done. That is for its outcome to say.
@@ -67,6 +67,8 @@ ACTIONS = {
     "rotation.begin": lazy_gettext("Begin a rotation"),
     "rotation.clear_doubt": lazy_gettext("End a rotation’s warning"),
     "rotation.close": lazy_gettext("Close a rotation"),
+    "second_factor.make_optional": lazy_gettext("Make the second factor optional"),
+    "second_factor.require": lazy_gettext("Require a second factor"),
     "secret.confirm_stored": lazy_gettext("Confirm that a secret is stored"),
     "secret.rotate": lazy_gettext("Rotate a secret"),
     "secret.view": lazy_gettext("View a secret"),
@@ -78,11 +80,21 @@ ACTIONS = {
     "token.keep": lazy_gettext("Keep an API token"),
     "token.revoke": lazy_gettext("Revoke an API token"),
     "user.add": lazy_gettext("Add a user"),
+    "user.add_second_factor": lazy_gettext("Set up a second factor"),
+    "user.change_email": lazy_gettext("Change an email"),
     "user.change_password": lazy_gettext("Change a password"),
     "user.change_role": lazy_gettext("Change a role"),
+    "user.disable": lazy_gettext("Disable a user"),
+    "user.enable": lazy_gettext("Enable a user"),
+    "user.end_sessions": lazy_gettext("End sessions"),
     "user.keep": lazy_gettext("Keep a user"),
+    "user.let_back_in": lazy_gettext("Let a removed user back in"),
+    "user.link": lazy_gettext("Link a user to single sign-on"),
     "user.remove": lazy_gettext("Remove a user"),
+    "user.remove_second_factor": lazy_gettext("Remove a second factor"),
+    "user.replace_recovery_codes": lazy_gettext("Make new recovery codes"),
     "user.reset_password": lazy_gettext("Reset a password"),
+    "user.reset_second_factor": lazy_gettext("Reset a second factor"),
     "user.sign_in": lazy_gettext("Sign in"),
     "user.sign_out": lazy_gettext("Sign out"),
 }
@@ -91,6 +103,7 @@ ACTORS = {
     COMMAND_LINE: lazy_gettext("command line"),
     SETTINGS: lazy_gettext("settings"),
     SET_UP_LINK: lazy_gettext("set-up link"),
+    SINGLE_SIGN_ON: lazy_gettext("single sign-on"),
     UNKNOWN_USER: lazy_gettext("unknown user"),
 }
 

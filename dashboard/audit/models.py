@@ -15,6 +15,7 @@ SET_UP_LINK = "set-up link"
 UNKNOWN_USER = "unknown user"
 COMMAND_LINE = "command line"
 SETTINGS = "settings"
+SINGLE_SIGN_ON = "single sign-on"
 
 
 class Outcome(StrEnum):

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from dashboard.accounts.holds import Hold
-from dashboard.accounts.models import ApiToken, User
+from dashboard.accounts.models import ApiToken, RecoveryCode, RemovedUser, SignInPolicy, User
 from dashboard.audit.models import Entry
 from dashboard.core import installation
 from dashboard.core.database import Model, batches, changed_rows, db, table, upsert
@@ -27,7 +27,8 @@ from dashboard.monitoring.reports.models import ReportTarget
 from dashboard.monitoring.rule_settings import ConnectionThresholds, RuleSetting
 from dashboard.settings import Settings
 
-TAKEN_WHOLE = (User, ApiToken, Hold, FormerName, Budget, RuleSetting, ConnectionThresholds, ReportTarget)
+ACCESS = (User, RecoveryCode, RemovedUser, SignInPolicy, ApiToken, Hold)
+TAKEN_WHOLE = (*ACCESS, FormerName, Budget, RuleSetting, ConnectionThresholds, ReportTarget)
 SECRETS: dict[type[Model], str] = {Connection: "password", Channel: "url", Heartbeat: "url"}
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import sqlalchemy as sa
 from cryptography.fernet import MultiFernet
 
+from dashboard.accounts import codes
 from dashboard.audit import actions as audit
 from dashboard.audit.models import COMMAND_LINE
 from dashboard.core import installation, key_files
@@ -89,6 +90,7 @@ def forget_lost_secrets() -> None:
     doubts.forget_lost_secrets(messages.secret_lost())
     after_restore.forget_lost_urls()
     replays.forget_lost_secrets()
+    codes.forget_lost_secrets()
     changed_rows(sa.delete(Handover))
     for connection in connections.live():
         connection.access_token = connection.refresh_token = None

@@ -4,7 +4,7 @@ import logging
 
 import sqlalchemy as sa
 
-from dashboard.accounts import holds
+from dashboard.accounts import codes, holds
 from dashboard.accounts.models import PasswordLink, Session
 from dashboard.audit import actions as audit
 from dashboard.audit.models import HOOKWATCH
@@ -51,6 +51,7 @@ def hold_if_restored(start_up: Lease) -> None:
 def _doubt_decisions() -> None:
     """For a backup that could not be told what people have done since."""
     holds.hold_everyone()
+    codes.doubt_after_restore()
     suspensions.doubt_after_restore()
     doubts.doubt_secrets(messages.secret_in_doubt())
     # Good news that was waiting to go out may no longer be true.

@@ -6,6 +6,7 @@ import pytest
 
 from dashboard.accounts import actions, queries, tokens
 from dashboard.accounts.models import Role
+from dashboard.accounts.sessions import Device
 from dashboard.core.database import db
 from dashboard.core.encryption import unseal
 from dashboard.core.errors import UserError
@@ -56,7 +57,7 @@ def test_users_and_tokens_stay_as_they_were_before_the_restore(
     actions.remove_user(queries.user_by_email(LEAVER).id, "test")
     ana = queries.user_by_email("ana@example.com")
     actions.change_role(ana.id, Role.VIEWER, "test")
-    actions.change_password(ana, PASSWORD, "a password of today", "127.0.0.1")
+    actions.change_password(ana, PASSWORD, "a password of today", Device("127.0.0.1"))
     newer = Script(app, "admin")
 
     printed = go_back().out

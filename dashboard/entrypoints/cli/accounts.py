@@ -5,8 +5,8 @@ import sys
 import click
 
 from dashboard import settings
-from dashboard.accounts import actions, links, queries, tokens
-from dashboard.accounts.models import Role
+from dashboard.accounts import actions, links, queries, second_factor, tokens
+from dashboard.accounts.models import Role, User
 from dashboard.audit.models import COMMAND_LINE
 from dashboard.core import installation
 from dashboard.core.errors import NotFound
@@ -21,7 +21,7 @@ role_option = click.option("--role", type=click.Choice(Role, case_sensitive=Fals
 
 @click.group(commands=[review])
 def user() -> None:
-    """Add users, reset their passwords, and review them after a restore."""
+    """Add users, reset their passwords or second factors, and review them after a restore."""
 
 
 @user.command()
@@ -41,13 +41,28 @@ def add(email: str, role: Role, password_stdin: bool) -> None:
 @user.command()
 @click.argument("email")
 def reset(email: str) -> None:
-    """End a user's password and sessions, and print a one-time link to choose a new password."""
+    """End a user's password and sessions, and print a one-time link to choose a new password.
+
+    The link signs them in even while passwords are turned off.
+    """
     enter_app()
-    found = queries.user_by_email(email)
-    if found is None:
-        raise NotFound(f"There is no user {email}.")
+    found = _user(email)
     address = settings.current().public_url or installation.current().served_at or DEFAULT_ADDRESS
     click.echo(f"{address}/welcome/{links.reset_password(found, COMMAND_LINE)}")
+
+
+@user.command()
+@click.argument("email")
+def reset_second_factor(email: str) -> None:
+    """Remove a user's second factor, and end their sessions."""
+    enter_app()
+    click.echo(f"{second_factor.reset(_user(email).id, COMMAND_LINE).email} has no second factor now.")
+
+
+def _user(email: str) -> User:
+    if found := queries.user_by_email(email):
+        return found
+    raise NotFound(f"There is no user {email}.")
 
 
 @click.group()
@@ -58,10 +73,11 @@ def token() -> None:
 @token.command()
 @click.argument("name")
 @role_option
-def create(name: str, role: Role) -> None:
+@click.option("--expires-in", "days", type=int, metavar="DAYS", help="Without it, the token never expires.")
+def create(name: str, role: Role, days: int | None) -> None:
     """Print a new API token. It is not shown again."""
     enter_app()
-    click.echo(tokens.create(name, role, COMMAND_LINE))
+    click.echo(tokens.create(name, role, COMMAND_LINE, days))
 
 
 @token.command()

@@ -7,6 +7,7 @@ from pkgutil import iter_modules
 from flask import Flask
 from werkzeug.routing import IntegerConverter
 
+from dashboard.accounts import sso
 from dashboard.entrypoints.web import access, errors, forms, htmx, pages, protection, templating, translation
 from dashboard.entrypoints.web.pages import auth, hooks
 from dashboard.settings import Settings
@@ -19,6 +20,7 @@ class KeyConverter(IntegerConverter):
 
 
 def init_app(app: Flask, settings: Settings, simulator_url: str | None) -> None:
+    sso.roles_by_group(settings)  # A mistake in it stops the start, and not the first sign-in.
     app.config.update(SIMULATOR_URL=simulator_url, SEND_FILE_MAX_AGE_DEFAULT=timedelta(days=365))
     app.url_map.converters["key"] = KeyConverter
     htmx.init_app(app)

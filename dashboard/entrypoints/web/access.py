@@ -14,14 +14,17 @@ from werkzeug.exceptions import Unauthorized
 
 from dashboard.accounts import holds, sessions, tokens
 from dashboard.accounts.models import Role, User
+from dashboard.accounts.sessions import Device
+from dashboard.core import clock
 from dashboard.core.i18n import _
 from dashboard.entrypoints.web import htmx
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-PAYLOAD_ROLE = Role.OPERATOR
+PAYLOAD_ROLE = Role.SUPPORT
 PUBLIC = frozenset(
-    {"static", "auth.login", "auth.welcome", "probes.healthz", "probes.readyz", "hooks.receive"}
+    {"static", "probes.healthz", "probes.readyz", "hooks.receive"}
+    | {"auth.login", "auth.welcome", "second_factor.at_sign_in", "sso.start", "sso.callback"}
 )
 
 
@@ -76,6 +79,10 @@ def user() -> User:
     return (signed_in() or abort(401)).user
 
 
+def session_token() -> str:
+    return (signed_in() or abort(401)).id
+
+
 def actor() -> str:
     """The name that the audit log knows the caller by."""
     return cast(str, g.actor)
@@ -96,11 +103,23 @@ def reads_payloads() -> bool:
     return caller_is(PAYLOAD_ROLE) if "role" in g else may(PAYLOAD_ROLE)  # An unknown path has no guard.
 
 
-def enter(token: str) -> None:
+def device() -> Device:
+    return Device(request.remote_addr or "?", request.user_agent.string)
+
+
+def enter(token: str, destination: str) -> str:
+    """Give the browser a session, and return the page to go to. A pending one needs its second factor first."""
     session.clear()
-    session.permanent = True
     if found := sessions.user_of(token):
+        session.permanent = True
         flask_login.login_user(SignedIn(token, found))
+        return destination
+    session["pending"] = token
+    return url_for("second_factor.at_sign_in", next=None if destination == local_path(None) else destination)
+
+
+def pending_token() -> str:
+    return str(session.get("pending", ""))
 
 
 def leave() -> None:
@@ -152,6 +171,12 @@ def _by_token() -> tuple[str, Role]:
     if token is None:
         raise Unauthorized(
             "Send a valid API token as “Authorization: Bearer …”.", None, WWWAuthenticate("bearer")
+        )
+    if token.expires_at and token.has_expired:
+        raise Unauthorized(
+            f"The API token expired at {clock.in_utc(token.expires_at)}. An admin can create a new one.",
+            None,
+            WWWAuthenticate("bearer", {"error": "invalid_token"}),
         )
     if holds.is_held(token):
         abort(403, str(holds.WAITING))

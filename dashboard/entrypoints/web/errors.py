@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from dashboard.accounts.passwords import Throttled
+from dashboard.accounts.throttle import Throttled
 from dashboard.core import db_errors
 from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.core.i18n import _, lazy_gettext, number

@@ -23,7 +23,7 @@ from dashboard.core.seen import Seen, encode
 from dashboard.core.text import clip
 from dashboard.entrypoints.web import access, htmx
 
-NEVER_KEPT = frozenset({"csrf_token", "password", "again", "current", "secret"})
+NEVER_KEPT = frozenset({"csrf_token", "password", "again", "current", "secret", "code"})
 
 
 class Form(wtforms.Form):

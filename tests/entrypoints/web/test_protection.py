@@ -24,7 +24,8 @@ def guarded(app):
 def test_only_the_short_list_is_public(app):
     stranger = Visitor(app)
     public = {url for name, _, url in routes(app) if name in access.PUBLIC}
-    assert public <= {"/login", "/welcome/1", "/healthz", "/readyz", "/static/1", "/hooks/1"}
+    signing_in = {"/login", "/login/second-factor", "/login/sso", "/login/sso/callback", "/welcome/1"}
+    assert public <= {*signing_in, "/healthz", "/readyz", "/static/1", "/hooks/1"}
     assert len(guarded(app)) > 50
     for _, method, url in guarded(app):
         reply = stranger.send(method, url)
@@ -45,7 +46,9 @@ def test_a_viewer_can_post_to_nothing_but_their_own_affairs(app):
         url for rule, method, url in guarded(app) if method == "POST" and rule.role is Role.VIEWER
     }
 
-    assert open_to_viewers <= {"/logout", "/account", "/doctor"}
+    own = {url for url in open_to_viewers if url.startswith("/account")}
+    assert open_to_viewers - own <= {"/logout", "/doctor"}
+    assert not any("1" in url for url in own), "an address under /account names nobody"
 
 
 def test_a_route_that_names_no_role_is_closed(start_app, settings):

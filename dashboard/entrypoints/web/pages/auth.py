@@ -1,14 +1,15 @@
-"""Signing in and out, one-time links, and one's own password."""
+"""Signing in and out, one-time links, and one's own password and sessions."""
 
 from flask import Blueprint, current_app, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from wtforms import PasswordField, StringField
-from wtforms.validators import EqualTo, InputRequired
+from wtforms.validators import EqualTo, InputRequired, Length, Regexp
 
-from dashboard.accounts import actions, links, passwords, queries, sessions
+from dashboard.accounts import actions, links, passwords, policy, queries, sessions
 from dashboard.accounts.models import Role
-from dashboard.core.i18n import _, lazy_gettext
-from dashboard.entrypoints.web import access, forms
+from dashboard.core.encryption import fingerprint
+from dashboard.core.i18n import _, lazy_gettext, ngettext
+from dashboard.entrypoints.web import access, forms, user_agents
 from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.replies import go_to
 
@@ -42,6 +43,12 @@ class ChangePasswordForm(NewPasswordForm):
     current = PasswordField(lazy_gettext("Current password"), [InputRequired()])
 
 
+class SessionsForm(forms.Form):
+    sessions = StringField(
+        lazy_gettext("Sessions"), [InputRequired(), Regexp(r"[0-9a-f ]+\Z"), Length(max=65_000)]
+    )
+
+
 @blueprint.route("/login", methods=["GET", "POST"])
 def login() -> ResponseReturnValue:
     destination = access.local_path(request.args.get("next"))
@@ -49,11 +56,16 @@ def login() -> ResponseReturnValue:
         note = _("You are already signed in, as %(email)s.", email=visitor.user.email)
         return go_to(destination, note if request.method == "POST" else None)
     if request.method != "POST":
-        return render_template("auth/login.html", form=forms.for_page(SignInForm), unset=not queries.users())
+        return render_template(
+            "auth/login.html",
+            form=forms.for_page(SignInForm) if policy.allows_passwords() else None,
+            sso=url_for("sso.start", next=request.args.get("next")) if policy.offers_sso() else None,
+            unset=not queries.users(),
+        )
     _check_csrf_token()
     form = forms.read(SignInForm)
-    access.enter(sessions.sign_in(form.email.data or "", form.password.data or "", _address()))
-    return go_to(destination)
+    token = sessions.sign_in(form.email.data or "", form.password.data or "", access.device())
+    return go_to(access.enter(token, destination))
 
 
 @blueprint.post("/logout")
@@ -75,19 +87,38 @@ def welcome(token: str) -> ResponseReturnValue:
         form = forms.for_page(WelcomeForm, refill=not invited, email=invited.email if invited else "")
         return render_template("auth/welcome.html", form=form, invited=invited)
     form = forms.read(WelcomeForm)
-    access.enter(links.redeem(token, form.email.data or "", form.password.data or "", _address()))
-    return go_to(url_for("overview.index"))
+    session_token = links.redeem(token, form.email.data or "", form.password.data or "", access.device())
+    return go_to(access.enter(session_token, url_for("overview.index")))
 
 
 @blueprint.route("/account", methods=["GET", "POST"])
 @requires(Role.VIEWER)
 def account() -> ResponseReturnValue:
+    user = access.user()
     if request.method != "POST":
-        return render_template("auth/account.html", form=forms.for_page(ChangePasswordForm))
+        has_password = user.password_hash and policy.allows_passwords()
+        return render_template(
+            "auth/account.html",
+            user=user,
+            form=forms.for_page(ChangePasswordForm) if has_password else None,
+            sessions=sessions.list_sessions(user),
+            own=fingerprint(access.session_token()),
+            browser_of=user_agents.describe,
+        )
     form = forms.read(ChangePasswordForm)
     current, new = form.current.data or "", form.password.data or ""
-    access.enter(actions.change_password(access.user(), current, new, _address()))
-    return go_to(url_for("auth.account"), _("Your password is changed, and your other sessions have ended."))
+    page = access.enter(actions.change_password(user, current, new, access.device()), url_for("auth.account"))
+    return go_to(page, _("Your password is changed, and your other sessions have ended."))
+
+
+@blueprint.post("/account/sessions/end")
+@requires(Role.VIEWER)
+def end_sessions() -> ResponseReturnValue:
+    """End those that the form names, so an old tab never ends one that it did not show."""
+    ended = sessions.end(access.user(), (forms.read(SessionsForm).sessions.data or "").split())
+    return go_to(
+        url_for("auth.account"), ngettext("%(num)s session has ended.", "%(num)s sessions have ended.", ended)
+    )
 
 
 CHECK_THEIR_OWN_TOKEN = (login, logout)
@@ -95,7 +126,3 @@ CHECK_THEIR_OWN_TOKEN = (login, logout)
 
 def _check_csrf_token() -> None:
     current_app.extensions["csrf"].protect()
-
-
-def _address() -> str:
-    return request.remote_addr or "?"
