@@ -140,8 +140,7 @@ def test_an_expired_id_token_is_refused(sim, sign_on):
     sim.advance(2 * 3600)
     page = sign_on("platform")
 
-    assert "expired" in page.refusal
-    assert "ID token" in page.refusal
+    assert "ID token is not valid (exp)" in page.refusal
     assert not is_in(page)
 
 
