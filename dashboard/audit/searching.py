@@ -6,42 +6,56 @@ first, put into words, and matched here until a page is full.
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from functools import cache, lru_cache
-from itertools import islice
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import sqlalchemy as sa
 
 from dashboard.audit.labels import action_label, actor_label
 from dashboard.audit.models import Entry
-from dashboard.core import messages
 from dashboard.core.database import BATCH, db
+from dashboard.core.paging import Conditions
 from dashboard.providers.pasted import ids_within
 
 ACCENTS = "[\u0300-\u036f]*+"
 STORED_DETAIL = sa.type_coerce(Entry.detail, sa.Text)
+MAY_HAVE_A_NAME = ~Entry.folded & Entry.connection_id.is_not(None)
+
+Namer = Callable[[Sequence[Entry]], list[str]]
+"""Gives the names that a page shows for each entry, which the log itself does not hold."""
 
 
-def matching_keys(text: str, conditions: Sequence[sa.ColumnElement[bool]], limit: int) -> list[int]:
+def no_names(entries: Sequence[Entry]) -> list[str]:
+    return [""] * len(entries)
+
+
+def may_hold_id(text: str) -> bool:
+    return bool(_ids_in(text) or re.search("[a-fA-F]{8}", text))
+
+
+def matching_keys(text: str, conditions: Conditions, limit: int, namer: Namer) -> list[int]:
     """The keys of the newest entries that meet the conditions, and show the text or an id that is in it."""
     phrases = [text, *ids_within(text)]
     pattern = re.compile("|".join(map(_pattern, phrases)))
     word_actor, word_action = cache(actor_label), cache(action_label)
-    word_detail = lru_cache(BATCH)(lambda stored: str(messages.decode(stored)))
+
+    def shows_it(entry: Entry, names: str) -> bool:
+        who_and_what = f"{word_actor(entry.actor)} {word_action(entry.action)} {names} {entry.public_target}"
+        return bool(pattern.search(_fold(f"{who_and_what} {entry.detail} {entry.action}")))
+
     query = (
-        sa.select(Entry.id, Entry.actor, Entry.action, Entry.target, STORED_DETAIL)
-        .where(*conditions, sa.or_(*map(_may_show, phrases)))
+        sa.select(Entry)
+        .where(*conditions, sa.or_(MAY_HAVE_A_NAME, *map(_may_show, phrases)))
         .order_by(Entry.at.desc(), Entry.id.desc())
     )
+    found: list[int] = []
     with db.session.execute(query, execution_options={"yield_per": BATCH}) as rows:
-        found = (
-            key
-            for key, actor, action, target, detail in rows
-            if pattern.search(
-                _fold(f"{word_actor(actor)} {word_action(action)} {target} {word_detail(detail)} {action}")
-            )
-        )
-        return list(islice(found, limit))
+        for entries in rows.scalars().partitions():
+            named = zip(entries, namer(entries), strict=True)
+            found += [entry.id for entry, names in named if shows_it(entry, names)]
+            if len(found) >= limit:
+                break
+    return found[:limit]
 
 
 def _fold(text: str) -> str:
@@ -60,6 +74,11 @@ def _may_show(phrase: str) -> sa.ColumnElement[bool]:
 
     Only the id's digits are compared, since LIKE cannot ignore accents.
     """
-    ids = [word for word in re.findall("[A-Za-z0-9]{8,}", phrase) if not word.isalpha()]
     stored = Entry.actor + " " + Entry.target + " " + STORED_DETAIL
-    return sa.and_(sa.true(), *(stored.like(f"%{re.sub('[A-Za-z]', '_', each)}%") for each in ids))
+    return sa.and_(
+        sa.true(), *(stored.like(f"%{re.sub('[A-Za-z]', '_', each)}%") for each in _ids_in(phrase))
+    )
+
+
+def _ids_in(phrase: str) -> list[str]:
+    return [word for word in re.findall("[A-Za-z0-9]{8,}", phrase) if not word.isalpha()]

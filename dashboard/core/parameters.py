@@ -93,6 +93,15 @@ class Parameters:
                 )
         return list(dict.fromkeys(by_letters[_letters(word)] for word in self.words(name)))
 
+    def key(self, name: str) -> int | None:
+        """The number of a job, an incident or the like."""
+        text = self.one(name)
+        if text is not None and not re.fullmatch(r"[1-9][0-9]{0,8}", text):
+            raise BadInput(
+                _("The filter “%(name)s” takes a number, and not “%(text)s”.", name=name, text=clip(text, 40))
+            )
+        return int(text) if text else None
+
     def period(self) -> tuple[datetime | None, datetime | None]:
         """`from`, inclusive, and `to`, exclusive."""
         start, end = self.moment("from"), self.moment("to")

@@ -6,6 +6,8 @@ Every change is a conditional update that joins the caller's transaction. Only `
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -27,11 +29,19 @@ from dashboard.providers.errors import NotDone, Unanswered
 T = TypeVar("T")
 
 
-def intend(connection_id: int, kind: Kind, dedupe_keys: dict[str, str], actor: str) -> dict[str, int]:
+def intend(
+    connection_id: int, kind: Kind, dedupe_keys: dict[str, str], actor: str, job_id: int | None = None
+) -> dict[str, int]:
     """Record an intent for each dedupe key and its target. Returns their ids, leaving out the keys in use."""
     if not dedupe_keys:
         return {}
-    shared = {"connection_id": connection_id, "kind": kind, "actor": actor, "created_at": clock.now()}
+    shared = {
+        "connection_id": connection_id,
+        "kind": kind,
+        "actor": actor,
+        "job_id": job_id,
+        "created_at": clock.now(),
+    }
     made = db.session.execute(
         upsert(Operation).on_conflict_do_nothing().returning(Operation.dedupe_key, Operation.id),
         [
@@ -137,7 +147,7 @@ def override(operation: Operation, actor: str) -> bool:
     return bool(override_all([operation], actor))
 
 
-def override_all(operations: Collection[Operation], actor: str) -> list[Operation]:
+def override_all(operations: Collection[Operation], actor: str, job_id: int | None = None) -> list[Operation]:
     """Returns those that were still unknown, and that nobody had overridden."""
     if not operations:
         return []
@@ -150,12 +160,10 @@ def override_all(operations: Collection[Operation], actor: str) -> list[Operatio
     freed = [each for each in operations if each.id in keys]
     for operation in freed:
         set_committed_value(operation, "is_active", False)
+    for (connection_id, kind), alike in groupby(freed, attrgetter("connection_id", "kind")):
+        targets, detail = [each.target for each in alike], messages.overridden(kind)
         audit.record(
-            actor,
-            "call.override",
-            operation.target,
-            detail=messages.overridden(operation.kind),
-            connection_id=operation.connection_id,
+            actor, "call.override", targets, detail=detail, connection_id=connection_id, job_id=job_id
         )
     return freed
 
@@ -216,6 +224,7 @@ def _finish(
             outcome=Outcome(state),
             detail=detail,
             connection_id=operation.connection_id,
+            job_id=operation.job_id,
         )
         if state is State.FAILED:
             _undo_overrides([operation.id])

@@ -66,6 +66,8 @@ class Operation(Model):
     """Whether it keeps others from using its dedupe key. Failure, cancellation and a person's override end that."""
     state: Mapped[State] = mapped_column(default=State.PENDING)
     actor: Mapped[str]
+    job_id: Mapped[int | None]
+    """For its audit entries. It is no foreign key, since a restore keeps a call and may lose its job."""
     created_at: Mapped[datetime]
     claimed_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from dashboard.accounts.holds import Hold
 from dashboard.accounts.models import ApiToken, RecoveryCode, RemovedUser, SignInPolicy, User
 from dashboard.audit.models import Entry
+from dashboard.audit.tallies import JobTally
 from dashboard.core import installation
 from dashboard.core.database import Model, batches, changed_rows, db, table, upsert
 from dashboard.core.encryption import WrongKey, unseal
@@ -49,7 +50,7 @@ def carry_over(replaced: Session) -> bool:
     for model, secret in SECRETS.items():
         _carry_in_place(replaced, model, secret)
     changed_rows(sa.update(Connection).values(refusal=None))  # It may have been of a password that was lost.
-    for model in TAKEN_WHOLE:
+    for model in (*TAKEN_WHOLE, JobTally):
         changed_rows(sa.delete(model))
         _copy(replaced, model)
     _copy(replaced, Entry, Entry.id > db.session.scalar(sa.func.max(Entry.id)))

@@ -35,6 +35,7 @@ class AuditRow(Shape):
     target: str
     outcome: Outcome
     detail: str
+    job: int | None
 
 
 class JobRow(Shape):
@@ -93,9 +94,10 @@ def audit_csv() -> Response:
             connection=names.get(entry.connection_id),
             actor=entry.actor,
             action=entry.action,
-            target=entry.target,
+            target=entry.public_target,
             outcome=entry.outcome,
             detail=str(entry.detail),
+            job=entry.job_id,
         )
 
     return download("audit", AuditRow, lambda: map(row, every_row(audit.filters().page)))

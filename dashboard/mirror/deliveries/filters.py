@@ -12,7 +12,6 @@ from dashboard.core.database import among, db
 from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
 from dashboard.core.parameters import Parameters
-from dashboard.core.text import clip
 from dashboard.core.text_search import contains_text, may_hold_id
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
@@ -69,8 +68,8 @@ class Filter:
         self.text = given.one("q")
         self.start, self.end = given.period()
         self.failed_since = given.moment("failedSince")
-        self.suspension_id = _number(given, "suspension")
-        self.incident = incident_scopes.find(key) if (key := _number(given, "incident")) else None
+        self.suspension_id = given.key("suspension")
+        self.incident = incident_scopes.find(key) if (key := given.key("incident")) else None
 
     @cached_property
     def scope(self) -> list[Endpoint]:
@@ -232,15 +231,6 @@ class Filter:
             raise BadInput(_("There is no endpoint “%(id)s”.", id=min(missing)))
         live = {each.provider_id for each in found if not each.connection.archived}
         return [each for each in found if not (each.connection.archived and each.provider_id in live)]
-
-
-def _number(given: Parameters, name: str) -> int | None:
-    text = given.one(name)
-    if text is not None and not re.fullmatch(r"[1-9][0-9]{0,8}", text):
-        raise BadInput(
-            _("The filter “%(name)s” takes a number, and not “%(text)s”.", name=name, text=clip(text, 40))
-        )
-    return int(text) if text else None
 
 
 def _names(word: str, endpoint: Endpoint) -> bool:

@@ -60,4 +60,4 @@ def _lock_open(alert: Alert) -> None:
 def _record(alert: Alert, actor: str, action: str, done: Message) -> None:
     transitions.note(alert, done)
     detail = messages.done_to(alert.title, done)
-    audit.record(actor, action, f"Alert {alert.id}", detail=detail, connection_id=alert.connection_id)
+    audit.record(actor, action, detail=detail, connection_id=alert.connection_id, alert_id=alert.id)

@@ -218,6 +218,14 @@ def items(
     return ((item, ItemOutcome(each)) for item, each in rows)
 
 
+def count_dismissed(jobs: Collection[Job]) -> dict[int, int]:
+    """How many dead letters each dismissal among these closed. It passes over those that changed after its preview."""
+    totals = {job.id: job.total for job in jobs if job.purpose is Purpose.DISMISS}
+    passed_over = sa.select(Item.job_id, sa.func.count()).filter_by(stage=Stage.SKIPPED).group_by(Item.job_id)
+    skipped = dict(db.session.execute(passed_over.where(Item.job_id.in_(totals))).all()) if totals else {}
+    return {key: total - skipped.get(key, 0) for key, total in totals.items()}
+
+
 def count_unresolved(job: Job) -> int:
     """How many of the job's chains are unresolved, whatever has happened to them since."""
     chosen = Choice if job.is_replay else Item

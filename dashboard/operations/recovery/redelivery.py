@@ -85,8 +85,10 @@ class Redeliverer:
                 endpoint
             )
         free = [each.provider_id for item, each in targets.items() if not reasons[item]]
-        ledger.override_all([decided[key] for key in free if key in decided], job.actor)
-        recorded = ledger.intend(job.connection_id, Kind.REDELIVER, {key: key for key in free}, job.actor)
+        ledger.override_all([decided[key] for key in free if key in decided], job.actor, job.id)
+        recorded = ledger.intend(
+            job.connection_id, Kind.REDELIVER, {key: key for key in free}, job.actor, job.id
+        )
         for item, each in targets.items():
             if each.provider_id in recorded:
                 item.stage, item.operation_id = Stage.QUEUED, recorded[each.provider_id]

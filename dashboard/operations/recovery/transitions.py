@@ -51,4 +51,4 @@ def move(job: Job, before: Collection[JobState], state: JobState, **values: Any)
 
 
 def record(job: Job, actor: str, action: str, detail: Message | None = None) -> None:
-    audit.record(actor, action, f"job {job.id}", detail=detail, connection_id=job.connection_id)
+    audit.record(actor, action, detail=detail, connection_id=job.connection_id, job_id=job.id)

@@ -23,16 +23,14 @@ NAMES = ("Hookwatch", "Ishtaran", "ARi", "UTC", "USDT", "CSV", "JSON")
 SERVICES = ("Jira", "Opsgenie", "PagerDuty", "Slack", "Splunk On-Call", "Teams", "Telegram")
 TYPED = ("Booked by hand", "On call", "deploy", "test")
 FROM_THE_PROVIDER = r"Response status code does not .*|(?:HTTP )?\d{3} (?:Service Unavailable|Not Found)"
-AUDIT_TARGET = r"^(?:job \d+|Alert \d+|silent)$"
-"""The audit log stores a target as a name, such as a rule's key."""
 WORDS = rf"\b(?:{'|'.join(NAMES + SERVICES + TYPED)})\b"
-DATA = re.compile("|".join([FROM_THE_PROVIDER, AUDIT_TARGET, IDENTIFIER, WORDS]))
+DATA = re.compile("|".join([FROM_THE_PROVIDER, IDENTIFIER, WORDS]))
 ALWAYS_DRAWN = ("/", "/endpoints", "/alerts", "/jobs", "/audit")
 
 
 @pytest.fixture
 def connection_settings(sim, connection_settings):
-    return connection_settings | {"capture_url": sim.url}
+    return connection_settings | {"capture_url": sim.url, "replay_hosts": "127.0.0.1"}
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """The audit log."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -9,14 +8,17 @@ from flask import Blueprint, render_template, request
 from dashboard.accounts.models import Role
 from dashboard.audit import queries
 from dashboard.audit.labels import action_label, actor_label
-from dashboard.audit.models import Outcome
+from dashboard.audit.models import Entry, Outcome
 from dashboard.core.i18n import _
 from dashboard.core.parameters import Parameters
 from dashboard.entrypoints.web import badges, scope
 from dashboard.entrypoints.web.access import requires
-from dashboard.providers.pasted import id_formats
+from dashboard.entrypoints.web.audit_jobs import JobSummary, summaries
+from dashboard.entrypoints.web.audit_targets import Target, Targets
 
 blueprint = Blueprint("audit", __name__)
+
+MOST_ACTORS = 200
 
 
 class PickerOption(NamedTuple):
@@ -31,16 +33,21 @@ class Picker(NamedTuple):
     options: list[PickerOption]
 
 
-@blueprint.app_template_test("provider_id")
-def is_provider_id(target: str) -> bool:
-    """Whether a target is an id, and not a name. An endpoint's id need not have the shape of a delivery's."""
-    return bool(re.fullmatch(r"[^. ]{31,}", target)) or any(ids.is_whole(target) for ids in id_formats())
+class AuditLine(NamedTuple):
+    entry: Entry
+    actor: str
+    action: str
+    target: Target
+    job: JobSummary | None
+    """If the line stands for a whole job."""
 
 
-def filters(*, in_form: bool = False) -> queries.AuditFilter:
+def filters(*besides: str, in_form: bool = False) -> queries.AuditFilter:
     connection = scope.connection()
     return queries.AuditFilter(
-        Parameters(scope.pairs(), queries.FILTERS, in_form=in_form), connection.id if connection else None
+        Parameters(scope.pairs(*besides), queries.FILTERS, in_form=in_form),
+        connection.id if connection else None,
+        _names,
     )
 
 
@@ -52,22 +59,43 @@ def connection_names() -> dict[int | None, str]:
 @requires(Role.VIEWER)
 def index() -> str:
     chosen = filters(in_form=True)
-    given, page = chosen.parameters, chosen.page(request.args.get("cursor"))
+    given, page = chosen.parameters, chosen.folded_page(request.args.get("cursor"))
     outcomes = given.choices("outcome", Outcome)
     return render_template(
         "audit.html",
         page=page,
+        lines=_lines(page.items, with_jobs=not chosen.job_id),
+        job_id=chosen.job_id,
+        opened=summaries([chosen.job_id]).get(chosen.job_id) if chosen.job_id else None,
         given=given,
         pickers=[
-            _picker("actor", _("Actor"), queries.actors(), given.all("actor"), actor_label),
+            _picker("actor", _("Actor"), queries.actors()[:MOST_ACTORS], given.all("actor"), actor_label),
             _picker("action", _("Action"), queries.actions(), given.words("action"), action_label),
             _picker("outcome", _("Outcome"), list(Outcome), outcomes, badges.word),
         ],
-        actors={actor: actor_label(actor) for actor in {entry.actor for entry in page.items}},
-        actions={action: action_label(action) for action in {entry.action for entry in page.items}},
         names=connection_names(),
         only_connection=scope.connection(),
     )
+
+
+def _lines(entries: Sequence[Entry], *, with_jobs: bool = True) -> list[AuditLine]:
+    targets = Targets(entries)
+    leading = {each: each.job_id for each in entries if with_jobs and each.job_id and each.leads_job}
+    jobs = summaries(set(leading.values()))
+    return [
+        AuditLine(
+            each,
+            actor_label(each.actor),
+            action_label(each.action),
+            targets.of(each),
+            jobs.get(leading[each]) if each in leading else None,
+        )
+        for each in entries
+    ]
+
+
+def _names(entries: Sequence[Entry]) -> list[str]:
+    return [f"{line.job.title if line.job else ''} {line.target.name}" for line in _lines(entries)]
 
 
 def _picker(

@@ -24,7 +24,7 @@ def record(job: Job, items: Sequence[Item]) -> None:
     free = {_dedupe_key(job, item): item for item in items if not reasons[item]}
     _override_unconfirmed(job, {key: item for key, item in free.items() if item.doubt})
     targets = {key: item.event_key for key, item in free.items()}
-    recorded = ledger.intend(job.connection_id, Kind.REPLAY, targets, job.actor)
+    recorded = ledger.intend(job.connection_id, Kind.REPLAY, targets, job.actor, job.id)
     queued = {free[key]: call_id for key, call_id in recorded.items()}
     for item in items:
         if item in queued:
@@ -71,7 +71,7 @@ def _override_unconfirmed(job: Job, accepted: Mapping[str, Item]) -> None:
     )
     for call, sent_as in shown:
         accepted[call.dedupe_key].sent_as = sent_as
-    ledger.override_all([call for call, _sent_as in shown], job.actor)
+    ledger.override_all([call for call, _sent_as in shown], job.actor, job.id)
 
 
 def _replay(job: Job, item: Item) -> dict[str, object]:
