@@ -52,7 +52,7 @@ class AuditFilter:
         return newest([Entry.id.in_(keys)], None, limit)
 
     def _of_entries(self) -> Conditions:
-        conditions = [getattr(Entry, name).in_(values) for name, values in self.allowed.items()]
+        conditions: Conditions = [getattr(Entry, name).in_(values) for name, values in self.allowed.items()]
         if self.job_id:
             conditions.append(Entry.job_id == self.job_id)
         if self.start:
@@ -61,8 +61,10 @@ class AuditFilter:
 
     def _of_rows(self) -> Conditions:
         """A job matches if any of its entries does. Only the index of rows is used: the others hold every call."""
-        its_own = [unindexed(getattr(Entry, name)).in_(values) for name, values in self.allowed.items()]
-        tallied = [getattr(JobTally, name).in_(values) for name, values in self.allowed.items()]
+        its_own: Conditions = [
+            unindexed(getattr(Entry, name)).in_(values) for name, values in self.allowed.items()
+        ]
+        tallied: Conditions = [getattr(JobTally, name).in_(values) for name, values in self.allowed.items()]
         if self.start:
             its_own.append(Entry.at >= self.start)
             tallied.append(JobTally.last_at >= self.start)
@@ -71,7 +73,7 @@ class AuditFilter:
         return [_HAS_A_ROW, *self._of_both(), *([sa.and_(*its_own) | of_its_job] if its_own else [])]
 
     def _of_both(self) -> Conditions:
-        conditions = []
+        conditions: Conditions = []
         if self.connection_id:
             conditions.append(Entry.connection_id == self.connection_id)
         if self.end:

@@ -137,4 +137,4 @@ def assert_every_action_is_audited(mirror, ish, soak):
 
     started = {job.id for job in mirror.all(Job) if job.started_at}
     assert started >= soak.jobs_accepted
-    assert {each.target for each in mirror.audit("job.start")} == {f"job {number}" for number in started}
+    assert {each.job_id for each in mirror.audit("job.start")} == started
