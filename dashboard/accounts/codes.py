@@ -74,6 +74,8 @@ def recovery_marks(user: User) -> list[str]:
 
 
 def clear(user: User) -> None:
+    """Remove the second factor. A session that waited for its code ends, or it could set up one of its own."""
+    changed_rows(sa.delete(Session).filter_by(user_id=user.id, pending=True))
     user.second_factor_since = user.totp_secret = user.totp_step = None
     changed_rows(sa.delete(RecoveryCode).filter_by(user_id=user.id))
     forget_tries(user)

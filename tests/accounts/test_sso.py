@@ -11,7 +11,7 @@ from joserfc.jwk import OctKey, RSAKey
 from werkzeug.wrappers import Request, Response
 
 from dashboard import settings as configuration
-from dashboard.accounts import holds, links, queries, second_factor
+from dashboard.accounts import holds, links, policy, queries, second_factor
 from dashboard.accounts.models import Role, User
 from dashboard.core import clock
 from dashboard.core.errors import BadInput
@@ -209,6 +209,18 @@ def test_only_a_sound_answer_from_the_issuer_is_believed(app, restart, fault, re
     assert reason is None or reason in page.refusal
 
 
+def test_a_redirect_from_the_provider_is_not_followed(app, restart):
+    paths = []
+
+    def moved(environ, start_response):
+        paths.append(environ["PATH_INFO"])
+        return Response(status=307, headers={"Location": "/elsewhere"})(environ, start_response)
+
+    with serving(moved) as url:
+        assert Visitor(restart(oidc_issuer=url)).get("/login/sso").status == 502
+    assert paths == ["/.well-known/openid-configuration"]
+
+
 def test_a_provider_that_is_down_stops_only_single_sign_on(viewer, restart):
     with serving(FaultyProvider()) as url:
         pass
@@ -278,6 +290,15 @@ def test_a_verified_email_does_not_skip_the_second_factor(viewer, operator, sign
     assert is_in(sign_on("platform", email="viewer@example.com"))
 
 
+def test_a_move_that_waits_for_a_code_ends_with_the_second_factor(viewer, sign_on):
+    Authenticator.set_up(viewer)
+    waiting = sign_on("staff", email="viewer@example.com")
+
+    viewer.get("/account/second-factor").press("Remove the second factor", current=PASSWORD)
+
+    assert "has expired" in waiting.visitor.get(waiting.url).refusal
+
+
 def test_a_disabled_removed_or_held_user_stays_out(admin, viewer, sign_on):
     first = sign_on("staff")
     admin.get("/users").press("Disable", beside=ANA)
@@ -296,6 +317,19 @@ def test_a_disabled_removed_or_held_user_stays_out(admin, viewer, sign_on):
     with transaction():
         holds.hold_everyone()
     assert sign_on("staff").refusal == holds.WAITING
+
+
+@pytest.mark.engines("sqlite")
+def test_a_restore_keeps_out_whoever_was_removed_since(hookwatch, go_back, restart, admin, sign_on):
+    sign_on("staff")
+    hookwatch("backup", "backup.db")
+    admin.get("/users").press("Remove")
+    second_factor.set_required(True, "test")
+
+    go_back()
+
+    assert "has removed" in sign_on("staff", app=restart()).refusal
+    assert policy.requires_second_factor()
 
 
 def test_with_passwords_off_only_the_command_line_gives_a_way_in(admin, hookwatch, restart, sign_on):

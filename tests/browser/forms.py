@@ -3,13 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from dashboard.accounts import actions, queries, sessions
+from dashboard.accounts.sessions import Device
+from dashboard.core import clock
+from dashboard.core.encryption import seal
+from dashboard.core.transactions import transaction
 from dashboard.monitoring.alerts import actions as alerts
 from dashboard.operations.rotation import rotating
 from tests.browser.scenes import Scenes
+from tests.support.authenticator import Authenticator
 from tests.support.mirror import ACTOR
 from tests.support.visitor import PASSWORD
 
 NEW_PASSWORD = "another long password"
+TOTP_SECRET = "A" * 32
+HERE = Device("127.0.0.1")
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,8 @@ class Form:
     """A colleague is not offered it."""
     meanwhile: Callable[[Scenes], object] = lambda scenes: None
     """Gives the old tabs something new that they could hit by mistake."""
+    once_signed_in: Callable[[Scenes], object] = lambda scenes: None
+    """Prepares what needs the reader's own account."""
 
 
 def in_row(label):
@@ -36,6 +46,31 @@ def in_row(label):
 
 def second_user(scenes):
     scenes.user("second@example.com")
+
+
+def sign_in_elsewhere(scenes):
+    sessions.sign_in(ACTOR, PASSWORD, HERE)
+
+
+def set_up_phone(scenes):
+    """Gives the reader's session its new secret, and `{code}` a code of it."""
+    [session] = sessions.list_sessions(queries.user_by_email(ACTOR))
+    with transaction():
+        session.new_totp_secret = seal(TOTP_SECRET)
+    scenes.code = Authenticator(TOTP_SECRET).code()
+
+
+def with_second_factor(*emails):
+    @transaction()
+    def give(scenes):
+        for user in map(queries.user_by_email, emails):
+            user.second_factor_since, user.totp_secret, user.totp_step = clock.now(), seal(TOTP_SECRET), 0
+
+    return give
+
+
+def remove_first(scenes):
+    actions.remove_user(queries.user_by_email("first@example.com").id, "test")
 
 
 REASON = {"main [name=reason]": "Booked by hand"}
@@ -51,6 +86,58 @@ FORMS = [
         one_person=True,
     ),
     Form("auth.logout", "overview", "Sign out", "user.sign_out", one_person=True),
+    Form(
+        "auth.end_sessions",
+        "account",
+        "End session",
+        "user.end_sessions",
+        one_person=True,
+        once_signed_in=sign_in_elsewhere,
+        meanwhile=sign_in_elsewhere,
+    ),
+    Form(
+        "second_factor.index",
+        "second_factor",
+        "Turn on",
+        "user.add_second_factor",
+        {"[name=code]": "{code}", "[name=current]": PASSWORD},
+        one_person=True,
+        once_signed_in=set_up_phone,
+    ),
+    Form(
+        "second_factor.replace_recovery_codes",
+        "second_factor",
+        "Make new recovery codes",
+        "user.replace_recovery_codes",
+        {"#for-codes": PASSWORD},
+        one_person=True,
+        once_signed_in=with_second_factor(ACTOR),
+    ),
+    Form(
+        "second_factor.remove",
+        "second_factor",
+        "Remove the second factor",
+        "user.remove_second_factor",
+        {"#for-removal": PASSWORD},
+        one_person=True,
+        once_signed_in=with_second_factor(ACTOR),
+    ),
+    Form(
+        "users.require_second_factor",
+        "user",
+        "Require a second factor",
+        "second_factor.require",
+        once_signed_in=with_second_factor(ACTOR, "colleague@example.com"),
+    ),
+    Form(
+        "users.reset_second_factor",
+        "user",
+        in_row("Reset second factor"),
+        "user.reset_second_factor",
+        once_signed_in=with_second_factor("first@example.com"),
+    ),
+    Form("users.disable", "user", in_row("Disable"), "user.disable"),
+    Form("users.let_back_in", "user", "Let back in", "user.let_back_in", once_signed_in=remove_first),
     Form("users.index", "user", "Add and show their link", "user.add", {"[name=email]": "new@example.com"}),
     Form(
         "users.change_role",
@@ -288,6 +375,6 @@ FORMS = [
     ),
 ]
 
-SIGNED_OUT = ("auth.login", "auth.welcome")
+SIGNED_OUT = ("auth.login", "auth.welcome", "second_factor.at_sign_in")
 """They have tests of their own, since the table's tabs are signed in."""
 CHANGES_NOTHING = ("doctor.index",)

@@ -15,10 +15,11 @@ from dashboard.entrypoints.web.access import AuthMethod
 from dashboard.entrypoints.web.protection import HEADERS
 from tests.browser.forms import CHANGES_NOTHING, FORMS, NEW_PASSWORD, SIGNED_OUT
 from tests.browser.scenes import Scenes
+from tests.support.authenticator import Authenticator
 from tests.support.browsing import serving, sign_in, watched_page
 from tests.support.listeners import Listener
 from tests.support.mirror import ACTOR
-from tests.support.visitor import PASSWORD
+from tests.support.visitor import PASSWORD, Visitor
 
 # A tab in the background does not refresh, which is how it gets old.
 IN_THE_BACKGROUND = "Object.defineProperty(document, 'hidden', { get: () => true })"
@@ -94,7 +95,8 @@ def browsers(shared_browsers, app):
 
 @pytest.fixture
 def connection_settings(sim, connection_settings):
-    return connection_settings | {"capture_url": sim.url, "replay_hosts": "127.0.0.1"}
+    sign_on = {"oidc_issuer": sim.url, "oidc_client_id": "never called"}
+    return connection_settings | sign_on | {"capture_url": sim.url, "replay_hosts": "127.0.0.1"}
 
 
 @pytest.fixture
@@ -161,6 +163,7 @@ def test_a_form_acts_once(app, scenes, browsers, form):
     if not form.one_person:
         browsers.sign_in(browsers.colleagues_tab, "colleague@example.com")
         old_tabs.append(browsers.colleagues_tab)
+    form.once_signed_in(scenes)
     for each in (*old_tabs, tab):
         prepare(each, form, scenes, page)
     audited, _ = effects(scenes)
@@ -207,6 +210,11 @@ def test_the_table_has_every_form(app):
 def test_a_form_for_the_signed_out_acts_once(mirror, viewer, browsers, view):
     if view == "auth.login":
         page, fields = "/login", {"Email": "viewer@example.com", "Password": PASSWORD}
+    elif view == "second_factor.at_sign_in":
+        page, fields = "/login/second-factor", {"Code": Authenticator.set_up(viewer).code(1)}
+        (visitor := Visitor(viewer.app)).sign_in("viewer@example.com")
+        pending = {"name": "hookwatch", "value": visitor.client.get_cookie("hookwatch").value}
+        browsers.tab.context.add_cookies([pending | {"url": browsers.address}])
     else:
         page = f"/welcome/{links.invite('new@example.com', Role.VIEWER, 'test')}"
         fields = {"New password": NEW_PASSWORD, "Type it again": NEW_PASSWORD}

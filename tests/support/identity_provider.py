@@ -5,6 +5,7 @@ import subprocess
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
+from pydantic import SecretStr
 
 from tests.support.manual import ROOT
 from tests.support.processes import Process, http
@@ -20,7 +21,7 @@ class IdentityProvider:
 
     @property
     def settings(self):
-        client = {"oidc_client_id": "hookwatch", "oidc_client_secret": "the client's secret"}
+        client = {"oidc_client_id": "hookwatch", "oidc_client_secret": SecretStr("the client's secret")}
         return {"oidc_issuer": self.url, "oidc_roles": ROLES, **client}
 
     def describe(self, subject, **claims):
