@@ -15,7 +15,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from flask import Flask
 
 from dashboard.app import create_app
-from dashboard.core import clock, db_errors, handovers
+from dashboard.core import clock, db_errors, handovers, idempotency
 from dashboard.core.leases import LeaseLost, stopping
 from dashboard.entrypoints import logs
 from dashboard.ledger import crashes
@@ -64,6 +64,7 @@ PERIODIC_TASKS: list[tuple[Callable[[], object], float]] = [
     (retention.wipe_old_secrets, 30),
     (retention.drop_expired, 3600),
     (handovers.drop_expired, 60),
+    (idempotency.drop_expired, 60),
     (downloads.drop_old, 3600),
     *incidents.PERIODIC_TASKS,
     *alerts.PERIODIC_TASKS,

@@ -3,23 +3,65 @@
 from flask import Flask
 
 from dashboard.entrypoints.api import (
+    alert_rules,
+    alerts,
     captures,
+    channels,
+    connections,
+    dismissals,
+    endpoint_moves,
+    endpoints,
     event_exports,
     exports,
+    findings,
     incident_exports,
     incidents,
+    jobs,
     lists,
     metrics,
     openapi,
+    payments,
     raw_events,
     redeliveries,
     replays,
     report_exports,
+    reports,
+    rotations,
+    suspensions,
+    sync,
+    tokens,
+    users,
+)
+
+RESOURCES = (
+    alert_rules,
+    alerts,
+    captures,
+    channels,
+    connections,
+    dismissals,
+    endpoint_moves,
+    endpoints,
+    findings,
+    incidents,
+    jobs,
+    lists,
+    openapi,
+    payments,
+    raw_events,
+    redeliveries,
+    replays,
+    reports,
+    rotations,
+    suspensions,
+    sync,
+    tokens,
+    users,
 )
 
 
 def init_app(app: Flask) -> None:
-    for module in (lists, incidents, captures, raw_events, redeliveries, replays, openapi):
+    for module in RESOURCES:
         app.extensions["csrf"].exempt(module.blueprint)  # They take a token, and never a cookie.
         app.register_blueprint(module.blueprint, url_prefix="/api/v1")
     app.register_blueprint(exports.blueprint)

@@ -1,24 +1,34 @@
-"""Turning capture on, and the events that it has received."""
+"""Turning capture on and off, and the events that it has received."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, Self
 
-from flask import Blueprint, request
+from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from pydantic import Field
 
 from dashboard.accounts.models import Role
 from dashboard.core.database import batches
 from dashboard.core.errors import BadInput
-from dashboard.entrypoints.api.lists import Mirrored, Paging, paging
+from dashboard.entrypoints.api.lists import Mirrored
 from dashboard.entrypoints.api.openapi import operation
+from dashboard.entrypoints.api.reading import (
+    NUMBER,
+    Filtering,
+    Listing,
+    Paging,
+    body,
+    named_connection,
+    paged,
+    paging,
+)
 from dashboard.entrypoints.api.shapes import Amount, AssetSymbol, ResourceId, Shape, payment_fields
 from dashboard.entrypoints.web import scope
 from dashboard.entrypoints.web.access import PAYLOAD_ROLE, actor
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.events import reach, searching
+from dashboard.mirror.events import queries, reach, searching
 from dashboard.mirror.events.models import Capture, CapturePhase, Event, Standing
 from dashboard.mirror.events.reach import ReachStatus
 from dashboard.mirror.events.searching import EventFilter
@@ -48,6 +58,7 @@ class CaptureRow(Shape):
     url: str
     events: list[str] | None
     started_at: datetime
+    phase: CapturePhase
 
     @classmethod
     def from_capture(cls, capture: Capture) -> Self:
@@ -59,10 +70,15 @@ class CaptureRow(Shape):
             url=capture.url,
             events=capture.endpoint.event_types if capture.endpoint else None,
             started_at=capture.started_at,
+            phase=capture.phase,
         )
 
 
-class EventQuery(Paging):
+class Captures(Listing[CaptureRow]):
+    pass
+
+
+class EventQuery(Filtering):
     q: str = Field(
         default="",
         description="Any id in a payload, whole or its first 8 characters. The events then come oldest first.",
@@ -116,13 +132,37 @@ class Events(Mirrored):
 @operation(Role.ADMIN, CaptureRow, status=201, body=NewCapture)
 def turn_on() -> ResponseReturnValue:
     """Turn capture on: register an endpoint of Hookwatch's own at the provider."""
-    asked = NewCapture.model_validate(request.get_json())
+    asked = body(NewCapture)
     capture = actions.turn_on(_connection(asked), asked.events, actor())
     if capture.phase is not CapturePhase.ON:
         raise Unanswered(
             "The reply was lost, so the endpoint may have been registered. See the Capture page."
         )
     return CaptureRow.from_capture(capture).wire(), 201
+
+
+@blueprint.get("/captures")
+@operation(Role.ADMIN, Captures, query=Paging)
+def list_captures() -> dict[str, Any]:
+    """List the captures that are on, or in doubt."""
+    page = paged(filter(None, map(queries.current, scope.shown_connections())), lambda each: each.id)
+    return Captures(items=[CaptureRow.from_capture(each) for each in page.items], next=page.next).wire()
+
+
+@blueprint.post(f"/captures/{NUMBER}/rotate")
+@operation(Role.ADMIN, CaptureRow)
+def rotate(id: int) -> dict[str, Any]:
+    """Rotate capture's secret, which nobody is shown."""
+    actions.rotate(capture := queries.get(id), actor())
+    return CaptureRow.from_capture(capture).wire()
+
+
+@blueprint.post(f"/captures/{NUMBER}/off")
+@operation(Role.ADMIN, CaptureRow)
+def turn_off(id: int) -> dict[str, Any]:
+    """Turn capture off. Its events stay until they expire."""
+    actions.turn_off(capture := queries.get(id), actor())
+    return CaptureRow.from_capture(capture).wire()
 
 
 @blueprint.get("/events")
@@ -137,7 +177,7 @@ def _connection(asked: NewCapture) -> Connection:
     provider = asked.provider.strip().lower()
     if provider not in PROVIDERS:
         raise BadInput(f"Choose a provider: {', '.join(PROVIDERS)}.")
-    named = connections.chosen(asked.connection)
+    named = named_connection(asked.connection)
     found = [each for each in ([named] if named else connections.live()) if each.provider == provider]
     label = PROVIDERS[provider].profile.label
     if not found:

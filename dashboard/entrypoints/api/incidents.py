@@ -8,21 +8,23 @@ from flask import Blueprint
 from pydantic import Field
 
 from dashboard.accounts.models import Role
-from dashboard.entrypoints.api.lists import Mirrored, Paging, freshness_warnings, paging
+from dashboard.entrypoints.api.lists import Mirrored, freshness_warnings
 from dashboard.entrypoints.api.openapi import operation
+from dashboard.entrypoints.api.reading import NUMBER, Filtering, WithReason, body, paging
 from dashboard.entrypoints.api.shapes import AssetSymbol, Shape
 from dashboard.entrypoints.web import access, incident_views, scope
 from dashboard.mirror.payments.money import decimal_string
 from dashboard.mirror.sync import freshness
-from dashboard.monitoring.incidents import costs, queries
+from dashboard.monitoring.incidents import actions, costs, queries
 from dashboard.monitoring.incidents.costs import IncidentAmount
 from dashboard.monitoring.incidents.listing import IncidentFilter
 from dashboard.monitoring.incidents.models import Ending, Incident, IncidentState
 
 blueprint = Blueprint("api_incidents", __name__)
+ONE = f"/incidents/{NUMBER}"
 
 
-class IncidentQuery(Paging):
+class IncidentQuery(Filtering):
     endpoint: list[str] = Field(default=[], description="An endpoint's id.")
     show: str = Field(default="", description="`open` leaves out the closed ones.")
     start: str = Field(default="", alias="from", description="Began at or after this RFC 3339 time.")
@@ -95,6 +97,10 @@ class IncidentDetail(IncidentRow, Mirrored):
     notes: list[NoteRow]
 
 
+class NewNote(Shape):
+    text: str
+
+
 class Incidents(Mirrored):
     items: list[IncidentRow]
     next: str | None
@@ -112,10 +118,38 @@ def list_incidents() -> dict[str, Any]:
     ).wire()
 
 
-@blueprint.get("/incidents/<int(max=999999999):id>")
+@blueprint.get(ONE)
 @operation(Role.VIEWER, IncidentDetail)
 def get_incident(id: int) -> dict[str, Any]:
     """Show an incident, with its notes. The id of one that has become part of another gives that other."""
+    return _detail(id)
+
+
+@blueprint.post(f"{ONE}/notes")
+@operation(Role.OPERATOR, IncidentDetail, body=NewNote)
+def add_note(id: int) -> dict[str, Any]:
+    """Add a note to an incident."""
+    actions.add_note(incident_views.current(id), body(NewNote).text, access.actor())
+    return _detail(id)
+
+
+@blueprint.post(f"{ONE}/dismiss-cancelled")
+@operation(Role.OPERATOR, IncidentDetail, body=WithReason)
+def dismiss_cancelled(id: int) -> dict[str, Any]:
+    """Give up an incident's cancelled deliveries."""
+    actions.dismiss_cancelled(incident_views.current(id), body(WithReason).reason, access.actor())
+    return _detail(id)
+
+
+@blueprint.post(f"{ONE}/undo-dismiss")
+@operation(Role.OPERATOR, IncidentDetail)
+def undo_dismiss(id: int) -> dict[str, Any]:
+    """Undo the dismissal of an incident's cancelled deliveries."""
+    actions.undo_dismissal(incident_views.current(id), access.actor())
+    return _detail(id)
+
+
+def _detail(id: int) -> dict[str, Any]:
     incident = incident_views.current(id)
     notes = [NoteRow(at=each.at, author=each.author, text=str(each.text)) for each in queries.notes(incident)]
     [row] = _rows([incident])

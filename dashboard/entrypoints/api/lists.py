@@ -1,22 +1,19 @@
-"""Endpoints, deliveries and dead letters."""
+"""Deliveries and dead letters."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from flask import Blueprint, request
-from pydantic import BaseModel, Field
+from flask import Blueprint
+from pydantic import Field
 
 from dashboard.accounts.models import Role
-from dashboard.core.database import among
 from dashboard.core.errors import NotFound
-from dashboard.core.paging import PAGE_SIZE, newest_first
-from dashboard.core.parameters import Parameters
 from dashboard.entrypoints.api.openapi import operation
+from dashboard.entrypoints.api.reading import Filtering, InConnection, paging
 from dashboard.entrypoints.api.shapes import (
     DeadLetterRow,
     DeliveryDetail,
     DeliveryRow,
-    EndpointRow,
     Shape,
     TimelineStep,
 )
@@ -24,31 +21,12 @@ from dashboard.entrypoints.web import scope, search_notes
 from dashboard.mirror.deliveries import dead_letters, queries
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES, Filter
 from dashboard.mirror.endpoints import suspensions
-from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync import freshness
-from dashboard.providers.values import EndpointStatus
 
 blueprint = Blueprint("api", __name__)
 
-MAX_LIMIT = 1000
 
-
-class InConnection(BaseModel):
-    connection: str = Field(
-        default="", description="A connection's name. An archived one is listed only if named."
-    )
-
-
-class Paging(InConnection):
-    cursor: str = Field(default="", description="The `next` of the page before.")
-    limit: int = Field(default=PAGE_SIZE, ge=1, le=MAX_LIMIT)
-
-
-class EndpointQuery(Paging):
-    status: list[str] = Field(default=[], description="Such as `active`.")
-
-
-class Filters(Paging):
+class Filters(Filtering):
     endpoint: list[str] = Field(default=[], description="An endpoint's id.")
     # spectree takes a parameter for a list only if the field has its very name.
     eventType: list[str] = Field(default=[], description="A type, or a family: `withdrawal.*`.")
@@ -85,11 +63,6 @@ class Mirrored(Shape):
     )
 
 
-class Endpoints(Mirrored):
-    items: list[EndpointRow]
-    next: str | None
-
-
 class Deliveries(Mirrored):
     items: list[DeliveryRow]
     next: str | None
@@ -98,24 +71,6 @@ class Deliveries(Mirrored):
 class DeadLetters(Mirrored):
     items: list[DeadLetterRow]
     next: str | None
-
-
-def paging() -> tuple[str, int]:
-    given = Paging.model_validate(request.args.to_dict())
-    return given.cursor, given.limit
-
-
-@blueprint.get("/endpoints")
-@operation(Role.VIEWER, Endpoints, query=EndpointQuery)
-def list_endpoints() -> dict[str, Any]:
-    """List endpoints, newest first."""
-    statuses = Parameters(scope.pairs("limit"), ("connection", "status")).choices("status", EndpointStatus)
-    conditions = [
-        among(Endpoint.connection_id, scope.shown_connections()),
-        Endpoint.status.in_(statuses or list(EndpointStatus)),
-    ]
-    page = newest_first(Endpoint, Endpoint.created_at, conditions, *paging())
-    return Endpoints(items=[EndpointRow.from_endpoint(each) for each in page.items], next=page.next).wire()
 
 
 @blueprint.get("/deliveries")

@@ -7,8 +7,8 @@ from flask import Blueprint, request
 from pydantic import AwareDatetime, ConfigDict, Field
 
 from dashboard.core.errors import NotFound
-from dashboard.entrypoints.api.lists import InConnection, Paging
 from dashboard.entrypoints.api.openapi import operation
+from dashboard.entrypoints.api.reading import InConnection, Paging
 from dashboard.entrypoints.api.shapes import Shape
 from dashboard.entrypoints.web.access import PAYLOAD_ROLE
 from dashboard.mirror.connections import queries as connections

@@ -2,37 +2,33 @@
 
 from typing import Any
 
-from flask import Blueprint, request, url_for
+from flask import Blueprint, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import Field, StrictBool
 
 from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput
-from dashboard.entrypoints.api.job_shapes import JobShape, read_filter, started_job
+from dashboard.entrypoints.api import reading, retries
+from dashboard.entrypoints.api.job_shapes import (
+    DeadLetterChoice,
+    JobShape,
+    Resumption,
+    started_job,
+)
 from dashboard.entrypoints.api.openapi import operation
-from dashboard.entrypoints.api.shapes import Shape
 from dashboard.entrypoints.web.access import actor
 from dashboard.entrypoints.web.protection import MAX_CHOICE_BYTES
 from dashboard.operations.recovery import actions, previews, time_outs
 from dashboard.operations.recovery.models import DEFAULT_PACE, Job, Purpose
-from dashboard.providers.pasted import pasted_ids
 
 blueprint = Blueprint("redeliveries", __name__)
 
-ONE_JOB = "/redeliveries/<int(max=999999999):id>"
-"""Not the pages' `key`, since spectree can describe only werkzeug's own converters."""
+ONE_JOB = f"/redeliveries/{reading.NUMBER}"
 
 
-class NewRedelivery(Shape):
+class NewRedelivery(DeadLetterChoice):
     """Give one of `ids`, `filter` and `heldIn`."""
 
-    ids: list[str] | None = Field(
-        default=None,
-        description="The id of any delivery in each chain: whole, or as short as the pages show it.",
-    )
-    filter: dict[str, str | list[str]] | None = Field(
-        default=None, description="The filters of `GET /dead-letters`."
-    )
     held_in: int | None = Field(
         default=None, ge=1, le=999_999_999, description="A job that has ended. Takes what it held back."
     )
@@ -45,7 +41,6 @@ class NewRedelivery(Shape):
     leave_out_timed_out: StrictBool = Field(
         default=False, description="Do not send what timed out. `leftOut` lists each one."
     )
-    connection: str | None = None
     per_second: float = Field(default=DEFAULT_PACE, ge=actions.SLOWEST, le=actions.FASTEST)
 
 
@@ -57,10 +52,11 @@ class Redelivery(JobShape):
 @operation(Role.OPERATOR, Redelivery, status=202, body=NewRedelivery, max_bytes=MAX_CHOICE_BYTES)
 def start() -> ResponseReturnValue:
     """Redeliver dead letters: a canary for each endpoint, then the rest."""
-    asked = NewRedelivery.model_validate(request.get_json() or {})
+    asked = reading.body(NewRedelivery)
     job = _choose(asked)
     if asked.leave_out_timed_out:
         time_outs.leave_out(job)
+    retries.nothing_done_yet()
     actions.start(job, actor(), asked.per_second, accept_duplicates=asked.accept_duplicates)
     return Redelivery.from_job(job).wire(), 202, {"Location": url_for(".show", id=job.id)}
 
@@ -81,10 +77,10 @@ def pause(id: int) -> dict[str, Any]:
 
 
 @blueprint.post(f"{ONE_JOB}/resume")
-@operation(Role.OPERATOR, Redelivery)
+@operation(Role.OPERATOR, Redelivery, body=Resumption)
 def resume(id: int) -> dict[str, Any]:
     """Resume a job. If it paused itself, a new canary goes first."""
-    actions.resume(job := _job(id), actor())
+    actions.resume(job := _job(id), actor(), regardless=reading.body(Resumption).regardless)
     return Redelivery.from_job(job).wire()
 
 
@@ -103,11 +99,6 @@ def _job(job_id: int) -> Job:
 def _choose(asked: NewRedelivery) -> Job:
     if sum(each is not None for each in (asked.ids, asked.filter, asked.held_in)) > 1:
         raise BadInput("Give only one of ids, filter and heldIn.")
-    filters = read_filter(asked.filter or {}, asked.connection)
     if asked.held_in:
-        return previews.held_in(_job(asked.held_in), actor(), filters.connection)
-    if (asked.filter or {}).keys() - {"connection"}:
-        return previews.by_filter(filters, Purpose.REDELIVER, actor())
-    return previews.by_ids(
-        pasted_ids(" ".join(asked.ids or [])), filters.connection, Purpose.REDELIVER, actor()
-    )
+        return previews.held_in(_job(asked.held_in), actor(), reading.named_connection(asked.connection))
+    return asked.preview(Purpose.REDELIVER)

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Annotated, Any, Self, TypedDict
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from dashboard.core.database import batches
+from dashboard.core.messages import Message
 from dashboard.entrypoints.web.formats import shown_url
 from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery
 from dashboard.mirror.deliveries.timeline import TimelineItem, TimelineMark
@@ -26,6 +27,7 @@ Amount = Annotated[
     str | None, Field(description="A decimal string, from the payload. A settlement's is its gross.")
 ]
 AssetSymbol = Annotated[str | None, Field(description="A symbol, such as `USDT`. Null if it is not known.")]
+Worded = Annotated[str, BeforeValidator(lambda text: str(text) if isinstance(text, Message) else text)]
 
 
 class PaymentFields(TypedDict):
@@ -44,8 +46,19 @@ def payment_fields(facts: EventFacts | None) -> PaymentFields:
 class Shape(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, extra="forbid")
 
+    @classmethod
+    def of(cls, source: object, /, **given: object) -> Self:
+        """Each field that is not given is the attribute of that name."""
+        return cls(
+            **{name: getattr(source, name) for name in cls.model_fields.keys() - given.keys()}, **given
+        )
+
     def wire(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True)
+
+
+class Removed(Shape):
+    removed: str = Field(description="Its name.")
 
 
 class EndpointRow(Shape):

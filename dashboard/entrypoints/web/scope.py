@@ -12,9 +12,10 @@ from dashboard.core.i18n import _
 from dashboard.entrypoints.web import access
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries import dead_letters
 from dashboard.mirror.deliveries import queries as deliveries
 from dashboard.mirror.deliveries.filters import Filter
-from dashboard.mirror.deliveries.models import Delivery
+from dashboard.mirror.deliveries.models import Chain, Delivery
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.payments.searching import PayloadFilter
@@ -99,6 +100,12 @@ def delivery(provider_id: str) -> Delivery:
     if names := _elsewhere([each.endpoint.connection for each in found]):
         raise NotFound(_("That delivery is on %(actual)s, and not on %(chosen)s.", **names))
     return _only(found, lambda each: each.endpoint.connection)
+
+
+def dead_letter(provider_id: str) -> Chain:
+    if chain := dead_letters.containing(delivery(provider_id)):
+        return chain
+    raise NotFound(_("That delivery is not a dead letter."))
 
 
 def nearest(found: list[T], connection_of: Callable[[T], Connection]) -> list[T]:

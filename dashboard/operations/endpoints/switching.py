@@ -64,6 +64,12 @@ def reactivate(endpoint: Endpoint, actor: str, *, overriding: int | None = None,
     losses.record(connection)
 
 
+def refuse_capture(endpoint: Endpoint) -> None:
+    """Only turning capture off may deactivate its endpoint."""
+    if endpoint.is_capture:
+        raise UserError(_("This endpoint is Hookwatch’s own. An admin turns it off from the Capture page."))
+
+
 def unconfirmed_call(endpoint: Endpoint, kind: Kind) -> Operation | None:
     call = operations.holder(endpoint.connection_id, kind, endpoint.provider_id)
     return call if call and call.state is State.UNKNOWN else None

@@ -76,7 +76,7 @@ def new() -> ResponseReturnValue:
             is_first=not scope.all_connections(),
         )
     details = forms.read(ConnectionForm).to_details(provider)
-    _stay_in_the_demo()
+    stay_in_the_demo()
     connection = connecting.connect(details, actor())
     offer = url_for("captures.turn_on", id=connection.id)
     next_page = url_for("overview.index") if connection.watch_only else offer
@@ -95,7 +95,7 @@ def edit(id: int) -> ResponseReturnValue:
         )
     details = forms.read(ConnectionForm).to_details(connection.provider)
     if not connection.from_settings:
-        _stay_in_the_demo()
+        stay_in_the_demo()
     connection = connecting.update(connection, details, actor(), forms.seen())
     return go_to(url_for("connections.index"), _("%(name)s is saved.", name=connection.name))
 
@@ -110,7 +110,7 @@ def archive(id: int) -> ResponseReturnValue:
     )
 
 
-def _stay_in_the_demo() -> None:
+def stay_in_the_demo() -> None:
     if current_app.config["SIMULATOR_URL"]:
         raise UserError(
             _("The demo talks only to its simulator. Run `hookwatch serve` to connect a real account.")

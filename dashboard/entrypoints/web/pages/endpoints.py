@@ -7,7 +7,7 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
-from dashboard.core.errors import BadInput, UserError
+from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
 from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
@@ -109,8 +109,7 @@ def begin_rotation(id: str) -> ResponseReturnValue:
 @requires(Role.OPERATOR)
 def deactivate(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
-    if endpoint.is_capture:
-        raise UserError(_("This endpoint is Hookwatch’s own. An admin turns it off from the Capture page."))
+    switching.refuse_capture(endpoint)
     impact, move = DeactivationImpact(endpoint), moves.open_move(endpoint)
     warnings = impact.warnings | ({"move_unproven": True} if move and move.unproven else {})
     if request.method != "POST":

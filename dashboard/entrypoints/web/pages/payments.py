@@ -34,14 +34,14 @@ def index() -> ResponseReturnValue:
     return htmx.render(
         "payments/index.html",
         grids=payment_grids.grids(queries.payments_of(latest.items)),
-        capture_off=_without_capture(scope.shown_connections()),
+        capture_off=without_capture(scope.shown_connections()),
     )
 
 
 @blueprint.get("/<id>")
 @requires(PAYLOAD_ROLE)
 def show(id: str) -> str:
-    found = _known(id)
+    found = known_ids(id)
     if not found:
         return _uncaptured(id.strip())
     if len(found) > 1:
@@ -52,7 +52,7 @@ def show(id: str) -> str:
         )
     [known] = found
     connection = known.connection
-    context = {"id": known.value, "connection": connection, "capture_off": _without_capture([connection])}
+    context = {"id": known.value, "connection": connection, "capture_off": without_capture([connection])}
     if known.names_a_payment:
         [grid] = payment_grids.grids([queries.payment_with(known)])
         askable = [connection] if connection.can(Capability.RESOURCES) and not connection.archived else []
@@ -65,20 +65,22 @@ def show(id: str) -> str:
 @requires(PAYLOAD_ROLE)
 def current_state(id: str) -> str:
     """It calls the provider, so a payment's page loads it apart."""
-    found = [each for each in _known(id) if each.names_a_payment]
-    if len(found) == 1:
-        states = [state.of_payment(found[0].connection, queries.payment_with(found[0]))]
-    else:
-        states = [state.of_uncaptured(each, id.strip()) for each in _askable(id.strip())]
     template = "payments/states.html" if htmx.is_htmx() else "payments/state.html"
-    return render_template(template, id=id, states=states)
+    return render_template(template, id=id, states=states_of(id))
+
+
+def states_of(id: str) -> list[state.PaymentState]:
+    found = [each for each in known_ids(id) if each.names_a_payment]
+    if len(found) == 1:
+        return [state.of_payment(found[0].connection, queries.payment_with(found[0]))]
+    return [state.of_uncaptured(each, id.strip()) for each in _askable(id.strip())]
 
 
 def _uncaptured(id: str) -> str:
     shown = scope.shown_connections()
     return render_template(
         "payments/uncaptured.html",
-        capture_off=_without_capture(shown),
+        capture_off=without_capture(shown),
         id=id,
         too_short=len(id) < SHORTEST_START,
         askable=_askable(id),
@@ -86,7 +88,7 @@ def _uncaptured(id: str) -> str:
     )
 
 
-def _known(id: str) -> list[KnownId]:
+def known_ids(id: str) -> list[KnownId]:
     if len(id) > MAX_ID:
         raise BadInput(_("That is too long to be an id."))
     return scope.nearest(queries.known_ids(id), lambda each: each.connection)
@@ -96,7 +98,7 @@ def _askable(id: str) -> list[Connection]:
     return [each for each in scope.shown_connections() if state.possible_resources(each, id)]
 
 
-def _without_capture(connections: list[Connection]) -> list[Connection]:
+def without_capture(connections: list[Connection]) -> list[Connection]:
     return [each for each in connections if not each.archived and not captures.current(each)]
 
 
