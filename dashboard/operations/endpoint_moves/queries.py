@@ -1,6 +1,7 @@
 """Finds endpoints' moves."""
 
 import sqlalchemy as sa
+from sqlalchemy.orm import joinedload
 
 from dashboard.core.database import db
 from dashboard.core.errors import NotFound
@@ -37,7 +38,10 @@ def involving(endpoint: Endpoint) -> list[EndpointMove]:
         | (EndpointMove.chosen_id == endpoint.id)
         | EndpointMove.registration.has(endpoint_id=endpoint.id)
     )
-    return list(db.session.scalars(sa.select(EndpointMove).where(either).order_by(EndpointMove.id.desc())))
+    query = sa.select(EndpointMove).options(
+        joinedload(EndpointMove.registration).joinedload(Cutover.endpoint)
+    )
+    return list(db.session.scalars(query.where(either).order_by(EndpointMove.id.desc())))
 
 
 def setup_of(move: EndpointMove) -> Cutover | None:
