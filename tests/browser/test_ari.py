@@ -21,7 +21,7 @@ def test_a_suspension_is_noticed_reactivated_and_replayed_with_no_event_processe
     expect(tab.locator("tbody")).to_contain_text("transfer.completed")
     expect(tab.locator("#step-reconcile")).to_have_count(0)
     check_accessible(tab)
-    event_id = tab.locator("tbody [data-opens]").first.get_attribute("title")
+    event_id = tab.locator("tbody .lead a[title]").first.get_attribute("title")
     with tab.expect_download() as download:
         tab.get_by_role("link", name="Export CSV").click()
     assert event_id in download.value.path().read_text()
@@ -34,7 +34,7 @@ def test_a_suspension_is_noticed_reactivated_and_replayed_with_no_event_processe
     tab.get_by_label("Events a second").fill("100")
     check_accessible(tab)
     tab.get_by_role("button", name=re.compile(r"^Replay \d+ events")).click()
-    expect(tab.locator("#statement")).to_contain_text("reached")
+    expect(tab.locator("#statement")).to_contain_text(re.compile(r"(Delivered|Recovered): \d\d"))
 
     tab.goto("/?connection=ARi demo")
     expect(tab.get_by_text("Hookwatch cannot say that your app gets its events.")).to_be_visible()
