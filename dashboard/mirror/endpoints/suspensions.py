@@ -19,7 +19,10 @@ def see(endpoint: Endpoint, status: EndpointStatus, asked_at: datetime) -> None:
     current = ongoing(endpoint)
     if status is EndpointStatus.SUSPENDED and current:
         current.last_seen_at = asked_at
-        current.reopen()
+        if (
+            not endpoint.retired_at
+        ):  # A retired endpoint stays suspended for ever, and has nothing more to lose.
+            current.reopen()
     elif status is EndpointStatus.SUSPENDED:
         db.session.add(
             Suspension(

@@ -32,7 +32,12 @@ _HAS_ONGOING = sa.exists().where(
     Incident.endpoint_id == Endpoint.id, _IS_OUTAGE, Incident.ended_at.is_(None), ~Incident.withdrawn
 )
 _SUSPENSION_END = sa.func.coalesce(
-    Suspension.ended_by, sa.case((Endpoint.status != EndpointStatus.SUSPENDED, Suspension.last_seen_at))
+    Suspension.ended_by,
+    Endpoint.retired_at,
+    sa.case((Endpoint.status != EndpointStatus.SUSPENDED, Suspension.last_seen_at)),
+)
+_BEGAN_IN_USE = Endpoint.retired_at.is_(None) | (
+    Endpoint.retired_at >= sa.func.coalesce(Suspension.began_after, Suspension.began_by)
 )
 
 log = logging.getLogger(__name__)
@@ -81,7 +86,7 @@ def _follow_suspensions() -> None:
         sa.select(Suspension)
         .join(Suspension.endpoint)
         .outerjoin(Incident, Incident.suspension_id == Suspension.id)
-        .where(~Endpoint.is_capture)
+        .where(~Endpoint.is_capture, _BEGAN_IN_USE)
         .where(Incident.id.is_(None) | Incident.ended_at.is_distinct_from(_SUSPENSION_END))
     )
     for suspension in db.session.scalars(behind.order_by(Suspension.id)).all():
@@ -105,7 +110,8 @@ def _follow_suspension(suspension: Suspension) -> None:
     elif suspension.in_force:
         incident.ended_at = incident.ending = None
     else:
-        incident.ended_at, incident.ending = suspension.last_seen_at, Ending.UNPROVEN
+        incident.ended_at = suspension.endpoint.retired_at or suspension.last_seen_at
+        incident.ending = Ending.UNPROVEN
 
 
 def _follow_history(endpoint: Endpoint, lease: Lease) -> None:

@@ -1,8 +1,12 @@
 """Where the provider cannot send again, the incident's button replays its events."""
 
+from datetime import datetime
 from fractions import Fraction
 
+from dashboard.core.transactions import transaction
+from dashboard.mirror.endpoints.models import Suspension
 from dashboard.monitoring.incidents import periodic_tasks
+from dashboard.operations.endpoints import reconciling
 from dashboard.operations.recovery import queries as jobs
 from dashboard.operations.recovery.replay import actions
 from tests.monitoring.incidents.conftest import rows_of
@@ -102,3 +106,42 @@ def test_an_inactive_endpoints_dead_and_cancelled_deliveries_are_replayed_to_ano
     preview = operator.post(f"/replays/{untargeted.url.rpartition('/')[2]}/again", target=new.id)
     assert replay(preview, new.secret, mirror).total == 3
     assert operator.get(url).texts("#verdict") == ["Every event has reached your app."]
+
+
+def test_a_suspension_ends_when_its_endpoint_is_retired_and_can_be_closed(sim, catch_up, mirror, script):
+    def later():
+        catch_up(600)
+        periodic_tasks.run_all()
+        return script.get("/api/v1/incidents/1").json
+
+    hook = sim.ari.add_webhook("https://treasury.example.com/ari", ["transfer.completed"])
+    catch_up()
+    sim.ari.suspend(hook)
+    assert later()["state"] == "ongoing"
+    endpoint = mirror.endpoint(hook)
+    with transaction():
+        endpoint.retired_at = retired_at = sim.clock.now()
+
+    incident = later()
+    assert (incident["state"], incident["ending"]) == ("unresolved", "unproven")
+    assert datetime.fromisoformat(incident["endedAt"]) == retired_at
+    reconciling.close(mirror.all(Suspension)[0], "Checked against the bank statement", ACTOR)
+    assert later()["state"] == "closed"
+
+    with transaction():
+        endpoint.retired_at = None
+    assert later()["state"] == "ongoing"
+
+
+def test_a_suspension_of_an_endpoint_that_was_retired_before_is_no_incident(sim, catch_up, mirror, script):
+    hook = sim.ari.add_webhook("https://treasury.example.com/ari", ["transfer.completed"])
+    catch_up()
+    endpoint = mirror.endpoint(hook)
+    with transaction():
+        endpoint.retired_at = sim.clock.now()
+    catch_up(600)
+    sim.ari.suspend(hook)
+    catch_up(600)
+    periodic_tasks.run_all()
+
+    assert (len(mirror.all(Suspension)), script.get("/api/v1/incidents").json["items"]) == (1, [])
