@@ -29,6 +29,8 @@ class MonthFigures:
     """How far it is counted. None before the first complete sync."""
     incidents_known: bool
     """False until the endpoint's history has been gone through for them."""
+    in_doubt: bool
+    """The provider's list lacks rows, or has some that cannot be read."""
 
     @property
     def known(self) -> bool:
@@ -39,9 +41,10 @@ class MonthFigures:
 
     @property
     def complete(self) -> bool:
-        """Every event of the month is counted, and the provider has finished with each."""
+        """Every event of the month is counted, the provider has finished with each, and its incidents are over."""
         to_its_end = self.known_until is not None and self.known_until >= self.month.end
-        return self.has_history and to_its_end and not self.known_from and not self.count(*UNDECIDED)
+        all_counted = self.has_history and to_its_end and not (self.known_from or self.in_doubt)
+        return all_counted and not self.count(*UNDECIDED) and all(each.ended_at for each in self.incidents)
 
     def count(self, *wanted: DeliveryOutcome) -> int | None:
         if not self.known or not (self.has_history or set(wanted) & set(outcomes.OF_CHAINS)):

@@ -43,8 +43,6 @@ class EndpointReport:
     figures: MonthFigures
     previous: MonthFigures
     kept: dict[Goal, bool | None]
-    complete: bool
-    """All of the month is known, and sync casts no doubt on it."""
 
     @property
     def standing(self) -> TargetResult | None:
@@ -55,7 +53,7 @@ class EndpointReport:
             return TargetResult.MISSED
         if None in self.kept.values() or not self.figures.has_history:
             return TargetResult.UNKNOWN
-        return TargetResult.MET if self.complete else TargetResult.MET_SO_FAR
+        return TargetResult.MET if self.figures.complete else TargetResult.MET_SO_FAR
 
 
 @dataclass(frozen=True)
@@ -69,21 +67,13 @@ class ConnectionReport:
 
 def report(connection: Connection, month: Month) -> ConnectionReport:
     listed, limits = endpoints.list_app_endpoints(connection), targets.limits_of(connection)
-    state = freshness.freshness_of(connection)
-    coverage = _Coverage(connection, listed, state.complete_at)
+    coverage = _Coverage(connection, listed)
     this, previous = (_figures(listed, each, coverage) for each in (month, month.plus(-1)))
-    in_doubt = bool(state.missing or state.unreadable)
     return ConnectionReport(
         connection,
         limits,
         [
-            EndpointReport(
-                each,
-                this[each],
-                previous[each],
-                goals.judge(this[each], limits),
-                this[each].complete and not in_doubt,
-            )
+            EndpointReport(each, this[each], previous[each], goals.judge(this[each], limits))
             for each in listed
             if _was_in_use(each, this[each], previous[each])
         ],
@@ -94,9 +84,11 @@ def report(connection: Connection, month: Month) -> ConnectionReport:
 class _Coverage:
     """The stretch of time in which all of each endpoint's events are known."""
 
-    def __init__(self, connection: Connection, listed: list[Endpoint], complete_at: datetime | None) -> None:
+    def __init__(self, connection: Connection, listed: list[Endpoint]) -> None:
+        state = freshness.freshness_of(connection)
         self.has_history = connection.can(Capability.HISTORY)
-        self._complete_at = complete_at
+        self.in_doubt = bool(state.missing or state.unreadable)
+        self._complete_at = state.complete_at
         self.incidents_pending = set(listing.not_worked_out(listed))
         self._first_hours = tallies.first_hours(listed)
         self._retentions = {
@@ -135,6 +127,7 @@ def _figures(listed: list[Endpoint], month: Month, coverage: _Coverage) -> dict[
             known_from=start if (start := coverage.start(each)) and start > month.start else None,
             known_until=coverage.end(each),
             incidents_known=each not in coverage.incidents_pending,
+            in_doubt=coverage.in_doubt,
         )
         for each in listed
     }

@@ -1,6 +1,7 @@
 """The report's page says how a month compares, and what is not known of it."""
 
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -10,6 +11,7 @@ from dashboard.mirror.connections.form import ConnectionDetails
 from dashboard.mirror.endpoints import details
 from dashboard.monitoring.incidents import periodic_tasks
 from dashboard.monitoring.incidents.models import Incident
+from dashboard.monitoring.reports.months import Month
 from dashboard.operations import connecting
 from dashboard.simulator.ishtaran.deliveries import Status
 from tests.support.visitor import words
@@ -212,3 +214,29 @@ def test_a_name_stays_text_in_the_csv(march, mirror, shop, report):
     details.save(mirror.endpoint(shop), details.EndpointDetails("=1+1", "@payments"), "test")
     row = report("2025-03")[shop.id]
     assert (row["endpoint"], row["owner"]) == ("'=1+1", "'@payments")
+
+
+def test_a_month_is_not_yet_on_target_while_one_of_its_incidents_goes_on(
+    sim, mirror, plant, admin, shop, report
+):
+    set_target(admin, incident="600")
+    this = Month.current(ZoneInfo("UTC"))
+    sim.advance((this.end - sim.clock.now() + 6 * HOUR).total_seconds())
+    for minutes in (30, 20):
+        plant(this.end - timedelta(minutes=minutes), Status.DEAD_LETTER, after=5 * 3600)
+    mirror.sync()
+    periodic_tasks.run_all()
+
+    assert report(this.key)[shop.id]["target"] == "met_so_far"
+    sim.advance(6 * 3600)
+    assert report(this.key)[shop.id]["target"] == "missed"
+
+
+def test_the_csv_calls_no_month_complete_while_the_providers_list_lacks_rows(
+    march, ish, mirror, shop, report
+):
+    assert report("2025-03")[shop.id]["complete"] == "True"
+    ish.cap_list(2, keep="oldest")
+    mirror.sync()
+
+    assert report("2025-03")[shop.id]["complete"] == report("2025-04")[shop.id]["previousComplete"] == "False"
