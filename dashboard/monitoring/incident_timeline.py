@@ -18,6 +18,7 @@ from dashboard.monitoring.alerts.outage_links import RULES
 from dashboard.monitoring.incidents import queries
 from dashboard.monitoring.incidents.models import Ending, Incident
 from dashboard.operations.recovery.models import Item, Job, JobState, Purpose, Stage
+from dashboard.operations.recovery.outcomes import count_dismissed
 from dashboard.operations.rotation.queries import rotations
 
 MOST_OF_A_KIND = 50
@@ -77,14 +78,15 @@ class IncidentTimeline:
             yield TimelineEntry(suspension.reconciled_at, words, subject=suspension)
 
     def _alerts(self) -> Sequence[Alert]:
-        """Those that were open while its deliveries could still fail."""
+        """Those that were open while its deliveries could still fail, and later ones about its events."""
         incident = self.incident
         query = sa.select(Alert).where(
             Alert.connection_id == self.endpoint.connection_id,
             Alert.rule.in_(RULES),
             Alert.subject == self.endpoint.provider_id,
             Alert.resolved_at.is_(None) | (Alert.resolved_at > incident.started_at),
-            Alert.opened_at <= (incident.ended_at or clock.horizon()) + self.span,
+            (Alert.opened_at <= (incident.ended_at or clock.horizon()) + self.span)
+            | Alert.since.between(incident.started_at, incident.last_failure_at),
         )
         return db.session.scalars(query.order_by(Alert.id)).all()
 
@@ -128,8 +130,10 @@ class IncidentTimeline:
         return db.session.scalars(query.order_by(Job.id.desc()).limit(MOST_OF_A_KIND)).all()[::-1]
 
     def _job_steps(self) -> Iterator[TimelineEntry]:
+        dismissed = count_dismissed(self.jobs)
         for job in self.jobs:
-            yield TimelineEntry(job.started_at or job.created_at, _started(job), subject=job)
+            size = dismissed.get(job.id, job.total)
+            yield TimelineEntry(job.started_at or job.created_at, _started(job, size), subject=job)
             if job.finished_at and job.purpose is not Purpose.DISMISS and job.total > 1:
                 done = job.state is JobState.DONE
                 words = (
@@ -140,13 +144,13 @@ class IncidentTimeline:
                 yield TimelineEntry(job.finished_at, words, subject=job)
 
 
-def _started(job: Job) -> str:
+def _started(job: Job, size: int) -> str:
     values = {"actor": job.actor, "id": job.id}
     if job.dismissal:
         return ngettext(
             "%(actor)s dismissed %(num)s dead letter in job %(id)s: %(reason)s",
             "%(actor)s dismissed %(num)s dead letters in job %(id)s: %(reason)s",
-            job.total,
+            size,
             reason=job.dismissal.reason,
             **values,
         )
@@ -154,12 +158,12 @@ def _started(job: Job) -> str:
         return ngettext(
             "%(actor)s started job %(id)s, to replay %(num)s event.",
             "%(actor)s started job %(id)s, to replay %(num)s events.",
-            job.total,
+            size,
             **values,
         )
     return ngettext(
         "%(actor)s started job %(id)s, to redeliver %(num)s dead letter.",
         "%(actor)s started job %(id)s, to redeliver %(num)s dead letters.",
-        job.total,
+        size,
         **values,
     )

@@ -57,3 +57,22 @@ def test_a_flap_keeps_the_incident_and_its_start(watcher, receiver, mirror):
     watcher.outage(receiver)
     [incident] = mirror.all(Incident)
     assert (incident.ended_at, watcher.alert("failing").since) == (None, incident.started_at)
+
+
+def test_an_alert_about_an_old_incidents_dead_letters_can_be_acknowledged_where_it_leads(
+    watcher, receiver, operator
+):
+    """Hookwatch was not running, so nothing told of them until days later."""
+    receiver.fail(503)
+    watcher.sim.advance(1)
+    watcher.emit(2)
+    watcher.sim.advance(6 * 3600)
+    receiver.mend()
+    watcher.emit()
+    watcher.sim.advance(2 * 86400)
+    watcher.after(1, 3600)
+
+    page = operator.get(link_in(watcher.text))
+
+    assert page.url == "/incidents/1"
+    assert "operator@example.com" in page.press("Acknowledge").texts("#timeline")[0]

@@ -3,6 +3,7 @@
 import pytest
 
 from dashboard.core.database import db
+from dashboard.entrypoints.web import incident_views
 from dashboard.mirror.sync.actions import run_now
 from dashboard.mirror.sync.models import PassKind
 from dashboard.monitoring.incidents import members
@@ -11,6 +12,7 @@ from dashboard.operations.recovery.models import Purpose
 from tests.monitoring.incidents.conftest import rows_of
 from tests.support.mirror import ACTOR
 from tests.support.visitor import Script
+from tests.support.waiting import at_once
 
 
 def counts(page):
@@ -192,3 +194,25 @@ def test_an_old_cause_that_comes_back_is_dated_from_this_outage(stage, viewer):
         [cause] = viewer.get(url).texts("#causes li")
         assert f"first {failed[0].created_at:%d %b %H:%M:%S} UTC" in cause
         assert "some are from before this incident" in cause
+
+
+def test_the_timeline_counts_what_a_dismissal_closed_and_not_what_it_offered(stage, mirror, viewer):
+    failed = stage.outage(dead=True)
+    [incident] = stage.sync()
+    job = mirror.preview(Purpose.DISMISS)
+    mirror.click_redeliver(failed[0])
+    dismissing.dismiss_all(job, "Booked by hand", ACTOR)
+
+    assert "dismissed 2 dead letters" in viewer.get(f"/incidents/{incident.id}").texts("#timeline")[0]
+
+
+@pytest.mark.engines("sqlite", "postgresql")
+def test_readers_who_count_at_once_count_each_event_once(app, stage, mirror):
+    stage.outage(dead=True)
+    [incident] = stage.sync()
+    key = incident.id
+    dismissing.dismiss_all(mirror.preview(Purpose.DISMISS), "Booked by hand", ACTOR)
+
+    seen = at_once(app, *[lambda: incident_views.current(key).counts] * 4)
+
+    assert {(each.dismissed, each.unresolved) for each in seen} == {(3, 0)}
