@@ -182,9 +182,11 @@ class Filter:
             conditions.append(matches | error_id.is_(None) if NO_ERROR in self.causes else matches)
         if self.text and not self.found_by_id:
             named = causes.labelled(self.text)
-            matches = error_id.in_(wordings.where(ErrorText.cause.in_(named) | self._in_wording))
-            if model is Chain and self.found_in_payloads is not None:
-                matches |= self.found_in_payloads
+            worded = wordings.where(ErrorText.cause.in_(named) | self._in_wording)
+            matches = error_id.in_(worded)
+            if model is Chain and (carriers := self.found_in_payloads) is not None:
+                # By itself it leads straight to its few rows. With an OR, every chain is read.
+                matches = matches | carriers if db.session.scalar(worded.limit(1)) else carriers
             conditions.append(
                 matches | error_id.is_(None) if NO_ERROR in named and model is Chain else matches
             )

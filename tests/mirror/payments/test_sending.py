@@ -4,12 +4,14 @@ from dashboard.core.transactions import transaction
 from tests.operations.recovery.replay.conftest import emit, outage, settings, shop  # noqa: F401
 from tests.support.mirror import calls
 
+# ruff: noqa: F811
+
 
 def outcomes(page):
     return page.texts(".payment-grid .outcome")
 
 
-def test_one_event_of_a_group_is_replayed_alone_and_only_once(sim, mirror, operator, shop, receiver, outage):  # noqa: F811
+def test_one_event_of_a_group_is_replayed_alone_and_only_once(sim, mirror, operator, shop, receiver, outage):
     first, second, _ = (each.event for each in outage(3, gap=0))
     url = f"/payments/{first.payload['SettlementId']}"
     old_tab = operator.get(url)
@@ -44,7 +46,7 @@ def test_an_event_that_a_suspension_threw_away_is_replayed(sim, mirror, operator
     assert len(app.processed) == 1
 
 
-def test_a_watch_only_connection_offers_nothing_and_says_why(mirror, operator, outage):  # noqa: F811
+def test_a_watch_only_connection_offers_nothing_and_says_why(mirror, operator, outage):
     [dead] = outage(1)
     connection = mirror.connection
     with transaction():
@@ -54,3 +56,19 @@ def test_a_watch_only_connection_offers_nothing_and_says_why(mirror, operator, o
 
     assert "Send what is missing" not in page.buttons
     assert "watch-only" in page.texts("#missing")[0].lower()
+
+
+def test_an_old_tab_sends_nothing_that_a_redelivery_of_its_group_has_covered(
+    mirror, operator, shop, receiver, outage
+):
+    dead = outage(3, gap=0)
+    page = operator.get(f"/payments/{dead[0].event.payload['SettlementId']}")
+    preview = page.press("Send what is missing")
+    mirror.start_job()
+    assert "Send what is missing" not in operator.get(page.url).buttons
+    mirror.run_jobs()
+
+    preview.press("Replay 1 event", secret=shop.secret)
+    mirror.run_jobs()
+
+    assert sorted(each.body for each in receiver.received) == sorted(each.event.body for each in dead)
