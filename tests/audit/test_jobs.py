@@ -12,6 +12,7 @@ from dashboard.audit.models import Entry
 from dashboard.core.clock import rfc3339
 from dashboard.core.database import db
 from dashboard.core.transactions import transaction
+from dashboard.ledger import messages
 from dashboard.operations.recovery import actions, dismissing
 from dashboard.operations.recovery.models import Purpose
 from dashboard.simulator import Fault
@@ -174,3 +175,12 @@ def test_a_large_job_adds_no_work_to_a_page_or_a_filter(viewer, job):
 
     assert db.session.scalar(sa.select(sa.func.count()).where(Entry.folded)) > 3000
     assert steps() < 1.5 * before
+
+
+def test_a_registration_is_named_by_the_endpoint_that_it_made(mirror, viewer, shop, dead):
+    made = {"detail": messages.made(shop.id), "connection_id": mirror.connection.id}
+    with transaction():
+        mirror.endpoint(shop).name = "Ledger"
+        record("bia", "endpoint.register", SHOP, **made)
+
+    assert viewer.get(OF_JOBS).texts("tbody a") == ["Ledger"]

@@ -15,6 +15,7 @@ from dashboard.core.database import db, unindexed
 from dashboard.core.i18n import _, ngettext, number
 from dashboard.entrypoints.web.links import page_of
 from dashboard.ledger.models import Operation, State
+from dashboard.mirror.connections.models import Connection
 from dashboard.operations.recovery.models import Job, JobEndpoint, JobState
 from dashboard.operations.recovery.outcomes import JobOutcome, count_dismissed
 
@@ -28,6 +29,7 @@ class JobSummary(NamedTuple):
     steps: list[str]
     """Who paused it, overruled a guard and so on."""
     url: str
+    connection: Connection
 
 
 def summaries(job_ids: Collection[int]) -> dict[int, JobSummary]:
@@ -58,7 +60,7 @@ def _dismissal(job: Job, count: int) -> JobSummary:
         count,
         endpoint=_endpoints(job),
     )
-    return JobSummary(title, Outcome.SUCCEEDED, [], page_of(job))
+    return JobSummary(title, Outcome.SUCCEEDED, [], page_of(job), job.connection)
 
 
 def _sending(job: Job, tallied: Sequence[JobTally], unconfirmed: bool) -> JobSummary:
@@ -77,7 +79,7 @@ def _sending(job: Job, tallied: Sequence[JobTally], unconfirmed: bool) -> JobSum
         outcome = Outcome.FAILED if calls else JobOutcome.NOTHING_SENT
     title = (_replayed if job.is_replay else _redelivered)(sent, job.total, _endpoints(job))
     steps = [_step(each) for each in tallied if each.action not in _TOLD_BY_THE_TITLE]
-    return JobSummary(title, outcome, steps, page_of(job))
+    return JobSummary(title, outcome, steps, page_of(job), job.connection)
 
 
 def _redelivered(sent: int, total: int, endpoint: str) -> str:

@@ -12,7 +12,7 @@ from dashboard.core.database import db
 from dashboard.core.i18n import _
 from dashboard.entrypoints.web import scope
 from dashboard.entrypoints.web.links import link, page_of
-from dashboard.ledger.models import Operation
+from dashboard.ledger.models import Kind, Operation
 from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.replays.models import Replay
@@ -57,7 +57,8 @@ class Targets:
 
     def _at_provider(self, entry: Entry, connection_id: int) -> Target:
         target, connection = entry.target, self.connections[connection_id]
-        if endpoint := self.endpoints.get((connection_id, target)):
+        made = entry.detail.params.get("result") if entry.action == Kind.REGISTER else None
+        if endpoint := self.endpoints.get((connection_id, made or target)):
             return Target(endpoint.label, page_of(endpoint))
         replayed = self.replays.get((entry.job_id, target))
         if not replayed and (delivery := self.deliveries.get((connection_id, target))):
