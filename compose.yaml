@@ -7,7 +7,8 @@ x-hookwatch: &hookwatch
   environment:
     HOOKWATCH_DATABASE_URL: postgresql://hookwatch@database/hookwatch
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
-    HOOKWATCH_SECRET_KEY: ${HOOKWATCH_SECRET_KEY:?Set HOOKWATCH_SECRET_KEY in .env}
+    # Hookwatch does not start without this or HOOKWATCH_SECRET_KEY_FILE.
+    HOOKWATCH_SECRET_KEY: ${HOOKWATCH_SECRET_KEY:-}
     HOOKWATCH_PUBLIC_URL: ${HOOKWATCH_PUBLIC_URL:-http://localhost}
     HOOKWATCH_TRUSTED_PROXIES: "1"
   depends_on:

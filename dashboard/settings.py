@@ -24,6 +24,7 @@ from pydantic import (
     model_validator,
 )
 
+from dashboard.core import setting_files
 from dashboard.core.address_guard import read_hosts
 from dashboard.core.addresses import provider_address, root_address
 from dashboard.core.errors import BadInput
@@ -35,8 +36,12 @@ from dashboard.providers.values import Credentials
 M = TypeVar("M", bound=BaseModel)
 
 SHORTEST_KEY = 16
+LONGEST_COMMAND_SECONDS = 600
 WEBHOOK_SECRET = "WEBHOOK_SECRET"
 """The name is the app's, so a near miss is not ours to refuse."""
+_ALERT_URLS = "HOOKWATCH_ALERT_URLS"
+"""The one setting that may take several lines."""
+_DATABASE_LOGIN = ("PGPASSWORD", "PGPASSFILE", "POSTGRES_PASSWORD")
 _OPTION = re.compile(r"[?&](?!password=)[a-z_]+=[^&]*")
 
 
@@ -124,6 +129,9 @@ class Settings(BaseModel):
     oidc_groups_claim: str = "groups"
     oidc_scopes: Annotated[str, AfterValidator(_scopes)] = "openid email profile"
     password_sign_in: bool = True
+    secret_command: str | None = Field(default=None, repr=False)
+    secret_check_command: str | None = Field(default=None, repr=False)
+    secret_command_seconds: int = Field(default=30, ge=1, le=LONGEST_COMMAND_SECONDS)
     trusted_proxies: int = Field(default=0, ge=0, le=10)
     log_format: Annotated[Literal["text", "json"], BeforeValidator(str.lower)] = "text"
     connections: dict[str, Credentials] = {}
@@ -165,6 +173,12 @@ def variables() -> list[str]:
     return own + [name for provider in PROVIDERS.values() for name in provider.profile.variables.values()]
 
 
+def is_private(variable: str) -> bool:
+    """Whether a variable is a setting or the database's login, which no command of the user's may inherit."""
+    name = variable.strip().upper().removesuffix(setting_files.SUFFIX)
+    return name.startswith("HOOKWATCH_") or name in (*variables(), WEBHOOK_SECRET, *_DATABASE_LOGIN)
+
+
 def no_connection_advice() -> str:
     names = " or ".join(provider.profile.variables["base_url"] for provider in PROVIDERS.values())
     return f"There is no connection. Set {names} and the settings that go with it, or add one in the browser."
@@ -176,25 +190,47 @@ def current() -> Settings:
 
 def load(environment: Mapping[str, str] = os.environ, env_file: Path = Path(".env")) -> Settings:
     """The environment wins over the file. A blank value counts as not set."""
-    return _validate(Settings, _gather(environment, env_file))
+    return _validate(Settings, _gather(environment, env_file, set(variables()) - _names(ClientSettings)))
 
 
 def load_without_connections(
     environment: Mapping[str, str] = os.environ, env_file: Path = Path(".env")
 ) -> Settings:
     """For a command that is run in an app's folder, whose provider settings must not replace a connection."""
-    given = _gather(environment, env_file)
-    return _validate(
-        Settings, {name: value for name, value in given.items() if name.startswith("HOOKWATCH_")}
-    )
+    return _validate(Settings, _gather(environment, env_file, _names(Settings)))
 
 
 def load_client(environment: Mapping[str, str] = os.environ, env_file: Path = Path(".env")) -> ClientSettings:
-    return _validate(ClientSettings, _gather(environment, env_file))
+    return _validate(ClientSettings, _gather(environment, env_file, _names(ClientSettings)))
 
 
-def _gather(environment: Mapping[str, str], env_file: Path) -> dict[str, str]:
-    return _recognise(_read(env_file)) | _recognise(environment)
+def _names(model: type[BaseModel]) -> set[str]:
+    return {field.alias or name for name, field in model.model_fields.items()}
+
+
+def _spellings() -> list[str]:
+    return [name + suffix for name in variables() for suffix in ("", setting_files.SUFFIX)]
+
+
+def _gather(environment: Mapping[str, str], env_file: Path, wanted: set[str]) -> dict[str, str]:
+    """Only the files of the wanted settings are opened: the others may be for another machine."""
+    sources, values = (_recognise(environment), _recognise(_read(env_file))), {}
+    for name in sorted(wanted):
+        by_file = name + setting_files.SUFFIX
+        given = next((each for each in sources if name in each or by_file in each), {})
+        if name in given and by_file in given:
+            raise BadInput(f"{name} and {by_file} are both set. Set only one.")
+        if by_file in given:
+            values[name] = _trim(
+                name, setting_files.read(by_file, given[by_file], one_line=name != _ALERT_URLS)
+            )
+        elif name in given:
+            values[name] = given[name]
+    return values
+
+
+def _trim(name: str, value: str) -> str:
+    return value.strip("\r\n") if name.endswith("PASSWORD") else value.strip()
 
 
 def _validate(model: type[M], values: dict[str, str]) -> M:
@@ -219,30 +255,30 @@ def _read(env_file: Path) -> dict[str, str]:
             raise BadInput(f"{env_file}, line {line}: expected NAME=value, with any quotes closed.")
     values = {binding.key.upper(): binding.value or "" for binding in bindings if binding.key}
     for name, value in values.items():
-        if name in variables() and name != "HOOKWATCH_ALERT_URLS" and any(char < " " for char in value):
+        if name in _spellings() and name != _ALERT_URLS and any(char < " " for char in value):
             raise BadInput(
                 f"{env_file}: {name} holds a line end or an escape such as \\t. Use single quotes."
             )
-        if name not in variables() and name.startswith("HOOKWATCH_"):
+        if name not in _spellings() and name.startswith("HOOKWATCH_"):
             raise _unknown(name)
     return values
 
 
 def _unknown(name: str) -> BadInput:
     """A name that it abbreviates is preferred to one that is merely close."""
-    in_full = [each for each in variables() if re.fullmatch(".*".join(map(re.escape, name)), each)]
-    [meant] = difflib.get_close_matches(name, in_full or variables(), 1, 0)
+    in_full = [each for each in _spellings() if re.fullmatch(".*".join(map(re.escape, name)), each)]
+    [meant] = difflib.get_close_matches(name, in_full or _spellings(), 1, 0)
     return BadInput(f"{name} is not a setting. Did you mean {meant}?")
 
 
 def _recognise(values: Mapping[str, str]) -> dict[str, str]:
     """Only a near miss is refused, since Kubernetes sets variables of its own with our prefix."""
-    names, known = variables(), {}
+    names, known = _spellings(), {}
     for key, value in values.items():
         name = key.strip().upper()
-        if name in names or name == WEBHOOK_SECRET:
+        if name in names or name.removesuffix(setting_files.SUFFIX) == WEBHOOK_SECRET:
             if value.strip():
-                known[name] = value.strip("\r\n") if name.endswith("PASSWORD") else value.strip()
+                known[name] = _trim(name, value)
         elif difflib.get_close_matches(name, names, cutoff=0.93):
             raise _unknown(name)
     return known
