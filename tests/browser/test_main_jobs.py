@@ -76,7 +76,7 @@ def test_rotating_a_secret_with_the_keyboard(tab):
     check_accessible(tab)
     press(tab, tab.get_by_role("button", name="Rotate now"))
 
-    secret = tab.locator(".handout code").inner_text()
+    secret = tab.locator(".handout code").text_content()
     press(tab, tab.get_by_role("button", name="Copy", exact=True))
     assert tab.evaluate("() => navigator.clipboard.readText()") == secret
     steer(tab, None, "Send an event")

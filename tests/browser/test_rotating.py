@@ -46,7 +46,7 @@ def test_leaked_holds_on_both_screens_and_the_first_person_hears_of_a_second_rot
     assert "ana@example.com began this checklist" in asked[0]
 
     ana.get_by_role("button", name="Rotate now").click()
-    expect(ana.locator(".handout code")).to_be_visible()
+    expect(ana.locator(".handout")).to_be_visible()
     expect(ben.locator("#step-prepare")).to_contain_text("The secret had leaked")
     ben.get_by_text("Lost it, or cannot reach").click()
     ben.once("dialog", lambda dialog: dialog.accept())
@@ -92,5 +92,22 @@ def test_a_url_is_shown_back_before_it_is_registered(ish, open_tab):
     check_accessible(tab)
     assert ish.endpoints() == []
     tab.get_by_role("button", name="Register on Ishtaran").click()
-    expect(tab.locator(".handout code")).to_be_visible()
+    expect(tab.locator(".handout")).to_be_visible()
     assert len(ish.endpoints()) == 1
+
+
+def test_a_secret_is_masked_until_it_is_asked_for_and_can_be_copied_meanwhile(rotation, shop, open_tab):
+    tab = open_tab("operator")
+    tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    tab.goto(f"/rotations/{rotation.id}")
+    secret = tab.get_by_text(shop.secret)
+
+    expect(secret).to_be_hidden()
+    tab.get_by_role("button", name="Copy", exact=True).click()
+    assert tab.evaluate("() => navigator.clipboard.readText()") == shop.secret
+    check_accessible(tab)
+    tab.get_by_role("button", name="Show", exact=True).click()
+    refresh(tab)
+    expect(secret).to_be_visible()
+    tab.get_by_role("button", name="Hide", exact=True).click()
+    expect(secret).to_be_hidden()

@@ -39,6 +39,7 @@ def test_a_second_factor_is_set_up_and_then_asked_for(open_tab):
     page = open_tab("admin")
     page.goto("/account")
     page.get_by_role("link", name="Set up a second factor").click()
+    page.get_by_text("Show the QR code").click()
     assert page.locator(".qr-code svg").bounding_box()["width"] == 200
     check_accessible(page)
     phone = Authenticator(page.locator(".handout code").text_content())
