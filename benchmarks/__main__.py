@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import incidents, pages, syncing
+from benchmarks import incidents, pages, rotating, syncing
 
 PARTS = {
     "pages": pages.at_a_million,
@@ -13,6 +13,7 @@ PARTS = {
     "sync": syncing.against_baselines,
     "quick": syncing.quick_pass,
     "download": syncing.download,
+    "rotation": rotating.under_traffic,
     "shapes": pages.in_harder_shapes,
     "postgresql": pages.on_postgresql,
 }

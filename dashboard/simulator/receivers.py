@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from fnmatch import fnmatchcase
+from pathlib import Path
 from urllib.parse import urlencode
 
 from dashboard.simulator.clock import SimClock
@@ -56,6 +57,7 @@ class Receiver:
         self.handled: list[Handled] = []
         self.checks_time = True
         """Whether it refuses a timestamp that is too far from the simulator's clock."""
+        self._secret_file: Path | None = None
         self._clock = clock
         self._keys: set[str] = set()
         self._events: set[tuple[str, bytes]] = set()
@@ -81,6 +83,10 @@ class Receiver:
         """Count an event as processed, without a line in `handled`."""
         self._keys.add(key)
         self._events.add((event_type, body))
+
+    def reload_from(self, secret_file: Path) -> None:
+        """Read the secret from this file before each request. While it is missing or empty, keep the last one."""
+        self._secret_file = secret_file
 
     def lose_replies(self, times: int = 1) -> None:
         """Do the work for the next `times` good requests, and close the connection without an answer."""
@@ -142,6 +148,8 @@ class Receiver:
     def _judge(self, message: SignedRequest, event_type: str) -> int:
         if (mode := self._mode_for(event_type)) is not None:
             return mode if isinstance(mode, int) else 503
+        if self._secret_file and self._secret_file.exists():
+            self.secret = self._secret_file.read_text().strip() or self.secret
         if not self.secret:
             return 200
         timely = not self.checks_time or is_timely(message, self._clock.now())

@@ -18,6 +18,7 @@ from dashboard.entrypoints.cli import (
     maintenance,
     redeliver,
     replay_job,
+    rotate,
     running,
 )
 from dashboard.entrypoints.cli.replay.command import replay
@@ -38,6 +39,7 @@ from dashboard.simulator.command import simulate
         redeliver.redeliver,
         replay_job.replay_job,
         replay,
+        rotate.rotate,
         doctor.doctor,
         maintenance.backup,
         maintenance.restore,

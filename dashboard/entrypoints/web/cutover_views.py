@@ -7,7 +7,7 @@ from dashboard.core.i18n import listed
 from dashboard.entrypoints.web import access, htmx
 from dashboard.ledger.models import Operation, State
 from dashboard.monitoring.health.situation import endpoint_healths
-from dashboard.operations.rotation import evidence, queries, rotating, secrets
+from dashboard.operations.rotation import evidence, queries, rotating, secret_command, secrets
 from dashboard.operations.rotation.models import Cutover
 
 
@@ -19,6 +19,7 @@ def context(cutover: Cutover) -> dict[str, object]:
     holders = _earlier_holders(calls)
     return {
         "secret": secret,
+        "has_command": secret_command.configured() is not None,
         "cutover": cutover,
         "connection": cutover.connection,
         "calls": calls,

@@ -19,6 +19,7 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import account_identity
 from dashboard.mirror.endpoints import actions as endpoints
 from dashboard.mirror.endpoints.messages import account_in_doubt
+from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events import captures, losses
 from dashboard.mirror.sync import downloads, messages, queries, schedule
 from dashboard.mirror.sync.models import Pass, PassKind, SyncTask, Use
@@ -51,6 +52,16 @@ def run_now(connection: Connection, *kinds: PassKind) -> list[Pass]:
             if kind is PassKind.ENDPOINTS and passes[-1].error:
                 return passes
     return passes
+
+
+def run_full_pass(endpoint: Endpoint) -> Pass | None:
+    """Read one endpoint's whole list, in this process. None where the provider has no such list."""
+    with transaction():
+        schedule.ensure_tasks()
+    if (task := queries.full_task(endpoint)) is None:
+        return None
+    with wait_for_lease(f"sync:{task.id}") as lease:
+        return _run(task, lease)
 
 
 def sync_everything(connection: Connection) -> list[Pass]:

@@ -19,6 +19,7 @@ from dashboard.mirror.connections.clients import provider_for, require_writable
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import queries as endpoint_queries
 from dashboard.mirror.endpoints.models import host_and_path
+from dashboard.operations.rotation import secret_command, storing
 from dashboard.operations.rotation.models import Cutover, CutoverReason
 from dashboard.operations.rotation.secrets import CutoverFlow
 from dashboard.providers.profile import Capability
@@ -49,6 +50,8 @@ def register(
     """
     require_writable(connection)
     url, event_types = _read_url(url), read_event_types(connection, event_types)
+    if command := secret_command.configured():
+        command.check("", url)
     with provider_for(connection) as provider:
         with transaction():
             lock(Connection, connection.id)
@@ -62,10 +65,11 @@ def register(
                 started_by=actor,
                 started_at=clock.now(),
             )
-            flow = CutoverFlow(cutover)
+            flow = CutoverFlow(cutover, command)
             call = flow.claim_registration(nonce, actor)
             on_claim(cutover)
         flow.send_registration(provider, call, event_types)
+    storing.store_new_secret(cutover, call, command)
     if cutover.failed_try:
         raise UserError(_("Nothing was registered. %(reason)s", reason=call.error))
     return cutover

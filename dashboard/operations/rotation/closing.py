@@ -47,6 +47,18 @@ def close(
 
 
 @transaction()
+def close_unattended(cutover: Cutover, actor: str) -> None:
+    """Finish a rotation whose secret a command has stored, unless someone has since taken it over."""
+    lock(Cutover, cutover.id)
+    if cutover.step is not CutoverStep.DEPLOY or not cutover.stored_by_command:
+        return
+    if proof := evidence.proof(cutover):
+        _end(cutover, actor, CutoverEnding.VERIFIED, messages.verified(proof.provider_id))
+    else:
+        _end(cutover, actor, CutoverEnding.UNVERIFIED, messages.unverified())
+
+
+@transaction()
 def abandon(cutover: Cutover, actor: str, seen: Seen = UNSEEN) -> None:
     """Put away a checklist that holds no new secret."""
     lock(Cutover, cutover.id)

@@ -1,6 +1,8 @@
-"""What the audit log stores about a cutover."""
+"""What is stored about a cutover, in its row and in the audit log."""
 
-from dashboard.core.i18n import _
+from datetime import timedelta
+
+from dashboard.core.i18n import _, duration, number
 from dashboard.core.messages import message
 
 
@@ -47,3 +49,37 @@ def endpoint_deactivated() -> str:
 @message("rotation.doubt_cleared")
 def doubt_cleared() -> str:
     return _("The operator confirmed that the receiver’s logs show a verified delivery since the lost reply.")
+
+
+@message("rotation.command_exited")
+def command_exited(status: int) -> str:
+    return _("It ended with exit status %(status)s.", status=status)
+
+
+@message("rotation.command_timed_out")
+def command_timed_out(limit: timedelta) -> str:
+    return _("It did not finish within %(duration)s, so it was stopped.", duration=duration(limit))
+
+
+@message("rotation.command_interrupted")
+def command_interrupted() -> str:
+    return _("It was interrupted.")
+
+
+@message("rotation.command_read_nothing")
+def command_read_nothing() -> str:
+    return _("It ended without reading the secret from its standard input.")
+
+
+@message("rotation.command_not_started")
+def command_not_started() -> str:
+    return _("Its program was not found, or could not be started.")
+
+
+@message("rotation.log_reviewed")
+def log_reviewed(issued: int, never_issued: int) -> str:
+    return _(
+        "Delivery ids in the log: %(issued)s issued, %(never_issued)s never issued.",
+        issued=number(issued),
+        never_issued=number(never_issued),
+    )

@@ -1,16 +1,26 @@
 """A cutover: the checklist that takes a new secret from the provider to every receiver."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
+from dashboard.audit.models import COMMAND_LINE
 from dashboard.core import clock
 from dashboard.core.database import partial_index
+from dashboard.core.messages import Message
 from dashboard.ledger.models import Kind
 from dashboard.mirror.endpoints.models import host_and_path
 from dashboard.mirror.endpoints.secret_holders import SecretHolder
+from dashboard.operations.rotation import messages
+from dashboard.settings import LONGEST_COMMAND_SECONDS
+
+SCRIPT_ACTORS = (COMMAND_LINE, "token ")
+"""How the names of callers with no browser begin."""
+LONGEST_RUN = timedelta(seconds=LONGEST_COMMAND_SECONDS, minutes=1)
+"""A deadline that is further off was written by a fast clock."""
 
 
 class CutoverReason(StrEnum):
@@ -55,6 +65,15 @@ class Cutover(SecretHolder):
     provider_rotated_at: Mapped[datetime | None]
     shown_at: Mapped[datetime | None]
     stored_at: Mapped[datetime | None]
+    taken_by: Mapped[str | None]
+    """The operator who last asked for a secret that was not issued to them."""
+
+    command_deadline: Mapped[datetime | None]
+    """Set while the secret command runs. One that has passed was left by a process that died."""
+    command_error: Mapped[Message | None]
+    stored_by_command: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
+    log_review: Mapped[dict[str, Any] | None] = mapped_column(sa.JSON(none_as_null=True))
+    """After a leak, the latest `LogReview`. The log itself is never stored."""
 
     closed_at: Mapped[datetime | None]
     closed_by: Mapped[str | None]
@@ -106,5 +125,36 @@ class Cutover(SecretHolder):
         if not self.holds_secret:
             self.secret = None
 
+    @property
+    def command_running(self) -> bool:
+        deadline, now = self.command_deadline, clock.now()
+        return deadline is not None and now < deadline <= now + LONGEST_RUN
+
+    @property
+    def awaits_command(self) -> bool:
+        """Whether it holds a secret that the secret command is storing, or failed to store."""
+        return self.holds_secret and bool(self.command_deadline or self.command_error)
+
+    @property
+    def command_failure(self) -> Message | None:
+        """Why the secret command's last run did not store the secret."""
+        if self.command_deadline and not self.command_running:
+            return messages.command_interrupted()
+        return self.command_error
+
+    @property
+    def can_be_taken(self) -> bool:
+        """Whether any operator may ask for the secret: its command failed, or its caller has no browser."""
+        by_script = self.call is not None and self.call.actor.startswith(SCRIPT_ACTORS)
+        return self.holds_secret and (by_script or self.command_failure is not None)
+
+    @property
+    def old_secret_confirmed_gone(self) -> bool:
+        """Whoever finishes a rotation confirms it. The command line asks nobody."""
+        finished = self.closed_by != COMMAND_LINE and self.ending is not CutoverEnding.ENDPOINT_DEACTIVATED
+        return finished and self.stored_at is not None and self.answered and not self.registering
+
     def shows_secret_to(self, actor: str) -> bool:
-        return self.holds_secret and self.call is not None and self.call.actor == actor
+        """A secret that is meant for the command is shown only to someone who has asked for it."""
+        caller = self.call.actor if self.call and not self.awaits_command else None
+        return self.holds_secret and actor in (caller, self.taken_by)

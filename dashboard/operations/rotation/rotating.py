@@ -10,8 +10,9 @@ from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.transactions import transaction
 from dashboard.mirror.connections.clients import provider_for, require_writable
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.operations.rotation import queries, secrets
+from dashboard.operations.rotation import queries, secret_command, secrets, storing
 from dashboard.operations.rotation.models import Cutover, CutoverReason, CutoverStep
+from dashboard.operations.rotation.secret_command import SecretCommand
 from dashboard.providers.values import EndpointStatus
 
 CHECKS = ("store", "deploy")
@@ -33,7 +34,7 @@ def answers(cutover: Cutover) -> dict[str, bool]:
 @transaction()
 def begin(endpoint: Endpoint, actor: str) -> Cutover:
     """The endpoint's open checklist, or a new one. This changes nothing at the provider."""
-    _require_rotatable(endpoint)
+    require_rotatable(endpoint)
     lock(Endpoint, endpoint.id)
     cutover = queries.open_cutover(endpoint)
     if cutover is None:
@@ -82,23 +83,33 @@ def prepare(cutover: Cutover, *, leaked: bool, checks: Collection[str], seen: Se
         )
 
 
-def rotate_now(cutover: Cutover, actor: str, seen: Seen = UNSEEN) -> None:
-    """Make the call, unless the checklist has moved on since the page was loaded."""
-    endpoint, flow = cutover.endpoint, secrets.CutoverFlow(cutover)
+def rotate_now(
+    cutover: Cutover, actor: str, seen: Seen = UNSEEN, command: SecretCommand | None = None
+) -> None:
+    """Make the call, unless the checklist has moved on since the page was loaded.
+
+    The secret goes to the command, by default the settings'. If that fails, `cutover.command_failure` says why.
+    """
+    command = command or secret_command.configured()
+    endpoint, flow = cutover.endpoint, secrets.CutoverFlow(cutover, command)
     if endpoint is None:
         raise UserError(_("There is no endpoint to rotate yet."))
-    _require_rotatable(endpoint)
+    require_rotatable(endpoint)
+    if command:
+        command.check(endpoint.provider_id, endpoint.url)
     with provider_for(cutover.connection) as provider:
         with transaction():
             flow.lock()
             if cutover.step is CutoverStep.CLOSED:
                 raise UserError(_("This checklist is closed. Start a new one from the endpoint’s page."))
             flow.require_no_call()
+            secrets.require_no_command(cutover)
             seen.require(_("This checklist"), **cutover.progress)
             if cutover.step is CutoverStep.PREPARE and set(checks_for(cutover)) - set(cutover.checks):
                 raise BadInput(_("Confirm each preparation first: the old secret dies at once."))
             call = flow.claim_rotation(endpoint, actor)
         flow.send_rotation(provider, call)
+    storing.store_new_secret(cutover, call, command)
 
 
 def prepare_and_rotate(
@@ -119,7 +130,7 @@ def _save(cutover: Cutover, changes: Mapping[str, bool]) -> None:
     cutover.checks = [name for name, ticked in merged.items() if ticked]
 
 
-def _require_rotatable(endpoint: Endpoint) -> None:
+def require_rotatable(endpoint: Endpoint) -> None:
     require_writable(endpoint.connection)
     if endpoint.is_capture:
         raise UserError(

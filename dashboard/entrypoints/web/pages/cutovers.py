@@ -1,20 +1,24 @@
 """The checklist that rotates a secret."""
 
-from flask import Blueprint
+from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
-from wtforms import BooleanField, SelectMultipleField, StringField
+from wtforms import BooleanField, FileField, PasswordField, SelectMultipleField, StringField
+from wtforms.widgets import TextArea
 
 from dashboard.accounts.models import Role
-from dashboard.core.i18n import _
-from dashboard.entrypoints.web import cutover_views, forms, htmx
+from dashboard.core.errors import BadInput
+from dashboard.core.i18n import _, lazy_gettext
+from dashboard.entrypoints.web import access, cutover_views, forms, htmx
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.links import page_of
 from dashboard.entrypoints.web.replies import go_back, go_to
 from dashboard.operations.endpoint_moves import queries as moves
-from dashboard.operations.rotation import closing, queries, rotating, secrets
+from dashboard.operations.rotation import closing, forgeries, queries, rotating, secrets, storing
 from dashboard.operations.rotation.models import Cutover, CutoverReason
 
 blueprint = Blueprint("cutovers", __name__, url_prefix="/rotations/<key:id>")
+
+MAX_LOG_BYTES = forgeries.MAX_LOG_MB * 2**20
 
 
 class ChecklistForm(forms.Form):
@@ -34,11 +38,28 @@ class CloseForm(forms.Form):
     without_evidence = BooleanField()
 
 
+class LogForm(forms.Form):
+    log = PasswordField(lazy_gettext("The receiver’s log"), widget=TextArea())
+    """A log may hold secrets, so a refused form does not keep it."""
+    file = FileField(lazy_gettext("Or a file"))
+
+    def text(self) -> str:
+        """Ids are ASCII, so without its NUL bytes a UTF-16 file reads as well as any other."""
+        upload = request.files.get(self.file.name)
+        parts = [upload.read() if upload else b"", (self.log.data or "").encode()]
+        if sum(map(len, parts)) > MAX_LOG_BYTES:
+            raise BadInput(
+                _("The log is larger than %(size)s MB. Check it in parts.", size=forgeries.MAX_LOG_MB)
+            )
+        return b"\n".join(filter(None, parts)).replace(b"\0", b"").decode("utf-8-sig", errors="ignore")
+
+
 @blueprint.get("")
 @requires(Role.VIEWER)
 def show(id: int) -> str:
     """The checklist, or its record."""
-    return htmx.render("cutovers/show.html", **cutover_views.context(queries.get(id)))
+    cutover = queries.get(id)
+    return htmx.render("cutovers/show.html", **_after_a_leak(cutover), **cutover_views.context(cutover))
 
 
 @blueprint.post("/prepare")
@@ -67,6 +88,28 @@ def rotate(id: int) -> ResponseReturnValue:
 def confirm_stored(id: int) -> ResponseReturnValue:
     secrets.confirm_stored(cutover := queries.get(id), actor(), forms.seen())
     return go_to(_checklist_of(cutover))
+
+
+@blueprint.post("/take")
+@requires(Role.OPERATOR)
+def take_secret(id: int) -> ResponseReturnValue:
+    secrets.take(cutover := queries.get(id), actor(), forms.seen())
+    return go_to(_checklist_of(cutover))
+
+
+@blueprint.post("/run-command")
+@requires(Role.OPERATOR)
+def run_command(id: int) -> ResponseReturnValue:
+    storing.run_again(cutover := queries.get(id), actor(), forms.seen())
+    return go_to(_checklist_of(cutover))
+
+
+@blueprint.post("/log")
+@requires(Role.OPERATOR, max_bytes=2 * MAX_LOG_BYTES)
+def review_log(id: int) -> ResponseReturnValue:
+    log, cutover = forms.read(LogForm).text(), queries.get(id)
+    forgeries.review_log(cutover, log, actor())
+    return go_to(f"{page_of(cutover)}#log-review")
 
 
 @blueprint.post("/close")
@@ -98,6 +141,18 @@ def abandon(id: int) -> ResponseReturnValue:
 def clear_doubt(id: int) -> ResponseReturnValue:
     closing.clear_doubt(cutover := queries.get(id), actor())
     return go_to(page_of(cutover), _("The warning has ended, on your word."))
+
+
+def _after_a_leak(cutover: Cutover) -> dict[str, object]:
+    """A log may name payments, so what was found in it is for operators alone."""
+    if cutover.reason is not CutoverReason.LEAKED or cutover.call is None or not access.may(Role.OPERATOR):
+        return {}
+    return {
+        "log_form": forms.for_page(LogForm),
+        "review": forgeries.last_review(cutover),
+        "max_log_mb": forgeries.MAX_LOG_MB,
+        "most_asked": forgeries.MOST_ASKED,
+    }
 
 
 def _checklist_of(cutover: Cutover) -> str:
