@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 from dashboard.accounts import links, tokens
 from dashboard.accounts.models import Role
+from dashboard.accounts.sessions import Device
 from dashboard.mirror.connections.form import ConnectionDetails
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
 from dashboard.mirror.deliveries.models import Delivery
@@ -65,12 +66,17 @@ class Scenes:
     def account(self):
         return "/account"
 
+    def second_factor(self):
+        return "/account/second-factor"
+
     def user(self, email="first@example.com"):
         links.invite(email, Role.VIEWER, "test")
         return "/users"
 
     def user_with_password(self):
-        links.redeem(links.invite("first@example.com", Role.VIEWER, "test"), "", PASSWORD, "127.0.0.1")
+        links.redeem(
+            links.invite("first@example.com", Role.VIEWER, "test"), "", PASSWORD, Device("127.0.0.1")
+        )
         return "/users"
 
     def token(self):
@@ -100,7 +106,7 @@ class Scenes:
 
     def reconciled(self):
         url = self.unreconciled()
-        reconciling.close(suspensions.get(1), "Nothing was missing", ACTOR)
+        reconciling.close(suspensions.get(1), "Booked by hand", ACTOR)
         return url
 
     def suspend(self):
