@@ -81,13 +81,13 @@ def milliseconds_rounded_up(span):
 
 def _outcome_cells(mirror):
     for endpoint_id, at, outcome, arrived_at in _events(mirror):
-        charted_as, outcome = outcome, "recovered" if outcome == "cancelled" and arrived_at else outcome
+        outcome = "recovered" if outcome == "cancelled" and arrived_at else outcome
         delay = milliseconds_rounded_up(arrived_at - at) if arrived_at else -1
         quarter = int(at.timestamp()) // 900
         last_start = datetime(at.year, at.month, 1, 12, tzinfo=at.tzinfo)
         at_an_edge = at < last_start or (at + timedelta(hours=14)).month != at.month
         yield endpoint_id, outcome, "total", 0, delay
-        yield endpoint_id, charted_as, "hour", quarter // 4 * 4, -1
+        yield endpoint_id, outcome, "hour", quarter // 4 * 4, -1
         yield endpoint_id, outcome, "month", quarter if at_an_edge else last_start.timestamp() // 900, delay
 
 

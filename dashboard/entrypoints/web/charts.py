@@ -38,7 +38,11 @@ class DeliveryLayer:
     statuses: tuple[Status, ...]
 
     def total(self, bar: Bar) -> int:
-        return sum(bar.statuses[status] for status in self.statuses)
+        """A cancelled delivery whose event has arrived another way is drawn as recovered."""
+        return sum(
+            bar.outcomes[DeliveryOutcome.CANCELLED] if status is Status.CANCELLED else bar.statuses[status]
+            for status in self.statuses
+        )
 
     def rows_at(self, connection: Connection, **filters: Any) -> str:
         return link("deliveries.index", connection, status=self.statuses, **filters)

@@ -16,6 +16,13 @@ from dashboard.mirror.deliveries.models import ArrivalElsewhere, Chain, Delivery
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import DeliveryStatus
 
+WITHOUT_A_CHAIN = sa.and_(
+    Delivery.status == DeliveryStatus.CANCELLED,
+    Delivery.root_id.is_(None),
+    ~sa.exists().where(
+        Chain.provider_id == Delivery.provider_id, unindexed(Chain.connection_id) == Delivery.connection_id
+    ),
+)
 _ARRIVED_AT = sa.func.coalesce(ArrivalElsewhere.at, ReplayProgress.arrived_at)
 _RECOVERED = (
     sa.select(Delivery.created_at, _ARRIVED_AT)
@@ -23,13 +30,8 @@ _RECOVERED = (
     .outerjoin(ReplayProgress, ReplayProgress.delivery_id == Delivery.id)
     .where(
         Delivery.id.in_(sa.bindparam("keys", expanding=True)),
-        Delivery.status == DeliveryStatus.CANCELLED,
-        Delivery.root_id.is_(None),
+        WITHOUT_A_CHAIN,
         _ARRIVED_AT.is_not(None),
-        ~sa.exists().where(
-            Chain.provider_id == Delivery.provider_id,
-            unindexed(Chain.connection_id) == Delivery.connection_id,
-        ),
     )
 )
 

@@ -8,7 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from dashboard.core.database import EPOCH, db, unindexed
-from dashboard.mirror.deliveries import outcomes, tallies
+from dashboard.mirror.deliveries import cancellations, outcomes, tallies
+from dashboard.mirror.deliveries.arrivals import ARRIVED_BY_REPLAY, ARRIVED_ELSEWHERE
 from dashboard.mirror.deliveries.models import Chain, ChainState, ChainTally, Delivery
 from dashboard.mirror.deliveries.outcome_tallies import OutcomeCell, period_of
 from dashboard.mirror.deliveries.outcomes import DeliveryOutcome
@@ -31,8 +32,11 @@ _endpoints: sa.BindParameter[Any] = sa.bindparam("endpoints", expanding=True)
 _FIRST_DELIVERIES = sa.select(Delivery.status, (Delivery.attempt_count > 1).label("retried")).where(
     Delivery.root_id.is_(None)
 )
+_CAME_ANOTHER_WAY = sa.case((cancellations.WITHOUT_A_CHAIN, ARRIVED_BY_REPLAY | ARRIVED_ELSEWHERE))
 _DELIVERIES_BY_MINUTE = _counted(
-    _FIRST_DELIVERIES.add_columns(period_of(Delivery.created_at, MINUTE)).where(
+    _FIRST_DELIVERIES.add_columns(
+        _CAME_ANOTHER_WAY.label("recovered"), period_of(Delivery.created_at, MINUTE)
+    ).where(
         Delivery.connection_id.in_(sa.bindparam("connections", expanding=True)),
         unindexed(Delivery.endpoint_id).in_(_endpoints),  # Its index would walk the whole history.
         _within(Delivery.created_at),
@@ -59,8 +63,8 @@ def by_minute(
         "start": start,
         "end": end,
     }
-    for status, retried, minute, count in db.session.execute(_DELIVERIES_BY_MINUTE, values):
-        if outcome := outcomes.of_delivery(status, bool(retried)):
+    for status, retried, recovered, minute, count in db.session.execute(_DELIVERIES_BY_MINUTE, values):
+        if outcome := DeliveryOutcome.RECOVERED if recovered else outcomes.of_delivery(status, bool(retried)):
             yield EPOCH + minute * MINUTE, outcome, count
     for state, first_status, minute, count in db.session.execute(_CHAINS_BY_MINUTE, values):
         for outcome, _delay, change in outcomes.of_chain(state, first_status):

@@ -91,7 +91,7 @@ def replace_chains(
 
 
 def recover_cancelled(endpoint_id: int, recoveries: Mapping[tuple[datetime, datetime], int]) -> None:
-    """Takes the changes by time of creation and of arrival. The hours are for charts, which draw these as cancelled."""
+    """Takes the changes by time of creation and of arrival."""
     changes: Changes = Counter()
     for (created_at, arrived_at), count in recoveries.items():
         micros = (arrived_at - created_at) // MICROSECOND
@@ -99,7 +99,7 @@ def recover_cancelled(endpoint_id: int, recoveries: Mapping[tuple[datetime, date
             ChainState.RECOVERED, DeliveryStatus.CANCELLED, micros
         ):
             changes[_quarter_of(created_at), outcome, delay] += change * count
-    _apply(endpoint_id, changes, by_hour=False)
+    _apply(endpoint_id, changes)
 
 
 def move_chains(conditions: list[sa.ColumnElement[bool]], state: ChainState) -> None:
@@ -164,14 +164,13 @@ def _count_deliveries(rows: Iterable[FirstDelivery]) -> Changes:
     )
 
 
-def _apply(endpoint_id: int, changes: Changes, by_hour: bool = True) -> None:
+def _apply(endpoint_id: int, changes: Changes) -> None:
     spread: defaultdict[tuple[OutcomeGrain, int, DeliveryOutcome, int], int] = defaultdict(int)
     total, hour, month = OutcomeGrain
     for (quarter, outcome, delay), change in changes.items():
         spread[total, 0, outcome, delay] += change
         spread[month, _piece_of(quarter), outcome, delay] += change
-        if by_hour:
-            spread[hour, quarter - quarter % _IN_AN_HOUR, outcome, NO_DELAY] += change
+        spread[hour, quarter - quarter % _IN_AN_HOUR, outcome, NO_DELAY] += change
     tallies.add(OutcomeTally, ("grain", "quarter", "outcome", "delay"), spread, endpoint_id)
 
 

@@ -16,9 +16,10 @@ from dashboard.entrypoints.web import chain_views, forms, htmx, open_alerts, rep
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_back
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.deliveries import dead_letters
+from dashboard.mirror.deliveries import dead_letters, outcome_tallies
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
 from dashboard.mirror.deliveries.models import Chain, ChainState
+from dashboard.mirror.deliveries.outcomes import DeliveryOutcome
 from dashboard.mirror.endpoints import suspensions
 from dashboard.monitoring.all_clear import is_all_clear
 from dashboard.monitoring.health import cause_groups
@@ -122,6 +123,9 @@ def _undelivered(filters: Filter) -> dict[Connection, Counter[DeliveryStatus]]:
     connections = {each.id: each.connection for each in filters.endpoints if each.connection.can("history")}
     counts: dict[Connection, Counter[DeliveryStatus]] = {each: Counter() for each in connections.values()}
     for cell, count in filters.totals.items():
-        if cell.endpoint_id in connections:
+        if cell.endpoint_id in connections and cell.status is not DeliveryStatus.CANCELLED:
             counts[connections[cell.endpoint_id]][cell.status] += count
+    for key, tally in outcome_tallies.totals(filters.endpoints).items():  # Less those that came another way.
+        if key in connections:
+            counts[connections[key]][DeliveryStatus.CANCELLED] += tally.outcomes[DeliveryOutcome.CANCELLED]
     return counts

@@ -30,6 +30,24 @@ def test_replayed_dead_letters_and_cancelled_deliveries_are_recovered(
     assert outcomes(mirror, shop) == {"recovered": 3}
 
 
+@pytest.mark.engines("sqlite", "postgresql")
+def test_a_replayed_cancelled_delivery_leaves_the_queues_summary_and_is_charted_as_recovered(
+    ish, shop, receiver, emit, add_endpoint, catch_up, replay, viewer
+):
+    receiver.fail(503)
+    cancelled = emit(3)
+    new = add_endpoint()
+    ish.deactivate(shop)
+    catch_up()
+
+    replay(to=new, ids=cancelled[:2])
+
+    assert viewer.get("/dead-letters").texts("#toolbar .summary a") == ["1 cancelled"]
+    for period in ("1h", "24h"):
+        figures = viewer.get(f"/endpoints/{shop.id}?range={period}").texts(".figures a")
+        assert {"Recovered 2", "Other 1"} <= set(figures)
+
+
 def test_an_arrival_elsewhere_counts_once_it_is_cancelled_and_until_it_is_withdrawn(
     ish, shop, mirror, receiver, emit, add_endpoint, catch_up
 ):
