@@ -65,6 +65,10 @@ def _widen_jobs() -> None:
     op.add_column("jobs", sa.Column("secret_given_at", sa.BigInteger(), nullable=True))
     op.add_column("jobs", sa.Column("uncertain_by", sa.Text(), nullable=True))
     op.add_column("jobs", sa.Column("wait_until", sa.BigInteger(), nullable=True))
+    op.add_column("jobs", sa.Column("planned_up_to", sa.Integer(), nullable=True))
+    op.add_column(
+        "job_omissions", sa.Column("pasted", sa.Boolean(), server_default=sa.false(), nullable=False)
+    )
     op.create_table(
         "job_choices",
         sa.Column("id", sa.Integer(), nullable=False),

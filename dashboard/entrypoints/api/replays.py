@@ -16,7 +16,7 @@ from dashboard.entrypoints.web.protection import MAX_CHOICE_BYTES
 from dashboard.operations.recovery import actions as jobs
 from dashboard.operations.recovery import time_outs
 from dashboard.operations.recovery.models import DEFAULT_PACE, Job, Purpose
-from dashboard.operations.recovery.replay import actions, previews
+from dashboard.operations.recovery.replay import actions, planning, previews
 from dashboard.providers.pasted import pasted_ids
 
 blueprint = Blueprint("api_replays", __name__)
@@ -75,7 +75,7 @@ def start() -> ResponseReturnValue:
     """Send Hookwatch's own copies of the events that an endpoint missed: a canary, then the rest."""
     asked = NewReplay.model_validate(request.get_json() or {})
     secret = actions.read_secret(asked.secret.get_secret_value())
-    job = _choose(asked)
+    job = planning.finish(_choose(asked))
     if asked.leave_out_timed_out:
         time_outs.leave_out(job)
     actions.start(job, actor(), secret, asked.per_second, include_uncertain=asked.include_uncertain)

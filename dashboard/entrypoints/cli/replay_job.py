@@ -19,7 +19,7 @@ from dashboard.mirror.replays import coverage
 from dashboard.operations.recovery import previews as job_previews
 from dashboard.operations.recovery import queries, time_outs
 from dashboard.operations.recovery.models import DEFAULT_PACE, Job
-from dashboard.operations.recovery.replay import actions, previews
+from dashboard.operations.recovery.replay import actions, planning, previews
 from dashboard.providers.pasted import pasted_ids
 
 SECRET_VARIABLE = "WEBHOOK_SECRET"
@@ -64,7 +64,7 @@ def replay_job(
         raise BadInput(f"Standard input can hold the ids or the secret. Put the secret in {SECRET_VARIABLE}.")
     secret = sys.stdin.readline() if secret_stdin else os.environ.get(SECRET_VARIABLE, "")
     crashes.close_overdue(coverage.following)
-    job = _choose(ids, target, events, again, cancelled, options)
+    job = planning.finish(_choose(ids, target, events, again, cancelled, options))
     if leave_out_timed_out:
         time_outs.leave_out(job)
     size = job.total + (sum(queries.doubts(job).values()) if include_uncertain else 0)

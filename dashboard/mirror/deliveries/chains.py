@@ -59,6 +59,10 @@ class ChainMember(NamedTuple):
     replay: ReplayState | None
     replayed_at: datetime | None
 
+    @property
+    def timed_out(self) -> bool:
+        return self.timed_out_earlier or self.cause in TIME_OUTS
+
 
 class _StoredChain(NamedTuple):
     provider_id: str
@@ -77,16 +81,18 @@ _AS_CALLS = {ReplayState.UNDER_WAY: State.PENDING, ReplayState.UNCONFIRMED: Stat
 """Replays that have not ended count in a chain's state as a redelivery's call does."""
 _ids: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
 _connection: sa.BindParameter[int] = sa.bindparam("connection")
-_error = aliased(ErrorText)
+_error, _earlier = aliased(ErrorText), aliased(ErrorText)
+TIMED_OUT_EARLIER = sa.exists().where(
+    Attempt.delivery_id == Delivery.id,
+    _earlier.id == Attempt.error_id,
+    unindexed(_earlier.cause).in_(TIME_OUTS),
+)
 _MEMBERS = (
     sa.select(
         *table(Delivery).c["id", "provider_id", "root_id", "event_type", "status"],
         *table(Delivery).c["created_at", "last_attempt_at", "failed_at", "error_id", "gone", "suspension_id"],
         _error.cause,
-        sa.exists()
-        .where(Attempt.delivery_id == Delivery.id, ErrorText.id == Attempt.error_id)
-        .where(unindexed(ErrorText.cause).in_(TIME_OUTS))
-        .label("timed_out_earlier"),
+        TIMED_OUT_EARLIER.label("timed_out_earlier"),
         ArrivalElsewhere.at,
         ReplayProgress.state,
         ReplayProgress.arrived_at,
@@ -270,7 +276,7 @@ def _describe(
         "first_status": None if members[0].root_id else members[0].status,
         "root_missing": members[0].root_id is not None,
         "redeliveries": sum(each.root_id is not None for each in members),
-        "timed_out": any(each.timed_out_earlier or each.cause in TIME_OUTS for each in members),
+        "timed_out": any(each.timed_out for each in members),
         "dismissal_id": dismissal_id,
         "suspension_id": members[0].suspension_id,
         "replay": members[0].replay,

@@ -40,6 +40,17 @@ def states(endpoint: Endpoint, event_keys: Collection[str]) -> dict[str, ReplayS
     return {each.ref.key: each.state for each in found}
 
 
+def queued_as(endpoint: Endpoint, event_keys: Collection[str]) -> dict[str, str]:
+    """The id that each of these events is about to be sent under."""
+    query = _CALLS.with_only_columns(Replay.event_key, Replay.sent_as)
+    query = query.where(_concerns(endpoint), unindexed(Operation.state) == State.PENDING)
+    return {
+        key: sent_as
+        for batch in batches(event_keys)
+        for key, sent_as in db.session.execute(query.where(Replay.event_key.in_(batch)))
+    }
+
+
 def near(endpoint: Endpoint, deliveries: Collection[EventRef]) -> list[Replayed]:
     """The replayed events that these deliveries could have carried."""
     return _replayed(endpoint, _could_be(endpoint, deliveries))

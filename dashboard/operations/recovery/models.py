@@ -52,6 +52,10 @@ class PauseReason(StrEnum):
 UNFINISHED = (JobState.RUNNING, JobState.PAUSED)
 
 
+def lease_name(job_id: int) -> str:
+    return f"job:{job_id}"
+
+
 class Job(Model):
     __tablename__ = "jobs"
     __table_args__ = ({"sqlite_autoincrement": True},)  # A deleted preview's number is never another's.
@@ -95,6 +99,8 @@ class Job(Model):
     """Who decided to send the events that the receiver may already have."""
     wait_until: Mapped[datetime | None]
     """The end of a wait that the receiver asked for."""
+    planned_up_to: Mapped[int | None]
+    """While its preview is being worked out: the key of the last choice that is done, or 0."""
 
     connection: Mapped[Connection] = relationship()
     source: Mapped[Endpoint | None] = relationship(foreign_keys=source_id)
@@ -107,6 +113,10 @@ class Job(Model):
     @property
     def is_replay(self) -> bool:
         return self.purpose is Purpose.REPLAY
+
+    @property
+    def is_being_planned(self) -> bool:
+        return self.target_id is not None and not self.job_endpoints
 
     @property
     def decides_unconfirmed(self) -> bool:
@@ -266,3 +276,5 @@ class Omission(Model):
     reason: Mapped[Message]
     size: Mapped[int] = mapped_column(default=1, server_default="1")
     """How many ids or dead letters were asked for and will be missed. It is 0 for words that are not ids."""
+    pasted: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
+    """It is a word of a replay's paste that could not be chosen, whatever the target."""

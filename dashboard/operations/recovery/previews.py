@@ -152,7 +152,7 @@ def add_job_of_one(chain: Chain, actor: str) -> Job:
 
 @transaction()
 def discard(job: Job) -> None:
-    db.session.delete(job)
+    changed_rows(sa.delete(Job).filter_by(id=job.id))
 
 
 @transaction()
@@ -260,9 +260,9 @@ def _obstacle(
     return eligibility.obstacle(job.purpose, state, has_target, replay, endpoint)
 
 
-def omit(job: Job, omissions: list[NewOmission]) -> None:
+def omit(job: Job, omissions: list[NewOmission], *, pasted: bool = False) -> None:
     if omissions:
-        rows = [{"job_id": job.id, **each._asdict()} for each in omissions]
+        rows = [{"job_id": job.id, "pasted": pasted, **each._asdict()} for each in omissions]
         db.session.execute(table(Omission).insert(), rows)
 
 

@@ -42,6 +42,7 @@ class Preview:
     oldest: datetime | None
     newest: datetime | None
     timed_out: int
+    """A replay's uncertain events count too."""
     under_own_id: int
     """How many events of a replay go under the id of the delivery that missed them, and not capture's."""
 
@@ -91,7 +92,8 @@ def needing_a_runner() -> list[int]:
     untidy = (Job.state == JobState.CANCELLED) & Job.finished_at.is_(None)
     inactive = ~JobEndpoint.closed & JobEndpoint.endpoint.has(Endpoint.status != EndpointStatus.ACTIVE)
     stranded = (Job.state == JobState.PAUSED) & Job.job_endpoints.any(inactive)
-    query = sa.select(Job.id).where((Job.state == JobState.RUNNING) | untidy | stranded)
+    unplanned = (Job.state == JobState.PREVIEW) & Job.planned_up_to.is_not(None)
+    query = sa.select(Job.id).where((Job.state == JobState.RUNNING) | untidy | stranded | unplanned)
     return list(db.session.scalars(query))
 
 
@@ -130,24 +132,25 @@ def still_held(job: Job) -> int:
 
 def preview(job: Job) -> Preview:
     rows = db.session.execute(
-        sa.select(Item.endpoint_id, Item.event_type, Item.timed_out, sa.func.count().label("size"))
+        sa.select(Item.endpoint_id, Item.event_type, sa.func.count().label("size"))
         .add_columns(
             sa.func.min(Item.occurred_at).label("first"), sa.func.max(Item.occurred_at).label("last")
         )
         .where(Item.job_id == job.id, Item.stage != Stage.UNDECIDED)
-        .group_by(Item.endpoint_id, Item.event_type, Item.timed_out)
+        .group_by(Item.endpoint_id, Item.event_type)
     ).all()
     endpoints: Counter[Endpoint] = Counter()
     event_types: Counter[str] = Counter()
     for row in rows:
         endpoints[db.session.get_one(Endpoint, row.endpoint_id)] += row.size
         event_types[row.event_type] += row.size
+    timed_out = sa.select(sa.func.count()).where(Item.job_id == job.id, Item.timed_out)
     return Preview(
         endpoints,
         event_types,
         oldest=min((row.first for row in rows), default=None),
         newest=max((row.last for row in rows), default=None),
-        timed_out=sum(row.size for row in rows if row.timed_out),
+        timed_out=db.session.scalar(timed_out) or 0,
         under_own_id=_count_own_ids(job) if job.is_replay and job.state is JobState.PREVIEW else 0,
     )
 

@@ -27,7 +27,17 @@ from dashboard.operations.recovery import (
     sending,
     transitions,
 )
-from dashboard.operations.recovery.models import UNSENT, Item, Job, JobEndpoint, JobState, PauseReason, Stage
+from dashboard.operations.recovery.models import (
+    UNSENT,
+    Item,
+    Job,
+    JobEndpoint,
+    JobState,
+    PauseReason,
+    Stage,
+    lease_name,
+)
+from dashboard.operations.recovery.replay import planning
 from dashboard.operations.recovery.sender import Halt, Sender
 from dashboard.operations.recovery.senders import SENDERS
 from dashboard.providers.errors import RateLimited
@@ -50,11 +60,17 @@ _UNTESTED = sa.select(JobEndpoint.endpoint_id).where(
 
 
 def run(job_id: int, on_step: Callable[[], None] = lambda: None) -> None:
-    """Run a job until it stops, or is asked for a long wait. Returns at once if another process has it."""
-    with try_lease(f"job:{job_id}") as lease:
+    """Run a job until it stops, or is asked for a long wait. Returns at once if another process has it.
+
+    Of a replay that has not been started, it works out the rest of the preview.
+    """
+    with try_lease(lease_name(job_id)) as lease:
         if lease is None:
             return
         job = db.session.get_one(Job, job_id)
+        if job.state is JobState.PREVIEW:
+            planning.go_on(job, lease)
+            return
         try:
             _send_all(job, lease, on_step)
         except RateLimited:

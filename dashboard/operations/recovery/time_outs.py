@@ -11,12 +11,14 @@ from dashboard.core.transactions import transaction
 from dashboard.operations.recovery import messages, previews
 from dashboard.operations.recovery.models import Item, Job, JobEndpoint, JobState, Omission, Purpose, Stage
 from dashboard.operations.recovery.previews import NewOmission
+from dashboard.operations.recovery.replay import planning
 
 
 def leave_out(job: Job) -> None:
     """They stay as they are in the queue. The preview's total changes, so an older page of it cannot start it."""
     if job.purpose is Purpose.DISMISS:
         raise UserError(_("That preview is for a dismissal."))
+    planning.require_finished(job)
     after = 0
     while after := _leave_out_batch(job, after):
         pass

@@ -74,6 +74,8 @@ def target() -> Endpoint | None:
 
 def show_preview(job: Job, **shared: object) -> str:
     assert job.source
+    if job.is_being_planned:
+        return render_template("jobs/replay_planning.html", job=job, connection=job.connection)
     doubts = queries.doubts(job)
     listed = list(outcomes.items(job, [ItemOutcome.QUEUED])) if job.total <= PAGE_SIZE else []
     return render_template(

@@ -11,6 +11,7 @@ from dashboard.core.database import db, micros, unindexed
 from dashboard.ledger.models import UNDER_WAY, Kind, Operation, State
 from dashboard.mirror.deliveries.arrivals import ARRIVED_BY_REPLAY, ARRIVED_ELSEWHERE
 from dashboard.mirror.deliveries.causes import TIME_OUTS
+from dashboard.mirror.deliveries.chains import TIMED_OUT_EARLIER
 from dashboard.mirror.deliveries.models import (
     Chain,
     ChainState,
@@ -152,6 +153,9 @@ def _since() -> sa.ColumnElement[OriginalOutcome]:
     )
 
 
+_CANCELLED_AFTER_A_TIME_OUT = sa.case(
+    ((Delivery.status == DeliveryStatus.CANCELLED) & TIMED_OUT_EARLIER, True)
+)
 _ORIGINALS = (
     sa.select(
         Delivery.id,
@@ -160,7 +164,7 @@ _ORIGINALS = (
         Delivery.lost_event_id,
         _listed(),
         _since(),
-        sa.func.coalesce(Chain.timed_out, ErrorText.cause.in_(TIME_OUTS), False),
+        sa.func.coalesce(Chain.timed_out, _CANCELLED_AFTER_A_TIME_OUT, ErrorText.cause.in_(TIME_OUTS), False),
     )
     .select_from(Delivery)
     .outerjoin(

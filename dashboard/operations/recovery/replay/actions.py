@@ -23,6 +23,7 @@ from dashboard.operations.recovery.models import (
     Stage,
 )
 from dashboard.operations.recovery.previews import NewOmission
+from dashboard.operations.recovery.replay import planning
 from dashboard.operations.recovery.replayer import messages, sender
 
 SECRET_LIFETIME = timedelta(days=1)
@@ -41,6 +42,7 @@ def start(
     """Start a preview. The same person asking for the same thing twice starts it once."""
     if job.target is None:
         raise UserError(_("Choose the endpoint to replay to first."))
+    planning.require_finished(job)
     source, target = job.route
     require_reachable(target)
     sealed = seal(read_secret(secret))

@@ -1,31 +1,35 @@
 """Works out from a replay's choices which events to send, under which ids, and what must be left out."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from dashboard.core.database import BATCH, batches, db, lock, table, upsert
+from dashboard.core.errors import UserError
+from dashboard.core.i18n import _
+from dashboard.core.leases import Lease, wait_for_lease
 from dashboard.core.messages import Message, verbatim
 from dashboard.core.transactions import transaction
-from dashboard.mirror.deliveries import chains, lookup
-from dashboard.mirror.deliveries.causes import TIME_OUTS
+from dashboard.mirror.deliveries import lookup
 from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery, ReplayProgress, ReplayState
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events.matching import queries as matches
 from dashboard.mirror.events.matching import updating
 from dashboard.mirror.events.matching.values import MatchStatus
 from dashboard.mirror.events.models import Event, Standing
-from dashboard.mirror.replays import coverage, nearby, owners
+from dashboard.mirror.replays import coverage
 from dashboard.mirror.replays.nearby import EventRef
 from dashboard.operations.recovery import obstacles, previews
-from dashboard.operations.recovery.models import Choice, Item, Job, JobEndpoint, Stage
+from dashboard.operations.recovery.models import Choice, Item, Job, JobEndpoint, Stage, lease_name
 from dashboard.operations.recovery.previews import NewOmission
 from dashboard.operations.recovery.replayer import messages, sender, verdicts
 from dashboard.operations.recovery.replayer.posting import HostRefused
 from dashboard.providers.values import DeliveryStatus
+
+BATCHES_AT_ONCE = 10
 
 _UNMATCHED = {
     MatchStatus.NOT_COVERED: messages.not_covered(),
@@ -57,28 +61,53 @@ class _Wanted:
     omissions: list[NewOmission] = field(default_factory=list)
 
 
-def plan(job: Job) -> Job:
-    """It goes a batch at a time, so that a million rows hold no lock for long. The total is written last."""
-    if job.target is None:
-        return job
-    updating.update(job.connection)
-    earlier: set[int] = set()
-    for choices in _batches(job):
-        wanted = _wanted(choices)
-        for event_ids in batches(sorted((wanted.event_ids | wanted.unsure) - earlier)):
-            _add_items(job, event_ids, wanted)
-        with transaction():
-            previews.omit(job, wanted.omissions)
-        earlier = wanted.event_ids | wanted.unsure  # Choices come in order, so only neighbours share events.
-    refusal = _refusal(job)
-    with transaction():
-        job.total = db.session.scalar(sa.select(sa.func.count()).where(*_its(job, Stage.CHOSEN))) or 0
-        job.job_endpoints, job.note = [JobEndpoint(endpoint_id=job.route[1].id)], refusal
+def begin(job: Job) -> Job:
+    """Work out a preview whose choices are all stored. The worker finishes a large one, so no page waits for it."""
+    if job.target is not None:
+        with wait_for_lease(lease_name(job.id)) as lease:
+            with transaction():
+                job.planned_up_to = 0
+            go_on(job, lease, most_batches=BATCHES_AT_ONCE)
     return job
 
 
-def _its(job: Job, stage: Stage) -> list[sa.ColumnElement[bool]]:
-    return [Item.job_id == job.id, Item.stage == stage]
+def finish(job: Job) -> Job:
+    """For a script, which needs the whole preview before it can go on."""
+    if job.is_being_planned:
+        with wait_for_lease(lease_name(job.id)) as lease:
+            go_on(job, lease)
+    return job
+
+
+def go_on(job: Job, lease: Lease, most_batches: int | None = None) -> None:
+    """It goes a batch at a time, so that a million rows hold no lock for long, and a crash loses little."""
+    if job.planned_up_to is None:
+        return
+    updating.update(job.connection)
+    earlier: set[int] = set()
+    for done, choices in enumerate(_batches_left(job)):
+        if done == most_batches:
+            return
+        wanted = _wanted(choices)
+        for event_ids in batches(sorted((wanted.event_ids | wanted.unsure) - earlier)):
+            lease.keep()
+            _add_items(job, event_ids, wanted)
+        with transaction():
+            lease.fence()
+            previews.omit(job, wanted.omissions)
+            job.planned_up_to = choices[-1].id
+        earlier = wanted.event_ids | wanted.unsure  # Choices come in order, so only neighbours share events.
+    refusal = _refusal(job)
+    total = db.session.scalar(sa.select(sa.func.count(Item.id)).filter_by(job_id=job.id, stage=Stage.CHOSEN))
+    with transaction():
+        lease.fence()
+        job.total, job.note, job.planned_up_to = total or 0, refusal, None
+        job.job_endpoints = [JobEndpoint(endpoint_id=job.route[1].id)]
+
+
+def require_finished(job: Job) -> None:
+    if job.is_being_planned:
+        raise UserError(_("That preview is still being worked out. Your request changed nothing."))
 
 
 def _refusal(job: Job) -> Message | None:
@@ -89,16 +118,19 @@ def _refusal(job: Job) -> Message | None:
     return None
 
 
-def _batches(job: Job) -> Iterator[Sequence[sa.Row[*tuple[object, ...]]]]:
+def _batches_left(job: Job) -> Iterator[Sequence[sa.Row[*tuple[Any, ...]]]]:
     order = table(Choice).c["event_type", "occurred_at", "id"]
-    query = sa.select(Choice.delivery_id, Choice.event_id, *order).where(Choice.job_id == job.id)
-    rest = query = query.order_by(*order).limit(BATCH)
-    while rows := db.session.execute(rest).all():
+    query = sa.select(*order, Choice.delivery_id, Choice.event_id).where(Choice.job_id == job.id)
+    last = db.session.execute(query.where(Choice.id == job.planned_up_to)).first()
+    while True:
+        rest = query.where(sa.tuple_(*order) > tuple(last[:3])) if last else query
+        if not (rows := db.session.execute(rest.order_by(*order).limit(BATCH)).all()):
+            return
         yield rows
-        rest = query.where(sa.tuple_(*order) > tuple(rows[-1][2:]))
+        last = rows[-1]
 
 
-def _wanted(choices: Sequence[sa.Row[*tuple[object, ...]]]) -> _Wanted:
+def _wanted(choices: Sequence[sa.Row[*tuple[Any, ...]]]) -> _Wanted:
     wanted = _Wanted({each.event_id for each in choices if each.event_id})
     chosen = _chosen([each.delivery_id for each in choices if each.delivery_id])
     candidates = matches.candidates([each.id for each in chosen])
@@ -145,7 +177,8 @@ def _add_items(job: Job, event_ids: Collection[int], wanted: _Wanted) -> None:
     source, target = job.route
     events = db.session.scalars(sa.select(Event).where(Event.id.in_(event_ids)).order_by(Event.id)).all()
     refs = {each.id: EventRef(each.origin_id, each.event_type, each.occurred_at) for each in events}
-    found, held, own_ids = verdicts.judge(source, target, refs), _held(job, event_ids), _own_ids(job, refs)
+    found, held = verdicts.judge(source, target, refs), _held(job, event_ids)
+    own_ids = verdicts.own_ids(source, refs)
     bodies, rows = Counter(each.origin_id for each in events), []
     for event in events:
         verdict = found[event.id]
@@ -163,9 +196,9 @@ def _add_items(job: Job, event_ids: Collection[int], wanted: _Wanted) -> None:
                 "event_key": event.origin_id,
                 "event_type": event.event_type,
                 "occurred_at": event.occurred_at,
-                "sent_as": own_ids.get(event.id, event.provider_id),
+                "sent_as": own_ids.get(event.id, [event.provider_id])[-1],
                 "tried_before": doubt is not None,
-                "timed_out": verdict.timed_out and event.id not in own_ids,
+                "timed_out": verdict.timed_out,
                 "doubt": doubt,
                 "stage": Stage.UNDECIDED if doubt else Stage.CHOSEN,
             }
@@ -185,28 +218,6 @@ def _wrong_id(event: Event, bodies: int) -> Message | None:
     if event.standing is not Standing.CONFIRMED:
         return messages.unconfirmed_id()
     return messages.rival_bodies() if bodies > 1 else None
-
-
-def _own_ids(job: Job, events: Mapping[int, EventRef]) -> dict[int, str]:
-    """For each event that is one dead letter's alone, the id under which the receiver may have done its work."""
-    source = job.route[0]
-    if nearby.pairs_by_id(source.connection):
-        return {}
-    near = {each.id: each.provider_id for each in owners.near(source, events.values())}
-    roots = {
-        match.event_id: near[key]
-        for batch in batches(near)
-        for key, match in matches.for_deliveries(batch).items()
-        if match.event_id in events
-    }
-    members = chains.members_of(source.connection_id, roots.values())
-    timed_out = {
-        root: member.provider_id
-        for root, chain in members.items()
-        for member in chain
-        if member.timed_out_earlier or member.cause in TIME_OUTS
-    }
-    return {event_id: timed_out.get(root, root) for event_id, root in roots.items() if event_id}
 
 
 def _held(job: Job, event_ids: Collection[int]) -> dict[int | None, Message | None]:

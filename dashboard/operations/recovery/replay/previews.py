@@ -1,11 +1,12 @@
 """Freezes a choice of missed deliveries or events as the preview of a replay. Nothing is sent until it is started."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import InstrumentedAttribute, aliased
 
-from dashboard.core.database import among, batches, changed_rows, db, table, unindexed
+from dashboard.core.database import BATCH, batches, changed_rows, db, table, unindexed
 from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.core.i18n import _, listed
 from dashboard.core.messages import Message
@@ -27,17 +28,19 @@ from dashboard.operations.recovery.models import UNFINISHED, Choice, Job, JobSta
 from dashboard.operations.recovery.replay import planning
 from dashboard.operations.recovery.replayer import messages
 
-_DELIVERIES = sa.select(Delivery.id, Delivery.event_type, Delivery.created_at)
+_DELIVERIES = sa.select(
+    Delivery.id.label("delivery_id"), Delivery.event_type, Delivery.created_at.label("occurred_at")
+)
+_EVENTS = sa.select(Event.id.label("event_id"), Event.event_type, Event.occurred_at)
 _ITS_FIRST = (Delivery.provider_id == Chain.provider_id) & (Delivery.connection_id == Chain.connection_id)
-_CHAINS = sa.select(sa.func.coalesce(Delivery.id, Chain.latest_id), Chain.event_type, Chain.occurred_at)
-_first = aliased(Delivery)
+_CHAINS = sa.select(sa.func.coalesce(Delivery.id, Chain.latest_id))
+_root = aliased(Delivery)
 _FIRST_IN_CHAIN = (
-    sa.select(*(sa.func.coalesce(getattr(_first, each.name), each) for each in _DELIVERIES.selected_columns))
+    sa.select(sa.func.coalesce(_root.id, Delivery.id))
     .select_from(Delivery)
     .outerjoin(
-        _first, (_first.provider_id == Delivery.root_id) & (_first.connection_id == Delivery.connection_id)
+        _root, (_root.provider_id == Delivery.root_id) & (_root.connection_id == Delivery.connection_id)
     )
-    .distinct()
 )
 
 
@@ -46,12 +49,12 @@ def by_filter(filters: Filter, actor: str, target: Endpoint | None = None, *, ca
 
     A filter of deliveries chooses only cancelled ones.
     """
-    chosen: dict[InstrumentedAttribute[int], sa.Select[*tuple[object, ...]]] = {}
+    chosen: dict[InstrumentedAttribute[int], sa.Select[int]] = {}
     if filters.is_for_dead_letters:
         of_chains = _CHAINS.select_from(Chain).outerjoin(Delivery, _ITS_FIRST)
         chosen[Chain.endpoint_id] = of_chains.where(*dead_letters.conditions(filters))
     if not filters.is_for_dead_letters or (cancelled and not filters.states):
-        chosen[Delivery.endpoint_id] = _DELIVERIES.where(
+        chosen[Delivery.endpoint_id] = sa.select(Delivery.id).where(
             *deliveries.conditions(filters), unreplayed_cancelled()
         )
     counts = [
@@ -68,9 +71,13 @@ def by_filter(filters: Filter, actor: str, target: Endpoint | None = None, *, ca
     scope = scope if filters.is_for_dead_letters else messages.scope_cancelled
     with transaction():
         job = _new(_one_source({row[0] for row in counts}), target, scope(filter_message(filters)), actor)
-        for query in chosen.values():
-            _choose(job, "delivery_id", query)
-    return planning.plan(job)
+    keys = {
+        key
+        for query in chosen.values()
+        for key in db.session.scalars(query.execution_options(yield_per=BATCH))
+    }
+    _copy(job, Choice, _DELIVERIES, Delivery.id, keys)
+    return planning.begin(job)
 
 
 def by_ids(
@@ -91,10 +98,16 @@ def by_ids(
     elsewhere = {word: messages.other_endpoint() for word, key in keys.items() if key is None}
     with transaction():
         job = _new(source, target, job_messages.scope_ids(paste.size), actor)
-        for batch in batches({key for key in keys.values() if key}):
-            _choose(job, "delivery_id", _FIRST_IN_CHAIN.where(Delivery.id.in_(batch)))
-        previews.omit(job, previews.left_out_of(paste, elsewhere))
-    return planning.plan(job)
+    firsts = {
+        first
+        for batch in batches(filter(None, keys.values()))
+        for first in db.session.scalars(_FIRST_IN_CHAIN.where(Delivery.id.in_(batch)))
+    }
+    _copy(job, Choice, _DELIVERIES, Delivery.id, firsts)
+    for omissions in batches(previews.left_out_of(paste, elsewhere)):
+        with transaction():
+            previews.omit(job, omissions, pasted=True)
+    return planning.begin(job)
 
 
 def by_events(
@@ -105,12 +118,11 @@ def by_events(
         raise BadInput(_("Nothing was chosen. An empty choice never means everything."))
     if any(each.connection_id != endpoint.connection_id for each in events):
         raise BadInput(_("An event can be replayed only to an endpoint of its own connection."))
+    keys = {each.id for each in events}
     with transaction():
-        job = _new(endpoint, target, messages.scope_events(len(set(events))), actor)
-        for batch in batches(set(events)):
-            query = sa.select(Event.id, Event.event_type, Event.occurred_at).where(among(Event.id, batch))
-            _choose(job, "event_id", query)
-    return planning.plan(job)
+        job = _new(endpoint, target, messages.scope_events(len(keys)), actor)
+    _copy(job, Choice, _EVENTS, Event.id, keys)
+    return planning.begin(job)
 
 
 def by_event_ids(ids: Sequence[str], endpoint: Endpoint, actor: str, target: Endpoint | None = None) -> Job:
@@ -140,16 +152,15 @@ def again(earlier: Job, actor: str, target: Endpoint | None = None) -> Job:
     with transaction():
         job = _new(earlier.source, target or earlier.target, earlier.scope, actor)
         job.per_second, job.held_in = earlier.per_second, earlier.id if started else earlier.held_in
-        names = ["delivery_id", "event_id", "event_type", "occurred_at"]
-        same = sa.select(*table(Choice).c[*names], sa.literal(job.id)).where(Choice.job_id == earlier.id)
-        changed_rows(table(Choice).insert().from_select([*names, "job_id"], same))
-        if earlier.target is None:  # It has no plan, so all that it left out is what could not be chosen.
-            names = ["subject", "reason", "size"]
-            same = sa.select(*table(Omission).c[*names], sa.literal(job.id)).where(
-                Omission.job_id == earlier.id
-            )
-            changed_rows(table(Omission).insert().from_select([*names, "job_id"], same))
-    return planning.plan(job)
+    choices = sa.select(*table(Choice).c["delivery_id", "event_id", "event_type", "occurred_at"])
+    _copy(
+        job, Choice, choices, Choice.id, db.session.scalars(sa.select(Choice.id).filter_by(job_id=earlier.id))
+    )
+    if not started:  # It takes that preview's place, so it still names the words that could not be chosen.
+        words = sa.select(*table(Omission).c["subject", "reason", "size", "pasted"])
+        pasted = sa.select(Omission.id).filter_by(job_id=earlier.id, pasted=True)
+        _copy(job, Omission, words, Omission.id, db.session.scalars(pasted))
+    return planning.begin(job)
 
 
 def targets(source: Endpoint) -> list[Endpoint]:
@@ -215,7 +226,17 @@ def _new(source: Endpoint, target: Endpoint | None, scope: Message, actor: str) 
     return job
 
 
-def _choose(job: Job, key: str, query: sa.Select[*tuple[object, ...]]) -> None:
-    """The query gives each one's key, type and time."""
-    names = [key, "event_type", "occurred_at", "job_id"]
-    changed_rows(table(Choice).insert().from_select(names, query.add_columns(sa.literal(job.id))))
+def _copy(
+    job: Job,
+    into: type[Choice | Omission],
+    rows: sa.Select[*tuple[Any, ...]],
+    key: InstrumentedAttribute[int],
+    keys: Iterable[int],
+) -> None:
+    """Give the job the rows that have these keys, column for column, in short transactions of its own."""
+    rows = rows.add_columns(sa.literal(job.id).label("job_id")).order_by(key)
+    for batch in batches(sorted(keys)):
+        with transaction():
+            changed_rows(
+                table(into).insert().from_select(rows.selected_columns.keys(), rows.where(key.in_(batch)))
+            )

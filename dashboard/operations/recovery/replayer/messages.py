@@ -108,6 +108,11 @@ def copy_of_another() -> str:
     return _("Capture got the same event twice, and only its first copy is replayed.")
 
 
+@message("replay.timed_out_since")
+def timed_out_since() -> str:
+    return _("A redelivery of it has timed out since the preview, so it must go under that one’s id.")
+
+
 @message("replay.not_subscribed")
 def not_subscribed() -> str:
     return _("The target does not subscribe to this event type.")
@@ -124,6 +129,13 @@ def target_not_active() -> str:
 @message("replay.may_be_delivered")
 def may_be_delivered() -> str:
     return _("Of the deliveries that could be this event, some arrived and some did not.")
+
+
+@message("replay.may_have_timed_out")
+def may_have_timed_out() -> str:
+    return _(
+        "A delivery that could be this event timed out, and Hookwatch cannot tell under which id to send it."
+    )
 
 
 @message("replay.may_be_dismissed")

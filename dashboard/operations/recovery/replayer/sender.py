@@ -28,6 +28,7 @@ from dashboard.operations.recovery.brake import FirstOutcome
 from dashboard.operations.recovery.models import Item, Job, PauseReason, Stage
 from dashboard.operations.recovery.preflight import Preflight, PreflightRead
 from dashboard.operations.recovery.replayer import answers, intents, messages, posting
+from dashboard.operations.recovery.replayer.last_check import LastCheck
 from dashboard.operations.recovery.replayer.posting import Answer, Destination, HostRefused
 from dashboard.operations.recovery.sender import Halt, Objection, Observation, PreparedCall
 from dashboard.providers.errors import Unreachable
@@ -55,6 +56,7 @@ class Replayer:
 
     def __init__(self, job: Job, destination: Destination, preflight: Preflight | None) -> None:
         self.job, self.destination, self.preflight = job, destination, preflight
+        self._last_check = LastCheck(job)
         self._reads: dict[int, PreflightRead] = {}
         """What `prepare` found, by endpoint."""
 
@@ -96,11 +98,10 @@ class Replayer:
     def call_for(self, item: Item) -> PreparedCall[Answer] | Objection:
         if self.job.secret is None:
             raise Halt(PauseReason.SECRET, messages.secret_wiped())
-        if reason := intents.objections(self.job, [item], queued=True)[item]:
+        if reason := self._last_check.objection(item):
             return Objection(Stage.SKIPPED, reason)
         if objection := self._distrust(item):
             return objection
-        self._cover_late_rows(item)
         return self._call(item, db.session.get_one(Event, item.event_id), unseal(self.job.secret))
 
     def observe(self) -> dict[int, Observation]:
@@ -123,13 +124,6 @@ class Replayer:
                 if any(map(read.may_mention, chains.members_of(endpoint.connection_id, roots).values())):
                     return Objection(Stage.HELD, job_messages.in_unreadable_row())
         return None
-
-    def _cover_late_rows(self, item: Item) -> None:
-        """A dead letter that has turned up since the intent was reserved just now."""
-        event = intents.ref_of(item)
-        for endpoint in set(self.job.route) if self.preflight else []:
-            if owners.untouched(endpoint, [event]):
-                coverage.refresh(endpoint, [event])
 
     def _call(self, item: Item, event: Event, secret: str) -> PreparedCall[Answer]:
         job, call_id, item_id = self.job, item.operation_id, item.id

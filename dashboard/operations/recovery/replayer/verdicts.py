@@ -3,13 +3,16 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from dashboard.core.database import batches
 from dashboard.core.messages import Message
+from dashboard.mirror.deliveries import chains
 from dashboard.mirror.deliveries.models import ReplayState
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events.matching import WINDOW, outcomes
+from dashboard.mirror.events.matching import queries as matches
 from dashboard.mirror.events.matching.outcomes import EventOutcome
 from dashboard.mirror.events.matching.values import ArrivalStatus, Doubt, OriginalOutcome
-from dashboard.mirror.replays import nearby
+from dashboard.mirror.replays import nearby, owners
 from dashboard.mirror.replays import queries as replays
 from dashboard.mirror.replays.nearby import EventRef
 from dashboard.operations.recovery.replayer import messages
@@ -40,6 +43,9 @@ def judge(
     at_source = outcomes.of_events(source, list(events))
     by_id = nearby.pairs_by_id(source.connection)
     at_target = {} if by_id or target == source else outcomes.of_events(target, _since(target, events))
+    timed_out = _time_outs(
+        source, {key: each for key, each in events.items() if at_source[key].timed_out}, queued
+    )
     verdicts = {}
     for key, event in events.items():
         states = {each[event.key] for each in replayed if event.key in each}
@@ -48,12 +54,42 @@ def judge(
             _own_id(at_source[key]) if by_id else _at_source(source, event, at_source[key]),
             _at_target(target, event, at_target[key]) if key in at_target else Verdict(),
             _earlier_replays(states - {ReplayState.UNDER_WAY} if queued else states),
+            timed_out.get(key, Verdict()),
         ]
         verdicts[key] = Verdict(
             refusal=next((each.refusal for each in reversed(found) if each.refusal), None),
             doubt=next((each.doubt for each in found if each.doubt), None),
-            timed_out=at_source[key].timed_out,
+            timed_out=key in timed_out,
         )
+    return verdicts
+
+
+def own_ids(source: Endpoint, events: Mapping[int, EventRef]) -> dict[int, list[str]]:
+    """For each event that is one dead letter's alone: the ids of its deliveries that timed out, or else the first's."""
+    if not events or nearby.pairs_by_id(source.connection):
+        return {}
+    near = {each.id: each.provider_id for each in owners.near(source, events.values())}
+    roots = {
+        match.event_id: near[key]
+        for batch in batches(near)
+        for key, match in matches.for_deliveries(batch).items()
+        if match.event_id and match.event_id in events
+    }
+    members = chains.members_of(source.connection_id, roots.values())
+    return {
+        event_id: [each.provider_id for each in members.get(root, []) if each.timed_out] or [root]
+        for event_id, root in roots.items()
+    }
+
+
+def _time_outs(source: Endpoint, events: Mapping[int, EventRef], queued: bool) -> dict[int, Verdict]:
+    """The receiver may have done the work, and drops a replay only if it comes under the id that timed out."""
+    verdicts = dict.fromkeys(events, Verdict(doubt=messages.may_have_timed_out()))
+    sure = {key: ids[0] for key, ids in own_ids(source, events).items() if len(ids) == 1}
+    sent_as = replays.queued_as(source, [events[key].key for key in sure]) if queued else {}
+    for key, own in sure.items():
+        same = sent_as.get(events[key].key, own) == own
+        verdicts[key] = Verdict(doubt=None if same else messages.timed_out_since())
     return verdicts
 
 

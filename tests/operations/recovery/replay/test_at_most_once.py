@@ -1,6 +1,7 @@
 """Whatever is replayed and redelivered, and in whatever order, no receiver processes an event twice."""
 
 from collections import Counter
+from unittest.mock import Mock
 from urllib.parse import urlsplit
 
 import pytest
@@ -18,6 +19,7 @@ from dashboard.mirror.replays import queries as replays
 from dashboard.operations.recovery import actions as jobs
 from dashboard.operations.recovery import dismissing, outcomes, queries, runner
 from dashboard.operations.recovery.replay import actions, previews
+from dashboard.operations.recovery.replayer import last_check, verdicts
 from dashboard.operations.recovery.replayer.posting import Destination
 from dashboard.providers.ishtaran import Ishtaran
 from dashboard.simulator import Fault
@@ -68,6 +70,54 @@ def test_a_receiver_that_did_the_work_but_answered_too_late_drops_the_replay(
     replay()
 
     assert (processed(receiver), states(dead)) == (once_each(dead), ["recovered"])
+
+
+def test_a_burst_that_timed_out_is_sent_only_on_a_recorded_decision(receiver, outage, replay, states):
+    slow, others = outage(3, gap=0.01, failure="timeout"), outage(2, gap=0.01)
+
+    job = replay()
+
+    assert processed(receiver) == once_each(others)
+    assert (reasons(job), set(states(slow))) == ({"replay.may_have_timed_out": 3}, {"open"})
+    assert replay(include_uncertain=True).uncertain_by == ACTOR
+    assert set(states(slow)) == {"recovered"}
+
+
+@on_both
+def test_a_burst_that_timed_out_before_it_was_cancelled_is_uncertain_too(
+    sim, ish, shop, receiver, emit, catch_up, add_endpoint, preview
+):
+    receiver.fail("timeout")
+    burst = emit(2, gap=0.01)
+    catch_up()
+    receiver.fail(503)
+    sim.advance(120)
+    new = add_endpoint()
+    ish.deactivate(shop)
+    catch_up()
+    assert all("503" in each.last_error for each in burst)
+
+    assert [doubt.code for doubt in queries.doubts(preview(to=new))] == ["replay.may_have_timed_out"]
+
+
+def test_a_scripts_redelivery_that_times_out_after_the_preview_changes_the_id(
+    ish, shop, mirror, receiver, outage, catch_up, replay, states
+):
+    dead = outage(1)
+    job = replay(run=False)
+    receiver.fail("timeout")
+    slow = ish.redeliver(dead[0].id)
+    receiver.remember(slow.id, "settlement.executed", slow.event.body)
+    ish.exhaust(shop)
+    receiver.mend()
+
+    mirror.run_jobs()
+    assert (outcomes.progress(job).counts, processed(receiver)) == ({"skipped": 1}, {})
+
+    catch_up()
+    replay()
+    assert (processed(receiver), states(dead)) == ({}, ["recovered"])
+    assert [each.key for each in receiver.duplicates] == [slow.id]
 
 
 @on_both
@@ -160,6 +210,43 @@ def test_a_redelivery_from_a_script_after_the_preview_is_seen_in_time(
     assert outcomes.progress(job).counts == {"skipped": 4, "recovered": 1}
     assert processed(receiver) == once_each([*alone, burst[1]])
     assert mirror.chain(burst[0]).replay is None
+
+
+@pytest.fixture
+def large_burst(monkeypatch, outage):
+    monkeypatch.setattr(last_check, "LARGE_BURST", 2)
+    monkeypatch.setattr(last_check, "REUSE", 1_000_000)
+    return outage(6, gap=0.01)
+
+
+@on_both
+def test_a_large_burst_is_not_read_again_for_each_send(
+    monkeypatch, mirror, receiver, large_burst, replay, states
+):
+    job, judge = replay(run=False), Mock(wraps=verdicts.judge)
+    monkeypatch.setattr(verdicts, "judge", judge)
+
+    runner.run(job.id)
+
+    assert (judge.call_count, processed(receiver)) == (1, once_each(large_burst))
+    assert set(states(large_burst)) == {"recovered"}
+
+
+def test_a_scripts_redelivery_stops_a_large_burst_as_soon_as_it_is_seen(
+    sim, ish, mirror, receiver, large_burst, replay
+):
+    job = replay(run=False)
+
+    def redeliver_the_last():
+        if len(receiver.received) == 2:
+            ish.redeliver(large_burst[-1].id)
+            sim.settle()
+            mirror.sync()
+
+    runner.run(job.id, redeliver_the_last)
+
+    assert processed(receiver) == once_each([*large_burst[:2], large_burst[-1]])
+    assert outcomes.progress(job).counts == {"recovered": 2, "skipped": 4}
 
 
 def test_nothing_is_sent_while_the_list_cannot_be_read(sim, receiver, outage, replay):
