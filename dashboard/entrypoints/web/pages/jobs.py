@@ -113,7 +113,7 @@ def paste() -> ResponseReturnValue:
 
 @blueprint.get("/<key:id>")
 @requires(Role.VIEWER)
-def show(id: int) -> str:
+def show(id: int) -> ResponseReturnValue:
     job = queries.get(id)
     if job.state is JobState.PREVIEW:
         show_preview = replays.show_preview if job.is_replay else _show_preview

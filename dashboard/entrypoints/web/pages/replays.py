@@ -8,7 +8,7 @@ from wtforms.widgets import NumberInput
 from dashboard.accounts.models import Role
 from dashboard.core.i18n import lazy_gettext
 from dashboard.core.paging import PAGE_SIZE
-from dashboard.entrypoints.web import forms, scope
+from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.links import page_of
 from dashboard.entrypoints.web.replies import go_to
@@ -72,10 +72,12 @@ def target() -> Endpoint | None:
     return scope.endpoint(named) if (named := request.form.get("target")) else None
 
 
-def show_preview(job: Job, **shared: object) -> str:
+def show_preview(job: Job, **shared: object) -> ResponseReturnValue:
     assert job.source
     if job.is_being_planned:
-        return render_template("jobs/replay_planning.html", job=job, connection=job.connection)
+        return htmx.render("jobs/replay_planning.html", job=job, connection=job.connection)
+    if htmx.is_htmx():  # The page that was waiting for it.
+        return go_to(page_of(job))
     doubts = queries.doubts(job)
     listed = list(outcomes.items(job, [ItemOutcome.QUEUED])) if job.total <= PAGE_SIZE else []
     return render_template(

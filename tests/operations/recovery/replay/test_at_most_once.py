@@ -107,7 +107,7 @@ def test_a_scripts_redelivery_that_times_out_after_the_preview_changes_the_id(
     job = replay(run=False)
     receiver.fail("timeout")
     slow = ish.redeliver(dead[0].id)
-    receiver.remember(slow.id, "settlement.executed", slow.event.body)
+    receiver.remember(slow.id, slow.event_type, dead[0].event.body)
     ish.exhaust(shop)
     receiver.mend()
 

@@ -26,8 +26,10 @@ def test_the_worker_finishes_a_large_one_from_where_the_request_stopped(
 
     waiting = operator.post("/jobs/paste", purpose="replay", ids=ids)
     assert waiting.texts("h1") == ["Working out the replay"]
+    assert operator.refresh(waiting.url).texts("#planning")
     mirror.run_jobs()
 
+    assert operator.refresh(waiting.url).response.headers["HX-Redirect"] in waiting.url
     ready = operator.get(waiting.url)
     assert (ready.texts("#left-out .lead"), receiver.received) == ([dismissed.id], [])
     ready.press("Replay 4 events", secret=shop.secret, per_second="1000")
