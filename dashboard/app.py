@@ -1,8 +1,9 @@
 """The app factory."""
 
 import gc
+from typing import Any
 
-from flask import Flask
+from flask import Flask, request
 
 from dashboard import settings as configuration
 from dashboard.core import assets
@@ -21,10 +22,16 @@ gc.freeze()
 gc.set_threshold(10_000)
 
 
+class App(Flask):
+    def log_exception(self, exc_info: Any) -> None:
+        """Name the route and not the path, which may hold an id from a payload."""
+        self.logger.error("Exception on %s [%s]", request.url_rule, request.method, exc_info=exc_info)
+
+
 def create_app(settings: Settings | None = None, *, simulator_url: str | None = None) -> Flask:
     """Open the database, and build the app. With `simulator_url` it is the demo, which steers that simulator."""
     settings = settings or configuration.load()
-    app = Flask("dashboard", template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
+    app = App("dashboard", template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
     app.extensions["settings"] = settings
     storage.open_storage(app, settings)
     incident_scopes.register(app, incidents.find_scope)

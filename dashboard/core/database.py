@@ -30,6 +30,7 @@ PRAGMAS = (
     "synchronous=FULL",  # A claim forgotten in a power cut would be a call made twice.
     "foreign_keys=ON",
     "temp_store=MEMORY",
+    "secure_delete=ON",  # An erased payload must not linger in a free page.
     "wal_autocheckpoint=16000",  # Pages. By default, a long sync copies its whole index again at each commit.
 )
 

@@ -54,6 +54,8 @@ def silence_warnings() -> None:
 
 def _in_our_format(record: logging.LogRecord) -> bool:
     """Gunicorn installs a handler of its own when it starts, so its records are taken before they reach it."""
+    if str(record.msg).startswith("Error handling request"):  # Its URL may hold an id from a payload.
+        record.msg, record.args = "Error handling a request", ()
     logging.getLogger().handle(record)
     return False
 

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dashboard.core import files, folder_locks, installation, key_files
-from dashboard.core.encryption import WrongKey
+from dashboard.core.encryption import WrongKey, opens
 from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.core.transactions import transaction
-from dashboard.maintenance import carry_over, keys, opening, storage
+from dashboard.maintenance import carry_over, keys, opening, payload_keys, storage
+from dashboard.maintenance.carry_over_payloads import carry_erasures, carry_keys
 from dashboard.settings import Settings
 
 
@@ -18,6 +19,8 @@ class Restored(NamedTuple):
     """Where the database that was replaced is now."""
     caught_up: bool
     """Whether what was decided since the backup has been carried over from it."""
+    erasures_kept: bool
+    """Whether the payloads that were erased since the backup are erased in it too."""
 
 
 def back_up(settings: Settings, target: Path, *, overwrite: bool) -> None:
@@ -56,23 +59,30 @@ def restore(
     with folder_locks.exclusively(settings.data_dir), files.draft_of(live) as draft:
         _copy(backup, draft)
         staging = settings.model_copy(update={"data_dir": draft.parent})
-        old_key = _key_of_backup(staging, [its_key, storage.known_key(settings)], without_key)
+        old_key = _key_of_backup(draft, [its_key, storage.known_key(settings)], without_key)
         key = keys.key_for(settings)
+        with opening.opened(staging, old_key or key, adopting=True):
+            pass  # An upgrade encrypts the backup's payloads, with its own key if that is known.
         with (
             carry_over.replaced_database(settings) if carry else nullcontext() as replaced,
             opening.opened(staging, key),
             transaction(),
         ):
             installation.current().moving_to = None
-            caught_up = replaced is not None and carry_over.carry_over(replaced)
             if old_key:
                 keys.reseal(old_key, key)
+            payload_keys.forget_if_lost()
+            if replaced:
+                carry_keys(replaced)
+            caught_up = replaced is not None and carry_over.carry_over(replaced)
+            erasures_kept = replaced is not None and carry_erasures(replaced)
+            if old_key:
                 keys.forget_lost_secrets()
             else:
                 keys.adopt_new_key()
         kept = _set_aside(live)
         files.publish(draft, live)
-    return Restored(kept, caught_up)
+    return Restored(kept, caught_up, erasures_kept)
 
 
 def mark_restored(settings: Settings) -> None:
@@ -96,13 +106,14 @@ def _copy(source: Path, draft: Path) -> None:
         raise UserError(f"Cannot copy {source} ({error}). Nothing was changed.") from None
 
 
-def _key_of_backup(staging: Settings, candidates: list[str | None], may_be_lost: bool) -> str | None:
-    with opening.opened(staging, "unused"):
-        found = next((key for key in candidates if key and installation.fits(key)), None)
+def _key_of_backup(draft: Path, candidates: list[str | None], may_be_lost: bool) -> str | None:
+    with closing(sqlite3.connect(draft)) as copy:
+        checks = [check for (check,) in copy.execute("SELECT key_check FROM installation")]
+    found = next((key for key in candidates for check in checks if key and opens(key, check)), None)
     if found is None and not may_be_lost:
         raise WrongKey(
             "The backup needs the key that it was made with. Give that with --key-file,"
-            " or add --without-key to restore it and forget its secrets."
+            " or add --without-key to restore it and forget its secrets and encrypted payloads."
         )
     return found
 

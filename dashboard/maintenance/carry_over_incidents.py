@@ -14,9 +14,10 @@ def carry_incidents(replaced: Session, endpoint_ids: dict[int, int]) -> None:
     """It follows the suspensions, which incidents point at."""
     db.session.execute(sa.text("PRAGMA defer_foreign_keys=ON"))  # Incidents point at each other too.
     changed_rows(sa.delete(Incident))
+    columns = [each for each in table(Incident).c if each.name != "figures"]  # Their key may be lost.
     incidents = [
         {**row, "endpoint_id": endpoint_ids[row["endpoint_id"]], "figures": Figures()}
-        for row in replaced.execute(table(Incident).select()).mappings()
+        for row in replaced.execute(sa.select(*columns)).mappings()
     ]
     notes = [dict(row) for row in replaced.execute(table(IncidentNote).select()).mappings()]
     for model, rows in ((Incident, incidents), (IncidentNote, notes)):

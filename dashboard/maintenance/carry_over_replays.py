@@ -6,7 +6,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from dashboard.core import keyring
 from dashboard.core.database import batches, changed_rows, db, table
+from dashboard.core.encrypted_columns import as_stored
 from dashboard.ledger.carry_over import carry_sent
 from dashboard.ledger.models import Kind
 from dashboard.maintenance.carry_over_chains import carry_deliveries
@@ -16,6 +18,9 @@ from dashboard.mirror.replays import coverage
 from dashboard.mirror.replays.models import Replay
 from dashboard.mirror.replays.nearby import EventRef
 
+_REPLAYS = sa.select(
+    *(each for each in table(Replay).c if each.name != "reply"), as_stored(Replay.reply).label("reply")
+)
 _PROGRESS = sa.select(Delivery.provider_id, *table(ReplayProgress).c["state", "actor", "arrived_at"]).join(
     ReplayProgress
 )
@@ -37,9 +42,9 @@ def _carry_calls(replaced: Session, endpoint_ids: dict[int, int]) -> defaultdict
     for batch in batches(call_ids):
         rows: list[dict[str, Any]] = [
             row._asdict()
-            | {"operation_id": call_ids[row.operation_id]}
+            | {"operation_id": call_ids[row.operation_id], "reply": _reply(row.reply)}
             | {"source_id": endpoint_ids[row.source_id], "target_id": endpoint_ids[row.target_id]}
-            for row in replaced.execute(table(Replay).select().where(Replay.operation_id.in_(batch)))
+            for row in replaced.execute(_REPLAYS.where(Replay.operation_id.in_(batch)))
         ]
         changed_rows(sa.delete(Replay).where(Replay.operation_id.in_([call_ids[key] for key in batch])))
         db.session.execute(table(Replay).insert(), rows)
@@ -47,6 +52,12 @@ def _carry_calls(replaced: Session, endpoint_ids: dict[int, int]) -> defaultdict
             for endpoint_id in {row["source_id"], row["target_id"]}:
                 events[endpoint_id].append(EventRef(row["event_key"], row["event_type"], row["occurred_at"]))
     return events
+
+
+def _reply(stored: bytes | None) -> str | None:
+    """The call must be carried over even if the key of its reply is lost."""
+    ring = keyring.current()
+    return ring.decrypt(stored).decode() if stored and ring.opens(stored) else None
 
 
 def _carry_progress(replaced: Session, their_id: int, endpoint: Endpoint) -> None:

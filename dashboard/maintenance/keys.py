@@ -1,20 +1,22 @@
 """Changes the secret key, or goes on without one that is lost."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import sqlalchemy as sa
 from cryptography.fernet import MultiFernet
+from flask import current_app
 
 from dashboard.accounts import codes
 from dashboard.audit import actions as audit
 from dashboard.audit.models import COMMAND_LINE
-from dashboard.core import installation, key_files
+from dashboard.core import installation, key_files, keyring
 from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import Sealed, WrongKey, cipher, is_lost, opens, seal
 from dashboard.core.errors import BadInput, UserError
 from dashboard.core.handovers import Handover
 from dashboard.core.transactions import transaction
-from dashboard.maintenance import messages, opening, storage
+from dashboard.maintenance import messages, opening, payload_keys, storage
 from dashboard.mirror.connections import queries as connections
 from dashboard.monitoring.alerts import after_restore
 from dashboard.operations.recovery.replay import actions as replays
@@ -28,7 +30,9 @@ def change_file(settings: Settings) -> Path | None:
     with opening.alone(settings, old):
         _require_fit(settings, old)
         _change(old, key_files.generate(settings.data_dir / key_files.NEXT))
-        return key_files.promote(settings.data_dir)
+        kept = key_files.promote(settings.data_dir)
+        payload_keys.finish_change()
+        return kept
 
 
 def change_to(settings: Settings, new: str) -> None:
@@ -37,8 +41,24 @@ def change_to(settings: Settings, new: str) -> None:
     if len(new) < SHORTEST_KEY or new == old:
         raise BadInput(f"The new key must have at least {SHORTEST_KEY} characters, and differ from the old.")
     with opening.alone(settings, old):
-        _require_fit(settings, old)
-        _change(old, new)
+        if installation.fits(new):  # An earlier run was cut short.
+            current_app.config["SECRET_KEY"] = new
+            keyring.load()
+        else:
+            _require_fit(settings, old)
+            _change(old, new)
+        payload_keys.finish_change()
+
+
+def preview_reset(settings: Settings) -> payload_keys.Loss:
+    """It adopts no key. A database whose payloads are still to be encrypted does not open, and loses none."""
+    if not settings.database_url:
+        opening.existing_database(settings)
+    key = storage.known_key(settings) or "unused"
+    with suppress(WrongKey), opening.alone(settings, key):
+        if not keyring.load():
+            return payload_keys.at_stake()
+    return payload_keys.Loss()
 
 
 def reset(settings: Settings) -> None:
@@ -46,7 +66,7 @@ def reset(settings: Settings) -> None:
     if not settings.database_url:
         opening.existing_database(settings)
     key = key_for(settings)
-    with opening.alone(settings, key):
+    with opening.alone(settings, key, adopting=True):
         if installation.fits(key):
             raise UserError(
                 "The key is the right one, so nothing was reset. To replace it, use `key change`."
@@ -80,6 +100,7 @@ def reseal(old: str, new: str) -> None:
 
 def adopt_new_key() -> None:
     """Go on without the old key, in the caller's transaction."""
+    payload_keys.forget_if_lost()
     forget_lost_secrets()
     installation.current().key_check = seal("hookwatch")
     audit.record(COMMAND_LINE, "key.reset", detail=messages.secrets_forgotten())
@@ -116,4 +137,6 @@ def _require_lost(settings: Settings) -> None:
 @transaction()
 def _change(old: str, new: str) -> None:
     reseal(old, new)
+    current_app.config["SECRET_KEY"] = new  # So the old key never seals the payloads' new one.
+    payload_keys.begin_change()
     audit.record(COMMAND_LINE, "key.change")

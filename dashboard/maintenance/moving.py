@@ -14,6 +14,7 @@ from dashboard.core.database import changed_rows, db, table
 from dashboard.core.encryption import WrongKey, seal
 from dashboard.core.errors import UserError
 from dashboard.core.handovers import Handover
+from dashboard.core.keyring import StoredKeyring
 from dashboard.core.leases import LeaseRecord
 from dashboard.core.transactions import transaction
 from dashboard.maintenance import keys, messages, opening, storage
@@ -39,6 +40,7 @@ def move(settings: Settings) -> dict[str, int]:
         with opening.alone(settings, key), closing(sqlite3.connect(path)) as original, transaction():
             if not (resumed and installation.current().moved_in):
                 _note_move(original, None)
+                changed_rows(sa.delete(StoredKeyring))  # The payloads bring their own.
                 _require_empty()
                 for rows in _tables():
                     _copy(original, rows)

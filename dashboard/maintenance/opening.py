@@ -25,13 +25,13 @@ _OTHERS = sa.text(
 
 
 @contextmanager
-def alone(settings: Settings, key: str) -> Iterator[None]:
+def alone(settings: Settings, key: str, *, adopting: bool = False) -> Iterator[None]:
     """`key` is what new secrets are sealed with. It is not checked."""
     if not settings.database_url:
         existing_database(settings)
     with (
         nullcontext() if settings.database_url else folder_locks.exclusively(settings.data_dir),
-        opened(settings, key),
+        opened(settings, key, adopting=adopting),
     ):
         if settings.database_url:
             _require_no_other_client()
@@ -39,11 +39,11 @@ def alone(settings: Settings, key: str) -> Iterator[None]:
 
 
 @contextmanager
-def opened(settings: Settings, key: str) -> Iterator[None]:
+def opened(settings: Settings, key: str, *, adopting: bool = False) -> Iterator[None]:
     app = Flask("dashboard")
     app.extensions["settings"] = settings
     try:
-        storage.connect(app, settings, key)
+        storage.connect(app, settings, key, adopting=adopting)
         with app.app_context():
             yield
     finally:

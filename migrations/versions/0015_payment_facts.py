@@ -13,10 +13,10 @@ def upgrade() -> None:
     op.create_table(
         "event_facts",
         sa.Column("event_id", sa.Integer(), nullable=False),
-        sa.Column("resource_id", sa.Text()),
-        sa.Column("amount", sa.Text()),
-        sa.Column("asset_reference", sa.Text()),
-        sa.Column("reason", sa.Text()),
+        sa.Column("resource_id", sa.LargeBinary()),
+        sa.Column("amount", sa.LargeBinary()),
+        sa.Column("asset_reference", sa.LargeBinary()),
+        sa.Column("reason", sa.LargeBinary()),
         sa.Column("lookup_queued_at", sa.BigInteger()),
         sa.ForeignKeyConstraint(
             ["event_id"], ["events.id"], name="fk_event_facts_event_id", ondelete="CASCADE"
@@ -26,7 +26,8 @@ def upgrade() -> None:
     _partial_index(
         "ix_event_facts_by_lookup", "event_facts", ["lookup_queued_at"], "lookup_queued_at IS NOT NULL"
     )
-    _table_by_connection("asset_symbols", "reference", sa.Column("symbol", sa.Text()))
+    reference = sa.Column("reference", sa.LargeBinary(), nullable=False)
+    _table_by_connection("asset_symbols", "digest", reference, sa.Column("symbol", sa.Text()))
     _table_by_connection("lookup_pauses", "subject", sa.Column("until", sa.BigInteger(), nullable=False))
 
 
@@ -34,12 +35,12 @@ def _partial_index(name: str, table: str, columns: list[str], where: str) -> Non
     op.create_index(name, table, columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
 
 
-def _table_by_connection(name: str, key: str, value: sa.Column) -> None:
+def _table_by_connection(name: str, key: str, *values: sa.Column) -> None:
     op.create_table(
         name,
         sa.Column("connection_id", sa.Integer(), nullable=False),
         sa.Column(key, sa.Text(), nullable=False),
-        value,
+        *values,
         sa.ForeignKeyConstraint(["connection_id"], ["connections.id"], name=f"fk_{name}_connection_id"),
         sa.PrimaryKeyConstraint("connection_id", key, name=f"pk_{name}"),
     )

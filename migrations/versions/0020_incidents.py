@@ -46,7 +46,7 @@ def upgrade() -> None:
         sa.Column("alerted_at", sa.BigInteger(), nullable=True),
         sa.Column("withdrawn", sa.Boolean(), nullable=False),
         sa.Column("merged_into_id", sa.Integer(), nullable=True),
-        sa.Column("figures", sa.Text(), nullable=False),
+        sa.Column("figures", sa.LargeBinary(), nullable=False),
         sa.Column("cancelled_dismissed", sa.Integer(), nullable=False),
         sa.Column("outstanding", sa.Integer(), nullable=True),
         points_at("incidents", "endpoint_id", "endpoints"),
@@ -63,7 +63,7 @@ def upgrade() -> None:
         "incident_slices",
         sa.Column("incident_id", sa.Integer(), nullable=False),
         sa.Column("slot", sa.Integer(), nullable=False),
-        sa.Column("figures", sa.Text(), nullable=False),
+        sa.Column("figures", sa.LargeBinary(), nullable=False),
         points_at("incident_slices", "incident_id", "incidents", "CASCADE"),
         sa.PrimaryKeyConstraint("incident_id", "slot", name="pk_incident_slices"),
     )

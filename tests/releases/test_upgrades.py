@@ -45,6 +45,9 @@ FORMER_KEYS = {"job_items": ["job_id", "target_id"]}
 DROPPED_ON_PURPOSE = {"alert_watches.last_entry_id", "alert_watches.complete_at"}
 """The worker's own bookmarks. `test_findings.py` checks that no alert is lost or repeated without them."""
 
+ENCRYPTED = {"events.body", "events.digest", "event_keys"}
+"""`test_encrypting.py` checks that they say what they said before."""
+
 DISTRUSTED_IN_A_BACKUP = {
     "sessions",
     "password_links",
@@ -110,7 +113,7 @@ def differences(before, after, excused=()):
         for column, value in row.items()
         if (found := after.get((table, key), {}).get(RENAMED.get(f"{table}.{column}", column), "<lost>"))
         != CHANGED_ON_PURPOSE.get((table, key, column), value)
-        and not {table, f"{table}.{column}"} & {*excused, *DROPPED_ON_PURPOSE}
+        and not {table, f"{table}.{column}"} & {*excused, *DROPPED_ON_PURPOSE, *ENCRYPTED}
     }
 
 

@@ -8,10 +8,11 @@ from flask import Response, request, stream_with_context
 
 from dashboard.core.database import batches
 from dashboard.entrypoints.api.shapes import Shape
-from dashboard.entrypoints.web import scope
+from dashboard.entrypoints.web import access, payload_audit, scope
 from dashboard.mirror.sync import freshness
 
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF001
+FROM_PAYLOADS = {"body", "resource_id"}
 BYTE_ORDER_MARK = "\ufeff"
 
 
@@ -20,6 +21,8 @@ def download(
 ) -> Response:
     """Stream a file. `rows` is called now, so that a bad filter is an error page, and again in the stream's session."""
     rows()
+    if FROM_PAYLOADS & shape.model_fields.keys() and access.reads_payloads():
+        payload_audit.record_export()
     columns = [field.alias or key for key, field in shape.model_fields.items()]
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
     in_doubt = warnings or freshness.warnings(scope.connection())

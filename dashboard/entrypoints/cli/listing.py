@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from dashboard.audit.models import COMMAND_LINE
 from dashboard.core.paging import PAGE_SIZE, every_row
 from dashboard.core.text import clip, one_line
 from dashboard.entrypoints.api.lists import freshness_warnings, suspension_warnings
@@ -21,6 +22,7 @@ from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.deliveries import dead_letters as chains
 from dashboard.mirror.deliveries import queries
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES, Filter
+from dashboard.mirror.events import disclosures
 
 limit_option = click.option(
     "--limit", type=click.IntRange(min=0), help=f"Default: {PAGE_SIZE}, or all with --json."
@@ -50,6 +52,8 @@ def dead_letters(limit: int | None, as_json: bool, **options: Sequence[str]) -> 
     """List the unresolved dead letters."""
     enter_app()
     filters = read_filter(options, FOR_DEAD_LETTERS)
+    if as_json:  # The table has no column from a payload.
+        disclosures.record_read(COMMAND_LINE, "dead-letters", "dead-letters --json")
     rows = DeadLetterRow.from_chains(every_row(partial(chains.page, filters)), reads_payloads=True)
     _show(
         filters,

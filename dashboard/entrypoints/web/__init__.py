@@ -8,7 +8,17 @@ from flask import Flask
 from werkzeug.routing import IntegerConverter
 
 from dashboard.accounts import sso
-from dashboard.entrypoints.web import access, errors, forms, htmx, pages, protection, templating, translation
+from dashboard.entrypoints.web import (
+    access,
+    errors,
+    forms,
+    htmx,
+    pages,
+    payload_audit,
+    protection,
+    templating,
+    translation,
+)
 from dashboard.entrypoints.web.pages import auth, hooks
 from dashboard.settings import Settings
 
@@ -30,6 +40,7 @@ def init_app(app: Flask, settings: Settings, simulator_url: str | None) -> None:
     app.extensions["csrf"].exempt(hooks.blueprint)  # It takes a signature, and never a cookie.
     for view in auth.CHECK_THEIR_OWN_TOKEN:
         app.extensions["csrf"].exempt(view)
+    payload_audit.init_app(app)
     forms.init_app(app)
     translation.init_app(app)
     templating.init_app(app)

@@ -13,7 +13,7 @@ from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.endpoints.models import Suspension
 from dashboard.mirror.events import queries
-from dashboard.mirror.events.models import Capture, Event, EventKey
+from dashboard.mirror.events.models import Capture, Event, EventAlias
 from dashboard.providers.values import DeliveryStatus
 
 RECENT = timedelta(hours=12)
@@ -89,8 +89,8 @@ class Gaps:
 
 
 def _is_here(model: type[Delivery] | type[Chain]) -> sa.ColumnElement[bool]:
-    """An event's keys hold the id of every delivery that brought it."""
+    """An event's aliases are the ids of the deliveries that brought it."""
     keyed = sa.exists().where(
-        EventKey.value == sa.func.lower(model.provider_id), EventKey.event_id == Event.id
+        EventAlias.value == sa.func.lower(model.provider_id), EventAlias.event_id == Event.id
     )
     return keyed.where(unindexed(Event.connection_id) == model.connection_id).correlate(model)

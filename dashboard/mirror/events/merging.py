@@ -5,8 +5,8 @@ from collections import defaultdict
 import sqlalchemy as sa
 from sqlalchemy.orm import aliased
 
-from dashboard.core.database import among, changed_rows, db, unindexed, upsert
-from dashboard.mirror.events.models import Event, EventKey, Standing
+from dashboard.core.database import among, changed_rows, db, table, unindexed, upsert
+from dashboard.mirror.events.models import Event, EventAlias, EventKey, Standing
 
 SAME = ("connection_id", "event_type", "occurred_at", "origin_id", "digest")
 """The first three follow from the origin, and let the index by type find the copies."""
@@ -24,9 +24,8 @@ def merge_copies(confirmed: list[Event]) -> None:
     for event_id, copy_id in db.session.execute(pairs.where(unindexed(copy.standing) == Standing.CONFIRMED)):
         copies[event_id] |= {event_id, copy_id}
     for first, *later in {tuple(sorted(ids)) for ids in copies.values()}:
-        keys = db.session.execute(
-            sa.select(EventKey.value, EventKey.links).where(EventKey.event_id.in_(later))
-        )
-        rows = [{"event_id": first, "value": value, "links": links} for value, links in keys]
-        db.session.execute(upsert(EventKey).on_conflict_do_nothing(), rows)
+        for model in (EventKey, EventAlias):
+            theirs = db.session.execute(table(model).select().where(model.event_id.in_(later)))
+            rows = [row._asdict() | {"event_id": first} for row in theirs]
+            db.session.execute(upsert(model).on_conflict_do_nothing(), rows)
         changed_rows(sa.delete(Event).where(Event.id.in_(later)))

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core.database import Model, partial_index
+from dashboard.core.encrypted_columns import EncryptedBytes
 from dashboard.core.encryption import Sealed
 from dashboard.core.messages import Message
 from dashboard.mirror.connections.models import Connection
@@ -69,6 +70,13 @@ class Standing(StrEnum):
     """The provider knows no such delivery to the capture endpoint."""
 
 
+class Gone(StrEnum):
+    """Why an event has no payload any more."""
+
+    ERASED = "erased"
+    LOST = "lost"
+
+
 class Event(Model):
     __tablename__ = "events"
     __table_args__ = (
@@ -85,7 +93,7 @@ class Event(Model):
     capture_id: Mapped[int] = mapped_column(sa.ForeignKey("captures.id"))
     provider_id: Mapped[str]
     digest: Mapped[str]
-    """Of the body, where the id is not signed: a replay under a borrowed id must not shut the real event out."""
+    """The body's keyed hash, if the id is not signed: a replay under a borrowed id must not shut the real event out."""
     standing: Mapped[Standing]
     origin_id: Mapped[str]
     """Its provider id, or that of the first delivery if it came as a redelivery."""
@@ -99,7 +107,9 @@ class Event(Model):
     correlation_id: Mapped[str | None]
     has_facts: Mapped[bool] = mapped_column(server_default=sa.false())
     """What its payload says about a payment has been stored."""
-    body: Mapped[bytes] = mapped_column(sa.LargeBinary, deferred=True)
+    body: Mapped[bytes] = mapped_column(EncryptedBytes, deferred=True)
+    """Empty once it is gone."""
+    gone: Mapped[Gone | None]
 
     connection: Mapped[Connection] = relationship()
     capture: Mapped[Capture] = relationship()
@@ -110,7 +120,7 @@ class Event(Model):
 
 
 class EventKey(Model):
-    """An id in an event, in lower case."""
+    """An id in an event, as `search_keys` hashes it."""
 
     __tablename__ = "event_keys"
     __table_args__ = ({"sqlite_with_rowid": False},)
@@ -121,3 +131,37 @@ class EventKey(Model):
     )
     links: Mapped[bool]
     """It names a resource, such as a settlement, and not something that many payments share."""
+
+
+class EventAlias(Model):
+    """The id of each delivery that brought the event, in lower case. Providers list these, so they are no secret."""
+
+    __tablename__ = "event_aliases"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    value: Mapped[str] = mapped_column(primary_key=True)
+    event_id: Mapped[int] = mapped_column(
+        sa.ForeignKey("events.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
+
+
+class Erasure(Model):
+    """An admin's decision to erase the payloads that held an id. A restore applies it to the backup."""
+
+    __tablename__ = "erasures"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    id_hash: Mapped[str]
+    at: Mapped[datetime]
+    search_key: Mapped[str | None]
+    """Set until it has been carried out."""
+    last_event_id: Mapped[int | None]
+    """The newest event that the admin was shown."""
+
+
+class ErasedPayload(Model):
+    """The keyed hash of an erased body. It outlasts its event, since a redelivery may come at any time."""
+
+    __tablename__ = "erased_payloads"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)

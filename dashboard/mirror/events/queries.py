@@ -1,18 +1,20 @@
 """Finds captures and events."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
 from dashboard import settings
 from dashboard.core import clock
-from dashboard.core.database import db
+from dashboard.core.database import batches, db
 from dashboard.core.errors import BadInput, NotFound
 from dashboard.core.i18n import _
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.endpoints import changes
-from dashboard.mirror.events.models import Capture, Event, EventKey
+from dashboard.mirror.events import messages
+from dashboard.mirror.events.models import Capture, Event, EventAlias, Gone
 from dashboard.providers import pasted
 
 
@@ -46,6 +48,23 @@ def count_events(*conditions: sa.ColumnElement[bool]) -> int:
     return db.session.scalar(sa.select(sa.func.count(Event.id)).where(*conditions)) or 0
 
 
+def gone_among(event_ids: Iterable[int]) -> dict[int, Gone]:
+    """Those that have no payload any more, and why."""
+    query = sa.select(Event.id, Event.gone).where(Event.gone.is_not(None))
+    return {
+        key: why
+        for batch in batches(event_ids)
+        for key, why in db.session.execute(query.where(Event.id.in_(batch)))
+        if why
+    }
+
+
+def require_payload(event: Event) -> Event:
+    if event.gone:
+        raise NotFound(messages.gone(event.gone))
+    return event
+
+
 def kept_since() -> datetime:
     """Payloads that arrived earlier have expired."""
     return clock.now() - timedelta(days=settings.current().payload_days)
@@ -55,8 +74,8 @@ def events_with_id(provider_id: str, connection: Connection | None) -> list[Even
     """The events with that id. There are several only if different payloads came under one unsigned id."""
     typed = provider_id.strip()
     spellings = pasted.spellings(typed)
-    # A copy that came as a redelivery has been merged into the first to arrive, which has its id as a key.
-    keyed = sa.select(EventKey.event_id).where(EventKey.value == typed.lower())
+    # A copy that came as a redelivery has been merged into the first to arrive, which has its id as an alias.
+    keyed = sa.select(EventAlias.event_id).where(EventAlias.value == typed.lower())
     origins = sa.select(sa.func.coalesce(Delivery.root_id, Delivery.provider_id))
     merged = Event.id.in_(keyed) & Event.origin_id.in_(origins.where(Delivery.provider_id.in_(spellings)))
     direct = _events(Event.provider_id.in_(spellings), connection)

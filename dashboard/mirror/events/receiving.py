@@ -3,19 +3,18 @@
 import time
 from collections.abc import Mapping
 from datetime import datetime, timedelta
-from hashlib import sha256
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from dashboard.core import clock
+from dashboard.core import clock, keyring
 from dashboard.core.database import db, table
 from dashboard.core.encryption import unseal
 from dashboard.core.errors import NotFound, UserError
 from dashboard.core.transactions import stop_reading, transaction
 from dashboard.ledger.models import UNDER_WAY, Operation, State
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.events import inbox, messages
+from dashboard.mirror.events import inbox, messages, search_keys
 from dashboard.mirror.events.models import Capture, Standing
 from dashboard.providers import payloads
 from dashboard.providers.protocol import Provider
@@ -143,7 +142,7 @@ def _row(capture: CaptureSnapshot, label: EventLabel, body: bytes, signed_at: da
         "connection_id": capture.connection_id,
         "capture_id": capture.id,
         "provider_id": label.id,
-        "digest": "" if label.signed else sha256(body).hexdigest()[:32],
+        "digest": "" if label.signed else keyring.current().hash(body),
         "standing": Standing.CONFIRMED if label.signed else Standing.UNCHECKED,
         "origin_id": label.id,
         "event_type": label.event_type,
@@ -152,6 +151,8 @@ def _row(capture: CaptureSnapshot, label: EventLabel, body: bytes, signed_at: da
         "received_at": now,
         "correlation_id": label.correlation_id,
         "body": body,
+        "gone": None,
+        "has_facts": False,
     }
 
 
@@ -159,4 +160,5 @@ def _keys(provider: type[Provider], label: EventLabel, body: bytes) -> dict[str,
     fields = payloads.fields(body)
     ids = [label.id, label.correlation_id, *(field.value for field in fields if field.is_id)]
     linking = {resource.id.lower(): True for resource in provider.resources_in(fields)}
-    return {value.lower(): False for value in ids if value} | linking
+    found = {value.lower(): False for value in ids if value} | linking
+    return {search_keys.key_of(value): links for value, links in found.items()}

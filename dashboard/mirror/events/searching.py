@@ -16,10 +16,11 @@ from dashboard.core.parameters import Parameters
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.filters import NO_TYPE, type_patterns
+from dashboard.mirror.events import search_keys
 from dashboard.mirror.events.models import Event, EventKey
 from dashboard.mirror.events.stories import stories_of
 from dashboard.providers.pasted import ids_within, pasted_ids
-from dashboard.providers.wire import MAX_ID_LENGTH, is_id
+from dashboard.providers.wire import is_id
 
 FILTERS = ("connection", "q", "eventType", "from", "to")
 SHORTEST_START = 8
@@ -106,24 +107,29 @@ def findable(ids: set[str], reads_payloads: bool) -> set[str]:
     """The keys that a reader may find events by. One who may not read payloads has only an event's own ids."""
     if reads_payloads:
         return completed(ids)
-    own = (sa.func.lower(Event.provider_id) == EventKey.value) | (
-        sa.func.lower(Event.correlation_id) == EventKey.value
-    )
-    return set(db.session.scalars(sa.select(EventKey.value).join(Event).where(EventKey.value.in_(ids), own)))
+    own = sa.select(sa.func.lower(Event.provider_id), sa.func.lower(Event.correlation_id))
+    named = sa.or_(*(column.in_(ids) for column in own.selected_columns))
+    rows = db.session.execute(own.where(_holding(ids), named).distinct())
+    return ids & {value for row in rows for value in row}
+
+
+def held(ids: set[str]) -> set[str]:
+    """Those that some event holds."""
+    tests = [sa.exists().where(EventKey.value == search_keys.key_of(each)) for each in ids]
+    return set(compress(ids, db.session.execute(sa.select(*tests)).one())) if ids else set()
 
 
 def completed(ids: set[str]) -> set[str]:
     """Those that events hold. If there is none, the ids that start with one of them."""
-    held = [sa.exists().where(EventKey.value == each) for each in ids]
-    whole = set(compress(ids, db.session.execute(sa.select(*held)).one())) if ids else set()
     starts = sorted(each for each in ids if len(each) >= SHORTEST_START and is_id(each))[:MOST_STARTS]
-    return whole or {value for start in starts for value in _starting_with(start)}
+    return held(ids) or {
+        value for start in starts for value in search_keys.starting_with(start, MOST_COMPLETIONS)
+    }
 
 
 def holders_of(ids: set[str], limit: int) -> list[int]:
     """The keys of some events that hold one of the ids, in any connection. An id that a million share costs no more."""
-    holders = sa.select(EventKey.event_id).where(EventKey.value.in_(ids))
-    return list(db.session.scalars(holders.distinct().limit(limit)))
+    return list(db.session.scalars(search_keys.holders(ids).distinct().limit(limit)))
 
 
 def first_events_with(ids: set[str], limit: int) -> list[Event]:
@@ -137,22 +143,8 @@ def load_bodies(events: list[Event]) -> None:
         db.session.scalars(sa.select(Event).where(among(Event.id, events)).options(undefer(Event.body))).all()
 
 
-def _starting_with(start: str) -> list[str]:
-    """Each step seeks the next distinct id in the index, so it does not matter how many events hold one."""
-    fits = (EventKey.value <= start + "z" * MAX_ID_LENGTH) & (
-        sa.func.substr(EventKey.value, 1, len(start)) == start
-    )
-    first = sa.select(EventKey.value).where(fits).order_by(EventKey.value).limit(1)
-    found = sa.select(first.where(EventKey.value >= start).scalar_subquery().label("value")).cte(
-        recursive=True
-    )
-    following = first.where(EventKey.value > found.c.value).scalar_subquery()
-    found = found.union_all(sa.select(following).where(found.c.value.is_not(None)))
-    return list(filter(None, db.session.scalars(sa.select(found.c.value).limit(MOST_COMPLETIONS))))
-
-
 def _holding(ids: set[str]) -> sa.ColumnElement[bool]:
-    return Event.id.in_(sa.select(EventKey.event_id).where(EventKey.value.in_(ids)))
+    return Event.id.in_(search_keys.holders(ids))
 
 
 def _of_type(pattern: str) -> sa.ColumnElement[bool]:

@@ -124,7 +124,8 @@ def _paused(connection: Connection) -> set[str]:
 
 
 def _pause_after(connection: Connection, subject: str, error: ProviderError) -> None:
-    log.debug("%s: assets stay unknown for now: %s", connection.name, error)
+    # Only its kind, since its text may quote an id from a payload.
+    log.debug("%s: assets stay unknown for now: %s", connection.name, type(error).__name__)
     refused = isinstance(error, Rejected) or error.status == 401
     _pause(connection, subject, PAUSE_AFTER_REFUSAL if refused else PAUSE_AFTER_FAILURE)
 

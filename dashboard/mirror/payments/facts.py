@@ -16,6 +16,7 @@ from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import changed
 from dashboard.mirror.endpoints import queries as endpoints
+from dashboard.mirror.events import search_keys
 from dashboard.mirror.events.models import Event, EventKey, Standing
 from dashboard.mirror.events.stories import stories_of
 from dashboard.mirror.payments import symbols
@@ -68,6 +69,16 @@ def share_assets(connection: Connection, references: Mapping[int, str | None]) -
     symbols.note_references(connection, set(filter(None, references.values())))
 
 
+def forget(event_ids: Collection[int]) -> None:
+    """For events whose payloads are gone. The totals that they were part of are counted again."""
+    changed_rows(sa.delete(StoredFacts).where(StoredFacts.event_id.in_(event_ids)))
+    owners = sa.select(Connection).where(
+        Connection.id.in_(sa.select(Event.connection_id).where(Event.id.in_(event_ids)))
+    )
+    for connection in db.session.scalars(owners).all():
+        _mark_changed(connection, event_ids)
+
+
 def queued_for_lookup(connection: Connection) -> sa.Select[Event]:
     """The events that have an amount and no asset, and that the provider has not been asked about."""
     queued = sa.select(Event).join(StoredFacts).where(StoredFacts.lookup_queued_at.is_not(None))
@@ -85,7 +96,7 @@ def move_to_back_of_queue(event_id: int) -> None:
 
 
 def _mark_changed(connection: Connection, event_ids: Collection[int]) -> None:
-    """An asset is the only fact that is learnt later, and totals that were stored without it are out of date."""
+    """Totals that were stored before an asset was learnt, or a payload was erased, are out of date."""
     times = sa.select(Event.occurred_at)
     found = [
         at for batch in batches(event_ids) for at in db.session.scalars(times.where(Event.id.in_(batch)))
@@ -143,7 +154,7 @@ def _row(connection: Connection, event_id: int, facts: PayloadFacts) -> dict[str
 def _link_business_ids(found: Mapping[int, PayloadFacts]) -> None:
     """Events with one business id are one story, even where the provider has no resources to name."""
     keys = [
-        {"value": facts.resource_id.lower(), "event_id": key, "links": True}
+        {"value": search_keys.key_of(facts.resource_id.lower()), "event_id": key, "links": True}
         for key, facts in found.items()
         if facts.resource_id
     ]

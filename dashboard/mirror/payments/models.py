@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
 from dashboard.core.database import Model, partial_index
+from dashboard.core.encrypted_columns import EncryptedText
 
 
 class StoredFacts(Model):
@@ -17,12 +18,11 @@ class StoredFacts(Model):
     )
 
     event_id: Mapped[int] = mapped_column(sa.ForeignKey("events.id", ondelete="CASCADE"), primary_key=True)
-    resource_id: Mapped[str | None]
-    amount: Mapped[str | None]
-    """Text, since SQLite has no exact decimal. Nothing computes with it in SQL."""
-    asset_reference: Mapped[str | None]
+    resource_id: Mapped[str | None] = mapped_column(EncryptedText)
+    amount: Mapped[str | None] = mapped_column(EncryptedText)
+    asset_reference: Mapped[str | None] = mapped_column(EncryptedText)
     """From its own payload, from another event of its payment, or from the provider."""
-    reason: Mapped[str | None]
+    reason: Mapped[str | None] = mapped_column(EncryptedText)
     lookup_queued_at: Mapped[datetime | None]
     """Set while it has an amount with no asset, and the provider may still have to be asked."""
 
@@ -33,7 +33,9 @@ class AssetSymbol(Model):
     __tablename__ = "asset_symbols"
 
     connection_id: Mapped[int] = mapped_column(sa.ForeignKey("connections.id"), primary_key=True)
-    reference: Mapped[str] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    """The keyed hash of its reference."""
+    reference: Mapped[str] = mapped_column(EncryptedText(discloses=False))
     symbol: Mapped[str | None]
     """None until the provider has given it."""
 

@@ -12,7 +12,7 @@ from dashboard.core.i18n import _
 from dashboard.core.paging import Page
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
-from dashboard.mirror.events import searching
+from dashboard.mirror.events import search_keys, searching
 from dashboard.mirror.events.models import Event, EventKey
 from dashboard.mirror.events.stories import stories_of
 from dashboard.mirror.payments.facts import facts_of
@@ -74,7 +74,7 @@ def known_ids(text: str) -> list[KnownId]:
     )
     linked = set(db.session.execute(linking))
     return [
-        KnownId(connection, value, (value, key) in linked, key)
+        KnownId(connection, value, (search_keys.key_of(value), key) in linked, key)
         for (connection, value), key in zip(pairs, newest, strict=True)
         if key
     ]
@@ -115,7 +115,7 @@ def _first_id(events: list[PaymentEvent]) -> str | None:
 
 def _holders(connection: Connection, value: str) -> sa.Select[int]:
     """Newest first, which is the order of the keys' own index."""
-    holders = sa.select(EventKey.event_id).join(Event).where(EventKey.value == value)
+    holders = sa.select(EventKey.event_id).join(Event).where(EventKey.value == search_keys.key_of(value))
     return holders.where(unindexed(Event.connection_id) == connection.id).order_by(EventKey.event_id.desc())
 
 

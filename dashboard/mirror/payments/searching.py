@@ -7,11 +7,10 @@ import sqlalchemy as sa
 from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.deliveries.lookup import in_its_chain
 from dashboard.mirror.deliveries.models import Chain, Delivery
-from dashboard.mirror.events import searching
+from dashboard.mirror.events import search_keys, searching
 from dashboard.mirror.events.matching.models import DeliveryMatch
 from dashboard.mirror.events.matching.queries import could_carry
 from dashboard.mirror.events.matching.values import MatchStatus
-from dashboard.mirror.events.models import EventKey
 
 
 class PayloadFilter(Filter):
@@ -26,7 +25,7 @@ class PayloadFilter(Filter):
             return None
         if not (ids := searching.completed(searching.spellings(self.text))):
             return None
-        holders = sa.select(EventKey.event_id).where(EventKey.value.in_(ids))
+        holders = search_keys.holders(ids)
         known = Delivery.lost_event_id.is_not(None) | DeliveryMatch.status.in_(
             [MatchStatus.UNIQUE, MatchStatus.GROUP]
         )

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 import sqlalchemy as sa
 
+from dashboard.core import keyring
 from dashboard.core.database import db, upsert
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.payments.models import AssetSymbol
@@ -39,7 +40,7 @@ class Symbols:
 def note_references(connection: Connection, references: Collection[str]) -> None:
     """Record that these assets are in use, so that the worker fetches any symbol that is missing."""
     if references and connection.can(Capability.ASSETS):
-        rows = [{"connection_id": connection.id, "reference": each} for each in sorted(references)]
+        rows = [_row(connection, each) for each in sorted(references)]
         db.session.execute(upsert(AssetSymbol).on_conflict_do_nothing(), rows)
 
 
@@ -51,11 +52,13 @@ def any_missing(connection: Connection) -> bool:
 def store(connection: Connection, symbols: Mapping[str, str]) -> None:
     insert = upsert(AssetSymbol)
     replace = insert.on_conflict_do_update(
-        index_elements=["connection_id", "reference"], set_={"symbol": insert.excluded.symbol}
+        index_elements=["connection_id", "digest"], set_={"symbol": insert.excluded.symbol}
     )
-    rows = [
-        {"connection_id": connection.id, "reference": reference, "symbol": symbol}
-        for reference, symbol in sorted(symbols.items())
-    ]
+    rows = [_row(connection, reference) | {"symbol": symbol} for reference, symbol in sorted(symbols.items())]
     if rows:
         db.session.execute(replace, rows)
+
+
+def _row(connection: Connection, reference: str) -> dict[str, object]:
+    digest = keyring.current().hash(reference.encode())
+    return {"connection_id": connection.id, "digest": digest, "reference": reference}

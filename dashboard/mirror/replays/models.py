@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core.database import Model
+from dashboard.core.encrypted_columns import EncryptedText
 from dashboard.ledger.models import Operation
 from dashboard.mirror.endpoints.models import Endpoint
 
@@ -30,7 +31,7 @@ class Replay(Model):
     answered_at: Mapped[datetime | None]
     status: Mapped[int | None]
     took_ms: Mapped[int | None]
-    reply: Mapped[str | None]
+    reply: Mapped[str | None] = mapped_column(EncryptedText)
     """The start of the receiver's answer. It is untrusted, and may quote the payload."""
 
     operation: Mapped[Operation] = relationship()

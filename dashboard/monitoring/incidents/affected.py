@@ -11,6 +11,7 @@ from dashboard.core.database import db
 from dashboard.mirror.events.matching import outcomes
 from dashboard.mirror.events.matching.outcomes import EventOutcome
 from dashboard.mirror.events.matching.values import OriginalOutcome
+from dashboard.mirror.events.queries import gone_among
 from dashboard.mirror.payments import facts
 from dashboard.mirror.payments.money import EventFacts
 from dashboard.monitoring.incidents import members
@@ -75,7 +76,8 @@ def identified(incident: Incident, period: Period) -> list[AffectedEvent]:
     found = outcomes.affected(incident.endpoint, *period).events
     ours = {each.key: each for each in members.listed(incident, period)} if found else {}
     pairs = [(each, ours[each.nearest[0].key]) for each in found if each.nearest[0].key in ours]
-    known = facts.facts_of(event.event_id for event, _nearest in pairs)
+    keys = {event.event_id for event, _nearest in pairs}
+    known = facts.facts_of(keys - gone_among(keys).keys())
     return [
         AffectedEvent(
             nearest.event_type,

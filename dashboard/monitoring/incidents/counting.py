@@ -3,12 +3,14 @@
 The worker does it every few seconds, and a page does whatever is left before it reads them.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from dashboard.core.database import BATCH, among, batches, changed_rows, db, lock
+from dashboard.core.encrypted_columns import undisclosed
 from dashboard.core.transactions import transaction
 from dashboard.mirror.deliveries import changed
 from dashboard.mirror.deliveries.changed import ChangedSlot
@@ -34,6 +36,19 @@ def catch_up(endpoints: Collection[Endpoint] | None = None) -> None:
     behind = query if endpoints is None else query.where(among(Endpoint.id, endpoints))
     for endpoint in db.session.scalars(behind).all():
         _catch_up_with(endpoint)
+
+
+def start_again() -> None:
+    """Drop all the figures without reading them, and have them counted afresh. In the caller's transaction."""
+    counted = defaultdict[int, list[int]](list)
+    for endpoint_id, slot in db.session.execute(
+        sa.select(Incident.endpoint_id, IncidentSlice.slot).join(IncidentSlice)
+    ):
+        counted[endpoint_id].append(slot)
+    for endpoint_id, slots in counted.items():
+        changed.mark_slots(endpoint_id, slots)
+    changed_rows(sa.delete(IncidentSlice))
+    changed_rows(sa.update(Incident).values(figures=Figures()))
 
 
 def _catch_up_with(endpoint: Endpoint) -> None:
@@ -73,6 +88,7 @@ def _incidents_by_slot(endpoint: Endpoint, slots: Collection[int]) -> dict[int, 
     return {slot: found[slot] for slot in slots if slot in found}
 
 
+@undisclosed()
 def _count(incident: Incident, period: Period | None) -> Figures:
     return members.count(incident, period) + costs.of(incident, period) if period else Figures()
 

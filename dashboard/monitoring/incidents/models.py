@@ -9,22 +9,23 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from dashboard.core import clock
 from dashboard.core.database import Model
+from dashboard.core.encrypted_columns import Encrypted
 from dashboard.core.messages import Message
 from dashboard.mirror.endpoints.models import Endpoint, Suspension
 from dashboard.monitoring.incidents.figures import AS_JSON, DEAD, Figures, IncidentOutcome
 
 
-class StoredFigures(sa.TypeDecorator[Figures]):
-    """Figures as JSON, in which an amount is a string."""
+class StoredFigures(Encrypted[Figures]):
+    """Figures as JSON, in which an amount is a string. Every role's pages load them, for their counts."""
 
-    impl = sa.Text
     cache_ok = True
+    discloses = False
 
-    def process_bind_param(self, value: Figures | None, dialect: sa.Dialect) -> str | None:
-        return None if value is None else AS_JSON.dump_json(value).decode()
+    def to_bytes(self, value: Figures) -> bytes:
+        return AS_JSON.dump_json(value)
 
-    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Figures | None:
-        return None if value is None else AS_JSON.validate_json(value)
+    def from_bytes(self, clear: bytes) -> Figures:
+        return AS_JSON.validate_json(clear)
 
 
 class IncidentState(StrEnum):

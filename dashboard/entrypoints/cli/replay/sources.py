@@ -9,6 +9,7 @@ import requests
 from pydantic import BaseModel, ValidationError
 
 from dashboard import settings
+from dashboard.audit.models import COMMAND_LINE
 from dashboard.core import db_errors
 from dashboard.core.addresses import is_loopback
 from dashboard.core.errors import BadInput, NotFound, UserError
@@ -17,6 +18,7 @@ from dashboard.entrypoints.api.openapi import Problem
 from dashboard.entrypoints.api.raw_events import FeedPage, FeedQuery, RawEvent
 from dashboard.entrypoints.cli.context import enter_app
 from dashboard.maintenance import storage
+from dashboard.mirror.events import disclosures
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -57,7 +59,9 @@ class LocalSource:
 
     def event(self, id: str, connection: str | None) -> RawEvent:
         with self._reading():
-            return RawEvent.find(id, connection)
+            event = RawEvent.find(id, connection)
+            disclosures.record_read(COMMAND_LINE, "replay", f"replay {event.id}")
+            return event
 
     def feed(self, query: FeedQuery) -> FeedPage:
         with self._reading():

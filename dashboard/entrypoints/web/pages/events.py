@@ -13,7 +13,7 @@ from dashboard.entrypoints.web.curl import DEFAULT_URL, curl_command
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.mirror.events import queries, reach, resources, searching
+from dashboard.mirror.events import messages, queries, reach, resources, searching
 from dashboard.mirror.events.models import Event
 from dashboard.mirror.events.reach import Reach, ReachReason, ReachStatus
 from dashboard.mirror.events.searching import EventFilter
@@ -26,6 +26,8 @@ from dashboard.providers.registry import PROVIDERS
 blueprint = Blueprint("events", __name__, url_prefix="/events")
 
 MOST_FIELDS = 100
+
+blueprint.add_app_template_filter(messages.gone, "why_gone")
 
 
 class EmptyList(NamedTuple):
@@ -85,7 +87,7 @@ def show(id: str) -> str:
         replayed=replay_views.for_event(event),
         connection=event.connection,
         reaches=[(each, reasons[each.reason]) for each in reach_of([event])[event.id]],
-        payloads=[_show_payload(each) for each in events] if sees_payload else [],
+        payloads=[_show_payload(each) for each in events if not each.gone] if sees_payload else [],
         curl_url=DEFAULT_URL,
         fetchable=sees_payload and resources.named_by(event),
     )
@@ -94,7 +96,7 @@ def show(id: str) -> str:
 @blueprint.get("/<id>/body")
 @requires(access.PAYLOAD_ROLE)
 def body(id: str) -> Response:
-    event = _event(id)
+    event = _with_payload(id)
     headers = {"Content-Disposition": f'attachment; filename="{event.provider_id}.json"'}
     return Response(event.body, mimetype="application/octet-stream", headers=headers)
 
@@ -103,7 +105,7 @@ def body(id: str) -> Response:
 @requires(access.PAYLOAD_ROLE)
 def state(id: str) -> str:
     """It calls the provider, and so is opened only when asked for."""
-    event = _event(id)
+    event = _with_payload(id)
     try:
         lookups, problem = resources.current_state(event), None
     except UserError as error:
@@ -192,5 +194,5 @@ def _find_elsewhere(search: EventFilter) -> EmptyList | None:
     return EmptyList("delivery_id") if Filter([("q", search.text or "")]).found_by_id else None
 
 
-def _event(provider_id: str) -> Event:
-    return queries.events_with_id(provider_id, scope.connection())[0]
+def _with_payload(provider_id: str) -> Event:
+    return queries.require_payload(queries.events_with_id(provider_id, scope.connection())[0])
