@@ -27,6 +27,7 @@ from dashboard.mirror.sync import actions as sync
 from dashboard.mirror.sync import downloads, schedule
 from dashboard.monitoring.alerts import periodic_tasks as alerts
 from dashboard.monitoring.incidents import periodic_tasks as incidents
+from dashboard.operations import erasing
 from dashboard.operations.capture import actions as captures
 from dashboard.operations.endpoint_moves import periodic_tasks as endpoint_moves
 from dashboard.operations.endpoints import registering
@@ -63,6 +64,7 @@ PERIODIC_TASKS: list[tuple[Callable[[], object], float]] = [
     (losses.record_all, 3),
     (retention.wipe_old_secrets, 30),
     (retention.drop_expired, 3600),
+    (erasing.finish, 60),
     (handovers.drop_expired, 60),
     (idempotency.drop_expired, 60),
     (downloads.drop_old, 3600),

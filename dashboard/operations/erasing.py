@@ -118,7 +118,7 @@ def count_dead_letters(event_ids: sa.Select[int]) -> int:
     return db.session.scalar(query.where(unindexed(Chain.state).in_(UNRESOLVED))) or 0
 
 
-def _holders(key: str) -> sa.Select[int]:
+def _holders(key: str | None) -> sa.Select[int]:
     return sa.select(EventKey.event_id).join(Event).where(EventKey.value == key, Event.gone.is_(None))
 
 

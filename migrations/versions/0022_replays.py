@@ -35,7 +35,7 @@ def _add_replays() -> None:
         sa.Column("answered_at", sa.BigInteger(), nullable=True),
         sa.Column("status", sa.Integer(), nullable=True),
         sa.Column("took_ms", sa.Integer(), nullable=True),
-        sa.Column("reply", sa.Text(), nullable=True),
+        sa.Column("reply", sa.LargeBinary(), nullable=True),
         _key("replays", "operation_id", "operations"),
         _key("replays", "connection_id", "connections"),
         _key("replays", "source_id", "endpoints"),

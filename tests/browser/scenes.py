@@ -240,6 +240,14 @@ class Scenes:
         self.job = replay_previews.by_filter(filters, ACTOR, self.mirror.endpoint(self.new))
         return f"/jobs/{self.job.id}"
 
+    def erasure(self):
+        self.capture_on()
+        _delivery, copy = self.ish.emit(Reference="order-2026-0001")
+        body, now = copy.event.body, self.sim.clock.now()
+        headers = Ishtaran.sign(body, copy.endpoint.secret, now, delivery_id=copy.id, correlation_id=None)
+        Visitor(self.mirror.app).send("POST", urlsplit(copy.endpoint.url).path, data=body, headers=headers)
+        return "/erase"
+
     def replay_with_wrong_secret(self):
         page = self.replay_preview()
         replays.start(self.job, "test", "wrong")

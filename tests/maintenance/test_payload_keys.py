@@ -101,10 +101,11 @@ def test_a_change_of_key_that_is_cut_short_loses_nothing_and_is_finished_at_the_
         return encrypt(ring, clear)
 
     stop()
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="killed"):
+    with monkeypatch.context() as patch:
         patch.setattr(payload_keys, "BATCH", 5)
         patch.setattr(Keyring, "encrypt", fail_soon)
-        hookwatch("key", "change", "--key-stdin", stdin=NEW_KEY)
+        with pytest.raises(OSError, match="killed"):
+            hookwatch("key", "change", "--key-stdin", stdin=NEW_KEY)
 
     with (app := start_app(settings.model_copy(update={"secret_key": SecretStr(NEW_KEY)}))).app_context():
         assert decrypted() == before

@@ -29,7 +29,7 @@ from dashboard.entrypoints.web.access import PAYLOAD_ROLE, actor
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.events import queries, reach, searching
-from dashboard.mirror.events.models import Capture, CapturePhase, Event, Standing
+from dashboard.mirror.events.models import Capture, CapturePhase, Event, Gone, Standing
 from dashboard.mirror.events.reach import ReachStatus
 from dashboard.mirror.events.searching import EventFilter
 from dashboard.mirror.payments.facts import facts_of
@@ -97,11 +97,12 @@ class EventRow(Shape):
     occurred_at: datetime
     received_at: datetime
     correlation_id: str | None
-    body: str = Field(description="The raw text, exactly as sent.")
+    body: str = Field(description="The raw text, exactly as sent. Empty if it is gone.")
     resource_id: ResourceId
     amount: Amount
     asset: AssetSymbol
     outcome: ReachStatus = Field(description="The worst among the app's endpoints.")
+    gone: Gone | None = Field(description="Why the event has no payload any more, or null.")
 
     @classmethod
     def from_events(cls, events: Iterable[Event]) -> Iterator["EventRow"]:
@@ -118,6 +119,7 @@ class EventRow(Shape):
                     received_at=event.received_at,
                     correlation_id=event.correlation_id,
                     body=event.text,
+                    gone=event.gone,
                     outcome=reach.worst(reaches[event.id]),
                     **payment_fields(facts.get(event.id)),
                 )

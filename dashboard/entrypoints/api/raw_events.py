@@ -42,7 +42,7 @@ class RawEvent(ClientShape):
             provider=event.connection.provider,
             event_type=event.event_type or None,
             correlation_id=event.correlation_id,
-            body=event.body,
+            body=queries.require_payload(event).body,
         )
 
 

@@ -20,6 +20,13 @@ _STATES = {
 }
 
 
+def _searched(filters: Filter) -> str | None:
+    """A paste that names deliveries, such as a line of a log, may hold an id from a payload too."""
+    if filters.found_by_id and len((filters.text or "").split()) > 1:
+        return " ".join(each.public_id for each in filters.found_by_id)
+    return filters.text
+
+
 def filter_message(filters: Filter) -> Message | None:
     """A filter of dead letters as a message. It leaves out the connection, and is None if nothing else is set."""
     if not filters.narrowed:
@@ -30,7 +37,7 @@ def filter_message(filters: Filter) -> Message | None:
         event_types=filters.type_patterns,
         states=filters.states,
         causes=filters.named_causes,
-        search=None if by_payload else filters.text,
+        search=None if by_payload else _searched(filters),
         by_payload=by_payload,
         start=filters.start,
         end=filters.end,

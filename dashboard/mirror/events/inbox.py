@@ -89,4 +89,4 @@ def _without_erased(connection: sa.Connection, arrivals: list[Arrival]) -> list[
 
 def _blank(arrival: Arrival) -> Arrival:
     row = arrival.row | {"body": b"", "gone": Gone.ERASED, "has_facts": True, "correlation_id": None}
-    return replace(arrival, row=row, keys={search_keys.key_of(row["provider_id"].lower()): False})
+    return replace(arrival, row=row, keys={search_keys.key_of(arrival.row["provider_id"].lower()): False})

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
-from dashboard.entrypoints.web import htmx, payment_grids, scope
+from dashboard.entrypoints.web import htmx, payload_audit, payment_grids, scope
 from dashboard.entrypoints.web.access import PAYLOAD_ROLE, requires
 from dashboard.entrypoints.web.links import link
 from dashboard.entrypoints.web.replies import go_to
@@ -54,7 +54,9 @@ def show(id: str) -> str:
     connection = known.connection
     context = {"id": known.value, "connection": connection, "capture_off": without_capture([connection])}
     if known.names_a_payment:
-        [grid] = payment_grids.grids([queries.payment_with(known)])
+        payment = queries.payment_with(known)
+        payload_audit.name_by(payment.events[0].event)
+        [grid] = payment_grids.grids([payment])
         askable = [connection] if connection.can(Capability.RESOURCES) and not connection.archived else []
         return htmx.render("payments/show.html", grid=grid, askable=askable, **context)
     page = queries.payments_with(known, request.args.get("cursor"))

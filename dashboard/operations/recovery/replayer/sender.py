@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import ClassVar, Self
 
 import sqlalchemy as sa
+from sqlalchemy.orm import undefer
 
 from dashboard import settings
 from dashboard.core import clock
@@ -20,6 +21,7 @@ from dashboard.mirror.connections.clients import provider_for
 from dashboard.mirror.deliveries import chains
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events.matching import WINDOW
+from dashboard.mirror.events.messages import gone as payload_gone
 from dashboard.mirror.events.models import Event
 from dashboard.mirror.replays import coverage, owners
 from dashboard.mirror.replays.models import Replay
@@ -102,7 +104,12 @@ class Replayer:
             return Objection(Stage.SKIPPED, reason)
         if objection := self._distrust(item):
             return objection
-        return self._call(item, db.session.get_one(Event, item.event_id), unseal(self.job.secret))
+        event = db.session.get_one(
+            Event, item.event_id, options=[undefer(Event.body)], populate_existing=True
+        )
+        if event.gone:  # Since it was judged.
+            return Objection(Stage.SKIPPED, payload_gone(event.gone))
+        return self._call(item, event, unseal(self.job.secret))
 
     def observe(self) -> dict[int, Observation]:
         """The receiver's answer is the outcome, so there is nothing to fetch."""

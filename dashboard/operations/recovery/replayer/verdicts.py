@@ -12,6 +12,8 @@ from dashboard.mirror.events.matching import WINDOW, outcomes
 from dashboard.mirror.events.matching import queries as matches
 from dashboard.mirror.events.matching.outcomes import EventOutcome
 from dashboard.mirror.events.matching.values import ArrivalStatus, Doubt, OriginalOutcome
+from dashboard.mirror.events.messages import gone as payload_gone
+from dashboard.mirror.events.queries import gone_among
 from dashboard.mirror.replays import nearby, owners
 from dashboard.mirror.replays import queries as replays
 from dashboard.mirror.replays.nearby import EventRef
@@ -46,7 +48,7 @@ def judge(
     timed_out = _time_outs(
         source, {key: each for key, each in events.items() if at_source[key].timed_out}, queued
     )
-    verdicts = {}
+    verdicts, gone = {}, gone_among(events)
     for key, event in events.items():
         states = {each[event.key] for each in replayed if event.key in each}
         found = [
@@ -55,6 +57,7 @@ def judge(
             _at_target(target, event, at_target[key]) if key in at_target else Verdict(),
             _earlier_replays(states - {ReplayState.UNDER_WAY} if queued else states),
             timed_out.get(key, Verdict()),
+            Verdict(payload_gone(gone[key]) if key in gone else None),
         ]
         verdicts[key] = Verdict(
             refusal=next((each.refusal for each in reversed(found) if each.refusal), None),
