@@ -32,6 +32,8 @@ def run(command: str, stdin: bytes, environment: Mapping[str, str], seconds: flo
 
     The output is never read: no filter could know every form in which a command may repeat its input.
     """
+    if stopping.is_set():
+        return ShellFailure.INTERRUPTED
     read_end, write_end = os.pipe()
     with os.fdopen(read_end, "rb") as pipe:
         with os.fdopen(write_end, "wb") as feed:

@@ -137,7 +137,9 @@ class Cutover(SecretHolder):
 
     @property
     def command_failure(self) -> Message | None:
-        """Why the secret command's last run did not store the secret."""
+        """Why the secret command's last run did not store the secret, unless someone has stored it since."""
+        if self.stored_at:
+            return None
         if self.command_deadline and not self.command_running:
             return messages.command_interrupted()
         return self.command_error
