@@ -307,6 +307,16 @@ FORMS = [
     Form(
         "cutovers.close", "stored_secret", "Close without evidence", "rotation.close", {"[name=gone]": None}
     ),
+    Form("cutovers.run_command", "failed_command", "Run the command again", "secret.run_command"),
+    Form("cutovers.take_secret", "failed_command", "Show the secret", "secret.take", one_person=True),
+    Form(
+        "cutovers.review_log",
+        "leak",
+        "Check the log",
+        "rotation.review_log",
+        {"[name=log]": "delivery 3f2504e0-4f89-41d3-9a0c-0305e82c3301"},
+        repeatable=True,
+    ),
     Form("cutovers.abandon", "checklist", "Not now", "rotation.close", meanwhile=Scenes.checklist),
     Form(
         "cutovers.clear_doubt", "closed_in_doubt", "My logs show that deliveries work", "rotation.clear_doubt"

@@ -319,6 +319,20 @@ class Scenes:
         self.cutover = self.mirror.rotate(endpoint or self.shop)
         return f"/rotations/{self.cutover.id}"
 
+    def failed_command(self):
+        """The command fails when the secret is rotated, and works from then on."""
+        extensions = self.mirror.app.extensions
+        extensions["settings"] = extensions["settings"].model_copy(update={"secret_command": "false"})
+        page = self.new_secret()
+        extensions["settings"] = extensions["settings"].model_copy(update={"secret_command": "cat"})
+        return page
+
+    def leak(self):
+        cutover = rotating.begin(self.mirror.endpoint(self.shop), ACTOR)
+        rotating.prepare(cutover, leaked=True, checks=rotating.checks_for(cutover))
+        rotating.rotate_now(cutover, ACTOR)
+        return f"/rotations/{cutover.id}"
+
     def stored_secret(self):
         page = self.new_secret()
         secrets.reveal(self.cutover, ACTOR)
