@@ -5,6 +5,7 @@ from flask import Flask
 from dashboard.entrypoints.api import (
     alert_rules,
     alerts,
+    audit,
     captures,
     channels,
     connections,
@@ -36,6 +37,7 @@ from dashboard.entrypoints.api import (
 RESOURCES = (
     alert_rules,
     alerts,
+    audit,
     captures,
     channels,
     connections,

@@ -1,15 +1,14 @@
 """Every filtered list as CSV."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from functools import partial
 
 from flask import Blueprint, Response
 
 from dashboard.accounts.models import Role
-from dashboard.audit.models import Entry, Outcome
 from dashboard.core.paging import every_row
 from dashboard.core.parameters import Parameters
+from dashboard.entrypoints.api.audit import AuditRow
 from dashboard.entrypoints.api.lists import freshness_warnings, suspension_warnings
 from dashboard.entrypoints.api.shapes import DeadLetterRow, DeliveryRow, EndpointRow, Shape
 from dashboard.entrypoints.api.spreadsheet import download
@@ -25,17 +24,6 @@ from dashboard.operations.recovery import queries as jobs
 blueprint = Blueprint("exports", __name__)
 
 for_viewers = requires(Role.VIEWER, AuthMethod.SESSION | AuthMethod.TOKEN)
-
-
-class AuditRow(Shape):
-    at: datetime
-    connection: str | None
-    actor: str
-    action: str
-    target: str
-    outcome: Outcome
-    detail: str
-    job: int | None
 
 
 class JobRow(Shape):
@@ -86,20 +74,7 @@ def endpoints_csv() -> Response:
 @blueprint.get("/audit.csv")
 @for_viewers
 def audit_csv() -> Response:
-    names = audit.connection_names()
-
-    def row(entry: Entry) -> AuditRow:
-        return AuditRow(
-            at=entry.at,
-            connection=names.get(entry.connection_id),
-            actor=entry.actor,
-            action=entry.action,
-            target=entry.public_target,
-            outcome=entry.outcome,
-            detail=str(entry.detail),
-            job=entry.job_id,
-        )
-
+    row = partial(AuditRow.from_entry, names=audit.connection_names())
     return download("audit", AuditRow, lambda: map(row, every_row(audit.filters().page)))
 
 

@@ -1,10 +1,4 @@
-import json
-from functools import cache
-
 import pytest
-from openapi_core import Config, OpenAPI
-from openapi_core.contrib.werkzeug import WerkzeugOpenAPIRequest, WerkzeugOpenAPIResponse
-from werkzeug import Request
 
 from dashboard.accounts.models import ApiToken
 from dashboard.operations.recovery.models import Job
@@ -12,40 +6,6 @@ from tests.support.mirror import calls
 from tests.support.visitor import Script
 
 PROBLEM = "application/problem+json"
-
-
-@cache
-def checked(document):
-    return OpenAPI.from_dict(
-        json.loads(document), Config(extra_media_type_deserializers={PROBLEM: json.loads})
-    )
-
-
-@pytest.fixture
-def api(app):
-    """Calls the API as an operator, and holds every reply to the OpenAPI document."""
-    script = Script(app, "operator")
-    document = checked(script.get("/api/v1/openapi.json").text)
-
-    def call(method, path, json=None):
-        reply = script.send(method, f"/api/v1{path}", json=json)
-        document.validate_response(
-            WerkzeugOpenAPIRequest(Request.from_values(reply.request.path, method=method)),
-            WerkzeugOpenAPIResponse(reply),
-        )
-        return reply
-
-    return call
-
-
-@pytest.fixture
-def dead(mirror, ish, shop):
-    made = [
-        ish.add_delivery(shop, kind) for kind in ("deposit.confirmed", "deposit.confirmed", "refund.executed")
-    ]
-    ish.add_delivery(shop, None, status=2)
-    mirror.sync()
-    return made
 
 
 def test_lists_have_the_public_names_and_page_by_cursor(api, shop, dead):
