@@ -70,7 +70,7 @@ def register(id: int) -> dict[str, Any]:
     asked, move = reading.body(Registration), queries.get(id)
     actions.register(move, asked.url, secrets.token_hex(16), actor(), asked.events)
     if move.registration:
-        rotations.require_reply(move.registration)
+        rotations.require_secret(move.registration)
     return _row(move)
 
 

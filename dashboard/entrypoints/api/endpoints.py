@@ -102,7 +102,7 @@ def register() -> ResponseReturnValue:
     if len(shown) != 1:
         raise BadInput(f"Choose the connection: {', '.join(each.name for each in shown) or 'there is none'}.")
     cutover = registering.register(shown[0], asked.url, secrets.token_hex(16), actor(), asked.events)
-    rotations.require_reply(cutover)
+    rotations.require_secret(cutover)
     return rotations.created(cutover)
 
 

@@ -2,13 +2,14 @@
 
 from typing import Any, Self
 
-from flask import Blueprint, request, url_for
+from flask import Blueprint, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import Field, SecretStr, StrictBool
 
 from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput
-from dashboard.entrypoints.api.job_shapes import JobShape, read_filter, started_job
+from dashboard.entrypoints.api import reading, retries
+from dashboard.entrypoints.api.job_shapes import JobShape, Resumption, read_filter, started_job
 from dashboard.entrypoints.api.openapi import operation
 from dashboard.entrypoints.api.shapes import Shape
 from dashboard.entrypoints.web.access import actor
@@ -21,7 +22,7 @@ from dashboard.providers.pasted import pasted_ids
 
 blueprint = Blueprint("api_replays", __name__)
 
-ONE_JOB = "/replays/<int(max=999999999):id>"
+ONE_JOB = f"/replays/{reading.NUMBER}"
 
 
 class NewReplay(Shape):
@@ -55,7 +56,7 @@ class NewReplay(Shape):
     per_second: float = Field(default=DEFAULT_PACE, ge=jobs.SLOWEST, le=jobs.FASTEST)
 
 
-class ResumeReplay(Shape):
+class ResumeReplay(Resumption):
     secret: SecretStr | None = Field(default=None, description="Takes the place of the job's secret.")
 
 
@@ -73,11 +74,12 @@ class ReplayJob(JobShape):
 @operation(Role.OPERATOR, ReplayJob, status=202, body=NewReplay, max_bytes=MAX_CHOICE_BYTES)
 def start() -> ResponseReturnValue:
     """Send Hookwatch's own copies of the events that an endpoint missed: a canary, then the rest."""
-    asked = NewReplay.model_validate(request.get_json() or {})
+    asked = reading.body(NewReplay)
     secret = actions.read_secret(asked.secret.get_secret_value())
     job = planning.finish(_choose(asked))
     if asked.leave_out_timed_out:
         time_outs.leave_out(job)
+    retries.nothing_done_yet()
     actions.start(job, actor(), secret, asked.per_second, include_uncertain=asked.include_uncertain)
     return ReplayJob.from_replay(job).wire(), 202, {"Location": url_for(".show", id=job.id)}
 
@@ -101,11 +103,12 @@ def pause(id: int) -> dict[str, Any]:
 @operation(Role.OPERATOR, ReplayJob, body=ResumeReplay)
 def resume(id: int) -> dict[str, Any]:
     """Resume a replay, with another secret if one is given. If it paused itself, a new canary goes first."""
-    secret = ResumeReplay.model_validate(request.get_json() if request.get_data() else {}).secret
+    asked = reading.body(ResumeReplay)
     actions.resume(
         job := started_job(id, Purpose.REPLAY),
         actor(),
-        "" if secret is None else actions.read_secret(secret.get_secret_value()),
+        "" if asked.secret is None else actions.read_secret(asked.secret.get_secret_value()),
+        regardless=asked.regardless,
     )
     return ReplayJob.from_replay(job).wire()
 

@@ -14,10 +14,12 @@ from dashboard.core.paging import newest_first
 from dashboard.entrypoints.api import reading, retries
 from dashboard.entrypoints.api.openapi import operation
 from dashboard.entrypoints.api.reading import NUMBER, InConnection, Listing, Paging
-from dashboard.entrypoints.api.shapes import Shape
+from dashboard.entrypoints.api.shapes import Shape, Worded
 from dashboard.entrypoints.web import scope
 from dashboard.entrypoints.web.access import actor
-from dashboard.operations.rotation import closing, evidence, queries, rotating, secrets
+from dashboard.entrypoints.web.pages.cutovers import MAX_LOG_BYTES
+from dashboard.operations.rotation import closing, evidence, forgeries, queries, rotating, secrets, storing
+from dashboard.operations.rotation.forgeries import IdVerdict
 from dashboard.operations.rotation.models import Cutover, CutoverEnding, CutoverReason, CutoverStep
 from dashboard.providers.errors import Unanswered
 
@@ -47,6 +49,9 @@ class RotationDetail(RotationRow):
     step: CutoverStep
     checks: dict[str, bool] = Field(description="The preparations, and whether each is confirmed.")
     holds_secret: bool
+    stored_by_command: bool = Field(description="HOOKWATCH_SECRET_COMMAND has stored the secret.")
+    command_running: bool
+    command_failure: Worded | None
     proof_id: str | None = Field(description="A delivery that has proved the new secret.")
     failures: dict[str, int] | None = Field(description="Deliveries that have failed since the rotation.")
 
@@ -78,6 +83,22 @@ class Closing(Shape):
     old_secret_gone: StrictBool = False
     seen_in_logs: StrictBool = Field(default=False, description="Where the provider gives no evidence.")
     without_evidence: StrictBool = False
+
+
+class ReceiverLog(Shape):
+    log: str
+
+
+class LoggedId(Shape):
+    id: str
+    line: int
+    verdict: IdVerdict
+
+
+class LogFindings(Shape):
+    issued: int = Field(description="How many of its ids the provider issued.")
+    counts: dict[IdVerdict, int] = Field(description="The other ids.")
+    ids: list[LoggedId] = Field(description="The first of each verdict.")
 
 
 class NewSecret(Shape):
@@ -133,7 +154,7 @@ def rotate(id: int) -> dict[str, Any]:
     rotating.prepare(cutover, **answers)
     retries.nothing_done_yet()
     rotating.rotate_now(cutover, actor(), answers["seen"])
-    require_reply(cutover)
+    require_secret(cutover)
     return detail(cutover)
 
 
@@ -152,6 +173,39 @@ def confirm_stored(id: int) -> dict[str, Any]:
     """Confirm that the secret is stored. Hookwatch wipes its copy."""
     secrets.confirm_stored(cutover := queries.get(id), actor())
     return detail(cutover)
+
+
+@blueprint.post(f"{ONE}/run-command")
+@operation(Role.OPERATOR, RotationDetail)
+def run_command(id: int) -> dict[str, Any]:
+    """Hand the secret to HOOKWATCH_SECRET_COMMAND again, after that failed."""
+    storing.run_again(cutover := queries.get(id), actor())
+    _require_handed_over(cutover)
+    return detail(cutover)
+
+
+@blueprint.post(f"{ONE}/take")
+@operation(Role.OPERATOR, RotationDetail)
+def take(id: int) -> dict[str, Any]:
+    """Let this token get a secret that the command failed to store, or that another token was given."""
+    secrets.take(cutover := queries.get(id), actor())
+    return detail(cutover)
+
+
+@blueprint.post(f"{ONE}/log")
+@operation(Role.OPERATOR, LogFindings, body=ReceiverLog, max_bytes=MAX_LOG_BYTES)
+def review_log(id: int) -> dict[str, Any]:
+    """After a leak, name the delivery ids in the receiver's log that the provider never issued."""
+    review = forgeries.review_log(queries.get(id), reading.body(ReceiverLog).log, actor())
+    return LogFindings(
+        issued=review.issued,
+        counts={verdict: found.count for verdict, found in review.others.items()},
+        ids=[
+            LoggedId(id=logged, line=line, verdict=verdict)
+            for verdict, found in review.others.items()
+            for logged, line in found.first_lines
+        ],
+    ).wire()
 
 
 @blueprint.post(f"{ONE}/close")
@@ -178,17 +232,30 @@ def clear_doubt(id: int) -> dict[str, Any]:
     return detail(cutover)
 
 
-def require_reply(cutover: Cutover) -> None:
-    """A script goes by the status, so a call that brought no secret is never a success."""
+def require_secret(cutover: Cutover) -> None:
+    """A script goes by the status, so a call whose secret did not get where it should is never a success."""
     if failed := cutover.failed_try:
         raise UserError(f"The secret is unchanged. {failed.error}")
     if not cutover.answered:
-        where = url_for("api_rotations.show", id=cutover.id)
-        raise Unanswered(f"No secret came back, but the call may have been carried out. See {where}.")
+        raise Unanswered(
+            f"No secret came back, but the call may have been carried out. See {_path(cutover)}."
+        )
+    _require_handed_over(cutover)
+
+
+def _require_handed_over(cutover: Cutover) -> None:
+    if failure := cutover.command_failure:
+        raise UserError(
+            f"The new secret is in force, but is not stored. {failure} It waits at {_path(cutover)}."
+        )
+
+
+def _path(cutover: Cutover) -> str:
+    return url_for("api_rotations.show", id=cutover.id)
 
 
 def created(cutover: Cutover) -> ResponseReturnValue:
-    return detail(cutover), 201, {"Location": url_for("api_rotations.show", id=cutover.id)}
+    return detail(cutover), 201, {"Location": _path(cutover)}
 
 
 def detail(cutover: Cutover) -> dict[str, Any]:

@@ -119,6 +119,8 @@ def ids(admin_api, api, sim, shop, dead, listener):
         "dismissals": admin_api.post("/dismissals", ids=[dead[2].id], reason="Test data")["id"],
         "tokens": next(each["id"] for each in admin_api.items("/tokens") if each["role"] == "operator"),
         "alert-rules": "failing",
+        "payments": dead[0].id,
+        "events": dead[0].id,
         "reports": f"{sim.clock.now():%Y-%m}",
     }
 
@@ -128,7 +130,7 @@ def test_the_api_keeps_to_its_document(app, admin_api, sim, shop, listener, ids,
     urls = {"channels": listener.url, "heartbeat": f"http://{listener.host}", "connections": sim.url}
     urls |= dict.fromkeys(["endpoints", "endpoint-moves"], f"http://{listener.host}/hooks")
     fence.allowed |= {("127.0.0.1", urlsplit(url).port) for url in [*urls.values(), shop.url]}
-    bearer = {"Authorization": f"Bearer {admin_api.script.token}"}
+    bearer = {"Authorization": f"Bearer {admin_api.script.token}", "Accept-Encoding": "identity"}
     schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", with_own_urls(app, urls), headers=bearer)
     schema.config.generation.update(with_security_parameters=False)
     operations = [each.ok() for each in schema.get_all_operations()]

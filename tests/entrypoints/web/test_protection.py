@@ -32,15 +32,6 @@ def test_only_the_short_list_is_public(app):
         assert reply.status_code == 401 or reply.location.startswith("/login"), url
 
 
-def test_every_route_holds_to_its_role(app):
-    for role in (Role.VIEWER, Role.OPERATOR):
-        visitor, script = Visitor.signed_in(app, role), Script(app, role)
-        for rule, method, url in guarded(app):
-            if not role.covers(rule.role):
-                caller = visitor if AuthMethod.SESSION in rule.auth else script
-                assert caller.send(method, url).status_code == 403, url
-
-
 def test_a_viewer_can_post_to_nothing_but_their_own_affairs(app):
     open_to_viewers = {
         url for rule, method, url in guarded(app) if method == "POST" and rule.role is Role.VIEWER

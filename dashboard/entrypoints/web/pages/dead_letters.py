@@ -9,7 +9,7 @@ from wtforms import BooleanField, IntegerField
 from wtforms.validators import Optional
 
 from dashboard.accounts.models import Role
-from dashboard.core.errors import BadInput, NotFound
+from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
 from dashboard.core.paging import PAGE_SIZE
 from dashboard.entrypoints.web import chain_views, forms, htmx, open_alerts, replay_views, scope, search_notes
@@ -18,7 +18,7 @@ from dashboard.entrypoints.web.replies import go_back
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import dead_letters, outcome_tallies
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
-from dashboard.mirror.deliveries.models import Chain, ChainState
+from dashboard.mirror.deliveries.models import ChainState
 from dashboard.mirror.deliveries.outcomes import DeliveryOutcome
 from dashboard.mirror.endpoints import suspensions
 from dashboard.monitoring.all_clear import is_all_clear
@@ -86,7 +86,7 @@ def redeliver(id: str) -> ResponseReturnValue:
 @blueprint.post("/<id>/dismiss")
 @requires(Role.OPERATOR)
 def dismiss(id: str) -> ResponseReturnValue:
-    chain = _chain(id)
+    chain = scope.dead_letter(id)
     dismissing.dismiss(chain, request.form["reason"], actor(), forms.seen())
     return go_back(_("Dismissed on %(connection)s.", connection=chain.endpoint.connection.name))
 
@@ -94,15 +94,9 @@ def dismiss(id: str) -> ResponseReturnValue:
 @blueprint.post("/<id>/undo-dismiss")
 @requires(Role.OPERATOR)
 def undo_dismiss(id: str) -> ResponseReturnValue:
-    chain = _chain(id)
+    chain = scope.dead_letter(id)
     dismissing.undo(chain, actor(), forms.seen())
     return go_back(_("The dismissal is undone on %(connection)s.", connection=chain.endpoint.connection.name))
-
-
-def _chain(delivery_id: str) -> Chain:
-    if chain := dead_letters.containing(scope.delivery(delivery_id)):
-        return chain
-    raise NotFound(_("That delivery is not a dead letter."))
 
 
 def _is_all_clear(situations: list[Situation]) -> bool:
