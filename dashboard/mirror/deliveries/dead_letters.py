@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from dashboard.core.database import among, db
+from dashboard.core.database import among, db, unindexed
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
 from dashboard.mirror.deliveries.facets import Facets, facets
 from dashboard.mirror.deliveries.filters import Filter
@@ -22,7 +22,7 @@ def conditions(filters: Filter) -> list[sa.ColumnElement[bool]]:
         [] if filters.causes and not filters.type_patterns else [Chain.event_type.in_(filters.event_types)]
     )
     return [
-        among(Chain.endpoint_id, filters.endpoints),
+        among(_endpoint_key(filters), filters.endpoints),
         Chain.state.in_(filters.states or UNRESOLVED),
         *by_type,
         *_searched(filters),
@@ -47,7 +47,7 @@ def count(filters: Filter) -> Facets:
     ):
         cell = (Chain.endpoint_id, Chain.event_type, Chain.state)
         query = sa.select(*cell, sa.func.count()).where(
-            among(Chain.endpoint_id, filters.scope), *_searched(filters)
+            among(_endpoint_key(filters), filters.scope), *_searched(filters)
         )
     else:
         cell = (ChainTally.endpoint_id, ChainTally.event_type, ChainTally.state)
@@ -105,6 +105,11 @@ def containing_each(deliveries: Collection[Delivery]) -> dict[int, Chain]:
         .where(among(Delivery.id, deliveries))
     )
     return dict(db.session.execute(query).all())
+
+
+def _endpoint_key(filters: Filter) -> sa.SQLColumnExpression[int]:
+    """An index by endpoint would have all its chains read to find one payment's."""
+    return unindexed(Chain.endpoint_id) if filters.only_in_payloads else Chain.endpoint_id
 
 
 def _searched(filters: Filter) -> list[sa.ColumnElement[bool]]:

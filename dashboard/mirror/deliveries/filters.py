@@ -174,6 +174,16 @@ class Filter:
         """The dead letters whose payloads hold the searched id, or None if no payload does."""
         return None
 
+    @cached_property
+    def only_in_payloads(self) -> bool:
+        """The search is for a business id, and no error quotes it. Its few rows can then be read by their keys."""
+        return self.found_in_payloads is not None and not db.session.scalar(self._searched_errors.limit(1))
+
+    @property
+    def _searched_errors(self) -> sa.Select[int]:
+        named = ErrorText.cause.in_(causes.labelled(self.text or ""))
+        return sa.select(ErrorText.id).where(named | self._in_wording)
+
     def failure_conditions(self, model: type[Delivery] | type[Chain]) -> list[sa.ColumnElement[bool]]:
         conditions = [self._failed_since(model, self.failed_since)] if self.failed_since else []
         error_id, wordings = model.error_id, sa.select(ErrorText.id)
@@ -182,11 +192,9 @@ class Filter:
             conditions.append(matches | error_id.is_(None) if NO_ERROR in self.causes else matches)
         if self.text and not self.found_by_id:
             named = causes.labelled(self.text)
-            worded = wordings.where(ErrorText.cause.in_(named) | self._in_wording)
-            matches = error_id.in_(worded)
+            matches = error_id.in_(self._searched_errors)
             if model is Chain and (carriers := self.found_in_payloads) is not None:
-                # By itself it leads straight to its few rows. With an OR, every chain is read.
-                matches = matches | carriers if db.session.scalar(worded.limit(1)) else carriers
+                matches = carriers if self.only_in_payloads else matches | carriers
             conditions.append(
                 matches | error_id.is_(None) if NO_ERROR in named and model is Chain else matches
             )

@@ -133,3 +133,25 @@ def test_more_rows_cost_no_more_queries_and_no_request(sim, app, ish, operator, 
 
     assert many <= few
     assert requests == 0
+
+
+@pytest.mark.engines("sqlite")
+def test_a_search_by_business_id_does_not_walk_an_endpoints_dead_letters(operator, dead):
+    queries = []
+
+    def note(_connection, _cursor, statement, parameters, *_):
+        queries.append((statement, parameters))
+
+    sa.event.listen(db.engine, "before_cursor_execute", note)
+    assert len(operator.get(f"/dead-letters?q={ID}").texts("tbody tr")) == 1
+    sa.event.remove(db.engine, "before_cursor_execute", note)
+
+    steps = [
+        step.detail
+        for statement, parameters in queries
+        if "event_keys" in statement
+        for step in db.session.connection().exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", parameters)
+        if " chains " in f"{step.detail} "
+    ]
+    assert steps
+    assert [step for step in steps if not re.search(r"\((rowid|provider_id)=", step)] == []
