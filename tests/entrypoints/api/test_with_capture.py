@@ -39,3 +39,16 @@ def test_a_suspension_is_ended_and_reconciled(api, sim, mirror):
     assert api.post(f"/endpoints/{hook.id}/reactivate")["status"] == "active"
     assert api.post(f"{path}/reconcile", note="Checked")["reconciledNote"] == "Checked"
     assert api.post(f"{path}/reopen")["awaitsReconciling"] is True
+
+
+def test_payloads_are_erased_as_previewed(admin_api, sim, ish, capture, work):
+    ish.emit("withdrawal.requested")
+    sim.settle()
+    work()
+    business_id = admin_api.items("/events")[0]["resourceId"]
+
+    assert admin_api.post("/erasures/preview", id=business_id)["events"] == 1
+    admin_api.refused("/erasures", 409, id=business_id, events=2)
+    admin_api.refused("/erasures?connection=Ishtaran", 400, id=business_id)
+    assert admin_api.post("/erasures", id=business_id, events=1) == {"erased": 1}
+    assert business_id not in admin_api("GET", "/events").text
