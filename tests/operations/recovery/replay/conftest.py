@@ -5,7 +5,7 @@ import pytest
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
 from dashboard.operations.recovery.replay import actions, previews
 from dashboard.settings import Settings
-from tests.entrypoints.api.test_api import api  # noqa: F401
+from tests.entrypoints.api.conftest import api  # noqa: F401
 from tests.mirror.events.conftest import (  # noqa: F401
     ari_capture,
     capture,
