@@ -18,6 +18,7 @@ from dashboard.operations.recovery.models import Purpose
 from dashboard.simulator import Fault
 from tests.operations.recovery.conftest import outage  # noqa: F401
 from tests.support.mirror import ACTOR
+from tests.support.visitor import Visitor
 
 SHOP = "shop.example.com/hooks"
 OF_JOBS = "/audit?connection=Ishtaran&actor=operator@example.com&actor=bia"
@@ -184,3 +185,16 @@ def test_a_registration_is_named_by_the_endpoint_that_it_made(mirror, viewer, sh
         record("bia", "endpoint.register", SHOP, **made)
 
     assert viewer.get(OF_JOBS).texts("tbody a") == ["Ledger"]
+
+
+@pytest.mark.engines("sqlite")
+def test_a_job_that_a_restore_loses_is_still_one_row_that_opens(app, mirror, hookwatch, go_back, dead):
+    hookwatch("backup", "backup.db")
+    key = mirror.start_job().id
+    mirror.run_jobs()
+    assert not go_back().failed
+
+    page = Visitor.signed_in(app, "viewer").get("/audit?action=delivery.redeliver")
+
+    assert len(page.texts("tbody tr")) == 1
+    assert len(page.follow(f"Job {key}").texts("[data-audit-action='delivery.redeliver']")) == 3

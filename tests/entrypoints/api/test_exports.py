@@ -60,5 +60,5 @@ def test_endpoints_and_a_jobs_items_can_be_exported(mirror, viewer, ish, shop):
 
     assert [row["url"] for row in read(viewer.send("GET", "/endpoints.csv"))] == [shop.url]
     assert read(viewer.send("GET", f"/jobs/{job.id}.csv")) == [
-        {"id": dead.id, "fate": "recovered", "reason": ""}
+        {"id": dead.id, "fate": "recovered", "reason": "", "status": "", "tookMs": ""}
     ]
