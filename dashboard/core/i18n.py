@@ -43,6 +43,8 @@ def locale() -> Locale:
 
 
 def number(value: float) -> str:
+    if type(value) is int and 0 <= value < 1000:  # Most are, and no language groups them.
+        return str(value)
     return _number(value, locale())
 
 

@@ -9,6 +9,13 @@ from dashboard.core.database import db
 from dashboard.ledger.models import UNSETTLED, Kind, Operation, State
 from dashboard.ledger.policies import POLICIES
 
+_UNSETTLED = sa.select(Operation).where(
+    Operation.connection_id == sa.bindparam("connection"),
+    Operation.state.in_(UNSETTLED),
+    Operation.kind.in_(sa.bindparam("kinds", expanding=True)),
+    Operation.is_active,
+)
+
 
 def holder(connection_id: int, kind: Kind, dedupe_key: str) -> Operation | None:
     return db.session.scalar(
@@ -19,13 +26,7 @@ def holder(connection_id: int, kind: Kind, dedupe_key: str) -> Operation | None:
 
 
 def unsettled(connection_id: int, *kinds: Kind) -> list[Operation]:
-    return list(
-        db.session.scalars(
-            sa.select(Operation)
-            .filter_by(connection_id=connection_id)
-            .where(Operation.state.in_(UNSETTLED), Operation.kind.in_(kinds), Operation.is_active)
-        )
-    )
+    return list(db.session.scalars(_UNSETTLED, {"connection": connection_id, "kinds": list(kinds)}))
 
 
 def in_flight() -> list[Operation]:

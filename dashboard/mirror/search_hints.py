@@ -3,6 +3,7 @@
 A hint is only ever shown. It adds no row to the list, so no bulk action covers it.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
@@ -51,19 +52,20 @@ class SearchHints:
     """The search looks like an id, and nothing that the caller may search has it."""
 
 
-def find_hints(filters: Filter, *, has_rows: bool) -> SearchHints:
+def find_hints(filters: Filter, rows: Collection[object]) -> SearchHints:
+    """`rows` are those on the page."""
     if not filters.text:
         return SearchHints()
     text, spellings = filters.text.lower(), searching.spellings(filters.text)
     unknown_ids = _unknown_ids(filters)
     ids = set(map(str.lower, unknown_ids)) if filters.found_by_id else {text, *filter(may_hold_id, spellings)}
     events = searching.first_events_with(searching.findable(ids, filters.reads_payloads), MOST_EVENTS + 1)
-    event_type = None if has_rows else _event_type(filters, text)
-    named_endpoints = [] if has_rows else endpoints.with_ids(spellings, None) or _endpoints_at(filters, text)
-    found = has_rows or filters.found_by_id or events or event_type or named_endpoints
+    event_type = None if rows else _event_type(filters, text)
+    named_endpoints = [] if rows else endpoints.with_ids(spellings, None) or _endpoints_at(filters, text)
+    found = rows or filters.found_by_id or events or event_type or named_endpoints
     return SearchHints(
         may_be_an_id=filters.may_be_an_id,
-        hidden=[HiddenDelivery(each, _why_hidden(filters, each)) for each in _not_listed(filters)],
+        hidden=[HiddenDelivery(each, _why_hidden(filters, each)) for each in _not_listed(filters, rows)],
         unknown_ids=unknown_ids,
         events=events[:MOST_EVENTS],
         more_events=len(events) > MOST_EVENTS,
@@ -73,8 +75,8 @@ def find_hints(filters: Filter, *, has_rows: bool) -> SearchHints:
     )
 
 
-def _not_listed(filters: Filter) -> list[Delivery]:
-    if not filters.found_by_id:
+def _not_listed(filters: Filter, rows: Collection[object]) -> list[Delivery]:
+    if all(each in rows for each in filters.found_by_id):
         return []
     if filters.is_for_dead_letters:
         listed = {chain.provider_id for chain in dead_letters.page(filters, limit=MOST_FOUND).items}

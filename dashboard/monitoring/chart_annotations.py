@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 
 import sqlalchemy as sa
 
-from dashboard.core.database import among, db
+from dashboard.core.database import db
 from dashboard.core.i18n import _
 from dashboard.mirror.endpoints.changes import deactivations
 from dashboard.mirror.endpoints.models import Endpoint
@@ -34,16 +35,19 @@ def list_annotations(endpoints: Collection[Endpoint], since: datetime) -> list[A
     for change in deactivations(endpoints, since)[-MOST_OF_A_KIND:]:
         description = _("Deactivation of %(endpoint)s", endpoint=change.endpoint.label)
         annotations.append(Annotation(change.seen_at, _("Deactivation"), description, change.endpoint))
-    for job in _bulk_jobs(endpoints, since):
+    for job in db.session.scalars(
+        _bulk_jobs(), {"endpoints": [each.id for each in endpoints], "since": since}
+    ):
         label = _("Job %(id)s", id=job.id)
         annotations.append(Annotation(job.started_at or since, label, label, job))
     return sorted(annotations, key=lambda annotation: annotation.at)
 
 
-def _bulk_jobs(endpoints: Collection[Endpoint], since: datetime) -> list[Job]:
+@cache
+def _bulk_jobs() -> sa.Select[Job]:
     query = (
         sa.select(Job)
-        .where(Job.purpose != Purpose.DISMISS, Job.total > 1, Job.started_at >= since)
-        .where(Job.job_endpoints.any(among(JobEndpoint.endpoint_id, endpoints)))
+        .where(Job.purpose != Purpose.DISMISS, Job.total > 1, Job.started_at >= sa.bindparam("since"))
+        .where(Job.job_endpoints.any(JobEndpoint.endpoint_id.in_(sa.bindparam("endpoints", expanding=True))))
     )
-    return list(db.session.scalars(query.order_by(Job.id.desc()).limit(MOST_OF_A_KIND)))
+    return query.order_by(Job.id.desc()).limit(MOST_OF_A_KIND)

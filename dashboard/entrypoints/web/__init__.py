@@ -16,6 +16,7 @@ from dashboard.entrypoints.web import (
     pages,
     payload_audit,
     protection,
+    scope,
     templating,
     translation,
 )
@@ -41,6 +42,7 @@ def init_app(app: Flask, settings: Settings, simulator_url: str | None) -> None:
     for view in auth.CHECK_THEIR_OWN_TOKEN:
         app.extensions["csrf"].exempt(view)
     payload_audit.init_app(app)
+    scope.init_app(app)
     forms.init_app(app)
     translation.init_app(app)
     templating.init_app(app)

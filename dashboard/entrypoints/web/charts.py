@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from flask import request
 
-from dashboard.core.i18n import _, lazy_gettext
+from dashboard.core.i18n import _, lazy_gettext, number
 from dashboard.entrypoints.web.formats import percent
 from dashboard.entrypoints.web.links import link
 from dashboard.mirror.connections.models import Connection
@@ -64,7 +65,8 @@ class DeadLetterLayer:
         return link("dead_letters.index", connection, state=self.states, **filters)
 
 
-LAYERS = (  # From the bottom up, so that a few failures sit on the axis where they can be seen.
+LAYERS: tuple[DeliveryLayer | DeadLetterLayer, ...] = (
+    # From the bottom up, so that a few failures sit on the axis where they can be seen.
     DeadLetterLayer(lazy_gettext("Unresolved"), "bad", DeliveryOutcome.UNRESOLVED, UNRESOLVED),
     DeliveryLayer(lazy_gettext("Retrying"), "warn", (Status.RETRYING,)),
     DeadLetterLayer(lazy_gettext("Dismissed"), "dim", DeliveryOutcome.DISMISSED, (ChainState.DISMISSED,)),
@@ -74,6 +76,14 @@ LAYERS = (  # From the bottom up, so that a few failures sit on the axis where t
     DeadLetterLayer(lazy_gettext("Recovered"), "calm", DeliveryOutcome.RECOVERED, (ChainState.RECOVERED,)),
     DeliveryLayer(lazy_gettext("Delivered"), "good", (Status.DELIVERED,)),
 )
+
+
+class TableRow(NamedTuple):
+    start: datetime
+    end: datetime
+    cells: list[tuple[str, str]]
+    """Each layer's label and count, from the top down."""
+    failure_rate: str
 
 
 class Chart:
@@ -107,10 +117,21 @@ class Chart:
         }
 
     @property
-    def bars(self) -> list[tuple[datetime, Bar]]:
-        return [
-            (self.series.start + index * self.series.step, bar) for index, bar in enumerate(self.series.bars)
-        ]
+    def rows(self) -> list[TableRow]:
+        """The bars that are not empty, newest first."""
+        start, step, rows = self.series.start, self.series.step, []
+        labels = [str(layer.label) for layer in LAYERS]
+        for index, (bar, *counts) in enumerate(zip(self.series.bars, *self._counts, strict=True)):
+            if bar.statuses or bar.outcomes.total():
+                cells = list(zip(labels, map(number, counts), strict=True))[::-1]
+                at = start + index * step
+                rows.append(TableRow(at, at + step, cells, self.failure_rate(bar)))
+        return rows[::-1]
+
+    @cached_property
+    def _counts(self) -> list[list[int]]:
+        """For each layer, in each bar."""
+        return [[layer.total(bar) for bar in self.series.bars] for layer in LAYERS]
 
     @staticmethod
     def failure_rate(bar: Bar) -> str:
@@ -132,12 +153,8 @@ class Chart:
             "step": self.series.step.total_seconds(),
             "until": until.timestamp() if until else None,
             "layers": [
-                {
-                    "label": str(layer.label),
-                    "tone": layer.tone,
-                    "counts": [layer.total(bar) for bar in self.series.bars],
-                }
-                for layer in LAYERS
+                {"label": str(layer.label), "tone": layer.tone, "counts": counts}
+                for layer, counts in zip(LAYERS, self._counts, strict=True)
             ],
             "rate": {"label": _("Failure rate"), "shares": [bar.failure_rate for bar in self.series.bars]},
             "marks": [{"at": each.at.timestamp(), "label": each.label} for each in self.annotations],

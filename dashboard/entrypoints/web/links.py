@@ -1,7 +1,7 @@
 """Builds the URLs of pages."""
 
 from datetime import datetime
-from functools import singledispatch
+from functools import lru_cache, singledispatch
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -23,6 +23,16 @@ PAGING = ("cursor", "rows")
 ANY_ID = "__id__"
 
 
+def path_of(view: str, /, **values: Any) -> str:
+    """`url_for`, for the few dozen scripts, styles and pages that every page names."""
+    return _path_under(request.script_root, view, **values)
+
+
+@lru_cache(maxsize=1024)
+def _path_under(_script_root: str, view: str, /, **values: Any) -> str:
+    return url_for(view, **values)
+
+
 def link(view: str, connection: Connection | None = None, /, id: str | None = None, **values: Any) -> str:
     """Names the connection where the reader has chosen it, or where another could be meant."""
     path, name = _route(view, connection, id is not None)
@@ -39,7 +49,7 @@ def _route(view: str, connection: Connection | None, with_id: bool) -> tuple[str
         named = connection or chosen
         twins = named and sum(each.provider == named.provider for each in scope.all_connections()) > 1
         name = named.name if named and (twins or chosen is named or named.archived) else None
-        routes[key] = url_for(view, id=ANY_ID if with_id else None), name
+        routes[key] = path_of(view, id=ANY_ID if with_id else None), name
     return routes[key]
 
 

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import TypeVar, cast
 
-from flask import g, request
+from flask import Flask, g, request
 
+from dashboard.core import remembering
 from dashboard.core.errors import BadInput, NotFound
 from dashboard.core.i18n import _
 from dashboard.entrypoints.web import access
@@ -21,6 +22,20 @@ from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.payments.searching import PayloadFilter
 
 T = TypeVar("T")
+
+
+def init_app(app: Flask) -> None:
+    app.before_request(_start_reading)
+    app.teardown_request(lambda _error: remembering.stop())
+
+
+def _start_reading() -> None:
+    """Nearly every row names an endpoint and a connection, which then cost no query of their own."""
+    if request.method == "GET" and request.endpoint not in access.PUBLIC:
+        remembering.start()
+        if "role" in g:
+            all_connections()
+            endpoints.list_endpoints(None)
 
 
 def all_connections() -> list[Connection]:

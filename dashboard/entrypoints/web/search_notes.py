@@ -1,6 +1,6 @@
 """Presents search hints: to search/hints.html above a list, and as sentences to the API and the command line."""
 
-from collections.abc import Sized
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from dashboard.core.i18n import _, ngettext
@@ -26,8 +26,8 @@ class SearchNotes:
     all_archived: list[Connection]
 
 
-def for_page(filters: Filter, rows: Sized) -> SearchNotes:
-    hints = find_hints(filters, has_rows=bool(rows))
+def for_page(filters: Filter, rows: Collection[object]) -> SearchNotes:
+    hints = find_hints(filters, rows)
     connections = scope.shown_connections() if hints.not_captured else []
     reaches = reach_of(hints.events)
     return SearchNotes(
@@ -45,8 +45,8 @@ def all_archived() -> list[Connection]:
     return connections if all(each.archived for each in connections) else []
 
 
-def as_warnings(filters: Filter, rows: Sized) -> list[str]:
-    hints = find_hints(filters, has_rows=bool(rows))
+def as_warnings(filters: Filter, rows: Collection[object]) -> list[str]:
+    hints = find_hints(filters, rows)
     found = [
         f"Delivery {each.delivery.provider_id} is not listed. {_why_hidden(each)}" for each in hints.hidden
     ]

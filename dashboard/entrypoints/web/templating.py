@@ -1,13 +1,18 @@
 """What every template can use."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
-from flask import Flask, request, url_for
+from flask import Flask
+from jinja2.environment import TemplateModule
 
 from dashboard.core import clock, i18n
 from dashboard.entrypoints.web import access, badges, formats, htmx, layout, links, static_files
 from dashboard.mirror.deliveries.filters import NO_TYPE
+
+REPEATED = ("badge", "connection", "csrf", "endpoint", "error_text", "event_type", "icon")
+"""The macros of `ui.html` that a list calls with the same few values, row after row."""
 
 
 def init_app(app: Flask) -> None:
@@ -39,15 +44,28 @@ def init_app(app: Flask) -> None:
         page_of=links.page_of,
         reads_payloads=access.reads_payloads,
         signed_in=access.signed_in,
-        url_for=lambda view, **values: _cached_url(request.script_root, view, **values),
+        url_for=links.path_of,
     )
     # Not an import in each template, because a block rendered by itself skips its template's imports.
-    app.context_processor(lambda: {"ui": jinja.get_template("ui.html").module})
+    app.context_processor(lambda: {"ui": _ui(jinja.get_template("ui.html").module)})
     layout.init_app(app)
     static_files.init_app(app)
 
 
-@lru_cache(maxsize=1024)
-def _cached_url(_script_root: str, view: str, /, **values: Any) -> str:
-    """Every page names the same few dozen scripts, styles and pages."""
-    return url_for(view, **values)
+def _ui(macros: TemplateModule) -> SimpleNamespace:
+    """For one rendering."""
+    return SimpleNamespace(**vars(macros) | {name: _drawn_once(getattr(macros, name)) for name in REPEATED})
+
+
+def _drawn_once(macro: Callable[..., str]) -> Callable[..., str]:
+    drawn: dict[object, str] = {}
+
+    def draw(*values: Any, **options: Any) -> str:
+        if options or len(values) > 1:
+            return macro(*values, **options)
+        key = (*values, *map(type, values))  # Markup equals the same text, which must be escaped.
+        if key not in drawn:
+            drawn[key] = macro(*values)
+        return drawn[key]
+
+    return draw

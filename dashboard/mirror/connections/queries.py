@@ -5,12 +5,14 @@ import sqlalchemy as sa
 from dashboard.core.database import db
 from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
+from dashboard.core.remembering import remembered
 from dashboard.core.text import one_line
 from dashboard.mirror.connections.models import Connection, FormerName
 
 _ALL = sa.select(Connection).order_by(Connection.id)
 
 
+@remembered
 def everything() -> list[Connection]:
     return list(db.session.scalars(_ALL))
 

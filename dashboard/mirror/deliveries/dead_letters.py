@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection
+from functools import cache
 
 import sqlalchemy as sa
+from sqlalchemy.orm import immediateload
 
 from dashboard.core.database import among, db, unindexed
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
@@ -13,6 +15,13 @@ from dashboard.mirror.deliveries.incident_scopes import IncidentScope
 from dashboard.mirror.deliveries.lookup import in_its_chain
 from dashboard.mirror.deliveries.models import UNRESOLVED, Chain, ChainState, ChainTally, Delivery
 from dashboard.mirror.endpoints.models import Endpoint
+
+_UNRESOLVED = (
+    sa.select(ChainTally.endpoint_id, ChainTally.state, sa.func.sum(ChainTally.count))
+    .where(ChainTally.endpoint_id.in_(sa.bindparam("endpoints", expanding=True)), ChainTally.count > 0)
+    .where(ChainTally.state.in_(UNRESOLVED))
+    .group_by(ChainTally.endpoint_id, ChainTally.state)
+)
 
 
 def conditions(filters: Filter) -> list[sa.ColumnElement[bool]]:
@@ -59,12 +68,7 @@ def count(filters: Filter) -> Facets:
 
 def count_unresolved(endpoints: Collection[Endpoint]) -> Counter[tuple[int, ChainState]]:
     """By endpoint and state."""
-    cell = (ChainTally.endpoint_id, ChainTally.state)
-    rows = db.session.execute(
-        sa.select(*cell, sa.func.sum(ChainTally.count))
-        .where(_tallied(endpoints), ChainTally.state.in_(UNRESOLVED))
-        .group_by(*cell)
-    )
+    rows = db.session.execute(_UNRESOLVED, {"endpoints": [each.id for each in endpoints]})
     return Counter({(endpoint_id, state): count for endpoint_id, state, count in rows})
 
 
@@ -92,9 +96,14 @@ def with_keys(keys: Collection[int]) -> list[Chain]:
 
 
 def containing(delivery: Delivery) -> Chain | None:
-    return db.session.scalar(
-        sa.select(Chain).filter_by(connection_id=delivery.connection_id, provider_id=delivery.chain_id)
-    )
+    return db.session.scalar(_with_root(), {"connection": delivery.connection_id, "root": delivery.chain_id})
+
+
+@cache
+def _with_root() -> sa.Select[Chain]:
+    """Its head and its latest delivery are most often the one in hand, and then cost no query."""
+    query = sa.select(Chain).options(immediateload(Chain.head), immediateload(Chain.latest))
+    return query.filter_by(connection_id=sa.bindparam("connection"), provider_id=sa.bindparam("root"))
 
 
 def containing_each(deliveries: Collection[Delivery]) -> dict[int, Chain]:

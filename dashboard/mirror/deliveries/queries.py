@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from dashboard.core.database import among, db, unindexed
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
+from dashboard.core.remembering import remembered
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import tallies
 from dashboard.mirror.deliveries.facets import Facets, facets
@@ -24,6 +25,14 @@ from dashboard.providers.values import UNFINISHED, DeliveryStatus
 SEARCH_COUNT_LIMIT = 1000
 
 _CELLS = sa.select(Delivery.endpoint_id, Delivery.event_type, Delivery.status)
+_WITH_IDS = sa.select(Delivery).where(Delivery.provider_id.in_(sa.bindparam("ids", expanding=True)))
+_ATTEMPTS = sa.select(Attempt).filter_by(delivery_id=sa.bindparam("delivery")).order_by(Attempt.number)
+_IN_CHAIN = (
+    sa.select(Delivery)
+    .where(unindexed(Delivery.connection_id) == sa.bindparam("connection"))
+    .where((Delivery.provider_id == sa.bindparam("root")) | (Delivery.root_id == sa.bindparam("root")))
+    .order_by(Delivery.root_id.is_not(None), Delivery.created_at)
+)
 
 
 def page(filters: Filter, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Delivery]:
@@ -44,31 +53,25 @@ def count(filters: Filter) -> Facets:
     )
 
 
+@remembered
 def with_id(provider_id: str, connection: Connection | None) -> list[Delivery]:
     """One for each connection that has the id."""
     word = next(iter(pasted_ids(provider_id)), "")
     return [
         each
-        for each in db.session.scalars(sa.select(Delivery).where(Delivery.provider_id.in_(spellings(word))))
+        for each in db.session.scalars(_WITH_IDS, {"ids": list(spellings(word))})
         if (connection is None or each.connection_id == connection.id)
         and each.endpoint.connection.profile.ids.matches(word, each.provider_id)
     ]
 
 
 def timeline_of(delivery: Delivery) -> list[TimelineItem]:
-    earlier = sa.select(Attempt).filter_by(delivery_id=delivery.id).order_by(Attempt.number)
-    return timeline(delivery, db.session.scalars(earlier).all())
+    return timeline(delivery, db.session.scalars(_ATTEMPTS, {"delivery": delivery.id}).all())
 
 
 def in_chain_with(delivery: Delivery) -> list[Delivery]:
-    root_id = delivery.chain_id
     return list(
-        db.session.scalars(
-            sa.select(Delivery)
-            .where(unindexed(Delivery.connection_id) == delivery.connection_id)
-            .where((Delivery.provider_id == root_id) | (Delivery.root_id == root_id))
-            .order_by(Delivery.root_id.is_not(None), Delivery.created_at)
-        )
+        db.session.scalars(_IN_CHAIN, {"connection": delivery.connection_id, "root": delivery.chain_id})
     )
 
 

@@ -108,7 +108,7 @@ def _count(endpoints: Collection[Endpoint], start: datetime, step: timedelta, le
         return series
     end = min(until, series.end)
     if step >= tallies.HOUR:
-        statuses, outcomes = _by_hour(counted, start, end), _outcomes_by_hour(counted, start, end)
+        statuses, outcomes = tallies.hourly(counted, start, end), _outcomes_by_hour(counted, start, end)
     else:
         statuses, outcomes = _by_minute(counted, start, end), outcome_rows.by_minute(counted, start, end)
     for moment, status, count in statuses:
@@ -116,18 +116,6 @@ def _count(endpoints: Collection[Endpoint], start: datetime, step: timedelta, le
     for moment, outcome, count in outcomes:
         series.bars[(moment - start) // step].outcomes[outcome] += count
     return series
-
-
-def _by_hour(
-    endpoints: Collection[Endpoint], start: datetime, end: datetime
-) -> Iterator[tuple[datetime, DeliveryStatus, int]]:
-    rows = tallies.hourly(dict.fromkeys(endpoints, end), start)
-    cell = (rows.c.hour, rows.c.status)
-    for hour, status, count in db.session.execute(
-        sa.select(*cell, sa.func.sum(rows.c.amount)).group_by(*cell)
-    ):
-        if count:
-            yield tallies.start_of(hour), status, int(count)
 
 
 def _outcomes_by_hour(

@@ -100,10 +100,10 @@ def endpoint_stats(endpoints: Collection[Endpoint]) -> list[EndpointStats]:
     since = tallies.start_of(tallies.hour_of(now - RATE_SPAN))
     totals, unresolved = tallies.totals(endpoints), dead_letters.count_unresolved(endpoints)
     lately = recent(endpoints, since)
-    statuses = {each: tallies.by_status(totals, each.id) for each in endpoints}
+    statuses = tallies.by_endpoint(totals)
 
     def having(*wanted: DeliveryStatus) -> list[Endpoint]:
-        return [each for each in endpoints if any(statuses[each][status] for status in wanted)]
+        return [each for each in endpoints if any(statuses[each.id][status] for status in wanted)]
 
     countdowns = retrying.countdowns(having(DeliveryStatus.RETRYING))
     under_way, late = _retries_under_way(having(*WAITING)), overdue(having(*WAITING), now - LATE_AFTER)
@@ -113,7 +113,7 @@ def endpoint_stats(endpoints: Collection[Endpoint]) -> list[EndpointStats]:
     return [
         EndpointStats(
             endpoint=endpoint,
-            statuses=statuses[endpoint],
+            statuses=statuses[endpoint.id],
             chains=Counter({state: unresolved[endpoint.id, state] for state in UNRESOLVED}),
             since=since,
             recent=lately[endpoint.id],
@@ -141,7 +141,8 @@ def recent(endpoints: Collection[Endpoint], since: datetime) -> dict[int, Counte
     cells = tallies.up_to(ends, hour)
     if hour < since:
         cells.subtract(tallies.between(ends, hour, since))
-    return {each.id: +tallies.by_status(cells, each.id) for each in endpoints}
+    statuses = tallies.by_endpoint(cells)
+    return {each.id: +statuses[each.id] for each in endpoints}
 
 
 def overdue(endpoints: Collection[Endpoint], moment: datetime) -> dict[int, Overdue]:

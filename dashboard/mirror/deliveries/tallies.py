@@ -1,21 +1,22 @@
 """Keeps and reads the counts of deliveries."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from dashboard.core.database import (
     EPOCH,
+    Instant,
     Model,
     Upsert,
     among,
     db,
     once_per_engine,
     table,
-    to_micros,
     unindexed,
     upsert,
 )
@@ -28,9 +29,10 @@ HOUR = timedelta(hours=1)
 Changes = Counter[tuple[int, str, str]]
 """By hour, event type and status."""
 
+_ENDPOINTS: sa.BindParameter[list[int]] = sa.bindparam("endpoints", expanding=True)
 _TOTALS = sa.select(Tally.endpoint_id, Tally.event_type, Tally.status, Tally.count).where(
     Tally.grain == Grain.TOTAL,
-    Tally.endpoint_id.in_(sa.bindparam("endpoints", expanding=True)),
+    Tally.endpoint_id.in_(_ENDPOINTS),
     Tally.count > 0,
 )
 
@@ -89,7 +91,10 @@ def _adding(model: type[Model]) -> Upsert:
 def totals(endpoints: Collection[Endpoint]) -> Counter[Cell]:
     rows = db.session.connection().execute(_TOTALS, {"endpoints": [endpoint.id for endpoint in endpoints]})
     return Counter(
-        {Cell(endpoint_id, event_type, status): count for endpoint_id, event_type, status, count in rows}
+        {
+            Cell(endpoint_id, event_type, status): count
+            for endpoint_id, event_type, status, count in rows.all()
+        }
     )
 
 
@@ -119,49 +124,79 @@ def between(endpoints: Collection[Endpoint], start: datetime | None, end: dateti
 
 def up_to(ends: Mapping[Endpoint, datetime], start: datetime) -> Counter[Cell]:
     """From a whole hour to each endpoint's own end, with all the event types as one."""
-    rows = hourly(ends, start)
-    cell = (rows.c.endpoint_id, rows.c.status)
-    found = db.session.execute(sa.select(*cell, sa.func.sum(rows.c.amount)).group_by(*cell))
-    return Counter(
-        {Cell(endpoint_id, "", status): int(count) for endpoint_id, status, count in found if count}
-    )
+    by_hour: defaultdict[int, dict[int, datetime]] = defaultdict(dict)
+    for endpoint, end in ends.items():
+        if end >= start:
+            by_hour[hour_of(end)][endpoint.id] = end
+    cells: Counter[Cell] = Counter()
+    for own_ends in by_hour.values():  # Nearly always one, since passes are minutes apart.
+        values = _bounds([each for each in ends if each.id in own_ends], start, min(own_ends.values()))
+        for number, (endpoint_id, end) in enumerate(own_ends.items()):
+            values |= {f"endpoint_{number}": endpoint_id, f"end_{number}": end}
+        for endpoint_id, status, count in db.session.execute(_summed("endpoint_id", len(own_ends)), values):
+            cells[Cell(endpoint_id, "", status)] = int(count)
+    return +cells
 
 
-def hourly(ends: Mapping[Endpoint, datetime], start: datetime) -> sa.Subquery:
-    """Rows of `endpoint_id`, `hour`, `status` and `amount` to add up, from a whole hour to each endpoint's own end.
+def hourly(
+    endpoints: Collection[Endpoint], start: datetime, end: datetime
+) -> Iterator[tuple[datetime, DeliveryStatus, int]]:
+    """From a whole hour to any time, with all the endpoints as one."""
+    for hour, status, count in db.session.execute(_summed("hour", 0), _bounds(endpoints, start, end)):
+        if count:
+            yield start_of(hour), status, int(count)
+
+
+def _bounds(endpoints: Collection[Endpoint], start: datetime, end: datetime) -> dict[str, object]:
+    return {
+        "endpoints": [each.id for each in endpoints],
+        "connections": list({each.connection_id for each in endpoints}),
+        "first_hour": hour_of(start),
+        "last_hour": hour_of(end),
+        "end": end,
+        "next_hour": start_of(hour_of(end) + 1),
+    }
+
+
+@lru_cache(maxsize=32)
+def _summed(by: str, own_ends: int) -> sa.Select[*tuple[Any, ...]]:
+    """Counts by status and one more column. That many endpoints each have an end of their own in the last hour.
 
     The last hour is its tally, less the deliveries after the end. Those are few, even in an outage.
     """
-    by_hour: defaultdict[int, dict[Endpoint, datetime]] = defaultdict(dict)
-    for endpoint, end in ends.items():
-        if end >= start:
-            by_hour[hour_of(end)][endpoint] = end
-    tallied = sa.select(Tally.endpoint_id, Tally.hour, Tally.status, Tally.count.label("amount"))
-    parts = []
-    for hour, group in by_hour.items():
-        own_end = sa.case(
-            {each.id: to_micros(end) for each, end in group.items()}, value=Delivery.endpoint_id
-        )
-        later = [
-            *created_between(group, min(group.values()), start_of(hour + 1)),
-            Delivery.created_at >= own_end,
-        ]
-        parts += [
-            tallied.where(
-                Tally.grain == Grain.HOUR,
-                among(Tally.endpoint_id, group),
-                Tally.hour.between(hour_of(start), hour),
-            ),
-            sa.select(Delivery.endpoint_id, sa.literal(hour), Delivery.status, sa.literal(-1)).where(*later),
-        ]
-    return (sa.union_all(*parts) if parts else tallied.where(sa.false())).subquery()
+    last_hour = sa.bindparam("last_hour", type_=sa.Integer)
+    tallied = sa.select(Tally.endpoint_id, Tally.hour, Tally.status, Tally.count.label("amount")).where(
+        Tally.grain == Grain.HOUR,
+        Tally.endpoint_id.in_(_ENDPOINTS),
+        Tally.hour.between(sa.bindparam("first_hour"), last_hour),
+    )
+    later = sa.select(Delivery.endpoint_id, last_hour, Delivery.status, sa.literal(-1)).where(
+        Delivery.connection_id.in_(sa.bindparam("connections", expanding=True)),
+        Delivery.created_at >= sa.bindparam("end"),
+        Delivery.created_at < sa.bindparam("next_hour"),
+        unindexed(Delivery.endpoint_id).in_(_ENDPOINTS),
+    )
+    if ends := [
+        (sa.bindparam(f"endpoint_{n}", type_=sa.Integer), sa.bindparam(f"end_{n}", type_=Instant))
+        for n in range(own_ends)
+    ]:
+        later = later.where(Delivery.created_at >= sa.case(*ends, value=Delivery.endpoint_id))
+    rows = sa.union_all(tallied, later).subquery()
+    cell = (rows.c[by], rows.c.status)
+    return sa.select(*cell, sa.func.sum(rows.c.amount)).group_by(*cell)
 
 
-def by_status(cells: Counter[Cell], endpoint_id: int | None = None) -> Counter[DeliveryStatus]:
+def by_status(cells: Counter[Cell]) -> Counter[DeliveryStatus]:
     counts: Counter[DeliveryStatus] = Counter()
     for cell, count in cells.items():
-        if endpoint_id in (None, cell.endpoint_id):
-            counts[cell.status] += count
+        counts[cell.status] += count
+    return counts
+
+
+def by_endpoint(cells: Counter[Cell]) -> defaultdict[int, Counter[DeliveryStatus]]:
+    counts: defaultdict[int, Counter[DeliveryStatus]] = defaultdict(Counter)
+    for cell, count in cells.items():
+        counts[cell.endpoint_id][cell.status] += count
     return counts
 
 

@@ -8,10 +8,22 @@ import sqlalchemy as sa
 from dashboard.audit import actions as audit
 from dashboard.audit.models import OUTSIDE, Outcome
 from dashboard.core import clock
-from dashboard.core.database import among, db
+from dashboard.core.database import db
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import messages
 from dashboard.mirror.endpoints.models import ChangeKind, Endpoint, EndpointChange
+
+_OLDEST_FIRST = sa.select(EndpointChange).order_by(EndpointChange.id)
+_MADE_OUTSIDE = _OLDEST_FIRST.join(Endpoint, Endpoint.id == EndpointChange.endpoint_id).where(
+    Endpoint.connection_id == sa.bindparam("connection"),
+    EndpointChange.outside,
+    EndpointChange.id > sa.bindparam("after"),
+)
+_DEACTIVATIONS = _OLDEST_FIRST.where(
+    EndpointChange.kind == ChangeKind.DEACTIVATED,
+    EndpointChange.endpoint_id.in_(sa.bindparam("endpoints", expanding=True)),
+    EndpointChange.seen_at >= sa.bindparam("since"),
+)
 
 
 def record(endpoint: Endpoint, kind: ChangeKind, *, outside: bool) -> None:
@@ -30,16 +42,14 @@ def record(endpoint: Endpoint, kind: ChangeKind, *, outside: bool) -> None:
 
 def made_outside(connection: Connection, after_id: int) -> list[EndpointChange]:
     """The changes after that one which Hookwatch did not make, oldest first."""
-    query = sa.select(EndpointChange).join(Endpoint).where(Endpoint.connection_id == connection.id)
-    newer = query.where(EndpointChange.outside, EndpointChange.id > after_id)
-    return list(db.session.scalars(newer.order_by(EndpointChange.id)))
+    return list(db.session.scalars(_MADE_OUTSIDE, {"connection": connection.id, "after": after_id}))
 
 
 def deactivations(endpoints: Collection[Endpoint], since: datetime) -> list[EndpointChange]:
     """Whoever made them, oldest first."""
-    query = sa.select(EndpointChange).filter_by(kind=ChangeKind.DEACTIVATED)
-    recent = query.where(among(EndpointChange.endpoint_id, endpoints), EndpointChange.seen_at >= since)
-    return list(db.session.scalars(recent.order_by(EndpointChange.id)))
+    return list(
+        db.session.scalars(_DEACTIVATIONS, {"endpoints": [each.id for each in endpoints], "since": since})
+    )
 
 
 def deactivated_outside_at(endpoint: Endpoint) -> datetime | None:

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum, auto
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 import sqlalchemy as sa
@@ -166,6 +167,7 @@ class Suspension(Model):
         self.reconciled_at = self.reconciled_by = self.reconciled_note = None
 
 
+@lru_cache(maxsize=1024)  # Every row of a list names its endpoint.
 def host_and_path(url: str) -> str:
     try:
         parts = urlsplit(url)

@@ -5,20 +5,17 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from dashboard.core.database import db
+from dashboard.core.remembering import remembered
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.models import Endpoint
 
 _ALL = sa.select(Endpoint)
-_OF_CONNECTION = _ALL.filter_by(connection_id=sa.bindparam("connection"))
 
 
+@remembered
 def list_endpoints(connection: Connection | None) -> list[Endpoint]:
     """Every endpoint of one connection, or of all. The active ones come first."""
-    found = (
-        db.session.scalars(_OF_CONNECTION, {"connection": connection.id})
-        if connection
-        else db.session.scalars(_ALL)
-    )
+    found = [each for each in _everything() if connection is None or each.connection_id == connection.id]
     return sorted(found, key=lambda each: (each.connection_id, not each.active, each.label, each.id))
 
 
@@ -53,3 +50,8 @@ def subscribed_types(connection: Connection) -> list[str]:
     return sorted(
         {name for endpoint in list_app_endpoints(connection) for name in endpoint.event_types or ()}
     )
+
+
+@remembered
+def _everything() -> list[Endpoint]:
+    return list(db.session.scalars(_ALL))

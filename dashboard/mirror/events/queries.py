@@ -17,6 +17,8 @@ from dashboard.mirror.events import messages
 from dashboard.mirror.events.models import Capture, Event, EventAlias, Gone
 from dashboard.providers import pasted
 
+_CURRENT = sa.select(Capture).filter_by(connection_id=sa.bindparam("connection"), stopped_at=None)
+
 
 def get(capture_id: int) -> Capture:
     if capture := db.session.get(Capture, capture_id):
@@ -25,7 +27,7 @@ def get(capture_id: int) -> Capture:
 
 
 def current(connection: Connection) -> Capture | None:
-    return db.session.scalar(sa.select(Capture).filter_by(connection_id=connection.id, stopped_at=None))
+    return db.session.scalar(_CURRENT, {"connection": connection.id})
 
 
 def history(connection: Connection) -> list[Capture]:

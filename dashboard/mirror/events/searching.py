@@ -133,6 +133,8 @@ def holders_of(ids: set[str], limit: int) -> list[int]:
 
 
 def first_events_with(ids: set[str], limit: int) -> list[Event]:
+    if not ids:
+        return []
     query = sa.select(Event).where(Event.id.in_(holders_of(ids, limit))).order_by(Event.occurred_at, Event.id)
     return list(db.session.scalars(query))
 

@@ -23,6 +23,7 @@ _STATES = dict.fromkeys(UNDER_WAY, ReplayState.UNDER_WAY) | {
 }
 _WEAKEST_FIRST = [ReplayState.UNCONFIRMED, ReplayState.UNDER_WAY, ReplayState.ARRIVED]
 _CALLS = sa.select(Replay.event_key, Replay.event_type, Replay.occurred_at).join(Operation)
+_ANY = sa.select(Replay.operation_id).limit(1)
 
 
 class Replayed(NamedTuple):
@@ -65,6 +66,8 @@ def next_under_way(endpoint: Endpoint, event: EventRef, until: datetime) -> date
 
 def for_delivery(original: Delivery, limit: int) -> list[Replay]:
     """The newest calls for the events that it could have carried."""
+    if db.session.scalar(_ANY) is None:  # It takes far less than building the query below.
+        return []
     ref = EventRef(original.lost_event_id or "", original.event_type, original.created_at)
     [could_be] = _could_be(original.endpoint, [ref])
     return _listed(could_be & _concerns(original.endpoint), limit)
@@ -79,6 +82,8 @@ def for_event(connection_id: int, event_key: str, limit: int) -> list[Replay]:
 def senders(chains: Collection[Chain]) -> dict[int, str]:
     """Who recovered each of these by replay, by the chain's key."""
     keys = [chain.id for chain in chains if chain.replay is ReplayState.ARRIVED]
+    if not keys:
+        return {}
     first = (Delivery.provider_id == Chain.provider_id) & (Delivery.connection_id == Chain.connection_id)
     query = (
         sa.select(Chain.id, ReplayProgress.actor)
@@ -86,7 +91,7 @@ def senders(chains: Collection[Chain]) -> dict[int, str]:
         .join(ReplayProgress)
         .where(Chain.id.in_(keys))
     )
-    return {key: actor for key, actor in db.session.execute(query) if actor} if keys else {}
+    return {key: actor for key, actor in db.session.execute(query) if actor}
 
 
 def unreplayed_cancelled() -> sa.ColumnElement[bool]:

@@ -1,5 +1,6 @@
 """How far the mirror can be trusted. It is worked out when read, so a dead worker cannot leave it green."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -8,6 +9,7 @@ from enum import StrEnum
 from dashboard.core import clock
 from dashboard.core.i18n import _, ngettext
 from dashboard.core.messages import Message
+from dashboard.core.remembering import remembered
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import queries as endpoints
@@ -62,14 +64,18 @@ class Freshness:
         return self.state in (SyncState.FRESH, SyncState.EMPTY)
 
 
+@remembered
 def freshness_of(connection: Connection) -> Freshness:
     tasks = queries.tasks(connection)
+    siblings = defaultdict(list)
+    for task in tasks:
+        siblings[task.endpoint_id].append(task)
     complete_at = _oldest([task.completed_at for task in tasks if task.kind is not PassKind.QUICK])
     with_history = endpoints.list_endpoints(connection) if connection.can(Capability.HISTORY) else []
     if not all(each.counted_until for each in with_history):
         complete_at = None
     errors = (_located(task, task.error) for task in tasks if task.error)
-    late = any(is_late(task, tasks) for task in tasks)
+    late = any(is_late(task, siblings[task.endpoint_id]) for task in tasks)
     why_late = (
         messages.clock_went_back
         if any(clock.is_ahead(task.completed_at) for task in tasks)
@@ -95,7 +101,7 @@ def freshness_of(connection: Connection) -> Freshness:
         connection,
         state,
         problem,
-        checked_at=_oldest([_checked_at(task, tasks) for task in tasks]),
+        checked_at=_oldest([_checked_at(group[0], group) for group in siblings.values()]),
         complete_at=complete_at,
         unreadable=_unreadable(tasks),
         busy=not connection.refusal and any(map(_is_busy, tasks)),

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from functools import cache
 
 import sqlalchemy as sa
 from sqlalchemy.orm import defer
 
-from dashboard.core.database import MICROSECOND, among, db
+from dashboard.core.database import MICROSECOND, db
 from dashboard.core.errors import NotFound
 from dashboard.core.i18n import _
 from dashboard.mirror.deliveries.incident_scopes import IncidentScope
@@ -14,6 +15,13 @@ from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.incidents.models import Incident, IncidentNote, IncidentState
 
 _NEWEST_FIRST = (Incident.started_at.desc(), Incident.id.desc())
+_ENDPOINTS: sa.BindParameter[list[int]] = sa.bindparam("endpoints", expanding=True)
+_OF_ENDPOINTS = (
+    sa.select(Incident)
+    .where(Incident.endpoint_id.in_(_ENDPOINTS), ~Incident.withdrawn)
+    .order_by(*_NEWEST_FIRST)
+)
+_RECENT = _OF_ENDPOINTS.limit(sa.bindparam("limit"))
 
 
 def get(incident_id: int) -> Incident:
@@ -25,38 +33,40 @@ def get(incident_id: int) -> Incident:
 
 def list_open(endpoints: Collection[Endpoint]) -> list[Incident]:
     """Those that are not closed, newest first."""
-    may_be_open = (
+    found = db.session.scalars(_maybe_open(), {"endpoints": [each.id for each in endpoints]})
+    return [each for each in found if each.state is not IncidentState.CLOSED]
+
+
+@cache
+def _maybe_open() -> sa.Select[Incident]:
+    return _OF_ENDPOINTS.options(defer(Incident.figures)).where(
         Incident.ended_at.is_(None)
         | Incident.outstanding.is_distinct_from(0)
         | Incident.suspension_id.is_not(None)
     )
-    found = db.session.scalars(
-        sa.select(Incident)
-        .options(defer(Incident.figures))
-        .where(_of(endpoints), may_be_open)
-        .order_by(*_NEWEST_FIRST)
-    )
-    return [each for each in found if each.state is not IncidentState.CLOSED]
 
 
 def recent(endpoint: Endpoint, limit: int = 3) -> list[Incident]:
-    return list(
-        db.session.scalars(sa.select(Incident).where(_of([endpoint])).order_by(*_NEWEST_FIRST).limit(limit))
-    )
+    return list(db.session.scalars(_RECENT, {"endpoints": [endpoint.id], "limit": limit}))
 
 
 def latest(endpoints: Collection[Endpoint]) -> dict[int, Incident]:
     """By endpoint."""
+    found = db.session.scalars(_latest(), {"endpoints": [each.id for each in endpoints]})
+    return {each.endpoint_id: each for each in found}
+
+
+@cache
+def _latest() -> sa.Select[Incident]:
     newest = sa.select(Incident.id).where(Incident.endpoint_id == Endpoint.id, ~Incident.withdrawn)
     keys = sa.select(newest.order_by(*_NEWEST_FIRST).limit(1).correlate(Endpoint).scalar_subquery())
-    query = sa.select(Incident).where(Incident.id.in_(keys.where(among(Endpoint.id, endpoints))))
-    return {each.endpoint_id: each for each in db.session.scalars(query)}
+    return sa.select(Incident).where(Incident.id.in_(keys.where(Endpoint.id.in_(_ENDPOINTS))))
 
 
 def next_start(incident: Incident) -> datetime | None:
     """When its endpoint's next incident began."""
     later = sa.select(sa.func.min(Incident.started_at)).where(Incident.started_at > incident.started_at)
-    return db.session.scalar(later.where(_of([incident.endpoint])))
+    return db.session.scalar(later.where(Incident.endpoint_id == incident.endpoint_id, ~Incident.withdrawn))
 
 
 def notes(incident: Incident) -> list[IncidentNote]:
@@ -77,7 +87,3 @@ def scope_of(incident: Incident) -> IncidentScope:
         return IncidentScope(incident.id, incident.endpoint, incident.suspension_id)
     end = incident.started_at if incident.withdrawn else incident.last_failure_at + MICROSECOND
     return IncidentScope(incident.id, incident.endpoint, start=incident.started_at, end=end)
-
-
-def _of(endpoints: Collection[Endpoint]) -> sa.ColumnElement[bool]:
-    return among(Incident.endpoint_id, endpoints) & ~Incident.withdrawn

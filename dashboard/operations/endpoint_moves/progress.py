@@ -117,5 +117,5 @@ class MoveProgress:
 
 
 def _unfinished(cells: Counter[tallies.Cell], endpoint: Endpoint) -> int:
-    statuses: Counter[DeliveryStatus] = tallies.by_status(cells, endpoint.id)
+    statuses: Counter[DeliveryStatus] = tallies.by_endpoint(cells)[endpoint.id]
     return sum(statuses[status] for status in UNFINISHED)

@@ -1,5 +1,7 @@
 """Finds endpoints' moves."""
 
+from functools import cache
+
 import sqlalchemy as sa
 from sqlalchemy.orm import joinedload
 
@@ -26,22 +28,32 @@ def open_move(old: Endpoint) -> EndpointMove | None:
 
 
 def unfinished(connection: Connection) -> list[EndpointMove]:
-    its = EndpointMove.old.has(connection_id=connection.id)
-    query = sa.select(EndpointMove).where(its, EndpointMove.closed_at.is_(None))
-    return list(db.session.scalars(query.order_by(EndpointMove.id)))
+    return list(db.session.scalars(_unfinished(), {"connection": connection.id}))
+
+
+@cache
+def _unfinished() -> sa.Select[EndpointMove]:
+    its = EndpointMove.old.has(connection_id=sa.bindparam("connection"))
+    return sa.select(EndpointMove).where(its, EndpointMove.closed_at.is_(None)).order_by(EndpointMove.id)
 
 
 def involving(endpoint: Endpoint) -> list[EndpointMove]:
     """The moves from it or to it, newest first."""
+    return list(db.session.scalars(_involving(), {"endpoint": endpoint.id}))
+
+
+@cache
+def _involving() -> sa.Select[EndpointMove]:
+    key = sa.bindparam("endpoint", type_=sa.Integer)
     either = (
-        (EndpointMove.old_id == endpoint.id)
-        | (EndpointMove.chosen_id == endpoint.id)
-        | EndpointMove.registration.has(endpoint_id=endpoint.id)
+        (EndpointMove.old_id == key)
+        | (EndpointMove.chosen_id == key)
+        | EndpointMove.registration.has(endpoint_id=key)
     )
     query = sa.select(EndpointMove).options(
         joinedload(EndpointMove.registration).joinedload(Cutover.endpoint)
     )
-    return list(db.session.scalars(query.where(either).order_by(EndpointMove.id.desc())))
+    return query.where(either).order_by(EndpointMove.id.desc())
 
 
 def setup_of(move: EndpointMove) -> Cutover | None:

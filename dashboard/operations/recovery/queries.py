@@ -34,6 +34,19 @@ from dashboard.operations.recovery.models import (
 from dashboard.providers.failures import MAX_PAUSE_SECONDS
 from dashboard.providers.values import EndpointStatus
 
+_UNFINISHED = (
+    sa.select(Job)
+    .where(Job.connection_id == sa.bindparam("connection"), Job.state.in_(UNFINISHED))
+    .order_by(Job.id)
+)
+_TRIES = (
+    sa.select(Operation, Job, Item.stage)
+    .join(Item, Item.operation_id == Operation.id)
+    .join(Job, Job.id == Item.job_id)
+    .where(Operation.target.in_(sa.bindparam("targets", expanding=True)), Item.target_id.is_not(None))
+    .order_by(Operation.id)
+)
+
 
 @dataclass(frozen=True)
 class Preview:
@@ -72,8 +85,7 @@ def page(connection: Connection | None, cursor: str | None = None, limit: int = 
 
 
 def unfinished(connection: Connection) -> list[Job]:
-    query = sa.select(Job).filter_by(connection_id=connection.id).order_by(Job.id)
-    return list(db.session.scalars(query.where(Job.state.in_(UNFINISHED))))
+    return list(db.session.scalars(_UNFINISHED, {"connection": connection.id}))
 
 
 def unfinished_at(endpoint: Endpoint) -> list[tuple[Job, int]]:
@@ -190,15 +202,7 @@ def first_omission(job: Job) -> str:
 def last_tries(chains: Collection[Chain]) -> dict[int | None, LastTry]:
     """By the id of each chain's head."""
     heads = {(chain.connection_id, chain.head.provider_id): chain.head_id for chain in chains if chain.head}
-    rows = db.session.execute(
-        sa.select(Operation, Job, Item.stage)
-        .join(Item, Item.operation_id == Operation.id)
-        .join(Job, Job.id == Item.job_id)
-        .where(
-            Operation.target.in_([target for _connection_id, target in heads]), Item.target_id.is_not(None)
-        )
-        .order_by(Operation.id)
-    ).all()
+    rows = db.session.execute(_TRIES, {"targets": [target for _connection_id, target in heads]}).all()
     waits = {job: rate_limited_until(job) for job in {job for _call, job, _stage in rows}}
     return {
         heads[key]: LastTry(call, job, stage is Stage.HELD, waits[job])

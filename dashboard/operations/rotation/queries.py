@@ -14,6 +14,29 @@ from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.rotation.models import Cutover, CutoverEnding, CutoverReason
 from dashboard.providers.values import EndpointStatus
 
+_NEWEST_FIRST = sa.select(Cutover).order_by(Cutover.id.desc())
+_OF_ENDPOINT = _NEWEST_FIRST.filter_by(endpoint_id=sa.bindparam("endpoint"))
+_OPEN = _OF_ENDPOINT.filter_by(closed_at=None)
+_HISTORY = _OF_ENDPOINT.where(Cutover.tries > 0).limit(sa.bindparam("limit"))
+_OF_ENDPOINTS = _NEWEST_FIRST.where(Cutover.endpoint_id.in_(sa.bindparam("endpoints", expanding=True)))
+_OF_CONNECTION = sa.select(Cutover).filter_by(connection_id=sa.bindparam("connection"))
+_UNFINISHED = _OF_CONNECTION.filter_by(closed_at=None).order_by(Cutover.id)
+_UNPROVEN = _OF_CONNECTION.join(Endpoint, Endpoint.id == Cutover.endpoint_id).where(
+    Cutover.ending == CutoverEnding.UNVERIFIED,
+    Cutover.cleared_at.is_(None),
+    Endpoint.status.in_([EndpointStatus.ACTIVE, EndpointStatus.SUSPENDED]),
+    Endpoint.secret_set_at.is_(None),
+    sa.func.coalesce(Endpoint.last_success_at, 0) < Cutover.closed_at,
+)
+_ROTATIONS = (
+    sa.select(Operation)
+    .where(Operation.kind == Kind.ROTATE, Operation.state.in_([State.SUCCEEDED, State.UNKNOWN]))
+    .where(Operation.created_at >= sa.bindparam("since"))
+    .where(sa.tuple_(Operation.connection_id, Operation.target).in_(sa.bindparam("targets", expanding=True)))
+    .order_by(Operation.id.desc())
+    .limit(sa.bindparam("limit"))
+)
+
 
 def get(cutover_id: int) -> Cutover:
     if cutover := db.session.get(Cutover, cutover_id):
@@ -22,23 +45,29 @@ def get(cutover_id: int) -> Cutover:
 
 
 def open_cutover(endpoint: Endpoint) -> Cutover | None:
-    return db.session.scalar(sa.select(Cutover).filter_by(endpoint_id=endpoint.id, closed_at=None))
+    return db.session.scalar(_OPEN, {"endpoint": endpoint.id})
 
 
 def unfinished(connection: Connection) -> list[Cutover]:
-    query = sa.select(Cutover).filter_by(connection_id=connection.id, closed_at=None)
-    return list(db.session.scalars(query.order_by(Cutover.id)))
+    return list(db.session.scalars(_UNFINISHED, {"connection": connection.id}))
 
 
 def history(endpoint: Endpoint, limit: int = 10) -> list[Cutover]:
-    query = sa.select(Cutover).filter_by(endpoint_id=endpoint.id).where(Cutover.tries > 0)
-    return list(db.session.scalars(query.order_by(Cutover.id.desc()).limit(limit)))
+    return list(db.session.scalars(_HISTORY, {"endpoint": endpoint.id, "limit": limit}))
 
 
 def latest_rotation(endpoint: Endpoint) -> Cutover | None:
     """The last one that did, or may have, set the endpoint's secret."""
-    query = sa.select(Cutover).filter_by(endpoint_id=endpoint.id).order_by(Cutover.id.desc())
-    return next((each for each in db.session.scalars(query).all() if each.call), None)
+    return latest_rotations([endpoint]).get(endpoint.id)
+
+
+def latest_rotations(endpoints: Collection[Endpoint]) -> dict[int | None, Cutover]:
+    """The same for several, by endpoint."""
+    keys, latest = [each.id for each in endpoints], dict[int | None, Cutover]()
+    for cutover in db.session.scalars(_OF_ENDPOINTS, {"endpoints": keys}).all() if keys else ():
+        if cutover.endpoint_id not in latest and cutover.call:
+            latest[cutover.endpoint_id] = cutover
+    return latest
 
 
 def calls(cutover: Cutover) -> list[Operation]:
@@ -60,25 +89,12 @@ def rotations(
 ) -> list[tuple[Endpoint, datetime]]:
     """When these endpoints' secrets were, or may have been, rotated. The newest come first."""
     by_target = {(each.connection_id, each.provider_id): each for each in endpoints}
-    query = sa.select(Operation).where(
-        Operation.kind == Kind.ROTATE,
-        Operation.state.in_([State.SUCCEEDED, State.UNKNOWN]),
-        Operation.created_at >= since,
-        sa.tuple_(Operation.connection_id, Operation.target).in_(by_target),
-    )
-    found = db.session.scalars(query.order_by(Operation.id.desc()).limit(limit))
+    found = db.session.scalars(_ROTATIONS, {"since": since, "targets": list(by_target), "limit": limit})
     return [(by_target[call.connection_id, call.target], call.created_at) for call in found]
 
 
 def left_in_doubt(connection: Connection) -> list[Cutover]:
     """Closed after a lost reply, with no sign since that the endpoint's secret works, and no newer rotation."""
-    query = sa.select(Cutover).join(Cutover.endpoint).where(Cutover.connection_id == connection.id)
-    unproven = query.where(
-        Cutover.ending == CutoverEnding.UNVERIFIED,
-        Cutover.cleared_at.is_(None),
-        Endpoint.status.in_([EndpointStatus.ACTIVE, EndpointStatus.SUSPENDED]),
-        Endpoint.secret_set_at.is_(None),
-        sa.func.coalesce(Endpoint.last_success_at, 0) < Cutover.closed_at,
-    )
-    found = db.session.scalars(unproven).all()
-    return [each for each in found if each.endpoint and each is latest_rotation(each.endpoint)]
+    found = db.session.scalars(_UNPROVEN, {"connection": connection.id}).all()
+    latest = latest_rotations([each.endpoint for each in found if each.endpoint])
+    return [each for each in found if each is latest.get(each.endpoint_id)]

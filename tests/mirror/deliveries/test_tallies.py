@@ -22,7 +22,7 @@ def test_counts_stop_at_each_endpoints_own_end_within_an_hour(mirror, ish, shop)
         cells = tallies.up_to(
             {each: start + end * MINUTE for each, end in zip(both, minutes, strict=True)}, start
         )
-        return [tallies.by_status(cells, each.id).total() for each in both]
+        return [tallies.by_endpoint(cells)[each.id].total() for each in both]
 
     assert counts(80, 91) == [2, 4]
     assert counts(120, 131) == [4, 5]

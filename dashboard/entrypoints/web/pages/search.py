@@ -37,7 +37,7 @@ def _destination(filters: Filter) -> tuple[str, Connection | None]:
         return page_of(deliveries[0]), deliveries[0].endpoint.connection
     if deliveries:
         return _list(filters), None
-    hints = find_hints(filters, has_rows=False)
+    hints = find_hints(filters, rows=())
     if events := scope.nearest(hints.events, lambda each: each.connection):
         return _captured(filters, events[0].connection), events[0].connection
     if hints.event_type:

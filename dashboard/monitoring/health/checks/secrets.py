@@ -43,11 +43,16 @@ def unfinished_cutover(readings: Readings) -> Findings:
 
 def unproven(readings: Readings) -> Findings:
     """Deliveries fail after a rotation. Closing its checklist without evidence proves nothing."""
-    for stats in readings.stats:
-        endpoint, failure = stats.endpoint, stats.last_failure
-        if not failure or failure.last_at < (endpoint.last_success_at or EPOCH):
-            continue
-        rotation = None if endpoint.status is EndpointStatus.INACTIVE else last_rotation(endpoint)
+    failing = {
+        stats.endpoint: stats.last_failure
+        for stats in readings.stats
+        if stats.last_failure
+        and stats.last_failure.last_at >= (stats.endpoint.last_success_at or EPOCH)
+        and stats.endpoint.status is not EndpointStatus.INACTIVE
+    }
+    latest = cutovers.latest_rotations(failing)
+    for endpoint, failure in failing.items():
+        rotation = _as_last(endpoint, latest.get(endpoint.id))
         if rotation and not rotation.proven and failure.last_at >= rotation.at:
             yield Finding(
                 FindingKind.UNPROVEN_SECRET,
@@ -96,7 +101,10 @@ def secret_age(readings: Readings, endpoint: Endpoint) -> timedelta:
 
 
 def last_rotation(endpoint: Endpoint) -> LastRotation | None:
-    cutover = cutovers.latest_rotation(endpoint)
+    return _as_last(endpoint, cutovers.latest_rotation(endpoint))
+
+
+def _as_last(endpoint: Endpoint, cutover: Cutover | None) -> LastRotation | None:
     if cutover is None or cutover.call is None:
         return None
     at = (cutover.provider_rotated_at if cutover.answered else None) or cutover.call.created_at
