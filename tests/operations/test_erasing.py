@@ -42,7 +42,13 @@ def test_the_page_previews_and_erases_and_keeps_no_trace_of_the_id(app, settings
     assert [each.resource_id for each in mirror.all(StoredFacts)] == [id_in(kept)]
     assert admin.get(f"/events?q={erased.event.payload['TransactionId']}").texts("tr[data-row]") == []
     assert "An admin erased this payload." in admin.get(f"/deliveries/{erased.id}").text
-    raw = Script(app, "support").get(f"/api/v1/events/{mirror.all(Event)[0].provider_id}/raw")
+    copy = admin.get(f"/events/{mirror.all(Event)[0].provider_id}")
+    assert "An admin erased this payload." in copy.text
+    assert "Replay…" not in copy.text
+    script = Script(app, "support")
+    feed = script.get("/api/v1/event-feed?connection=Ishtaran&since=2000-01-01T00:00:00Z")
+    assert len(feed.json["items"]) == 1
+    raw = script.get(f"/api/v1/events/{mirror.all(Event)[0].provider_id}/raw")
     assert (raw.status_code, raw.json["detail"]) == (404, "An admin erased this payload.")
     assert "No stored payload holds that id" in preview.press("Erase 1 payload").refusal
     assert [str(each.detail) for each in mirror.audit("payload.erase")] == ["1 payload that held one id"]

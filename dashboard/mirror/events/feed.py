@@ -33,7 +33,7 @@ class Feed:
 
 
 def read(connection_name: str | None, since: datetime | None, cursor: str | None, limit: int) -> Feed:
-    """The confirmed events that arrived at or after `since`, which is by default now."""
+    """The confirmed events that arrived at or after `since`, which is by default now, and still have a payload."""
     connection, now = _capturing(connection_name), clock.now()
     since = now if since is None else clock.trusted(since) or now - OVERLAP
     captures = sa.select(Capture.id).filter_by(connection_id=connection.id)
@@ -44,7 +44,8 @@ def read(connection_name: str | None, since: datetime | None, cursor: str | None
     )
     # Before the page is read, or an event that is confirmed in between would be in neither.
     waiting_since = db.session.scalar(sa.select(sa.func.min(Event.received_at)).where(*arrived, undecided))
-    page = oldest_first(Event, Event.received_at, [*arrived, standing == Standing.CONFIRMED], cursor, limit)
+    listed = [*arrived, standing == Standing.CONFIRMED, Event.gone.is_(None)]
+    page = oldest_first(Event, Event.received_at, listed, cursor, limit)
     return Feed(connection, page, max(since, min(waiting_since or now, now - OVERLAP)))
 
 
