@@ -184,7 +184,9 @@ def test_after_an_upgrade_each_channel_is_owed_the_endings_of_its_alerts(release
         open_alerts = alerts.open_alerts(connections.everything())
         for channel in alerts.channels():
             assert (
-                alerts.told_of(channel) == {each.id for each in open_alerts if channel.wants(each)} != set()
+                alerts.told_of(channel)
+                == {each.id for each in open_alerts if channel.wants(each, {})}
+                != set()
             )
 
 

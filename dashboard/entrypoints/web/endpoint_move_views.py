@@ -10,7 +10,6 @@ from dashboard.ledger.models import Kind
 from dashboard.mirror.deliveries import arrivals
 from dashboard.mirror.endpoints.models import Endpoint, Suspension
 from dashboard.mirror.events import queries as captures
-from dashboard.monitoring.alerts import queries as alerts
 from dashboard.monitoring.health.situation import endpoint_healths
 from dashboard.operations.endpoint_moves import overlap, queries
 from dashboard.operations.endpoint_moves.models import EndpointMove, MoveStep
@@ -49,7 +48,6 @@ def context(progress: MoveProgress) -> dict[str, object]:
         "old_health": healths[old],
         "new_health": healths[new] if new else None,
         "failed_try": move.registration and move.registration.failed_try,
-        "channels_left_behind": _channels_left_behind(old, new) if new else [],
         "capture_since": capture.started_at if capture else None,
         "destinations": queries.possible_destinations(move) if progress.step is MoveStep.REGISTER else [],
         "lost_deactivation": switching.unconfirmed_call(old, Kind.DEACTIVATE),
@@ -69,10 +67,6 @@ def _backlog(progress: MoveProgress, new: Endpoint) -> Backlog:
         arrived=arrivals.count(old, new),
         jobs=queries.replays(old, new),
     )
-
-
-def _channels_left_behind(old: Endpoint, new: Endpoint) -> list[str]:
-    return [each.name for each in alerts.channels() if each.covers(old) and not each.covers(new)]
 
 
 def _urls(move: EndpointMove, new: Endpoint, progress: MoveProgress) -> dict[str, str]:

@@ -13,6 +13,7 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.alerts.models import Alert
 from dashboard.monitoring.alerts.rules import Rule, Severity
+from dashboard.operations.endpoint_moves.origins import Origins
 
 FAILURES_SHOWN = 3
 """A channel that fails fewer times in a row than this has had a blip."""
@@ -86,14 +87,16 @@ class Channel(Model):
         }
         return {"name": self.name, "url": fingerprint(self.url), **limits}
 
-    def wants(self, alert: Alert) -> bool:
+    def wants(self, alert: Alert, origins: Origins) -> bool:
         """A limit to endpoints holds back only the alerts of other endpoints. Nobody could have chosen a new one."""
         if self.connection_id not in (None, alert.connection_id) or alert.severity.rank > self.severity.rank:
             return False
-        return alert.endpoint is None or alert.rule is Rule.REGISTERED or self.covers(alert.endpoint)
+        return alert.endpoint is None or alert.rule is Rule.REGISTERED or self.covers(alert.endpoint, origins)
 
-    def covers(self, endpoint: Endpoint) -> bool:
-        chosen = not self.endpoint_keys or endpoint_key(endpoint) in self.endpoint_keys
+    def covers(self, endpoint: Endpoint, origins: Origins) -> bool:
+        """A limit to an endpoint follows it when it moves."""
+        keys = {endpoint_key(each) for each in (endpoint, *origins.get(endpoint, ()))}
+        chosen = not self.endpoint_keys or not keys.isdisjoint(self.endpoint_keys)
         return chosen and self.connection_id in (None, endpoint.connection_id)
 
 

@@ -28,6 +28,7 @@ from dashboard.monitoring.alerts.channel_models import FAILURES_SHOWN, Channel, 
 from dashboard.monitoring.alerts.locking import lock_settings
 from dashboard.monitoring.alerts.notice_messages import SummaryReason
 from dashboard.monitoring.alerts.rules import Severity
+from dashboard.operations.endpoint_moves.origins import find_origins
 from dashboard.providers.values import EndpointStatus
 
 MAX_NAME = 60
@@ -106,12 +107,13 @@ def endpoints_of(listed: list[Channel]) -> dict[Channel, list[Endpoint]]:
 
 def uncovered_endpoints(listed: list[Channel]) -> list[Endpoint]:
     """The endpoints in use whose alerts none of these channels gets."""
+    origins = find_origins()
     return [
         each
         for each in endpoints.list_app_endpoints(None)
         if each.status is not EndpointStatus.INACTIVE
         and not each.connection.archived
-        and not any(channel.covers(each) for channel in listed)
+        and not any(channel.covers(each, origins) for channel in listed)
     ]
 
 
@@ -254,7 +256,7 @@ def _change(channel: Channel, values: dict[str, object]) -> None:
     chosen = endpoints_of([channel])[channel]
     if len(chosen) < len(channel.endpoint_keys):
         raise BadInput(_("The form was damaged. Reload the page, and try again."))
-    if stray := next((each for each in chosen if not channel.covers(each)), None):
+    if stray := next((each for each in chosen if not channel.covers(each, {})), None):
         raise BadInput(
             _(
                 "%(endpoint)s is on %(connection)s. Untick it, or let the channel take that connection’s alerts.",

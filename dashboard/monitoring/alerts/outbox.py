@@ -17,6 +17,7 @@ from dashboard.monitoring.alerts import pagers, queries
 from dashboard.monitoring.alerts.channel_models import Channel, Notice, Recipient, Tone
 from dashboard.monitoring.alerts.models import Alert
 from dashboard.monitoring.alerts.notice_messages import SummaryReason
+from dashboard.operations.endpoint_moves.origins import find_origins
 
 DEFAULT_SITE = "http://127.0.0.1:8000"
 KEPT_FOR = timedelta(days=90)
@@ -32,8 +33,9 @@ def site_of(channel: Channel) -> str:
 def post_trouble(alert: Alert, lead: Message | None = None) -> None:
     """`lead` says why people who know of the alert are told again."""
     tone, connection = Tone(alert.severity), alert.connection.name
+    origins = find_origins()
     for channel in queries.channels():
-        if channel.wants(alert):
+        if channel.wants(alert, origins):
             body = messages.trouble(
                 lead=lead,
                 detail=alert.detail,
@@ -59,7 +61,8 @@ def post_first_import(alerts: Collection[Alert]) -> None:
 
 def post_summary(channel: Channel, alerts: Collection[Alert], reason: SummaryReason) -> None:
     """One notice for alerts that share a connection. A muted one comes last, and does not set the tone."""
-    wanted = queries.most_urgent_first([alert for alert in alerts if channel.wants(alert)])
+    origins = find_origins()
+    wanted = queries.most_urgent_first([alert for alert in alerts if channel.wants(alert, origins)])
     if not wanted:
         return
     wanted.sort(key=lambda alert: alert.muted)

@@ -75,7 +75,7 @@ def retire(move: EndpointMove, actor: str, seen: Seen = UNSEEN) -> None:
 
 @transaction()
 def finish(move: EndpointMove, actor: str, reason: str = "", seen: Seen = UNSEEN) -> None:
-    """Leaving cancelled deliveries behind takes a reason. The new endpoint inherits an owner and a runbook."""
+    """Leaving cancelled deliveries behind takes a reason."""
     lock_as_seen(move, seen)
     progress = MoveProgress(move)
     if not (progress.has_passed(MoveStep.DEACTIVATE) and progress.can_finish):
@@ -84,7 +84,7 @@ def finish(move: EndpointMove, actor: str, reason: str = "", seen: Seen = UNSEEN
         seen.require(_("The backlog"), cancelled=progress.cancelled)
         move.left_behind = messages.left_behind(progress.cancelled, read_reason(reason))
     if new := move.new:
-        new.owner, new.runbook_url = new.owner or move.old.owner, new.runbook_url or move.old.runbook_url
+        _hand_over(move.old, new)
     _close(move, actor, MoveEnding.DONE, "endpoint_move.finish")
 
 
@@ -105,6 +105,13 @@ def lock_as_seen(move: EndpointMove, seen: Seen) -> None:
 
 def note(move: EndpointMove, actor: str, action: str, detail: Message | None = None) -> None:
     audit.record(actor, action, move.old.provider_id, detail=detail, connection_id=move.old.connection_id)
+
+
+def _hand_over(old: Endpoint, new: Endpoint) -> None:
+    """The new endpoint keeps what it has been given. No two share a name, so the old one gives its name up."""
+    new.owner, new.runbook_url = new.owner or old.owner, new.runbook_url or old.runbook_url
+    if not new.name:
+        new.name, old.name = old.name, ""
 
 
 def _require_open(move: EndpointMove) -> None:
