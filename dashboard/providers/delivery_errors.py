@@ -8,6 +8,8 @@ class NetworkFailure(StrEnum):
     DNS = "dns"
     TLS = "tls"
     REFUSED = "refused"
+    DROPPED = "dropped"
+    """The connection was made, and then reset or closed with no reply."""
 
 
 DeliveryFailure = int | NetworkFailure

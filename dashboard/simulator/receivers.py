@@ -14,7 +14,7 @@ from dashboard.simulator.sending import AttemptResult, post
 from dashboard.simulator.signing import DELIVERY_ID, SignedRequest, is_signed_with, is_timely
 
 FailureMode = int | str
-NETWORK_FAILURES = ("timeout", "refused", "dns", "tls")
+NETWORK_FAILURES = ("timeout", "refused", "dns", "tls", "reset")
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,8 +116,8 @@ class Receiver:
                 return post(url, message, timeout)
             status = self.answer(message, event_type)
             return AttemptResult(status) if status else AttemptResult(failure="reset")
-        if mode == "timeout":
-            # Unlike the other network failures, a request that times out has arrived.
+        if mode in ("timeout", "reset"):
+            # Unlike the other network failures, these come after the request has arrived.
             self.answer(message, event_type)
         return AttemptResult(failure=mode)
 

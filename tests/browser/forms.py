@@ -216,7 +216,7 @@ FORMS = [
     Form(
         "jobs.leave_out_timed_out",
         "preview_with_time_out",
-        "Leave out 1 that timed out",
+        "Leave out 1 that timed out or was cut off",
         None,
         repeatable=True,
     ),

@@ -79,7 +79,7 @@ class ReplaySoak(Soak):
         self._stop()
 
     def _let_retries_arrive(self):
-        """If an outage killed a delivery whose reply was lost, any redelivery of it would be processed again."""
+        """The provider shows only the last error, so an outage can hide a lost reply before any sync has seen it."""
         for each in (*self.endpoints, self.webhook):
             each.receiver.lose_replies(0)
         self.sim.settle()
@@ -93,7 +93,7 @@ class ReplaySoak(Soak):
         wait_until(lambda: clock.now() > self.last_event_at + 2 * WINDOW, PATIENCE)
         bursts = [[name] * self.random.randint(2, 4) for name in self.random.sample(FAMILIES, len(FAMILIES))]
         for endpoint in self.endpoints:
-            endpoint.receiver.fail(self.random.choice([500, 503, "timeout"]))
+            endpoint.receiver.fail(self.random.choice([500, 503, "timeout", "reset"]))
         made = [each for names in (*bursts, ALONE) for name in names for each in self.ish.emit(name)]
         self.ari_events += [self.sim.ari.emit(ARI_TYPE)[0].event.id for _ in range(3)]
         self.sim.settle()

@@ -39,7 +39,7 @@ class NewRedelivery(DeadLetterChoice):
         " Your app may then process an event twice.",
     )
     leave_out_timed_out: StrictBool = Field(
-        default=False, description="Do not send what timed out. `leftOut` lists each one."
+        default=False, description="Do not send what timed out or was cut off. `leftOut` lists each one."
     )
     per_second: float = Field(default=DEFAULT_PACE, ge=actions.SLOWEST, le=actions.FASTEST)
 

@@ -50,7 +50,7 @@ class NewReplay(Shape):
         default=False, description="Also send the events that your app may already have, and process twice."
     )
     leave_out_timed_out: StrictBool = Field(
-        default=False, description="Do not send what timed out. `leftOut` lists each one."
+        default=False, description="Do not send what timed out or was cut off. `leftOut` lists each one."
     )
     connection: str | None = None
     per_second: float = Field(default=DEFAULT_PACE, ge=jobs.SLOWEST, le=jobs.FASTEST)

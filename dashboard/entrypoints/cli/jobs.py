@@ -23,7 +23,7 @@ from dashboard.operations.recovery.summary import label, statement, warnings, wh
 REDRAW_SECONDS = 1.0
 
 time_outs_option = click.option(
-    "--leave-out-timed-out", is_flag=True, help="List what timed out, and do not send it."
+    "--leave-out-timed-out", is_flag=True, help="List what timed out or was cut off, and do not send it."
 )
 
 
@@ -35,7 +35,9 @@ def preview_lines(job: Job) -> list[str]:
             f"{item.public_id} {item.event_type}" for item, _ in outcomes.items(job, [ItemOutcome.QUEUED])
         ]
     if preview.timed_out:
-        lines.append(f"{preview.timed_out:,} timed out: your app may already have processed them.")
+        lines.append(
+            f"{preview.timed_out:,} timed out or got cut off: your app may already have processed them."
+        )
     return lines + [f"Left out: {each.subject}. {each.reason}" for each in queries.omissions(job)]
 
 

@@ -18,7 +18,8 @@ from dashboard.providers.profile import Profile
 
 NO_ERROR = "none"
 UNRECOGNISED = "other-"
-TIME_OUTS = ("timeout", "http-408", "http-504", "http-524")
+TIME_OUTS = (NetworkFailure.TIMEOUT.value, NetworkFailure.DROPPED.value, "http-408", "http-504", "http-524")
+"""The receiver had the request, and its own answer never came, so it may have done the work."""
 
 
 class Certainty(StrEnum):
@@ -43,6 +44,7 @@ _LABELS = {
     NetworkFailure.DNS: lazy_gettext("DNS failure"),
     NetworkFailure.TLS: lazy_gettext("TLS failure"),
     NetworkFailure.REFUSED: lazy_gettext("Connection refused"),
+    NetworkFailure.DROPPED: lazy_gettext("Connection cut off"),
     NO_ERROR: lazy_gettext("No error given"),
     Certainty.BEFORE: lazy_gettext("May have failed before a suspension"),
     Certainty.AT_START: lazy_gettext("Uncertain: at the start of a suspension"),
@@ -71,6 +73,10 @@ _REMEDIES = {
     NetworkFailure.TLS: lazy_gettext("Check the certificate’s expiry, its chain and its host name."),
     NetworkFailure.REFUSED: lazy_gettext(
         "Nothing is listening. Check that the receiver runs, and the firewall."
+    ),
+    NetworkFailure.DROPPED: lazy_gettext(
+        "The receiver, or its proxy, closed the connection with no reply. Look for a crash or a restart."
+        " It may still have done the work, so check before redelivering."
     ),
     NO_ERROR: lazy_gettext("The provider gave no reason. Look in the receiver’s logs."),
     "http-401": lazy_gettext("The receiver rejects the signature. Check its signing secret and its clock."),

@@ -327,4 +327,4 @@ def no_lost_reply() -> str:
 
 @message("job.timed_out")
 def timed_out() -> str:
-    return _("It timed out, so your app may already have done the work.")
+    return _("It timed out or was cut off, so your app may already have done the work.")

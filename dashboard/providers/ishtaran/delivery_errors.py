@@ -27,6 +27,11 @@ _NETWORK = {
     NetworkFailure.REFUSED: (
         r"connection (?:was )?refused|actively refused|econnrefused|conex[aã]o (?:foi )?recusada|recusou"
     ),
+    NetworkFailure.DROPPED: (
+        r"prematur|connection (?:was )?(?:reset|closed|aborted)|forcibly closed|econnreset|broken pipe"
+        r"|socket hang up|empty reply|unexpected eof|transport connection|while sending the request"
+        r"|conex[aã]o (?:foi )?(?:redefinida|fechada|encerrada|anulada)|cancelamento de uma conex|ao enviar a solicita"
+    ),
 }
 _ADDRESS = re.compile(r"\S+://\S+|\([\w.-]+:\d+\)")
 

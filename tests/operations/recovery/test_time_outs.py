@@ -10,9 +10,9 @@ from tests.support.visitor import Script
 
 @pytest.fixture
 def timed_out(outage):
-    """Three that timed out, beside two that did not."""
+    """Three that timed out or were cut off, beside two others."""
     outage(2)
-    return outage(3, last_error=TIME_OUT)
+    return [*outage(2, last_error=TIME_OUT), *outage(1, last_error="Connection reset by peer")]
 
 
 @pytest.fixture
@@ -29,14 +29,14 @@ def test_in_the_browser(monkeypatch, operator, timed_out, only_the_others_were_s
     monkeypatch.setattr(time_outs, "BATCH", 2)
     whole = operator.get("/dead-letters").press("Redeliver 5 dead letters…")
 
-    whole.press("Leave out 3 that timed out")
-    rest = whole.press("Leave out 3 that timed out")
+    whole.press("Leave out 3 that timed out or were cut off")
+    rest = whole.press("Leave out 3 that timed out or were cut off")
 
     assert sorted(rest.texts("#left-out .lead")) == sorted(each.id for each in timed_out)
     assert rest.follow("Export CSV").html.count("left_out") == 3
     assert "has changed since" in whole.press("Redeliver 5 dead letters").refusal
     rest.press("Redeliver 2 dead letters", per_second="1000")
-    assert "has already started" in whole.press("Leave out 3 that timed out").refusal
+    assert "has already started" in whole.press("Leave out 3 that timed out or were cut off").refusal
     only_the_others_were_sent()
 
 

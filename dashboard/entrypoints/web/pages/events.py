@@ -123,7 +123,7 @@ def reach_reasons(provider: str) -> dict[ReachReason, str]:
         ),
         ReachReason.OUTCOME_UNKNOWN: _("One delivery fits, and its outcome is unknown:"),
         ReachReason.TIMED_OUT: _(
-            "One delivery fits. An attempt timed out, so your app may still have done the work:"
+            "One delivery fits. An attempt timed out or was cut off, so your app may still have done the work:"
         ),
         ReachReason.NOT_DELIVERED: _("One delivery fits, and it was not delivered:"),
         ReachReason.ALL_DELIVERED: _("Several deliveries fit, and all of them arrived. The closest are:"),
@@ -134,7 +134,7 @@ def reach_reasons(provider: str) -> dict[ReachReason, str]:
         ReachReason.NONE_DELIVERED: _("Several deliveries fit, and none was delivered. The closest are:"),
         ReachReason.SOME_TIMED_OUT: _(
             "Several deliveries fit, and none was delivered."
-            " An attempt timed out, so your app may still have done the work. The closest are:"
+            " An attempt timed out or was cut off, so your app may still have done the work. The closest are:"
         ),
         ReachReason.REPLAYED: _("%(provider)s did not deliver it, and a replay did.", provider=provider),
         ReachReason.REPLAYING: _("Hookwatch is replaying it."),

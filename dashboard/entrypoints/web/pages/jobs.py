@@ -163,7 +163,7 @@ def start(id: int) -> ResponseReturnValue:
 @requires(Role.OPERATOR)
 def leave_out_timed_out(id: int) -> ResponseReturnValue:
     time_outs.leave_out(job := queries.get(id))
-    return go_to(page_of(job), _("What timed out is left out, and listed below."))
+    return go_to(page_of(job), _("What timed out or was cut off is left out, and listed below."))
 
 
 @blueprint.post("/<key:id>/held/<any(check, send):verb>")

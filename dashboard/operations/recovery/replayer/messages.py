@@ -110,7 +110,9 @@ def copy_of_another() -> str:
 
 @message("replay.timed_out_since")
 def timed_out_since() -> str:
-    return _("A redelivery of it has timed out since the preview, so it must go under that one’s id.")
+    return _(
+        "A redelivery of it has timed out or been cut off since the preview, so it must go under that one’s id."
+    )
 
 
 @message("replay.not_subscribed")
@@ -134,7 +136,8 @@ def may_be_delivered() -> str:
 @message("replay.may_have_timed_out")
 def may_have_timed_out() -> str:
     return _(
-        "A delivery that could be this event timed out, and Hookwatch cannot tell under which id to send it."
+        "A delivery that could be this event timed out or was cut off,"
+        " and Hookwatch cannot tell under which id to send it."
     )
 
 

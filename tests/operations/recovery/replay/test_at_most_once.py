@@ -72,8 +72,9 @@ def test_a_receiver_that_did_the_work_but_answered_too_late_drops_the_replay(
     assert (processed(receiver), states(dead)) == (once_each(dead), ["recovered"])
 
 
-def test_a_burst_that_timed_out_is_sent_only_on_a_recorded_decision(receiver, outage, replay, states):
-    slow, others = outage(3, gap=0.01, failure="timeout"), outage(2, gap=0.01)
+@pytest.mark.parametrize("failure", ["timeout", "reset"])
+def test_a_burst_with_no_reply_is_sent_only_on_a_recorded_decision(receiver, outage, replay, states, failure):
+    slow, others = outage(3, gap=0.01, failure=failure), outage(2, gap=0.01)
 
     job = replay()
 
@@ -81,6 +82,17 @@ def test_a_burst_that_timed_out_is_sent_only_on_a_recorded_decision(receiver, ou
     assert (reasons(job), set(states(slow))) == ({"replay.may_have_timed_out": 3}, {"open"})
     assert replay(include_uncertain=True).uncertain_by == ACTOR
     assert set(states(slow)) == {"recovered"}
+
+
+def test_work_whose_every_reply_was_lost_is_not_done_again(receiver, outage, replay, states):
+    receiver.lose_replies(1000)
+    alone, burst = outage(1, failure=None), outage(2, gap=0.01, failure=None)
+    receiver.lose_replies(0)
+
+    replay()
+
+    assert processed(receiver) == once_each([*alone, *burst])
+    assert states([*alone, *burst]) == ["recovered", "open", "open"]
 
 
 @on_both

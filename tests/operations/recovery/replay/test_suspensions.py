@@ -87,7 +87,7 @@ def test_a_replay_leaves_out_a_burst_that_timed_out(mirror, shop, receiver, outa
     slow, others = outage(2, gap=0, failure="timeout"), outage(2)
     whole = operator.post(f"/jobs/matching?endpoint={shop.id}", purpose="replay")
 
-    rest = whole.press("Leave out 2 that timed out")
+    rest = whole.press("Leave out 2 that timed out or were cut off")
     assert len(rest.texts("#left-out tbody tr")) == 2
     rest.press("Replay 2 events", secret=shop.secret, per_second="1000")
     mirror.run_jobs()
