@@ -321,6 +321,13 @@ FORMS = [
     Form(
         "cutovers.clear_doubt", "closed_in_doubt", "My logs show that deliveries work", "rotation.clear_doubt"
     ),
+    Form(
+        "erasures.confirm",
+        "erasure",
+        "Erase 1 payload",
+        "payload.erase",
+        {"main [name=id]": "order-2026-0001", "role=button[name='Preview']": None},
+    ),
     Form("captures.turn_on", "capture_off", "Turn capture on for Ishtaran", "capture.turn_on"),
     Form("captures.rotate", "capture_on", "Rotate secret", "secret.rotate"),
     Form("captures.turn_off", "capture_on", "Turn off", "capture.turn_off", meanwhile=Scenes.capture_on),
@@ -387,4 +394,4 @@ FORMS = [
 
 SIGNED_OUT = ("auth.login", "auth.welcome", "second_factor.at_sign_in")
 """They have tests of their own, since the table's tabs are signed in."""
-CHANGES_NOTHING = ("doctor.index",)
+CHANGES_NOTHING = ("doctor.index", "erasures.index")
