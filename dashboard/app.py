@@ -1,45 +1,21 @@
 """The app factory."""
 
 import gc
-from typing import Any
 
-from flask import Flask, request
+from flask import Flask
 
 from dashboard import settings as configuration
-from dashboard.core import assets
-from dashboard.core.leases import wait_for_lease
-from dashboard.core.transactions import transaction
 from dashboard.entrypoints import api, web
-from dashboard.maintenance import restoring, storage
-from dashboard.mirror.connections.actions import adopt_settings
-from dashboard.mirror.deliveries import incident_scopes
-from dashboard.mirror.sync.schedule import ensure_tasks
-from dashboard.monitoring.incidents import queries as incidents
+from dashboard.maintenance import starting
 from dashboard.settings import Settings
 
-# A sync would have the collector walk its batch, and all that has been imported, over and over.
-gc.freeze()
-gc.set_threshold(10_000)
-
-
-class App(Flask):
-    def log_exception(self, exc_info: Any) -> None:
-        """Name the route and not the path, which may hold an id from a payload."""
-        self.logger.error("Exception on %s [%s]", request.url_rule, request.method, exc_info=exc_info)
+gc.freeze()  # The pages and the API stay for good, so the collector need not walk them.
 
 
 def create_app(settings: Settings | None = None, *, simulator_url: str | None = None) -> Flask:
     """Open the database, and build the app. With `simulator_url` it is the demo, which steers that simulator."""
     settings = settings or configuration.load()
-    app = App("dashboard", template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
-    app.extensions["settings"] = settings
-    storage.open_storage(app, settings)
-    incident_scopes.register(app, incidents.find_scope)
+    app = starting.open_app(settings)
     web.init_app(app, settings, simulator_url)
     api.init_app(app)
-    with app.app_context(), wait_for_lease("start-up") as lease:
-        restoring.hold_if_restored(lease)
-        with transaction():
-            adopt_settings()
-            ensure_tasks()
     return app

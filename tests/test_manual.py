@@ -7,7 +7,7 @@ import shlex
 import click
 import pytest
 
-from dashboard.entrypoints.cli import hookwatch
+from dashboard.entrypoints.cli import COMMANDS, load
 from dashboard.maintenance import storage
 from dashboard.settings import variables
 from tests.support.databases import KEY
@@ -17,6 +17,7 @@ from tests.support.processes import Installation
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 REFERENCE = (DOCS / "reference.md").read_text()
+hookwatch = click.Group(commands=[load(name) for name in COMMANDS])
 
 
 def command_names(group=hookwatch, prefix=""):

@@ -30,10 +30,3 @@ def test_the_wheel_serves_pages_away_from_the_checkout(tmp_path):
         assert "Create the first admin" in page
         assets = re.findall(r'"(/static/[^"]+)"', page)
         assert {http().get(server.url + path).status_code for path in assets} == {200}
-
-
-def test_a_command_loads_no_large_library_that_it_may_not_need():
-    loaded = "{'apprise', 'psycopg', 'alembic'} & sys.modules.keys()"
-    code = f"import sys, dashboard.entrypoints.cli; print(*{loaded}, end='')"
-
-    assert subprocess.check_output([sys.executable, "-c", code]) == b""

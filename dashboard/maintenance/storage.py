@@ -16,7 +16,7 @@ from dashboard.core.database import db
 from dashboard.core.encryption import WrongKey, opens
 from dashboard.core.errors import UserError
 from dashboard.core.transactions import transaction
-from dashboard.maintenance import payload_keys
+from dashboard.maintenance import declarations, payload_keys
 from dashboard.settings import Settings
 
 DATABASE_FILE = "hookwatch.db"
@@ -26,6 +26,8 @@ IF_LOST = (
 )
 
 log = logging.getLogger(__name__)
+
+declarations.load()
 
 
 def open_storage(app: Flask, settings: Settings) -> None:

@@ -10,9 +10,8 @@ from dashboard.accounts.models import Role, User
 from dashboard.audit.models import COMMAND_LINE
 from dashboard.core import installation
 from dashboard.core.errors import NotFound
-from dashboard.entrypoints.cli.context import enter_app
+from dashboard.entrypoints.cli.context import DEFAULT_PORT, enter_app
 from dashboard.entrypoints.cli.review import review
-from dashboard.entrypoints.cli.running import DEFAULT_PORT
 
 DEFAULT_ADDRESS = f"http://127.0.0.1:{DEFAULT_PORT}"
 
