@@ -67,6 +67,8 @@ RESOURCES = (
 
 
 def init_app(app: Flask) -> None:
+    # With its own `int`, werkzeug answers 405 and not 404 to a number past `max`, if the path has two methods.
+    app.url_map.converters["int"] = app.url_map.converters["key"]
     for module in RESOURCES:
         app.extensions["csrf"].exempt(module.blueprint)  # They take a token, and never a cookie.
         app.register_blueprint(module.blueprint, url_prefix="/api/v1")

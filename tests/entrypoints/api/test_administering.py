@@ -132,3 +132,7 @@ def test_the_audit_log_is_filtered_and_paged(admin_api):
 
     assert [each["target"] for each in first["items"] + second["items"]] == ["b", "a"]
     assert second["next"] is None
+
+
+def test_a_number_too_large_for_a_row_is_not_found(admin_api):
+    assert admin_api("POST", f"/channels/{10**20}", {"name": "On call"}).status_code == 404
