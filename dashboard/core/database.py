@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any, ClassVar, Protocol, TypeVar, cast
 
@@ -115,7 +115,18 @@ def among(column: sa.SQLColumnExpression[int], rows: Iterable[Keyed]) -> sa.Colu
 
 def unindexed(column: InstrumentedAttribute[T]) -> sa.ColumnElement[T]:
     """The same value, as a sum that no index holds. SQLite has no statistics here, and would pick the wrong one."""
+    return _as_sum(column)
+
+
+@lru_cache(maxsize=64)
+def _as_sum(column: InstrumentedAttribute[Any]) -> sa.ColumnElement[Any]:
     return column.concat("") if isinstance(column.type, sa.String) else column + 0
+
+
+def preload(row: Model | None, *relationships: InstrumentedAttribute[Any]) -> None:
+    """Read one row's relationships now, since a template may run no query. A list needs a loader option instead."""
+    for relationship in relationships if row else ():
+        getattr(row, relationship.key)
 
 
 def upsert(model: type[Model]) -> Upsert:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from dashboard.core.database import preload
 from dashboard.ledger.models import Kind, Operation
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import suspensions
@@ -51,6 +52,7 @@ class CaptureCard:
 def capture_card(connection: Connection) -> CaptureCard:
     health = CaptureHealth(connection)
     capture, endpoint = health.capture, health.endpoint
+    preload(capture, Capture.last_try, Capture.earlier_call)
     suspended = endpoint if endpoint and endpoint.status is EndpointStatus.SUSPENDED else None
     return CaptureCard(
         connection=connection,

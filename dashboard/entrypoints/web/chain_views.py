@@ -1,7 +1,7 @@
 """What the pages say and offer about a chain: in its row of the queue, and on a delivery's page."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -99,11 +99,11 @@ def rows(chains: Sequence[Chain]) -> list[ChainRow]:
     found = matches.for_chains(chains)
     facts = facts_of_matches(found) if access.reads_payloads() else {}
     return [
-        replace(
-            _row(chain, found[chain.id], last_tries.get(chain.head_id), senders.get(chain.id)),
-            facts=facts.get(chain.id),
+        ChainRow(
+            chain, found[chain.id], last, *_offer(chain, last, senders.get(chain.id)), facts.get(chain.id)
         )
         for chain in chains
+        for last in [last_tries.get(chain.head_id)]
     ]
 
 
@@ -122,18 +122,17 @@ def _lost_call(chain: Chain, members: Sequence[Delivery]) -> LostCall | None:
     return None
 
 
-def _row(chain: Chain, match: Match, last: LastTry | None, replayed_by: str | None) -> ChainRow:
+def _offer(chain: Chain, last: LastTry | None, replayed_by: str | None) -> tuple[bool, list[Remark]]:
+    """Whether it can be redelivered, and its remarks."""
     if remark := _replayed(chain, replayed_by):
-        return ChainRow(chain, match, last, False, [remark])
+        return False, [remark]
     if chain.state is not ChainState.OPEN:
-        return ChainRow(chain, match, last, False, list(_REMARKS[chain.state](chain, last)))
+        return False, list(_REMARKS[chain.state](chain, last))
     if chain.lost:
-        return ChainRow(chain, match, last, False, [])
+        return False, []
     if obstacle := eligibility.why_not_redeliver(chain):
-        return ChainRow(
-            chain, match, last, False, [Remark(_("It cannot be redelivered. %(why)s", why=obstacle))]
-        )
-    return ChainRow(chain, match, last, True, list(_open(chain, last)))
+        return False, [Remark(_("It cannot be redelivered. %(why)s", why=obstacle))]
+    return True, list(_open(chain, last))
 
 
 def _replayed(chain: Chain, actor: str | None) -> Remark | None:

@@ -3,6 +3,7 @@
 from flask import request
 
 from dashboard.accounts.models import Role
+from dashboard.core.database import preload
 from dashboard.core.i18n import listed
 from dashboard.entrypoints.web import access, htmx
 from dashboard.ledger.models import Operation, State
@@ -16,6 +17,7 @@ def context(cutover: Cutover) -> dict[str, object]:
     whole_page = request.method == "GET" and not htmx.is_htmx()
     secret = secrets.reveal(cutover, access.actor()) if whole_page and access.may(Role.OPERATOR) else None
     calls = queries.calls(cutover)
+    preload(cutover, Cutover.last_try, Cutover.earlier_call)
     holders = _earlier_holders(calls)
     return {
         "secret": secret,

@@ -87,7 +87,7 @@ def _(delivery: Delivery) -> str:
 
 @page_of.register
 def _(chain: Chain) -> str:
-    return page_of(chain.head or chain.latest)
+    return link("deliveries.show", chain.endpoint.connection, id=(chain.head or chain.latest).provider_id)
 
 
 @page_of.register

@@ -35,7 +35,7 @@ def _start_reading() -> None:
         remembering.start()
         if "role" in g:
             all_connections()
-            endpoints.list_endpoints(None)
+            g.endpoints = endpoints.list_endpoints(None)  # The session keeps only what something else holds.
 
 
 def all_connections() -> list[Connection]:
@@ -70,6 +70,7 @@ def forget() -> None:
     g.pop("connection", None)
     g.pop("known_connection", None)
     g.pop("connections", None)
+    g.pop("endpoints", None)
 
 
 def pairs(*besides: str) -> list[tuple[str, str]]:

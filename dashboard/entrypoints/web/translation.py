@@ -1,7 +1,7 @@
 """Gives pages their language, templates `_`, `ngettext` and `{% trans %}`, and scripts their translations."""
 
 import json
-from functools import cache
+from functools import cache, lru_cache
 from gettext import NullTranslations
 
 import flask_babel
@@ -37,7 +37,12 @@ def _use_english(_error: BaseException | None) -> None:
 def _gettext(text: str, /, **values: object) -> Markup:
     """The text is ours, and may hold markup. The values are escaped."""
     translated = i18n.language.get().catalog.gettext(text)
-    return Markup(translated) % values if values else Markup(translated % {})
+    return Markup(translated) % values if values else _without_values(translated)
+
+
+@lru_cache(maxsize=4096)
+def _without_values(translated: str) -> Markup:
+    return Markup(translated % {})
 
 
 def _ngettext(singular: str, plural: str, count: int, /, **values: object) -> Markup:

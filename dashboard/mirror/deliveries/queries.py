@@ -43,6 +43,8 @@ def count(filters: Filter) -> Facets:
     if not (filters.text or filters.causes or filters.failed_since):
         in_period = filters.start or filters.end
         cells = tallies.between(filters.scope, filters.start, filters.end) if in_period else filters.totals
+    elif filters.found_by_id and not (filters.causes or filters.failed_since or filters.start or filters.end):
+        cells = _count_found(filters)
     else:
         rows = _CELLS.where(_among(filters.scope), *_searched(filters))
         cells = tallies.count_rows(rows.limit(SEARCH_COUNT_LIMIT + 1 if filters.text else None).subquery())
@@ -94,6 +96,16 @@ def too_old_to_retry(moment: datetime) -> sa.ColumnElement[bool]:
             & (Delivery.created_at < cutoff)
             for name, cutoff in cutoffs.items()
         )
+    )
+
+
+def _count_found(filters: Filter) -> Counter[tallies.Cell]:
+    """The deliveries that a search has found by id are in hand, and need no query."""
+    listed = {each.id for each in _with_history(filters.scope)}
+    return Counter(
+        tallies.Cell(each.endpoint_id, each.event_type, each.status)
+        for each in set(filters.found_by_id)
+        if each.endpoint_id in listed
     )
 
 

@@ -1,6 +1,7 @@
 """Turns ids into the keyed hashes that events are found by, and the start of an id back into whole ids."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 
 import sqlalchemy as sa
@@ -43,15 +44,22 @@ def _steps(ring: keyring.Keyring, value: str, lengths: Iterable[int]) -> str:
 
 
 def _distinct_keys(prefix: str) -> list[str]:
+    values = {"prefix": prefix, "beyond": prefix + "g", "length": len(prefix)}
+    return list(filter(None, db.session.scalars(_with_prefix(), values)))
+
+
+@cache
+def _with_prefix() -> sa.Select[str]:
     """Each step seeks the next distinct key in the index, so it does not matter how many events hold one."""
-    fits = (EventKey.value < prefix + "g") & (sa.func.substr(EventKey.value, 1, len(prefix)) == prefix)
+    prefix, length = sa.bindparam("prefix", type_=sa.Text), sa.bindparam("length", type_=sa.Integer)
+    fits = (EventKey.value < sa.bindparam("beyond")) & (sa.func.substr(EventKey.value, 1, length) == prefix)
     first = sa.select(EventKey.value).where(fits).order_by(EventKey.value).limit(1)
     found = sa.select(first.where(EventKey.value >= prefix).scalar_subquery().label("value")).cte(
         recursive=True
     )
     following = first.where(EventKey.value > found.c.value).scalar_subquery()
     found = found.union_all(sa.select(following).where(found.c.value.is_not(None)))
-    return list(filter(None, db.session.scalars(sa.select(found.c.value).limit(MOST_CANDIDATES))))
+    return sa.select(found.c.value).limit(MOST_CANDIDATES)
 
 
 def _ids_behind(keys: list[str]) -> Iterator[str]:

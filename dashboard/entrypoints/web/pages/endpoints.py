@@ -7,6 +7,7 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
+from dashboard.core.database import preload
 from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
 from dashboard.entrypoints.web import forms, htmx, scope
@@ -30,6 +31,7 @@ from dashboard.operations.endpoints import registering, switching
 from dashboard.operations.endpoints.deactivation_impact import DeactivationImpact
 from dashboard.operations.rotation import queries as cutovers
 from dashboard.operations.rotation import rotating
+from dashboard.operations.rotation.models import Cutover
 
 blueprint = Blueprint("endpoints", __name__, url_prefix="/endpoints")
 
@@ -48,7 +50,8 @@ def show(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
     if endpoint.is_capture:
         return go_to(page_of(endpoint))
-    chart = Chart([endpoint])
+    chart, cutover = Chart([endpoint]), cutovers.open_cutover(endpoint)
+    preload(cutover, Cutover.last_try, Cutover.earlier_call)
     return htmx.render(
         "endpoints/show.html",
         endpoint=endpoint,
@@ -57,7 +60,7 @@ def show(id: str) -> ResponseReturnValue:
         causes=causes.by_cause([endpoint]),
         incidents=incidents.recent(endpoint),
         chart=chart,
-        cutover=cutovers.open_cutover(endpoint),
+        cutover=cutover,
         moves=moves.involving(endpoint),
         doubted=[each for each in cutovers.left_in_doubt(endpoint.connection) if each.endpoint is endpoint],
         rotations={each: cutovers.calls(each) for each in cutovers.history(endpoint)},

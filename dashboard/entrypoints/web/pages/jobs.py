@@ -6,6 +6,7 @@ from wtforms import BooleanField, FloatField, StringField, TextAreaField
 from wtforms.widgets import NumberInput
 
 from dashboard.accounts.models import Role
+from dashboard.core.database import preload
 from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _, lazy_gettext
 from dashboard.core.paging import PAGE_SIZE
@@ -115,6 +116,7 @@ def paste() -> ResponseReturnValue:
 @requires(Role.VIEWER)
 def show(id: int) -> ResponseReturnValue:
     job = queries.get(id)
+    preload(job, Job.dismissal, Job.job_endpoints)
     if job.state is JobState.PREVIEW:
         show_preview = replays.show_preview if job.is_replay else _show_preview
         return show_preview(
