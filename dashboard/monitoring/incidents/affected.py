@@ -73,6 +73,8 @@ def events(incident: Incident) -> Iterator[AffectedEvent]:
 
 
 def identified(incident: Incident, period: Period) -> list[AffectedEvent]:
+    if not outcomes.may_know_events(incident.endpoint, *period):
+        return []
     found = outcomes.affected(incident.endpoint, *period).events
     ours = {each.key: each for each in members.listed(incident, period)} if found else {}
     pairs = [(each, ours[each.nearest[0].key]) for each in found if each.nearest[0].key in ours]

@@ -5,6 +5,7 @@ No list of them is stored. An outage's are known by their time of creation, and 
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -79,13 +80,9 @@ def period_in(incident: Incident, slot: int) -> Period | None:
 
 def count(incident: Incident, period: Period) -> Figures:
     """With nothing from a payload."""
-    rows = _select(
-        incident, period, _OUTCOME.label("outcome"), Delivery.event_type, _CAUSE.label("cause")
-    ).subquery()
     found = Figures()
-    for outcome, event_type, cause, size in db.session.execute(
-        sa.select(rows, sa.func.count()).group_by(*rows.c)
-    ):
+    rows = db.session.execute(_counting(bool(incident.suspension_id)), _values(incident, period))
+    for outcome, event_type, cause, size in rows:
         found.outcomes[IncidentOutcome(outcome)] += size
         found.event_types[event_type] += size
         if cause:
@@ -95,19 +92,9 @@ def count(incident: Incident, period: Period) -> Figures:
 
 def listed(incident: Incident, period: Period) -> Iterator[Member]:
     """Oldest first."""
-    public_id = sa.func.coalesce(Delivery.lost_event_id, Delivery.provider_id)
-    query = _select(
-        incident, period, Delivery.id, public_id, Delivery.event_type, Delivery.created_at, _OUTCOME
-    )
-    for key, name, event_type, at, outcome in db.session.execute(
-        query.order_by(Delivery.created_at, Delivery.id)
-    ):
+    rows = db.session.execute(_listing(bool(incident.suspension_id)), _values(incident, period))
+    for key, name, event_type, at, outcome in rows:
         yield Member(key, name, event_type, at, IncidentOutcome(outcome))
-
-
-def conditions(incident: Incident, period: Period) -> list[sa.ColumnElement[bool]]:
-    its_own = Delivery.suspension_id == incident.suspension_id if incident.suspension_id else _AFFECTED
-    return [*created_since(incident.endpoint, period.start), Delivery.created_at < period.end, its_own]
 
 
 def created_since(endpoint: Endpoint, start: datetime) -> list[sa.ColumnElement[bool]]:
@@ -124,7 +111,39 @@ def last_failure_since(endpoint: Endpoint, start: datetime) -> datetime | None:
     return db.session.scalar(query.order_by(Delivery.created_at.desc()).limit(1))
 
 
-def _select(incident: Incident, period: Period, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
+@cache
+def _counting(suspended: bool) -> sa.Select[*tuple[Any, ...]]:
+    """A first sync asks for each slot of each incident, and this takes longer to build than to run."""
+    rows = _select(
+        suspended, _OUTCOME.label("outcome"), Delivery.event_type, _CAUSE.label("cause")
+    ).subquery()
+    return sa.select(rows, sa.func.count()).group_by(*rows.c)
+
+
+@cache
+def _listing(suspended: bool) -> sa.Select[*tuple[Any, ...]]:
+    public_id = sa.func.coalesce(Delivery.lost_event_id, Delivery.provider_id)
+    query = _select(suspended, Delivery.id, public_id, Delivery.event_type, Delivery.created_at, _OUTCOME)
+    return query.order_by(Delivery.created_at, Delivery.id)
+
+
+def _select(suspended: bool, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
+    """It takes `_values`."""
     query: sa.Select[*tuple[Any, ...]] = sa.select(*columns).select_from(Delivery)
     joined = query.outerjoin(Chain, _ITS_CHAIN).outerjoin(ErrorText, ErrorText.id == Delivery.error_id)
-    return joined.where(*conditions(incident, period))
+    return joined.where(
+        Delivery.connection_id == sa.bindparam("connection"),
+        Delivery.created_at >= sa.bindparam("start"),
+        Delivery.created_at < sa.bindparam("end"),
+        unindexed(Delivery.endpoint_id) == sa.bindparam("endpoint"),
+        Delivery.suspension_id == sa.bindparam("suspension") if suspended else _AFFECTED,
+    )
+
+
+def _values(incident: Incident, period: Period) -> dict[str, object]:
+    return {
+        "connection": incident.endpoint.connection_id,
+        "endpoint": incident.endpoint_id,
+        "suspension": incident.suspension_id,
+        **period._asdict(),
+    }

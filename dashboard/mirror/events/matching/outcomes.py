@@ -29,6 +29,12 @@ from dashboard.mirror.events.models import Event, Standing
 from dashboard.providers.profile import Capability
 
 MOST_NEAREST = 5
+_ANY_EVENT = sa.select(
+    sa.exists().where(
+        Event.connection_id == sa.bindparam("connection"),
+        micros(Event.occurred_at).between(sa.bindparam("first"), sa.bindparam("last")),
+    )
+)
 
 
 class EventOutcome(NamedTuple):
@@ -107,6 +113,14 @@ def affected(endpoint: Endpoint, start: datetime, end: datetime) -> Affected:
         found = _exact(_events(endpoint, *lost), rows)
     known = (each for each in found if not each.doubt and each.possible.isdisjoint(UNAFFECTED))
     return Affected([each for each in known if each.nearest and first <= each.nearest[0].at <= last], count)
+
+
+def may_know_events(endpoint: Endpoint, start: datetime, end: datetime) -> bool:
+    """False only if `affected` would find no event, as in all the history from before capture. It costs far less."""
+    if not endpoint.connection.can(Capability.HISTORY):
+        return True
+    near = {"first": to_micros(start) - NEAR, "last": to_micros(end) + NEAR}
+    return bool(db.session.scalar(_ANY_EVENT, {"connection": endpoint.connection_id, **near}))
 
 
 def _events(endpoint: Endpoint, *conditions: sa.ColumnElement[bool]) -> list[_EventRow]:
