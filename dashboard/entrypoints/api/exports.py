@@ -10,12 +10,12 @@ from dashboard.core.paging import every_row
 from dashboard.core.parameters import Parameters
 from dashboard.entrypoints.api.audit import AuditRow
 from dashboard.entrypoints.api.lists import freshness_warnings, suspension_warnings
-from dashboard.entrypoints.api.shapes import DeadLetterRow, DeliveryRow, EndpointRow, Shape
+from dashboard.entrypoints.api.shapes import DeadLetterRow, DeliveryRow, EndpointRow, Fields, Shape
 from dashboard.entrypoints.api.spreadsheet import download
 from dashboard.entrypoints.web import scope
 from dashboard.entrypoints.web.access import AuthMethod, requires
 from dashboard.entrypoints.web.pages import audit
-from dashboard.mirror.deliveries import dead_letters, queries
+from dashboard.mirror.deliveries import chain_rows, queries
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.operations.recovery import outcomes
@@ -47,10 +47,9 @@ def deliveries_csv() -> Response:
 @blueprint.get("/dead-letters.csv")
 @for_viewers
 def dead_letters_csv() -> Response:
-    def rows() -> Iterator[DeadLetterRow]:
+    def rows() -> Iterator[Fields]:
         filters = scope.filters(FOR_DEAD_LETTERS)
-        chains = every_row(partial(dead_letters.page, filters))
-        return DeadLetterRow.from_chains(chains, reads_payloads=filters.reads_payloads)
+        return DeadLetterRow.fields_of(chain_rows.keys(filters), reads_payloads=filters.reads_payloads)
 
     filters = scope.filters(FOR_DEAD_LETTERS)
     warnings = freshness_warnings(filters) + suspension_warnings(filters)

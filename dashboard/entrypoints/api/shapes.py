@@ -7,14 +7,13 @@ from typing import Annotated, Any, Self, TypedDict
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from dashboard.core.database import batches
 from dashboard.core.messages import Message
 from dashboard.entrypoints.web.formats import shown_url
-from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery
+from dashboard.mirror.deliveries import chain_rows
+from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery, error_wording
 from dashboard.mirror.deliveries.timeline import TimelineItem, TimelineMark
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events.matching import queries as matches
-from dashboard.mirror.events.matching.queries import Match
 from dashboard.mirror.events.matching.values import MatchStatus, Strength
 from dashboard.mirror.payments.dead_letters import facts_of_matches
 from dashboard.mirror.payments.money import EventFacts, decimal_string
@@ -28,6 +27,8 @@ Amount = Annotated[
 ]
 AssetSymbol = Annotated[str | None, Field(description="A symbol, such as `USDT`. Null if it is not known.")]
 Worded = Annotated[str, BeforeValidator(lambda text: str(text) if isinstance(text, Message) else text)]
+Fields = dict[str, Any]
+"""A shape's values by their names in Python, for a file that is too long to validate row by row."""
 
 
 class PaymentFields(TypedDict):
@@ -157,24 +158,27 @@ class DeadLetterRow(Shape):
 
     @classmethod
     def from_chains(cls, chains: Iterable[Chain], *, reads_payloads: bool) -> Iterator[Self]:
-        for batch in batches(chains):
-            found = matches.for_chains(batch)
-            facts = facts_of_matches(found) if reads_payloads else {}
-            yield from (cls._from_chain(chain, found[chain.id], facts.get(chain.id)) for chain in batch)
+        keys = (chain.id for chain in chains)
+        return map(cls.model_validate, cls.fields_of(keys, reads_payloads=reads_payloads))
 
-    @classmethod
-    def _from_chain(cls, chain: Chain, match: Match, facts: EventFacts | None) -> Self:
-        return cls(
-            id=chain.public_id,
-            connection=chain.endpoint.connection.name,
-            endpoint_id=chain.endpoint.provider_id,
-            event_type=chain.event_type or None,
-            state=chain.state,
-            last_error=chain.error.wording if chain.error else None,
-            cause=chain.error.cause if chain.error else None,
-            created_at=chain.occurred_at,
-            redeliveries=chain.redeliveries,
-            match=match.strength,
-            match_problem=match.status if match.strength is Strength.NONE else None,
-            **payment_fields(facts),
-        )
+    @staticmethod
+    def fields_of(chain_keys: Iterable[int], *, reads_payloads: bool) -> Iterator[Fields]:
+        for batch in chain_rows.in_batches(chain_keys):
+            found = matches.for_deliveries([chain.latest_id for chain in batch])
+            facts = facts_of_matches(found) if reads_payloads else {}
+            for chain in batch:
+                match = found[chain.latest_id]
+                yield {
+                    "id": chain.public_id,
+                    "connection": chain.connection,
+                    "endpoint_id": chain.endpoint,
+                    "event_type": chain.event_type or None,
+                    "state": chain.state,
+                    "last_error": chain.cause and error_wording(chain.error or "", chain.cause),
+                    "cause": chain.cause,
+                    "created_at": chain.occurred_at,
+                    "redeliveries": chain.redeliveries,
+                    "match": match.strength,
+                    "match_problem": match.status if match.strength is Strength.NONE else None,
+                    **payment_fields(facts.get(chain.latest_id)),
+                }

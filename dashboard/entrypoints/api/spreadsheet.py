@@ -5,9 +5,10 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from flask import Response, request, stream_with_context
+from pydantic_core import to_jsonable_python
 
 from dashboard.core.database import batches
-from dashboard.entrypoints.api.shapes import Shape
+from dashboard.entrypoints.api.shapes import Fields, Shape
 from dashboard.entrypoints.web import access, payload_audit, scope
 from dashboard.mirror.sync import freshness
 
@@ -15,19 +16,18 @@ FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF00
 FROM_PAYLOADS = {"body", "resource_id"}
 BYTE_ORDER_MARK = "\ufeff"
 
+Rows = Callable[[], Iterable[Shape | Fields]]
 
-def download(
-    name: str, shape: type[Shape], rows: Callable[[], Iterable[Shape]], warnings: Sequence[str] = ()
-) -> Response:
+
+def download(name: str, shape: type[Shape], rows: Rows, warnings: Sequence[str] = ()) -> Response:
     """Stream a file. `rows` is called now, so that a bad filter is an error page, and again in the stream's session."""
     rows()
     if FROM_PAYLOADS & shape.model_fields.keys() and access.reads_payloads():
         payload_audit.record_export()
-    columns = [field.alias or key for key, field in shape.model_fields.items()]
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
     in_doubt = warnings or freshness.warnings(scope.connection())
     headers["Hookwatch-Sync"] = "incomplete" if in_doubt else "current"
-    return Response(stream_with_context(_chunks(columns, rows)), mimetype="text/csv", headers=headers)
+    return Response(stream_with_context(_chunks(shape, rows)), mimetype="text/csv", headers=headers)
 
 
 def as_text(value: object) -> object:
@@ -38,15 +38,23 @@ def as_text(value: object) -> object:
     return f"'{value}" if risky else value
 
 
-def _chunks(columns: list[str], rows: Callable[[], Iterable[Shape]]) -> Iterator[str]:
+def _chunks(shape: type[Shape], rows: Rows) -> Iterator[str]:
     """The file in pieces. Excel needs a byte order mark, which a script would read as part of a column's name."""
     scope.forget()
     by_token = request.authorization and request.authorization.token
+    columns = [field.alias or key for key, field in shape.model_fields.items()]
     yield ("" if by_token else BYTE_ORDER_MARK) + ",".join(columns) + "\r\n"
     for batch in batches(rows()):
+        fields = [row if isinstance(row, dict) else row.model_dump(mode="json") for row in batch]
+        cells = [_cells([row[name] for row in fields]) for name in shape.model_fields]
         chunk = io.StringIO()
         # Text is always quoted, for the spreadsheets that split at semicolons too.
-        csv.writer(chunk, quoting=csv.QUOTE_NONNUMERIC).writerows(
-            map(as_text, row.wire().values()) for row in batch
-        )
+        csv.writer(chunk, quoting=csv.QUOTE_NONNUMERIC).writerows(zip(*cells, strict=True))
         yield chunk.getvalue()
+
+
+def _cells(column: list[object]) -> Iterator[object]:
+    """Most columns repeat a few values, so each is worked out once."""
+    distinct = list(set(column))
+    written = dict(zip(distinct, map(as_text, to_jsonable_python(distinct)), strict=True))
+    return map(written.__getitem__, column)

@@ -33,8 +33,12 @@ class ErrorText(Model):
 
     @property
     def wording(self) -> str:
-        """What the provider said. It said nothing of a lost event, so the label stands in."""
-        return self.label if self.cause in LOST else self.text
+        return error_wording(self.text, self.cause)
+
+
+def error_wording(text: str, cause: str) -> str:
+    """What the provider said. It said nothing of a lost event, so the label stands in."""
+    return describe(cause).label if cause in LOST else text
 
 
 class Absence(StrEnum):

@@ -65,6 +65,21 @@ class Payload(NamedTuple):
         return self.candidates[0] if self.match.event_id and self.candidates else None
 
 
+class _MatchRow(NamedTuple):
+    key: int
+    endpoint_id: int
+    event_type: str
+    created_at: datetime
+    is_capture: bool
+    lost: bool
+    own_event_id: int | None
+    covered: bool
+    any_near: bool
+    status: MatchStatus | None
+    candidates: int
+    event_id: int | None
+
+
 def for_chains(chains: Collection[Chain]) -> dict[int, Match]:
     """By the chain's key."""
     matches = for_deliveries([chain.latest_id for chain in chains])
@@ -74,7 +89,7 @@ def for_chains(chains: Collection[Chain]) -> dict[int, Match]:
 def for_deliveries(keys: Collection[int]) -> dict[int, Match]:
     expired_before = kept_since()
     rows = db.session.execute(_matches(), {"keys": list(keys)}).all() if keys else ()
-    return {row.key: _read(row, expired_before) for row in rows}
+    return {row.key: _read(row, expired_before) for row in map(_MatchRow._make, rows)}
 
 
 def candidates(keys: Collection[int]) -> dict[int, Candidates]:
@@ -155,7 +170,7 @@ class _Near:
         return self._shared[kind, near]
 
 
-def _read(row: sa.Row[*tuple[Any, ...]], expired_before: datetime) -> Match:
+def _read(row: _MatchRow, expired_before: datetime) -> Match:
     known = (row.endpoint_id, row.event_type, row.created_at)
     if row.own_event_id:
         return Match(MatchStatus.EXACT, *known, row.own_event_id, size=1)

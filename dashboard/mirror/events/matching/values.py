@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import StrEnum, auto
+from functools import cached_property
 
 
 class Strength(StrEnum):
@@ -31,7 +32,7 @@ class MatchStatus(StrEnum):
     NOT_CAPTURED = auto()
     EXPIRED = auto()
 
-    @property
+    @cached_property
     def strength(self) -> Strength:
         return Strength.__members__.get(self.name, Strength.NONE)
 
