@@ -5,12 +5,15 @@ from pathlib import Path
 
 import click
 
-from benchmarks import incidents, pages, rotating, syncing
+from benchmarks import commands, incidents, pages, rotating, syncing
 
 PARTS = {
     "pages": pages.at_a_million,
     "incidents": incidents.at_a_million,
     "sync": syncing.against_baselines,
+    "help": commands.help_text,
+    "sync-command": commands.sync,
+    "csv": commands.export,
     "quick": syncing.quick_pass,
     "download": syncing.download,
     "rotation": rotating.under_traffic,

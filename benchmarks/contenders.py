@@ -8,8 +8,6 @@ import sys
 import time
 from collections.abc import Callable
 
-import requests
-
 Work = Callable[[], object]
 COLUMNS = (
     *("webhookDeliveryId", "webhookEndpointId", "eventType", "sequenceNumber", "status", "attemptCount"),
@@ -21,6 +19,7 @@ LOGIN = {"email": os.environ.get("ISHTARAN_EMAIL", ""), "password": os.environ.g
 
 def plain_script() -> Work:
     """`.json()`, then `executemany` into one SQLite table with four indexes."""
+    import requests
 
     def work() -> None:
         http, database = requests.Session(), sqlite3.connect(sys.argv[2])
@@ -48,12 +47,13 @@ def sdk() -> Work:
 
 def hookwatch() -> Work:
     """The kind of pass is the argument. Returns its calls, its bytes and the deliveries that it wrote."""
-    from dashboard.app import create_app
+    from dashboard import settings
+    from dashboard.maintenance.starting import open_app
     from dashboard.mirror.connections import queries
     from dashboard.mirror.sync.actions import run_now
     from dashboard.mirror.sync.models import PassKind
 
-    create_app().app_context().push()
+    open_app(settings.load()).app_context().push()
 
     def work() -> dict[str, int]:
         passes = run_now(queries.live()[0], PassKind.ENDPOINTS, PassKind(sys.argv[2]))
@@ -67,12 +67,13 @@ def hookwatch() -> Work:
 
 def daily_download() -> Work:
     """Runs each kind of pass, and returns the bytes a day that the intervals which follow would take."""
-    from dashboard.app import create_app
+    from dashboard import settings
+    from dashboard.maintenance.starting import open_app
     from dashboard.mirror.connections import queries
     from dashboard.mirror.sync.actions import run_now
     from dashboard.mirror.sync.models import PassKind
 
-    create_app().app_context().push()
+    open_app(settings.load()).app_context().push()
 
     def work() -> dict[str, float]:
         passes = run_now(queries.live()[0], *PassKind)

@@ -1,0 +1,108 @@
+"""What a script waits for: whole processes, start-up included, and a long export."""
+
+import csv
+import io
+import json
+import sqlite3
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.history import Shape, provider_with
+from benchmarks.stage import install, report, serving, sign_in
+from tests.support.processes import Installation
+
+ROUNDS = 3
+MEASURE = """
+import json, resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(json.dumps({"seconds": time.perf_counter() - started, "megabytes": peak / 1e6}))
+"""
+"""A small process starts each one, because a child's peak memory begins at its parent's."""
+DEAD_LETTERS = """
+SELECT chains.provider_id, connections.name, endpoints.provider_id, event_type, state, errors.text, errors.cause,
+    strftime('%Y-%m-%dT%H:%M:%fZ', occurred_at / 1e6, 'unixepoch'), redeliveries
+FROM chains
+JOIN connections ON connections.id = chains.connection_id
+JOIN endpoints ON endpoints.id = endpoint_id
+LEFT JOIN errors ON errors.id = error_id
+WHERE state = 'open' ORDER BY occurred_at DESC
+"""
+EXPORT_TARGET = 3.9
+"""A fifth of what the same file cost through the ORM, which was 19.5 bare dumps."""
+
+Run = dict[str, float]
+
+
+def help_text(folder: Path) -> None:
+    empty = Installation(folder)
+    empty.environment["PYTHONPATH"] = str(Path.cwd())
+    runs = [
+        {"click": _whole(empty, "-c", "import click"), "help": _whole(empty, "-m", "dashboard", "--help")}
+        for _ in range(11)
+    ]
+    _compare("`hookwatch --help`", runs, "help", "click", "`import click`", 3)
+
+
+def sync(folder: Path, rows: int = 200_000) -> None:
+    runs, contender = [], ("-m", "benchmarks.contenders")
+    with provider_with(Shape(rows, endpoints=1)) as provider:
+        for number in range(ROUNDS):
+            ours = install(folder / f"sync-{number}", provider)
+            _whole(ours, *contender, "sdk")  # Warms the provider.
+            runs.append(
+                {
+                    "sdk": _whole(ours, *contender, "sdk"),
+                    "plain": _whole(ours, *contender, "plain", "plain.db"),
+                    "first": _whole(ours, "-m", "dashboard", "sync"),
+                    "again": _whole(ours, "-m", "dashboard", "sync"),
+                }
+            )
+    _compare(f"`hookwatch sync`, the first, {rows:,} rows", runs, "first", "plain", "the plain script", 1.5)
+    _compare("`hookwatch sync` that finds nothing new", runs, "again", "sdk", "the SDK's list", 1)
+    peak = max(run[name]["megabytes"] for run in runs for name in ("first", "again"))
+    report("Peak memory of `hookwatch sync`", f"{peak:.0f} MB", "150 MB", peak < 150)
+
+
+def export(folder: Path, rows: int = 100_000) -> None:
+    with provider_with(Shape(rows, dead_share=1, retrying=0)) as provider:
+        ours = install(folder / "export", provider, HOOKWATCH_DATA_DIR=str(folder / "data"))
+        _whole(ours, "-m", "dashboard", "sync")
+    runs = []
+    with serving(ours) as url:
+        session = sign_in(url)
+        for _ in range(ROUNDS):
+            started = time.perf_counter()
+            served = session.get(f"{url}/dead-letters.csv").content
+            between = time.perf_counter()
+            dumped = _dump(folder / "data/hookwatch.db")
+            runs.append(
+                {"served": {"seconds": between - started}, "dump": {"seconds": time.perf_counter() - between}}
+            )
+            assert served.count(b"\n") - 1 == dumped.count("\n") == rows
+    _compare(f"A CSV of {rows:,} dead letters", runs, "served", "dump", "a bare dump", EXPORT_TARGET)
+
+
+def _dump(database: Path) -> str:
+    """One query into `csv`, with no matches, no payments, no guard against formulas and no HTTP."""
+    file = io.StringIO()
+    with closing(sqlite3.connect(database)) as connection:
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(connection.execute(DEAD_LETTERS))
+    return file.getvalue()
+
+
+def _whole(installation: Installation, *arguments: str) -> Run:
+    command = [sys.executable, "-c", MEASURE, *arguments]
+    printed = subprocess.check_output(command, cwd=installation.folder, env=installation.environment)
+    return dict(json.loads(printed))
+
+
+def _compare(work: str, runs: list[dict[str, Run]], ours: str, theirs: str, name: str, target: float) -> None:
+    seconds, baseline = (statistics.median(run[key]["seconds"] for run in runs) for key in (ours, theirs))
+    measured = f"{seconds:.2f} s, {seconds / baseline:.2f}× {name} ({baseline:.2f} s)"
+    report(work, measured, f"{target}×", seconds <= baseline * target)
