@@ -5,7 +5,8 @@ import gc
 from flask import Flask
 
 from dashboard import settings as configuration
-from dashboard.entrypoints import api, web
+from dashboard.entrypoints import web
+from dashboard.entrypoints.api import routes as api
 from dashboard.maintenance import starting
 from dashboard.settings import Settings
 
