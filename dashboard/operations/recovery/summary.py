@@ -91,8 +91,8 @@ def _replay_covered(job: Job) -> Iterator[str]:
     chosen, (source, target) = queries.preview(job), job.route
     yield _("Replay job %(job)s on %(connection)s, started by %(actor)s at %(time)s.", **_start_of(job))
     yield ngettext(
-        "It covered %(num)s event for %(target)s, from %(oldest)s.",
-        "It covered %(num)s events for %(target)s, from %(oldest)s to %(newest)s.",
+        "It covered %(num)s event for %(target)s, between %(oldest)s and %(newest)s.",
+        "It covered %(num)s events for %(target)s, between %(oldest)s and %(newest)s.",
         job.total,
         target=target.label,
         oldest=_utc(chosen.oldest),
