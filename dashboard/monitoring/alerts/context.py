@@ -95,6 +95,13 @@ class Case:
         """If the subject is one of the app's endpoints."""
         return self.context.stats.get(self.subject)
 
+    @property
+    def endpoint(self) -> Endpoint | None:
+        """If the subject is any endpoint, capture's too."""
+        return next(
+            (each for each in self.situation.every_endpoint if each.provider_id == self.subject), None
+        )
+
     def span(self, unit: str) -> timedelta:
         """The threshold of that name, as a length of time."""
         return timedelta(**{unit: self.thresholds[unit]})

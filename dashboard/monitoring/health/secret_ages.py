@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.monitoring.health.checks.secrets import secret_age
+from dashboard.monitoring.health.checks.secrets import old, secret_age
 from dashboard.monitoring.health.readings import Readings
 from dashboard.operations.rotation import queries as cutovers
 from dashboard.operations.rotation.models import Cutover
@@ -33,12 +33,11 @@ def secret_ages(connection: Connection) -> SecretAges:
     readings = Readings(connection)
     limit = readings.limits.secret_age
     open_cutovers = {each.endpoint_id: each for each in cutovers.unfinished(connection)}
-    rows = []
+    overdue, rows = {finding.subject for finding in old(readings)}, []
     for endpoint in readings.every_endpoint:
         left = limit - secret_age(readings, endpoint)
         due_at = None if readings.is_out_of_use(endpoint) else readings.now + left
-        overdue = due_at is not None and due_at < readings.now
-        rows.append(SecretAge(endpoint, due_at, overdue, open_cutovers.get(endpoint.id)))
+        rows.append(SecretAge(endpoint, due_at, endpoint in overdue, open_cutovers.get(endpoint.id)))
     return SecretAges(
         connection, limit, sorted(rows, key=lambda row: (not row.due_at, row.due_at or readings.now))
     )

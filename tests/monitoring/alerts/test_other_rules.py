@@ -1,9 +1,12 @@
 """The rules about sync, endpoints, secrets, jobs and calls each open once and resolve once."""
 
+from datetime import timedelta
+
 import pytest
 
 from dashboard.core.database import db
 from dashboard.core.errors import UserError
+from dashboard.core.transactions import transaction
 from dashboard.mirror.endpoints.models import Suspension
 from dashboard.monitoring.alerts import actions
 from dashboard.operations import connecting
@@ -162,6 +165,23 @@ def test_a_rotation_is_unverified_while_deliveries_fail(watcher, sim, mirror, re
 
     receiver.secret = shop.secret
     assert watcher.recovery(receiver) == [f"Resolved: {title}"]
+
+
+def test_captures_secret_grows_old_too(watcher, sim, ish, mirror):
+    own = ish.add_endpoint("https://hookwatch.example.com/hooks/abc")
+    mirror.sync()
+    title = "The secret of capture at hookwatch.example.com is due for rotation"
+
+    def set_secret(days_ago):
+        with transaction():
+            endpoint = mirror.endpoint(own)
+            endpoint.is_capture, endpoint.secret_set_at = True, sim.clock.now() - timedelta(days=days_ago)
+
+    set_secret(days_ago=91)
+    assert f"Info: {title}" in watcher.after(1, 60)
+    assert "on the Capture page" in watcher.text
+    set_secret(days_ago=0)
+    assert f"Resolved: {title}" in watcher.after(1, 60)
 
 
 def test_a_secret_is_old_after_ninety_days(watcher, mirror, shop):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from dashboard.mirror.deliveries.stats import EndpointStats
-from dashboard.mirror.endpoints.models import Suspension
+from dashboard.mirror.endpoints.models import Endpoint, Suspension
 from dashboard.monitoring.alerts import messages
 from dashboard.monitoring.alerts.context import Case
 from dashboard.monitoring.alerts.triggers.common import (
@@ -26,7 +26,7 @@ from dashboard.providers.values import EndpointStatus
 
 @at_an_endpoint
 def registered(case: Case, stats: EndpointStats) -> Verdict:
-    return unless_meant(case.finding) if case.finding else _out_of_use(case, stats) or MEANT
+    return unless_meant(case.finding) if case.finding else _out_of_use(case, stats.endpoint) or MEANT
 
 
 @at_an_endpoint
@@ -46,7 +46,7 @@ def suspended(case: Case, stats: EndpointStats) -> Verdict:
         again = alert is not None and alert.memory.get("reactivated")
         return Trouble(case.finding, findings.suspended_again() if again else None, title)
     if not (alert and stats.endpoint.active):
-        return _out_of_use(case, stats)
+        return _out_of_use(case, stats.endpoint)
     if left := _left_by_suspensions(case, stats):
         return Trouble(left, final_title=title, memory={"reactivated": True})
     return all_resolved(sentences([messages.reactivated(), messages.nothing_left()]), stats, alert)
@@ -85,20 +85,17 @@ def rotation(case: Case, stats: EndpointStats) -> Verdict:
     return Trouble(case.finding) if case.lasted() >= case.span("minutes") else None
 
 
-@at_an_endpoint
-def old_secret(case: Case, stats: EndpointStats) -> Verdict:
-    if ending := _out_of_use(case, stats):
+def old_secret(case: Case) -> Verdict:
+    if (endpoint := case.endpoint) is None:
+        return None
+    if ending := _out_of_use(case, endpoint):
         return ending
-    if secrets.secret_age(case.situation, stats.endpoint) <= case.span("days"):
+    if secrets.secret_age(case.situation, endpoint) <= case.span("days"):
         return Clear(messages.secret_young())
     return Trouble(case.finding) if case.finding else None
 
 
-def _out_of_use(case: Case, stats: EndpointStats) -> Clear | None:
-    if stats.endpoint.status is EndpointStatus.INACTIVE:
+def _out_of_use(case: Case, endpoint: Endpoint) -> Clear | None:
+    if endpoint.status is EndpointStatus.INACTIVE:
         return DEACTIVATED
-    return (
-        Clear(messages.written_off(), recovered=False)
-        if case.situation.is_out_of_use(stats.endpoint)
-        else None
-    )
+    return Clear(messages.written_off(), recovered=False) if case.situation.is_out_of_use(endpoint) else None

@@ -79,9 +79,10 @@ def doubted(readings: Readings) -> Findings:
 
 
 def old(readings: Readings) -> Findings:
-    for endpoint in readings.endpoints:
+    for endpoint in readings.every_endpoint:
         age = secret_age(readings, endpoint)
         if age > readings.limits.secret_age and not readings.is_out_of_use(endpoint):
+            advice = messages.old_capture_secret_advice if endpoint.is_capture else messages.old_secret_advice
             yield Finding(
                 FindingKind.OLD_SECRET,
                 endpoint,
@@ -89,7 +90,7 @@ def old(readings: Readings) -> Findings:
                 detail=messages.old_secret_detail(
                     timedelta(days=age.days), endpoint.secret_set_at is not None
                 ),
-                advice=messages.old_secret_advice(),
+                advice=advice(),
                 target=endpoint_target(endpoint),
                 since=readings.now - age,
             )

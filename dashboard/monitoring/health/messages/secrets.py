@@ -77,3 +77,8 @@ def old_secret_detail(age: timedelta, issued_here: bool) -> str:
 @message("finding.old_secret_advice")
 def old_secret_advice() -> str:
     return _("Rotate it from the endpoint’s page, at a time when you can deploy.")
+
+
+@message("finding.old_capture_secret_advice")
+def old_capture_secret_advice() -> str:
+    return _("An admin can rotate it on the Capture page. There is nothing to deploy.")
