@@ -27,19 +27,23 @@ class ShellFailure(Enum):
     """It reported success, but left some of its input in the pipe."""
 
 
-def run(command: str, stdin: bytes, environment: Mapping[str, str], seconds: float) -> int | ShellFailure:
+def run(
+    command: str, stdin: bytes, environment: Mapping[str, str], seconds: float, *, show_errors: bool = False
+) -> int | ShellFailure:
     """The exit status, as a shell reports it. `stdin` must fit in a pipe.
 
     The output is never read: no filter could know every form in which a command may repeat its input.
+    With `show_errors`, its standard error is this process's own.
     """
     if stopping.is_set():
         return ShellFailure.INTERRUPTED
+    streams = _APART | {"stderr": None} if show_errors else _APART
     read_end, write_end = os.pipe()
     with os.fdopen(read_end, "rb") as pipe:
         with os.fdopen(write_end, "wb") as feed:
             feed.write(stdin)
         try:
-            process = subprocess.Popen([SHELL, "-c", command], stdin=pipe, env=environment, **_APART)
+            process = subprocess.Popen([SHELL, "-c", command], stdin=pipe, env=environment, **streams)
         except (OSError, ValueError):
             return ShellFailure.NOT_STARTED
         with _supervised(process):

@@ -41,8 +41,7 @@ def _holding_secrets(model: type[Cutover | Capture]) -> list[dict[str, Any]]:
 
 def _return_to_cutover(cutover: Cutover, backed_up: dict[str, Any]) -> None:
     """A secret that was wiped because it was stored, had expired or was in doubt stays wiped."""
-    unexpired = cutover.secret_expires_at is not None and clock.now() < cutover.secret_expires_at
-    if unexpired and not cutover.stored_at and _lacks_latest_secret(cutover, backed_up):
+    if not (cutover.secret_expired or cutover.stored_at) and _lacks_latest_secret(cutover, backed_up):
         _trust_again(cutover)
         if cutover.answered:
             cutover.secret = backed_up["secret"]

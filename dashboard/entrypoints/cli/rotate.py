@@ -74,11 +74,13 @@ def rotate(
     crashes.close_overdue(coverage.following)
     chosen = _choose(ids, connections.chosen(connection))
     _preview(chosen, wait, again)
+    if len(chosen) > 1 and "WEBHOOK_ENDPOINT_" not in command.store_command:
+        _say("The command must store each secret by $WEBHOOK_ENDPOINT_ID, or one will replace another.")
     if not yes:
         jobs.confirm("Each old secret dies at once. Rotate?", "rotate")
     with _stopping_gently():
         for endpoint in chosen:
-            command.check(endpoint.provider_id, endpoint.url)
+            command.check(endpoint.provider_id, endpoint.url, show_errors=True)
         checked = replace(command, check_command=None)
         for position, endpoint in enumerate(chosen):
             try:
@@ -159,9 +161,10 @@ def _require_stored(cutover: Cutover, again: bool) -> None:
     if cutover.holds_secret:
         raise UserError(
             f"{cutover.label} was rotated, but the command did not store its secret."
-            f" {cutover.command_failure} Deliveries fail until it is stored. For 24 hours from the rotation,"
-            f" run this again{' without --again' if again else ''} for that endpoint to store the same secret,"
+            f" {cutover.command_failure} Deliveries fail until it is stored, and Hookwatch keeps it until then."
+            f" Run this again{' without --again' if again else ''} for that endpoint to store the same secret,"
             " or get it from “Rotate secret” on the endpoint’s page."
+            " The command’s output is hidden, since it may hold the secret. To read it, add 2>FILE to the command."
         )
     if cutover.step is not CutoverStep.DEPLOY:
         raise UserError(

@@ -17,6 +17,7 @@ from dashboard.mirror.endpoints.secret_holders import SecretHolder
 from dashboard.operations.rotation import messages
 from dashboard.settings import LONGEST_COMMAND_SECONDS
 
+KEPT_FOR = timedelta(hours=24)
 SCRIPT_ACTORS = (COMMAND_LINE, "token ")
 """How the names of callers with no browser begin."""
 LONGEST_RUN = timedelta(seconds=LONGEST_COMMAND_SECONDS, minutes=1)
@@ -115,12 +116,22 @@ class Cutover(SecretHolder):
         return {"step": self.step, "tries": self.tries}
 
     @property
+    def secret_kept_until(self) -> datetime | None:
+        """None while the checklist waits for the secret command, since this is the only copy of a live secret."""
+        return None if self._left_to_command and not self.closed_at else self.secret_expires_at
+
+    @property
+    def secret_expired(self) -> bool:
+        return self.secret_kept_until is not None and self.secret_kept_until <= clock.now()
+
+    @property
     def holds_secret(self) -> bool:
-        unexpired = self.secret_expires_at is not None and clock.now() < self.secret_expires_at
-        return self.answered and self.secret is not None and unexpired
+        return self.answered and self.secret is not None and not self.secret_expired
 
     def end(self, actor: str, ending: CutoverEnding) -> None:
         """Close it. A secret that nobody has stored stays: the provider may still sign its last retries with it."""
+        if self.awaits_command:
+            self.secret_expires_at = clock.now() + KEPT_FOR
         self.closed_at, self.closed_by, self.ending = clock.now(), actor, ending
         if not self.holds_secret:
             self.secret = None
@@ -133,7 +144,11 @@ class Cutover(SecretHolder):
     @property
     def awaits_command(self) -> bool:
         """Whether it holds a secret that the secret command is storing, or failed to store."""
-        return self.holds_secret and bool(self.command_deadline or self.command_error)
+        return self.holds_secret and self._left_to_command
+
+    @property
+    def _left_to_command(self) -> bool:
+        return bool(self.command_deadline or self.command_error)
 
     @property
     def command_failure(self) -> Message | None:

@@ -30,20 +30,24 @@ class SecretCommand:
         """When a run that begins now will have been recorded, unless its process has died."""
         return clock.now() + timedelta(seconds=self.seconds) + TIME_TO_RECORD
 
-    def check(self, endpoint_id: str, url: str) -> None:
+    def check(self, endpoint_id: str, url: str, *, show_errors: bool = False) -> None:
         """Refuse to go on if the check fails. An endpoint that is yet to be registered has an empty id."""
-        if self.check_command and (failure := self._run(self.check_command, "", endpoint_id, url)):
+        if self.check_command is None:
+            return
+        if failure := self._run(self.check_command, "", endpoint_id, url, show_errors=show_errors):
             raise UserError(_("The check command failed, so nothing was changed. %(why)s", why=failure))
 
     def store(self, secret: str, endpoint_id: str, url: str) -> Message | None:
         """Returns why it failed, if it did."""
         return self._run(self.store_command, secret, endpoint_id, url)
 
-    def _run(self, command: str, stdin: str, endpoint_id: str, url: str) -> Message | None:
+    def _run(
+        self, command: str, stdin: str, endpoint_id: str, url: str, *, show_errors: bool = False
+    ) -> Message | None:
         stop_reading()
         inherited = {name: value for name, value in os.environ.items() if not settings.is_private(name)}
         environment = inherited | {"WEBHOOK_ENDPOINT_ID": endpoint_id, "WEBHOOK_ENDPOINT_URL": url}
-        match shell.run(command, stdin.encode(), environment, self.seconds):
+        match shell.run(command, stdin.encode(), environment, self.seconds, show_errors=show_errors):
             case 0:
                 return None
             case int(status) if status not in NOT_RUNNABLE:

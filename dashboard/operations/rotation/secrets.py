@@ -1,7 +1,5 @@
 """Holds a cutover's new secret, encrypted, from the provider's reply until it has been stored."""
 
-from datetime import timedelta
-
 import sqlalchemy as sa
 
 from dashboard.audit import actions as audit
@@ -18,11 +16,9 @@ from dashboard.ledger.models import Operation
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.rotation import messages, queries
 from dashboard.operations.rotation.flow import SecretFlow
-from dashboard.operations.rotation.models import Cutover, CutoverEnding
+from dashboard.operations.rotation.models import KEPT_FOR, Cutover, CutoverEnding
 from dashboard.operations.rotation.secret_command import SecretCommand
 from dashboard.providers.values import IssuedSecret
-
-KEPT_FOR = timedelta(hours=24)
 
 
 class CutoverFlow(SecretFlow[Cutover]):
@@ -108,10 +104,11 @@ def confirm_stored(cutover: Cutover, actor: str, seen: Seen = UNSEEN) -> None:
 
 @transaction()
 def wipe_expired() -> None:
-    expired = sa.select(Cutover).where(Cutover.secret.is_not(None), Cutover.secret_expires_at <= clock.now())
-    for cutover in db.session.scalars(expired.with_for_update()).all():
-        cutover.secret = None
-        note(cutover, HOOKWATCH, "secret.wipe", messages.secret_expired())
+    due = sa.select(Cutover).where(Cutover.secret.is_not(None), Cutover.secret_expires_at <= clock.now())
+    for cutover in db.session.scalars(due.with_for_update()).all():
+        if cutover.secret_expired:
+            cutover.secret = None
+            note(cutover, HOOKWATCH, "secret.wipe", messages.secret_expired())
 
 
 def note(

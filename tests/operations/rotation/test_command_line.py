@@ -8,12 +8,14 @@ import pytest
 
 from dashboard.audit.models import Entry
 from dashboard.core.encryption import unseal
+from dashboard.operations.rotation import periodic_tasks, secrets
 from dashboard.operations.rotation.models import Cutover, CutoverEnding, CutoverStep
 from dashboard.simulator import Fault
 from tests.support.mirror import calls
 from tests.support.traffic import traffic
 from tests.support.waiting import wait_until
 
+DAY = 24 * 3600
 STORE = 'cat > "$WEBHOOK_ENDPOINT_ID"'
 HANG = "sleep 600 & echo $! > pid.new; mv pid.new pid; wait"
 
@@ -87,6 +89,47 @@ def test_after_a_failure_the_next_run_stores_the_same_secret(rotate, sim, shop, 
     assert not rotate().failed
     assert (tmp_path / shop.id).read_text() == shop.secret
     assert len(calls(sim, "rotate-secret")) == 1
+
+
+def test_a_secret_that_no_command_stored_outlasts_the_weekend(rotate, sim, shop, tmp_path):
+    rotate("exit 1")
+    sim.advance(3 * DAY)
+    secrets.wipe_expired()
+
+    assert not rotate().failed
+    assert (tmp_path / shop.id).read_text() == shop.secret
+    assert len(calls(sim, "rotate-secret")) == 1
+
+
+def test_it_is_kept_for_a_day_more_once_its_endpoint_is_inactive(rotate, sim, ish, shop, mirror):
+    rotate("exit 1")
+    sim.advance(3 * DAY)
+    ish.deactivate(shop)
+    mirror.sync()
+    periodic_tasks.settle()
+
+    def secret_after(seconds):
+        sim.advance(seconds)
+        secrets.wipe_expired()
+        return mirror.all(Cutover)[0].secret
+
+    assert unseal(secret_after(DAY - 60)) == shop.secret
+    assert secret_after(120) is None
+
+
+def test_a_failed_check_shows_its_errors_but_not_what_it_read(installation, shop):
+    check = "echo the-current-secret; echo The vault is sealed. >&2; exit 2"
+    result = installation.run("rotate", shop.id, "--exec", STORE, "--check", check, "--yes")
+
+    assert "The vault is sealed." in result.stderr
+    assert "the-current-secret" not in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(("command", "warned"), [("cat > secret", True), (STORE, False)])
+def test_one_place_for_several_secrets_is_warned_of(hookwatch, ish, shop, command, warned):
+    ish.add_endpoint("https://z.example.com/hooks")
+
+    assert ("one will replace another" in hookwatch("rotate", "--all", "--exec", command).out) is warned
 
 
 def test_an_operator_can_ask_for_the_secret_that_a_command_dropped(rotate, mirror, shop, operator, viewer):
