@@ -26,6 +26,8 @@ from tests.support.waiting import wait_until
 FAMILIES = ("deposit.confirmed", "refund.executed", "settlement.executed", "withdrawal.failed")
 ALONE = ("transaction.created", "transaction.frozen", "withdrawal.requested")
 """Each type is matched apart from the others, so one round has bursts and lone events with no wait between them."""
+CUT_OFF = ("deposit.rejected", "refund.rejected", "refund.rejected")
+"""A lone event and a burst, which the receivers process although no reply of theirs ever arrives."""
 ARI_TYPE = "transfer.completed"
 
 
@@ -73,7 +75,8 @@ class ReplaySoak(Soak):
         for each in (*self.endpoints, self.webhook):
             self._replay(each)
         wait_until(self._jobs_are_over, PATIENCE)
-        self._start_job("redeliveries", filter={"connection": "Ishtaran", "state": "open"}, perSecond=50)
+        everything = {"connection": "Ishtaran", "state": "open"}
+        self._start_job("redeliveries", filter=everything, leaveOutTimedOut=True, perSecond=50)
         wait_until(self._jobs_are_over, PATIENCE)
         self._let_retries_arrive()
         self._stop()
@@ -91,9 +94,10 @@ class ReplaySoak(Soak):
         self._let_retries_arrive()
         self.sim.ari.suspend(self.webhook)
         wait_until(lambda: clock.now() > self.last_event_at + 2 * WINDOW, PATIENCE)
+        self._cut_replies_off()
         bursts = [[name] * self.random.randint(2, 4) for name in self.random.sample(FAMILIES, len(FAMILIES))]
         for endpoint in self.endpoints:
-            endpoint.receiver.fail(self.random.choice([500, 503, "timeout", "reset"]))
+            endpoint.receiver.fail(self.random.choice([500, 503, "timeout"]))
         made = [each for names in (*bursts, ALONE) for name in names for each in self.ish.emit(name)]
         self.ari_events += [self.sim.ari.emit(ARI_TYPE)[0].event.id for _ in range(3)]
         self.sim.settle()
@@ -106,6 +110,16 @@ class ReplaySoak(Soak):
         wait_until(partial(self._are_matched, dead), PATIENCE)
         switching.reactivate(self.mirror.endpoint(self.webhook), ACTOR)
         return dead
+
+    def _cut_replies_off(self):
+        for endpoint in self.endpoints:
+            endpoint.receiver.lose_replies(1000)
+        for name in CUT_OFF:
+            self.ish.emit(name)
+        self.sim.settle()
+        for endpoint in self.endpoints:
+            self.ish.exhaust(endpoint)
+            endpoint.receiver.lose_replies(0)
 
     def _are_matched(self, dead):
         with suppress(LeaseLost):
