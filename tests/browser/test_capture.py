@@ -3,9 +3,28 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsing import check_accessible, steer
+
+
+@pytest.fixture
+def connection_settings(sim, connection_settings):
+    return connection_settings | {"capture_url": sim.url}
+
+
+def test_an_admin_turns_capture_on(open_tab, mirror, shop):
+    mirror.sync()
+    tab = open_tab()
+    tab.goto("/capture")
+    tab.get_by_role("link", name="Turn capture on").click()
+    expect(tab.get_by_text("The address must be public.")).to_be_visible()
+    check_accessible(tab)
+
+    tab.get_by_role("button", name="Turn capture on").click()
+
+    expect(tab.get_by_text("Capture is on for Ishtaran.")).to_be_visible()
 
 
 def test_an_operator_finds_the_payload_of_a_dead_letter(own_demo, tab):

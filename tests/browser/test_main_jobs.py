@@ -129,6 +129,9 @@ def test_an_outage_is_played_to_the_all_clear_and_an_endpoint_deactivated(own_de
     expect(tab.locator("#statement")).to_be_visible()
     tab.goto("/dead-letters?connection=Ishtaran demo")
     expect(tab.locator(".all-clear")).to_contain_text("Nothing is unresolved")
+    expect(tab.locator(".all-clear")).to_contain_text(
+        re.compile(rf"{backlog} dead letters .* were dismissed")
+    )
 
     tab.get_by_role("link", name="Endpoints").click()
     tab.get_by_role("link", name=re.compile(r"^notify\S+$")).click()
