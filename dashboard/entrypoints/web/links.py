@@ -1,5 +1,6 @@
 """Builds the URLs of pages."""
 
+import re
 from datetime import datetime
 from functools import lru_cache, singledispatch
 from typing import Any
@@ -21,6 +22,7 @@ from dashboard.operations.rotation.models import Cutover
 
 PAGING = ("cursor", "rows")
 ANY_ID = "__id__"
+PLAIN = re.compile(r"[A-Za-z0-9_.-]+")
 
 
 def path_of(view: str, /, **values: Any) -> str:
@@ -126,9 +128,12 @@ def _(incident: Incident) -> str:
 
 
 def _query(values: dict[str, Any]) -> str:
-    given = {name: value for name, value in values.items() if value is not None}
-    spelled = {
-        name: rfc3339(value) if isinstance(value, datetime) else value for name, value in given.items()
-    }
-    query = urlencode(spelled, doseq=True, safe=":*")
+    pairs = [_pair(name, value) for name, value in values.items() if value is not None]
+    query = "&".join(filter(None, pairs))
     return f"?{query}" if query else ""
+
+
+def _pair(name: str, value: Any) -> str:
+    if isinstance(value, str) and PLAIN.fullmatch(name + value):  # As most ids are, row after row.
+        return f"{name}={value}"
+    return urlencode({name: rfc3339(value) if isinstance(value, datetime) else value}, doseq=True, safe=":*")

@@ -179,7 +179,7 @@ class Filter:
         """The search is for a business id, and no error quotes it. Its few rows can then be read by their keys."""
         return self.found_in_payloads is not None and not db.session.scalar(self._searched_errors.limit(1))
 
-    @property
+    @cached_property
     def _searched_errors(self) -> sa.Select[int]:
         named = ErrorText.cause.in_(causes.labelled(self.text or ""))
         return sa.select(ErrorText.id).where(named | self._in_wording)
