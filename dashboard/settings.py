@@ -127,7 +127,7 @@ class Settings(BaseModel):
     oidc_roles: str = ""
     """`accounts.sso` reads it, since it knows the roles."""
     oidc_groups_claim: str = "groups"
-    oidc_scopes: Annotated[str, AfterValidator(_scopes)] = "openid email profile"
+    oidc_scopes: Annotated[str, AfterValidator(_scopes)] | None = None
     password_sign_in: bool = True
     secret_command: str | None = Field(default=None, repr=False)
     secret_check_command: str | None = Field(default=None, repr=False)

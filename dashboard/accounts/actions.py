@@ -99,9 +99,11 @@ def remove_user(user_id: int, actor: str, seen: Seen = UNSEEN) -> str:
 def change_password(user: User, current: str, new: str, device: Device) -> str:
     """Change one's own password. Every session ends, and the token of a new one is returned."""
     policy.refuse_if_passwords_are_off()
+    checked_hash = user.password_hash
     confirm_password(user, current, device, "user.change_password")
     sessions.refuse_if_barred(user, device)
     with transaction():
+        passwords.lock_unchanged(user, checked_hash)
         replace_password(user, new)
         audit.record(user.email, "user.change_password", user.email)
         return sessions.start(user, device, SignInMethod.PASSWORD)
@@ -150,7 +152,8 @@ def is_last_admin(user: User) -> bool:
 
 
 def keep_an_admin(besides: User) -> None:
-    if is_last_admin(besides):
+    has_joined = besides.password_hash or besides.sso_subject
+    if has_joined and is_last_admin(besides):
         raise UserError(
             _(
                 "%(email)s is the only admin who can sign in. Make someone else an admin first.",

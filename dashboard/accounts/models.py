@@ -128,8 +128,9 @@ class Session(Model):
     new_totp_secret: Mapped[str | None] = mapped_column(Sealed)
     """Shown to this session, and not yet confirmed with a code."""
     sso_issuer: Mapped[str | None]
-    """With the next two: who takes the account over, if this pending session is given its code."""
+    """The identity provider that opened it."""
     sso_subject: Mapped[str | None]
+    """With the role: who takes the account over, if this pending session is given its code."""
     sso_role: Mapped[Role | None]
 
     user: Mapped[User] = relationship()

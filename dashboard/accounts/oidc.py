@@ -74,6 +74,12 @@ class Discovery(BaseModel):
     jwks_uri: str
     userinfo_endpoint: str | None = None
     token_endpoint_auth_methods_supported: list[str] = []
+    scopes_supported: list[str] | None = None
+
+    @property
+    def usual_scopes(self) -> str:
+        """Some providers send groups only for that scope, and others refuse a scope that they do not know."""
+        return "openid email profile" + (" groups" if "groups" in (self.scopes_supported or ()) else "")
 
 
 def authorization_url(attempt: SignOnAttempt, redirect_uri: str) -> str:
@@ -81,6 +87,7 @@ def authorization_url(attempt: SignOnAttempt, redirect_uri: str) -> str:
         url, _state = client.create_authorization_url(
             provider.authorization_endpoint,
             state=attempt.state,
+            scope=settings.current().oidc_scopes or provider.usual_scopes,
             code_verifier=attempt.verifier,
             nonce=attempt.nonce,
         )
@@ -126,7 +133,6 @@ def _client(redirect_uri: str) -> Iterator[tuple[OAuth2Session, Discovery]]:
     client = OAuth2Session(
         config.oidc_client_id,
         secret.get_secret_value() if secret else None,
-        scope=config.oidc_scopes,
         redirect_uri=redirect_uri,
         code_challenge_method="S256",
         default_timeout=TIMEOUT_SECONDS,

@@ -7,7 +7,8 @@ from argon2.exceptions import VerificationError
 
 from dashboard.accounts import throttle
 from dashboard.accounts.models import User
-from dashboard.core.errors import BadInput
+from dashboard.core.database import lock
+from dashboard.core.errors import BadInput, UserError
 from dashboard.core.i18n import _, number
 from dashboard.core.transactions import stop_reading, transaction
 
@@ -42,6 +43,13 @@ def verify(user: User | None, password: str, *, email: str, address: str) -> boo
     with transaction():
         throttle.forget_tries(email, address=address)
     return True
+
+
+def lock_unchanged(user: User, checked_hash: str | None) -> None:
+    """A check is slow, and a thief who keeps trying must not outlast a reset. Within the caller's transaction."""
+    lock(User, user.id)
+    if user.password_hash != checked_hash:
+        raise UserError(_("The password has just been changed or reset."))
 
 
 def _matches(password_hash: str | None, password: str) -> bool:

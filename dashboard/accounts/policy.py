@@ -13,8 +13,13 @@ def allows_passwords() -> bool:
     return settings.current().password_sign_in
 
 
+def issuer() -> str:
+    """The identity provider's, or else empty."""
+    return settings.current().oidc_issuer or ""
+
+
 def offers_sso() -> bool:
-    return settings.current().oidc_issuer is not None
+    return bool(issuer())
 
 
 def requires_second_factor() -> bool:
@@ -28,7 +33,7 @@ def refuse_if_passwords_are_off() -> None:
 
 def uses_sso(user: User) -> bool:
     """Whether the account belongs to the identity provider that the settings name now."""
-    return offers_sso() and user.sso_issuer == settings.current().oidc_issuer
+    return user.sso_issuer == issuer()
 
 
 def can_sign_in(user: User) -> bool:

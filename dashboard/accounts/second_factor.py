@@ -31,7 +31,7 @@ def finish_sign_in(token: str, typed: str, device: Device) -> str:
     sessions.refuse_if_barred(user, device)
     codes.count_try(user)
     with transaction():
-        lock(User, user.id)
+        actions.lock_users()
         pending = _session(token)
         if codes.spend_app_code(user, typed):
             return _admit(pending, device, by_recovery_code=False)

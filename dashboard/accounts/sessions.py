@@ -32,8 +32,12 @@ _IS_CURRENT = (
         (Session.method != SignInMethod.PASSWORD)
         | sa.bindparam("passwords", callable_=policy.allows_passwords, type_=sa.Boolean)
     )
+    & (
+        (Session.method != SignInMethod.SSO)
+        | (Session.sso_issuer == sa.bindparam("issuer", callable_=policy.issuer))
+    )
 )
-"""Whether a session is valid now. One that began in the future came from a fast clock, and is not."""
+"""Whether a session is valid now. Its way in must still be open, and one from the future came from a fast clock."""
 _HAS_TOKEN = (Session.fingerprint == sa.bindparam("fingerprint")) & User.disabled_at.is_(None)
 _USER = sa.select(User).join(Session).where(_HAS_TOKEN, _IS_CURRENT, ~Session.pending)
 
@@ -51,12 +55,14 @@ def sign_in(email: str, password: str, device: Device) -> str:
     policy.refuse_if_passwords_are_off()
     email = clip(email.strip().lower(), 320)
     user = queries.user_by_email(email)
+    checked_hash = user.password_hash if user else None
     if not passwords.verify(user, password, email=email, address=device.address) or user is None:
         # What was typed as an unknown email may be a password, so it is not recorded.
         record_refusal(user.email if user else UNKNOWN_USER, messages.from_address(device.address))
         raise UserError(_("The email or the password is wrong."))
     refuse_if_barred(user, device)
     with transaction():
+        passwords.lock_unchanged(user, checked_hash)
         return start_after_password(user, device, SignInMethod.PASSWORD)
 
 
@@ -86,7 +92,9 @@ def start_after_password(user: User, device: Device, method: SignInMethod) -> st
 def start(user: User, device: Device, method: SignInMethod, detail: Message | None = None) -> str:
     """Make a session within the caller's transaction, and return its token. Call `refuse_if_barred` first."""
     audit.record(user.email, "user.sign_in", detail=detail or messages.from_address(device.address))
-    return _add(user, device, method, SSO_LIFETIME if method is SignInMethod.SSO else LIFETIME)
+    if method is SignInMethod.SSO:
+        return _add(user, device, method, SSO_LIFETIME, sso_issuer=user.sso_issuer)
+    return _add(user, device, method, LIFETIME)
 
 
 def start_pending(user: User, device: Device, method: SignInMethod, **claimed: object) -> str:

@@ -53,6 +53,8 @@ def sign_in(attempt: SignOnAttempt, answer: Mapping[str, str], redirect_uri: str
 
 def link(user: User, issuer: str, subject: str, role: Role, device: Device) -> str:
     """Hand a local account over to the provider, and sign in to it, within the caller's transaction."""
+    if _would_leave_no_admin(user, role):  # The others may have gone while it waited for a code.
+        raise UserError(SignOnRefusal.LAST_ADMIN.reason)
     user.sso_issuer, user.sso_subject = issuer, subject
     _close_local_access(user)
     audit.record(SINGLE_SIGN_ON, "user.link", user.email, detail=messages.linked_to(issuer, subject))
@@ -97,7 +99,7 @@ def _claim(local: User, identity: Identity, role: Role, device: Device) -> str |
         return SignOnRefusal.OTHER_IDENTITY
     if not identity.email_verified:
         return SignOnRefusal.UNVERIFIED
-    if role is not Role.ADMIN and policy.can_sign_in(local) and actions.is_last_admin(local):
+    if _would_leave_no_admin(local, role):
         return SignOnRefusal.LAST_ADMIN
     if local.second_factor_since:
         claimed = {"sso_issuer": identity.issuer, "sso_subject": identity.subject, "sso_role": role}
@@ -105,6 +107,10 @@ def _claim(local: User, identity: Identity, role: Role, device: Device) -> str |
     if policy.can_sign_in(local) and policy.requires_second_factor():
         return SignOnRefusal.NO_SECOND_FACTOR
     return link(local, identity.issuer, identity.subject, role, device)
+
+
+def _would_leave_no_admin(local: User, role: Role) -> bool:
+    return role is not Role.ADMIN and policy.can_sign_in(local) and actions.is_last_admin(local)
 
 
 def _start(user: User, role: Role, device: Device) -> str:

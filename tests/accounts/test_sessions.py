@@ -2,7 +2,9 @@
 
 from urllib.parse import urlsplit
 
-from dashboard.accounts import links, queries
+import pytest
+
+from dashboard.accounts import links, passwords, queries
 from dashboard.accounts.models import Role, Session
 from tests.support.visitor import PASSWORD, Visitor
 
@@ -79,3 +81,25 @@ def test_a_disabled_admin_does_not_count_as_the_last_one(app, admin):
     page = admin.get("/users").press("Disable")
 
     assert "only admin" in page.press("Change role", beside="admin@", role="viewer").refusal
+
+
+@pytest.mark.engines("sqlite", "postgresql")
+@pytest.mark.parametrize("used_to", ["sign in", "choose another"])
+def test_a_password_that_is_reset_while_it_is_checked_opens_nothing(
+    app, mirror, viewer, monkeypatch, used_to
+):
+    matches, made = passwords._matches, []
+
+    def reset_meanwhile(*given):
+        made.append(links.reset_password(queries.user_by_email("viewer@example.com"), "test"))
+        return matches(*given)
+
+    monkeypatch.setattr(passwords, "_matches", reset_meanwhile)
+    if used_to == "sign in":
+        Visitor(app).sign_in("viewer@example.com")
+    else:
+        new = "another long password"
+        viewer.get("/account").press("Change password", current=PASSWORD, password=new, again=new)
+
+    assert mirror.all(Session) == []
+    assert Visitor(app).get(f"/welcome/{made[0]}").status == 200

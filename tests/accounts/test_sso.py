@@ -111,6 +111,16 @@ def test_a_session_lasts_twelve_hours(sim, sign_on):
     assert not is_in(page)
 
 
+@pytest.mark.parametrize("issuer", [None, "https://other.example"])
+def test_a_session_ends_when_its_issuer_leaves_the_settings(sign_on, restart, issuer):
+    cookie = sign_on("platform").visitor.client.get_cookie("hookwatch").value
+    same, changed = Visitor(restart()), Visitor(restart(oidc_issuer=issuer))
+    for visitor in (same, changed):
+        visitor.client.set_cookie("hookwatch", cookie)
+
+    assert [is_in(each.get("/login")) for each in (same, changed)] == [True, False]
+
+
 @pytest.mark.parametrize(("part", "reason"), [("state", "started in another browser"), ("nonce", "(nonce)")])
 def test_a_wrong_state_or_nonce_is_refused(mirror, sign_on, part, reason):
     page = sign_on("platform", asked={part: "another"})
@@ -186,6 +196,7 @@ class FaultyProvider:
         ({}, None),
         ({"claims": {"iss": "https://other.example"}}, "(iss)"),
         ({"claims": {"aud": "another client"}}, "(aud)"),
+        ({"claims": {"aud": "another client", "azp": "hookwatch"}}, "(aud)"),
         ({"claims": {"sub": ""}}, "(sub)"),
         ({"signer": RSAKey.generate_key(2048)}, "(bad_signature)"),
         ({"signer": OctKey.generate_key(256)}, "ID token is not valid"),
@@ -207,6 +218,22 @@ def test_only_a_sound_answer_from_the_issuer_is_believed(app, restart, fault, re
 
     assert is_in(page) == (reason is None)
     assert reason is None or reason in page.refusal
+
+
+@pytest.mark.parametrize(
+    ("offered", "chosen", "scope"),
+    [
+        (["openid", "groups"], None, "openid email profile groups"),
+        (["openid"], None, "openid email profile"),
+        (["openid", "groups"], "openid email", "openid email"),
+    ],
+)
+def test_groups_are_asked_for_where_the_provider_has_that_scope(app, restart, offered, chosen, scope):
+    with serving(provider := FaultyProvider()) as url:
+        provider.url, provider.discovery = url, {"scopes_supported": offered}
+        started = Visitor(restart(oidc_issuer=url, oidc_scopes=chosen)).send("GET", "/login/sso").location
+
+    assert dict(parse_qsl(urlsplit(started).query))["scope"] == scope
 
 
 def test_a_redirect_from_the_provider_is_not_followed(app, restart):
@@ -297,6 +324,16 @@ def test_a_move_that_waits_for_a_code_ends_with_the_second_factor(viewer, sign_o
     viewer.get("/account/second-factor").press("Remove the second factor", current=PASSWORD)
 
     assert "has expired" in waiting.visitor.get(waiting.url).refusal
+
+
+def test_a_move_that_waits_for_a_code_does_not_take_the_last_admin(admin, sign_on):
+    phone = Authenticator.set_up(admin)
+    sign_on("platform")
+    waiting = sign_on("staff", subject="local", email="admin@example.com")
+    admin.get("/users").press("Remove", beside=ANA)
+
+    assert "only admin" in waiting.press("Verify", code=phone.code(1)).refusal
+    assert queries.user_by_email("admin@example.com").role == "admin"
 
 
 def test_a_disabled_removed_or_held_user_stays_out(admin, viewer, sign_on):

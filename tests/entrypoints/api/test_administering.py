@@ -93,6 +93,13 @@ def test_the_last_admin_stays(admin_api, admin):
     assert "only admin" in admin_api.refused("/users/1/remove", 409)
 
 
+def test_a_first_admin_who_has_not_joined_can_get_a_new_link_or_be_removed(admin_api):
+    path = f"/users/{admin_api.post('/users', email='mistyped@example.com', role='admin')['id']}"
+
+    assert admin_api.post(f"{path}/reset")["link"]
+    assert admin_api.post(f"{path}/remove") == {"removed": "mistyped@example.com"}
+
+
 def test_a_token_is_made_and_revoked(admin_api, app):
     made = admin_api.post("/tokens", name="deploy", role="viewer")
 
