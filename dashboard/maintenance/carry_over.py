@@ -14,6 +14,7 @@ from dashboard.core import installation
 from dashboard.core.database import Model, batches, changed_rows, db, table, upsert
 from dashboard.core.encryption import WrongKey, unseal
 from dashboard.core.errors import UserError
+from dashboard.core.idempotency import UsedKey
 from dashboard.maintenance import opening, storage
 from dashboard.maintenance.carry_over_chains import carry_chains
 from dashboard.maintenance.carry_over_endpoints import carry_endpoint_moves, carry_endpoints
@@ -28,7 +29,7 @@ from dashboard.monitoring.reports.models import ReportTarget
 from dashboard.monitoring.rule_settings import ConnectionThresholds, RuleSetting
 from dashboard.settings import Settings
 
-ACCESS = (User, RecoveryCode, RemovedUser, SignInPolicy, ApiToken, Hold)
+ACCESS = (User, RecoveryCode, RemovedUser, SignInPolicy, ApiToken, UsedKey, Hold)
 TAKEN_WHOLE = (*ACCESS, FormerName, Budget, RuleSetting, ConnectionThresholds, ReportTarget)
 SECRETS: dict[type[Model], str] = {Connection: "password", Channel: "url", Heartbeat: "url"}
 

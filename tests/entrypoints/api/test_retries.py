@@ -12,6 +12,7 @@ from dashboard.simulator import Fault
 from tests.support.holding import reply_held
 from tests.support.listeners import Listener
 from tests.support.mirror import calls
+from tests.support.visitor import Visitor
 
 NEW = {"url": "https://new.example.com/hooks"}
 TOKEN = {"name": "deploy", "role": "viewer"}
@@ -152,3 +153,17 @@ def test_a_blank_or_overlong_key_is_refused(admin_api, mirror):
     for key in ("", " ", "k" * 256, "é"):
         assert admin_api("POST", "/tokens", TOKEN, key=key).status_code == 400
     assert not mirror.all(ApiToken, name="deploy")
+
+
+@pytest.mark.engines("sqlite")
+def test_a_restore_frees_no_key(api, sim, mirror, hookwatch, go_back, start_app, settings):
+    mirror.sync()
+    hookwatch("backup", "backup.db")
+    first = api("POST", "/endpoints", NEW, key="a")
+
+    assert not go_back().failed
+    api.script.visitor = Visitor(start_app(settings))
+    again = api("POST", "/endpoints", NEW, key="a")
+
+    assert (outcome(again), again.json) == ((201, "replayed"), first.json)
+    assert len(calls(sim, "webhook-endpoints")) == 1
