@@ -24,10 +24,8 @@ from dashboard.mirror.endpoints import details
 from dashboard.mirror.endpoints.details import EndpointDetails
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync import freshness
-from dashboard.operations.endpoint_moves import queries as moves
 from dashboard.operations.endpoints import registering, switching
 from dashboard.operations.endpoints.deactivation_impact import DeactivationImpact
-from dashboard.operations.rotation import queries as cutovers
 from dashboard.providers.values import EndpointStatus
 
 blueprint = Blueprint("api_endpoints", __name__)
@@ -48,7 +46,8 @@ class EndpointDetail(EndpointRow, Mirrored):
     move: int | None = Field(description="Its unfinished move.")
     unconfirmed_calls: dict[str, int] = Field(description="By kind, the calls whose reply was lost.")
     deactivation_warnings: list[str] = Field(
-        description="What deactivating would cut short: `last_active`, `dead_letters`, `rotation`, `job_<id>`."
+        description="What deactivating would cut short: `last_active`, `dead_letters`, `rotation`, `job_<id>`,"
+        " and `move_unproven` until a delivery has succeeded at the endpoint that replaces it."
     )
 
 
@@ -142,14 +141,14 @@ def reactivate(id: str) -> dict[str, Any]:
 
 
 def _detail(endpoint: Endpoint) -> dict[str, Any]:
-    cutover, move = cutovers.open_cutover(endpoint), moves.open_move(endpoint)
+    impact = DeactivationImpact(endpoint)
     calls = (switching.unconfirmed_call(endpoint, kind) for kind in switching.STATUS_AFTER)
     return EndpointDetail(
         **dict(EndpointRow.from_endpoint(endpoint)),
         events=endpoint.event_types,
-        rotation=cutover.id if cutover else None,
-        move=move.id if move else None,
+        rotation=impact.cutover.id if impact.cutover else None,
+        move=impact.move.id if impact.move else None,
         unconfirmed_calls={call.kind.value: call.id for call in calls if call},
-        deactivation_warnings=list(DeactivationImpact(endpoint).warnings),
+        deactivation_warnings=list(impact.warnings),
         warnings=freshness.warnings(endpoint.connection),
     ).wire()

@@ -80,6 +80,7 @@ def test_a_move_registers_its_new_endpoint(api, ish, synced):
     move = api.post(f"{path}/register", url="https://new.example.com/hooks")
 
     assert move["step"] == "store"
+    assert "move_unproven" in api.get(synced)["deactivationWarnings"]
     assert api.get(f"/rotations/{move['rotation']}/secret")["secret"] == ish.endpoint(move["to"]).secret
     assert "still open" in api.refused(f"{path}/finish", 409)
     assert api.post(f"{path}/abandon")["ending"] == "abandoned"

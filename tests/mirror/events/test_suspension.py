@@ -5,6 +5,9 @@ import io
 
 import pytest
 
+from dashboard.accounts.models import Role
+from dashboard.accounts.queries import user_by_email
+from dashboard.core.transactions import transaction
 from dashboard.mirror.deliveries.models import Chain
 
 
@@ -59,6 +62,9 @@ def test_it_lists_and_exports_the_window_with_the_doubt_at_each_end(
     assert during in rows[2]["body"]
     assert viewer.get(f"{page.url}.csv").status == 403
     assert "trf_" not in viewer.get(page.url).html
+    with transaction():
+        user_by_email("operator@example.com").role = Role.SUPPORT
+    assert operator.get(page.url).follow("Export CSV").status == 200
     assert viewer.get(f"/events/{during}").texts("#reach .badge") == ["Probably missed it"]
 
 

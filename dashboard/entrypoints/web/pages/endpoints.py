@@ -113,8 +113,8 @@ def begin_rotation(id: str) -> ResponseReturnValue:
 def deactivate(id: str) -> ResponseReturnValue:
     endpoint = scope.endpoint(id)
     switching.refuse_capture(endpoint)
-    impact, move = DeactivationImpact(endpoint), moves.open_move(endpoint)
-    warnings = impact.warnings | ({"move_unproven": True} if move and move.unproven else {})
+    impact = DeactivationImpact(endpoint)
+    move, warnings = impact.move, impact.warnings
     if request.method != "POST":
         return render_template(
             "endpoints/deactivate.html",
