@@ -24,8 +24,8 @@ from dashboard.mirror.endpoints import details
 from dashboard.mirror.endpoints.details import EndpointDetails
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync import freshness
+from dashboard.operations.deactivation_impact import DeactivationImpact
 from dashboard.operations.endpoints import registering, switching
-from dashboard.operations.endpoints.deactivation_impact import DeactivationImpact
 from dashboard.providers.values import EndpointStatus
 
 blueprint = Blueprint("api_endpoints", __name__)

@@ -24,11 +24,11 @@ from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.monitoring.health.situation import Situation, endpoint_healths
 from dashboard.monitoring.incidents import causes
 from dashboard.monitoring.incidents import queries as incidents
+from dashboard.operations.deactivation_impact import DeactivationImpact
 from dashboard.operations.endpoint_moves import actions as moving
 from dashboard.operations.endpoint_moves import queries as moves
 from dashboard.operations.endpoint_moves.models import EndpointMove
 from dashboard.operations.endpoints import registering, switching
-from dashboard.operations.endpoints.deactivation_impact import DeactivationImpact
 from dashboard.operations.rotation import queries as cutovers
 from dashboard.operations.rotation import rotating
 from dashboard.operations.rotation.models import Cutover
