@@ -4,7 +4,6 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
-from dashboard.core.database import preload
 from dashboard.entrypoints.web import access, chain_views, htmx, replay_views, scope, search_notes
 from dashboard.entrypoints.web.access import requires
 from dashboard.entrypoints.web.links import link
@@ -13,7 +12,7 @@ from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import arrivals, dead_letters, queries
 from dashboard.mirror.deliveries.causes import Cause
 from dashboard.mirror.deliveries.filters import FOR_DELIVERIES
-from dashboard.mirror.deliveries.models import Chain, Delivery
+from dashboard.mirror.deliveries.models import Chain
 from dashboard.mirror.events import lost_events
 from dashboard.mirror.events.matching import queries as matches
 from dashboard.mirror.payments.facts import facts_of
@@ -48,14 +47,13 @@ def show(id: str) -> ResponseReturnValue:
     chain = dead_letters.containing(delivery)
     if chain and chain.lost:
         return _lost_event(chain)
-    if delivery.in_doubt or delivery.gone:
-        preload(delivery, Delivery.dismissal)
     payload = matches.payload_of(delivery)
     return htmx.render(
         "deliveries/show.html",
         "detail",
         delivery=delivery,
         connection=delivery.endpoint.connection,
+        dismissal=delivery.dismissal if delivery.in_doubt or delivery.gone else None,
         arrival=arrivals.find(delivery),
         timeline=queries.timeline_of(delivery),
         payload=payload,
