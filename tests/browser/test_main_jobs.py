@@ -126,7 +126,7 @@ def test_an_outage_is_played_to_the_all_clear_and_an_endpoint_deactivated(own_de
     tab.get_by_role("button", name=f"Dismiss {backlog} ticked dead letters").click()
     tab.get_by_label("Reason").fill("The legacy receiver is gone")
     tab.get_by_role("button", name=f"Dismiss {backlog} dead letters").click()
-    expect(tab.locator("#statement")).to_be_visible()
+    expect(tab.get_by_role("heading", name=f"{backlog} of {backlog} dismissed now")).to_be_visible()
     tab.goto("/dead-letters?connection=Ishtaran demo")
     expect(tab.locator(".all-clear")).to_contain_text("Nothing is unresolved")
     expect(tab.locator(".all-clear")).to_contain_text(
