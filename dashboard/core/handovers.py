@@ -35,7 +35,7 @@ def leave(content: dict[str, Any]) -> str:
     return ticket
 
 
-@transaction()
+@transaction(keep_loaded=True)  # It runs as a page is drawn.
 def collect(ticket: str) -> dict[str, Any]:
     """Take the content. A second time, or after `LIFETIME`, there is nothing."""
     waiting = sa.delete(Handover).filter_by(fingerprint=fingerprint(ticket))

@@ -9,11 +9,15 @@ from dashboard.core.database import db
 
 
 @contextmanager
-def transaction() -> Iterator[None]:
-    """Commit when the block ends, or roll back if it raises. It also works as a decorator."""
+def transaction(*, keep_loaded: bool = False) -> Iterator[None]:
+    """Commit when the block ends, or roll back if it raises. It also works as a decorator.
+
+    Rows that were loaded are read again after a commit, unless `keep_loaded` says that it changed none of them.
+    """
     session = db.session()
     _require_none("Transactions do not nest. Call the helper, and not the use case.")
     session.info["in_transaction"] = True
+    session.expire_on_commit = not keep_loaded
     try:
         yield
         session.commit()
@@ -22,6 +26,7 @@ def transaction() -> Iterator[None]:
         raise
     finally:
         del session.info["in_transaction"]
+        session.expire_on_commit = True
 
 
 def stop_reading() -> None:

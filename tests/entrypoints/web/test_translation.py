@@ -22,7 +22,9 @@ IDENTIFIER = r"\S*(?:\d|\w[._@/:]+[\w*])\S*"
 NAMES = ("Hookwatch", "Ishtaran", "ARi", "UTC", "USDT", "CSV", "JSON")
 SERVICES = ("Jira", "Opsgenie", "PagerDuty", "Slack", "Splunk On-Call", "Teams", "Telegram")
 TYPED = ("Booked by hand", "On call", "deploy", "test")
-FROM_THE_PROVIDER = r"Response status code does not .*|(?:HTTP )?\d{3} (?:Service Unavailable|Not Found)"
+FROM_THE_PROVIDER = (
+    r"Response status code does not .*|(?:HTTP )?\d{3} (?:Service Unavailable|Not Found|Gateway Timeout)"
+)
 WORDS = rf"\b(?:{'|'.join(NAMES + SERVICES + TYPED)})\b"
 DATA = re.compile("|".join([FROM_THE_PROVIDER, IDENTIFIER, WORDS]))
 ALWAYS_DRAWN = ("/", "/endpoints", "/alerts", "/jobs", "/audit")
