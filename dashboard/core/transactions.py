@@ -35,6 +35,11 @@ def stop_reading() -> None:
     db.session.rollback()
 
 
+def reset_after_error() -> None:
+    """Make the session usable again, for code that catches an error and goes on. A failed read can leave it broken."""
+    db.session.rollback()
+
+
 def _require_none(rule: str) -> None:
     session = db.session()
     if session.info.get("in_transaction"):

@@ -10,6 +10,7 @@ import dashboard
 from dashboard.audit.actions import record
 from dashboard.audit.labels import ACTIONS
 from dashboard.ledger.models import Kind
+from dashboard.maintenance import declarations
 
 SOURCE = Path(dashboard.__file__).parent
 NEVER_RECORD = ("audit", "core", "entrypoints", "providers", "simulator")
@@ -33,7 +34,10 @@ def keys_in(path):
 
 def test_every_action_that_the_code_records_has_words():
     files = (path for path in SOURCE.rglob("*.py") if path.relative_to(SOURCE).parts[0] not in NEVER_RECORD)
-    recorded = {key for path in files for key in keys_in(path)}
+    recorded = {key for path in files for key in keys_in(path)} - {
+        *declarations.TABLES,
+        *declarations.MESSAGES,
+    }
 
     assert recorded > {*Kind, "job.start", "user.keep", "connection.reconnect"}
     assert recorded - set(ACTIONS) == set()

@@ -51,7 +51,7 @@ def test_the_keyboard_moves_ticks_and_opens(tab):
     expect(second.get_by_role("checkbox")).to_be_checked()
 
     tab.keyboard.press("Enter")
-    delivery_id = second.locator(".id code").inner_text()
+    delivery_id = second.locator("td.lead .id code").inner_text()
     expect(tab.locator("#panel")).to_contain_text(delivery_id)
     expect(tab).to_have_url(re.compile(f"/deliveries/{delivery_id}$"))
     expect(second).to_be_in_viewport()

@@ -15,6 +15,7 @@ from dashboard.core import db_errors
 from dashboard.core.database import db
 from dashboard.core.errors import BadInput, UserError
 from dashboard.core.idempotency import EarlierRequest, IdempotencyKey, KeyUse, StoredAnswer
+from dashboard.core.transactions import reset_after_error
 
 HEADER = "Idempotency-Key"
 STATUS_HEADER = "Idempotency-Status"
@@ -58,7 +59,7 @@ def once(view: Callable[[], ResponseReturnValue], *, holds_secret: bool) -> Resp
             return response
     except Exception:
         with suppress(*db_errors.FAILURES):  # If so, the claim stands, and time marks it.
-            db.session.rollback()
+            reset_after_error()
             key.mark_interrupted()
         raise
     headers = {name: response.headers[name] for name in KEPT_HEADERS if name in response.headers}

@@ -43,6 +43,7 @@ _BY_TONE = {
         "stalled": lazy_gettext("Stalled"),
         "stale": lazy_gettext("Not current"),
         "unconfirmed": lazy_gettext("Unconfirmed"),
+        "undecided": lazy_gettext("Needs your decision"),
         "unknown": lazy_gettext("Unknown"),
         "unverified": lazy_gettext("Closed without evidence"),
         "warning": lazy_gettext("Warning"),

@@ -153,7 +153,7 @@ def _replayed(chain: Chain, actor: str | None) -> Remark | None:
 
 def _open(chain: Chain, last: LastTry | None) -> Iterator[Remark]:
     if chain.timed_out:
-        yield Remark(_("It timed out or was cut off: your app may already have processed this."), "warn")
+        yield Remark(_("No answer: your app may already have processed this."), "warn")
     if last and last.unsent:
         tone = "bad" if last.held or last.job.total == 1 else ""
         yield Remark(_("Not sent. %(why)s", why=last.call.error), tone)

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.database import BATCH, EPOCH, changed_rows, db, lock, unindexed
 from dashboard.core.leases import Lease, LeaseLost, try_lease, wait_for_lease
-from dashboard.core.transactions import transaction
+from dashboard.core.transactions import reset_after_error, transaction
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import changed
 from dashboard.mirror.deliveries.changed import ChangedHistory
@@ -77,7 +77,7 @@ def _follow(which: sa.ColumnElement[bool], wait: bool = False) -> None:
             except LeaseLost:
                 raise
             except Exception:
-                db.session.rollback()
+                reset_after_error()
                 log.exception("The incidents of endpoint %s could not be worked out", endpoint.provider_id)
 
 

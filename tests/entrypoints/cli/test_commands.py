@@ -118,7 +118,7 @@ def test_an_empty_choice_is_never_everything(hookwatch, sim, dead, arguments):
 def test_yes_never_overrides_an_unconfirmed_chain(hookwatch, sim, dead):
     sim.faults.add(Fault.DROPPED)
     assert ": Unconfirmed" in hookwatch("redeliver", dead[0].id, "--yes").error
-    assert "a person must decide" in hookwatch("redeliver", dead[0].id, "--yes").error
+    assert "sent again only if you accept" in hookwatch("redeliver", dead[0].id, "--yes").error
     assert len(calls(sim, "/redeliver")) == 1
 
 
