@@ -23,6 +23,7 @@ pytest_plugins = [
     "tests.support.databases",
     "tests.support.identity_provider",
     "tests.support.ordering",
+    "tests.support.render_guard",
     "tests.support.soak",
 ]
 pytest.register_assert_rewrite("tests.support.recount")

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from dashboard.core.database import db
+from dashboard.core.database import db, preload
 from dashboard.core.errors import NotFound
 from dashboard.core.i18n import _
 from dashboard.ledger.models import Kind, Operation, State
@@ -45,7 +45,9 @@ def get(cutover_id: int) -> Cutover:
 
 
 def open_cutover(endpoint: Endpoint) -> Cutover | None:
-    return db.session.scalar(_OPEN, {"endpoint": endpoint.id})
+    cutover = db.session.scalar(_OPEN, {"endpoint": endpoint.id})
+    preload(cutover, Cutover.last_try, Cutover.earlier_call)
+    return cutover
 
 
 def unfinished(connection: Connection) -> list[Cutover]:

@@ -7,7 +7,6 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
-from dashboard.core.database import preload
 from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
 from dashboard.entrypoints.web import forms, htmx, scope
@@ -31,7 +30,6 @@ from dashboard.operations.endpoint_moves.models import EndpointMove
 from dashboard.operations.endpoints import registering, switching
 from dashboard.operations.rotation import queries as cutovers
 from dashboard.operations.rotation import rotating
-from dashboard.operations.rotation.models import Cutover
 
 blueprint = Blueprint("endpoints", __name__, url_prefix="/endpoints")
 
@@ -51,7 +49,6 @@ def show(id: str) -> ResponseReturnValue:
     if endpoint.is_capture:
         return go_to(page_of(endpoint))
     chart, cutover = Chart([endpoint]), cutovers.open_cutover(endpoint)
-    preload(cutover, Cutover.last_try, Cutover.earlier_call)
     return htmx.render(
         "endpoints/show.html",
         endpoint=endpoint,
