@@ -69,9 +69,8 @@ MESSAGES = (
     "operations.recovery.messages",
     "operations.recovery.replayer.messages",
     "operations.rotation.messages",
-    "providers.ari.messages",
-    "providers.ishtaran.messages",
     "providers.messages",
+    "providers.registry",
 )
 
 

@@ -8,6 +8,7 @@ from ishtaran.webhook.webhook_signature_verifier import verify_webhook_signature
 from werkzeug import Response
 
 from dashboard.simulator.command import simulate
+from dashboard.simulator.signing import SignedRequest, is_signed_with
 from tests.support.manual import block_with, run_script
 from tests.support.processes import Installation
 
@@ -42,9 +43,12 @@ def test_the_documented_commands_run(serve, tmp_path):
     assert printed.count("pass  ") == 5
 
 
-def test_the_check_names_what_a_careless_receiver_let_in(receiver):
-    receiver.secret = SECRET
-    result = run(receiver.url, "--check")
+def test_the_check_names_what_a_careless_receiver_let_in(serve):
+    def app_with_no_clock(request):
+        signed = is_signed_with(SECRET, SignedRequest(request.headers, request.get_data()))
+        return Response(status=204 if signed else 401)
+
+    result = run(serve(app_with_no_clock), "--check")
     assert (result.exit_code, result.stderr) == (1, "Error: The receiver did not refuse a stale timestamp.\n")
 
 

@@ -153,7 +153,7 @@ def test_a_suspension_leads_the_overview_and_a_double_click_reactivates_once(
 
 
 def test_a_second_suspension_is_reactivated_after_a_lost_reply_but_not_from_an_old_tab(
-    sim, mirror, hook, suspended
+    sim, mirror, operator, hook, suspended
 ):
     sim.faults.add(Fault.LOST, path="reactivate")
     assert "may have been carried out" in suspended.press("Reactivate").text
@@ -165,10 +165,10 @@ def test_a_second_suspension_is_reactivated_after_a_lost_reply_but_not_from_an_o
     refused = suspended.press("Reactivate")
     assert "suspension has changed" in refused.refusal
     assert not hook.active
-    page = refused.press("Reactivate")
+    refused.press("Reactivate")
 
     assert hook.active
-    assert len(page.texts("[id^=suspension-]")) == 2
+    assert len(operator.get(suspended.url).texts("[id^=suspension-]")) == 2
 
 
 def test_the_third_state_is_shown_as_unknown(mirror, hook):
