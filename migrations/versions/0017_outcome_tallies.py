@@ -76,7 +76,10 @@ def _cells(endpoint_id: int) -> Iterator[tuple[tuple[object, ...], int]]:
         delay = NO_DELAY if arrived_at is None else _rounded(arrived_at - created_at)
         yield ("total", endpoint_id, 0, outcome, delay), change
         yield ("hour", endpoint_id, quarter - quarter % 4, outcome, NO_DELAY), change
-        yield ("month", endpoint_id, _piece(quarter), outcome, delay), change
+        month, at_an_edge = _place(quarter)
+        yield ("month", endpoint_id, month, outcome, delay), change
+        if at_an_edge:
+            yield ("edge", endpoint_id, quarter, outcome, delay), change
 
 
 def _rounded(micros: int) -> int:
@@ -87,7 +90,8 @@ def _rounded(micros: int) -> int:
 
 
 @cache
-def _piece(quarter: int) -> int:
-    """Itself from 14 hours before a month's start to 12 hours after it, and otherwise the last of those."""
-    ahead = datetime.fromtimestamp(quarter * QUARTER_SECONDS, UTC) + timedelta(hours=14)
-    return min(quarter, int(ahead.replace(day=1, hour=12, minute=0).timestamp()) // QUARTER_SECONDS)
+def _place(quarter: int) -> tuple[int, bool]:
+    """Its month's first quarter, and whether it lies from 14 hours before a month's start to 12 hours after it."""
+    at = datetime.fromtimestamp(quarter * QUARTER_SECONDS, UTC)
+    month = int(at.replace(day=1, hour=0, minute=0).timestamp()) // QUARTER_SECONDS
+    return month, (at + timedelta(hours=14)).month != (at - timedelta(hours=12)).month

@@ -88,7 +88,9 @@ def _outcome_cells(mirror):
         at_an_edge = at < last_start or (at + timedelta(hours=14)).month != at.month
         yield endpoint_id, outcome, "total", 0, delay
         yield endpoint_id, outcome, "hour", quarter // 4 * 4, -1
-        yield endpoint_id, outcome, "month", quarter if at_an_edge else last_start.timestamp() // 900, delay
+        yield endpoint_id, outcome, "month", last_start.replace(hour=0).timestamp() // 900, delay
+        if at_an_edge:
+            yield endpoint_id, outcome, "edge", quarter, delay
 
 
 def _events(mirror):

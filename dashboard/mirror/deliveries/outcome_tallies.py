@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -30,7 +30,9 @@ class OutcomeGrain(StrEnum):
     HOUR = "hour"
     """By hour, for all delays: `delay` is `NO_DELAY`."""
     MONTH = "month"
-    """By delay, and by the pieces that make up a month in any time zone: see `_piece_of`."""
+    """By delay, and by month in UTC."""
+    EDGE = "edge"
+    """By delay and quarter, for the 26 hours in which a month begins somewhere in the world."""
 
 
 class OutcomeTally(Model):
@@ -121,8 +123,16 @@ def totals(endpoints: Collection[Endpoint]) -> defaultdict[int, OutcomeCounts]:
 
 
 def in_month(endpoints: Collection[Endpoint], start: datetime, end: datetime) -> list[OutcomeCell]:
-    """From the start of a month to its end, in any time zone."""
-    return _tallied(OutcomeGrain.MONTH, endpoints, start, end)
+    """A month in any time zone: the month in UTC, corrected for the hours by which its two ends differ."""
+    utc_start, utc_end = _newest_month_start(start), _newest_month_start(end)
+    cells = _tallied(OutcomeGrain.MONTH, endpoints, utc_start, utc_end)
+    for first, last in ((start, utc_start), (utc_end, end)):
+        if first < last:
+            cells += _tallied(OutcomeGrain.EDGE, endpoints, first, last)
+        elif last < first:
+            surplus = _tallied(OutcomeGrain.EDGE, endpoints, last, first)
+            cells += [cell._replace(amount=-cell.amount) for cell in surplus]
+    return cells
 
 
 def hourly(
@@ -166,24 +176,34 @@ def _count_deliveries(rows: Iterable[FirstDelivery]) -> Changes:
 
 def _apply(endpoint_id: int, changes: Changes) -> None:
     spread: defaultdict[tuple[OutcomeGrain, int, DeliveryOutcome, int], int] = defaultdict(int)
-    total, hour, month = OutcomeGrain
+    total, hour, month, edge = OutcomeGrain
     for (quarter, outcome, delay), change in changes.items():
         spread[total, 0, outcome, delay] += change
-        spread[month, _piece_of(quarter), outcome, delay] += change
+        spread[month, _month_of(quarter), outcome, delay] += change
+        if _is_at_an_edge(quarter):
+            spread[edge, quarter, outcome, delay] += change
         spread[hour, quarter - quarter % _IN_AN_HOUR, outcome, NO_DELAY] += change
     tallies.add(OutcomeTally, ("grain", "quarter", "outcome", "delay"), spread, endpoint_id)
 
 
 @lru_cache(maxsize=4096)
-def _piece_of(quarter: int) -> int:
-    """The first quarter of the piece that holds this one.
+def _month_of(quarter: int) -> int:
+    return _quarter_of(_month_start(EPOCH + quarter * QUARTER))
 
-    Somewhere in the world a month begins in each of the 26 hours around its start in UTC, so those are kept by
-    the quarter. The rest is in the same month for everyone, and is one piece.
-    """
+
+@lru_cache(maxsize=4096)
+def _is_at_an_edge(quarter: int) -> bool:
     moment = EPOCH + quarter * QUARTER
-    furthest_ahead = (moment + EARLIEST_ZONE).replace(day=1, hour=0, minute=0)
-    return min(quarter, _quarter_of(furthest_ahead - LATEST_ZONE))
+    return moment + LATEST_ZONE < _newest_month_start(moment)
+
+
+def _newest_month_start(moment: datetime) -> datetime:
+    """The start, in UTC, of the newest month that has begun somewhere."""
+    return _month_start(moment.astimezone(UTC) + EARLIEST_ZONE)
+
+
+def _month_start(moment: datetime) -> datetime:
+    return moment.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
 
 
 def _quarter_of(moment: datetime) -> int:

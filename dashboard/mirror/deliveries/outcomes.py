@@ -78,6 +78,6 @@ def percentile(delays: Mapping[int, int], percent: int) -> timedelta | None:
     """The least delay within which that share of the counted events arrived."""
     remaining = -(-sum(delays.values()) * percent // 100)
     for delay in sorted(delays):
-        if (remaining := remaining - delays[delay]) <= 0:
+        if delays[delay] and (remaining := remaining - delays[delay]) <= 0:
             return timedelta(milliseconds=delay)
     return None
