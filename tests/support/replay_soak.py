@@ -76,7 +76,7 @@ class ReplaySoak(Soak):
             self._replay(each)
         wait_until(self._jobs_are_over, PATIENCE)
         everything = {"connection": "Ishtaran", "state": "open"}
-        self._start_job("redeliveries", filter=everything, leaveOutTimedOut=True, perSecond=50)
+        self._redeliver(filter=everything, perSecond=50)
         wait_until(self._jobs_are_over, PATIENCE)
         self._let_retries_arrive()
         self._stop()
@@ -119,7 +119,7 @@ class ReplaySoak(Soak):
         self.sim.settle()
         for endpoint in self.endpoints:
             self.ish.exhaust(endpoint)
-            endpoint.receiver.lose_replies(0)
+        self._let_retries_arrive()  # A running job's redelivery may have been cut off since.
 
     def _are_matched(self, dead):
         with suppress(LeaseLost):
@@ -140,13 +140,17 @@ class ReplaySoak(Soak):
         some = [each.id for each in self.random.sample(dead, len(dead) // 4)]
         of_a_type = {"eventType": self.random.choice(FAMILIES), "connection": "Ishtaran"}
         starts = [
-            partial(self._start_job, "redeliveries", ids=some, perSecond=10),
-            partial(self._start_job, "redeliveries", filter=of_a_type, perSecond=10),
+            partial(self._redeliver, ids=some, perSecond=10),
+            partial(self._redeliver, filter=of_a_type, perSecond=10),
             *(partial(self._replay, each) for each in (shop, ledger, self.webhook)),
             partial(self._replay, shop, to=ledger),
         ]
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(lambda start: start(), self.random.sample(starts, len(starts))))
+
+    def _redeliver(self, **asked):
+        """To redeliver one that is marked as cut off is to accept a duplicate. An outage can leave that mark on any."""
+        self._start_job("redeliveries", leaveOutTimedOut=True, **asked)
 
     def _replay(self, source, to=None, **asked):
         target = to or source
