@@ -1,6 +1,5 @@
 """Sums up an endpoint's findings in one word."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
@@ -8,7 +7,6 @@ from enum import StrEnum
 from dashboard.core import clock
 from dashboard.mirror.deliveries.causes import Cause
 from dashboard.mirror.deliveries.stats import EndpointStats
-from dashboard.monitoring.health.findings import Finding
 from dashboard.monitoring.health.kinds import FindingKind
 from dashboard.providers.profile import Capability
 from dashboard.providers.values import DeliveryStatus
@@ -49,6 +47,8 @@ OF_AN_ENDPOINT = {
 @dataclass(frozen=True)
 class EndpointHealth(EndpointStats):
     condition: EndpointCondition
+    in_trouble: bool
+    """Something besides its dead letters is wrong, though its badge may name only those."""
 
     @property
     def cause(self) -> Cause | None:
@@ -63,9 +63,11 @@ class EndpointHealth(EndpointStats):
         )
 
 
-def endpoint_health(stats: EndpointStats, findings: Iterable[Finding], *, fresh: bool) -> EndpointHealth:
-    kinds = {each.kind for each in findings if each.subject is stats.endpoint}
-    return EndpointHealth(**vars(stats), condition=_condition(stats, kinds, fresh))
+def endpoint_health(stats: EndpointStats, kinds: set[FindingKind], *, fresh: bool) -> EndpointHealth:
+    """`kinds` are those of its findings."""
+    condition = _condition(stats, kinds, fresh)
+    in_trouble = bool(kinds - {FindingKind.UNRESOLVED}) or condition is EndpointCondition.UNKNOWN
+    return EndpointHealth(**vars(stats), condition=condition, in_trouble=in_trouble)
 
 
 def _condition(stats: EndpointStats, kinds: set[FindingKind], fresh: bool) -> EndpointCondition:

@@ -1,5 +1,6 @@
 """A connection's findings and its all-clear. They are worked out when read, so no dead worker leaves them green."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
 
@@ -50,8 +51,11 @@ class Situation(Readings):
 
     @cached_property
     def healths(self) -> list[EndpointHealth]:
-        findings = self.found(*badges.OF_AN_ENDPOINT)
-        return [badges.endpoint_health(each, findings, fresh=self.freshness.fresh) for each in self.stats]
+        kinds = defaultdict[object, set[FindingKind]](set)
+        for finding in self.found(*badges.OF_AN_ENDPOINT):
+            kinds[finding.subject].add(finding.kind)
+        fresh = self.freshness.fresh
+        return [badges.endpoint_health(each, kinds[each.endpoint], fresh=fresh) for each in self.stats]
 
     @property
     def unresolved(self) -> int:

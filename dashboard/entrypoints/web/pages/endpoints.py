@@ -13,7 +13,7 @@ from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.charts import Chart
 from dashboard.entrypoints.web.endpoint_forms import RegistrationForm
-from dashboard.entrypoints.web.endpoint_table import endpoint_table
+from dashboard.entrypoints.web.endpoint_table import full_table
 from dashboard.entrypoints.web.links import here, page_of
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.ledger.models import Kind
@@ -38,7 +38,7 @@ blueprint = Blueprint("endpoints", __name__, url_prefix="/endpoints")
 @requires(Role.VIEWER)
 def index() -> str:
     return htmx.render(
-        "endpoints/index.html", tables=[endpoint_table(Situation(each)) for each in scope.shown_connections()]
+        "endpoints/index.html", tables=[full_table(Situation(each)) for each in scope.shown_connections()]
     )
 
 

@@ -8,7 +8,7 @@ from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
 from dashboard.entrypoints.web import access, forms, htmx, needs_action, open_alerts, scope
 from dashboard.entrypoints.web.access import actor, requires
-from dashboard.entrypoints.web.endpoint_table import endpoint_table
+from dashboard.entrypoints.web.endpoint_table import overview_table
 from dashboard.entrypoints.web.replies import go_back
 from dashboard.monitoring.alerts import queries as alert_queries
 from dashboard.monitoring.all_clear import holds_back_good_news, is_all_clear
@@ -35,7 +35,7 @@ def index() -> ResponseReturnValue:
         incidents=incidents.list_open([endpoint for each in situations for endpoint in each.endpoints]),
         calm={each: is_all_clear(each, alerts) for each in calm},
         dismissed={each: each.dismissed_dead_letters for each in calm},
-        tables=[endpoint_table(each, charted=True) for each in situations],
+        tables=[overview_table(each) for each in situations],
         needs_a_channel=access.may(Role.ADMIN) and not htmx.is_htmx() and needs_a_channel(),
     )
 
