@@ -35,7 +35,7 @@ bench: postgresql $(UV)
 	$(RUN) --with 'datasette~=0.65' --with 'flask-admin~=2.2' python -m benchmarks $(ARGS)
 
 messages: $(UV)
-	$(RUN) pybabel extract -F babel.cfg -k lazy_gettext -o messages.pot dashboard templates static/js
+	$(RUN) python -m tools.messages
 
 screenshots: browser
 	$(RUN) python -m docs.screenshots

@@ -33,6 +33,15 @@ def lazy_gettext(text: str, /, **values: object) -> str:
     return cast(str, LazyProxy(partial(_, text, **values), enable_cache=False))
 
 
+def pgettext(context: str, text: str, /, **values: object) -> str:
+    """For English that has two translations, such as "Open" on a button and on a badge."""
+    return language.get().catalog.pgettext(context, text) % values
+
+
+def lazy_pgettext(context: str, text: str, /) -> str:
+    return cast(str, LazyProxy(partial(pgettext, context, text), enable_cache=False))
+
+
 def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str:
     """`%(num)s` is the count, with its separators."""
     return language.get().catalog.ngettext(singular, plural, count) % {"num": number(count), **values}

@@ -1,4 +1,4 @@
-// Translates the scripts' words. `pybabel extract` finds the calls, and each page brings their translations.
+// Translates the scripts' words. `make messages` finds the calls, and each page brings their translations.
 
 const language = document.documentElement.lang;
 const translations = JSON.parse(document.querySelector("meta[name=translations]").content);

@@ -20,6 +20,9 @@ class PseudoTranslations(NullTranslations):
     def ngettext(self, singular, plural, count):
         return self.gettext(singular if count == 1 else plural)
 
+    def pgettext(self, context, message):
+        return self.gettext(message)
+
     ugettext, ungettext = gettext, ngettext
 
 

@@ -21,7 +21,7 @@ def init_app(app: Flask) -> None:
     request_started.connect(_use_readers_language, app)
     app.teardown_request(_use_english)
     app.jinja_env.policies["ext.i18n.trimmed"] = True
-    app.jinja_env.globals.update(_=_gettext, gettext=_gettext, ngettext=_ngettext)
+    app.jinja_env.globals.update(_=_gettext, gettext=_gettext, ngettext=_ngettext, pgettext=_pgettext)
     app.jinja_env.globals.update(language=_language, script_translations=_script_translations)
 
 
@@ -43,6 +43,10 @@ def _gettext(text: str, /, **values: object) -> Markup:
 @lru_cache(maxsize=4096)
 def _without_values(translated: str) -> Markup:
     return Markup(translated % {})
+
+
+def _pgettext(context: str, text: str, /, **values: object) -> Markup:
+    return Markup(i18n.language.get().catalog.pgettext(context, text)) % values
 
 
 def _ngettext(singular: str, plural: str, count: int, /, **values: object) -> Markup:

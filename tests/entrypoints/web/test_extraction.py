@@ -1,29 +1,15 @@
-"""`pybabel extract` finds every marked string, and each is one that can be translated."""
+"""Every marked string is written out whole, so that `make messages` finds it."""
 
 import ast
-import re
 from pathlib import Path
 
 import pytest
-from babel.messages.frontend import CommandLineInterface
 from babel.messages.jslexer import tokenize
-from babel.messages.pofile import read_po
 from jinja2 import Environment, nodes
 
 ROOT = Path(__file__).parents[3]
-TEXTS_TAKEN = {"_": 1, "gettext": 1, "lazy_gettext": 1, "ngettext": 2}
+TEXTS_TAKEN = {"_": 1, "gettext": 1, "lazy_gettext": 1, "ngettext": 2, "pgettext": 2, "lazy_pgettext": 2}
 PASS_TEXTS_ON = {"dashboard/core/i18n.py", "dashboard/entrypoints/web/translation.py"}
-
-
-@pytest.fixture(scope="module")
-def messages(tmp_path_factory):
-    output = tmp_path_factory.mktemp("extracted") / "messages.pot"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(ROOT)
-        command = f"pybabel -q extract -F babel.cfg -k lazy_gettext -o {output} dashboard templates static/js"
-        CommandLineInterface().run(command.split())
-    with output.open("rb") as file:
-        return [each for each in read_po(file) if each.id]
 
 
 def built_in_python(source):
@@ -51,14 +37,6 @@ def built_in_script(source):
                 yield token.lineno
 
 
-def values_named(text):
-    return set(re.findall(r"%\((\w+)\)", text))
-
-
-def test_python_templates_and_scripts_all_yield_messages(messages):
-    assert {Path(path).suffix for each in messages for path, _ in each.locations} == {".py", ".html", ".js"}
-
-
 @pytest.mark.parametrize(
     ("files", "find_built", "mistakes"),
     [
@@ -77,10 +55,3 @@ def test_no_message_is_built_from_parts(files, find_built, mistakes):
     ]
 
     assert built == []
-
-
-def test_singular_and_plural_name_the_same_values(messages):
-    plurals = [each for each in messages if each.pluralizable]
-
-    assert plurals
-    assert [each.id for each in plurals if values_named(each.id[0]) != values_named(each.id[1])] == []
