@@ -106,7 +106,7 @@ def test_the_documented_move_dump_and_restore_run(installation, mirror, app, new
     installation.environment["HOOKWATCH_DATABASE_URL"] = new_postgresql()
     printed = run_script(installation, block_with("pg_restore", "backups.md") + "hookwatch dead-letters")
 
-    assert "until a full pass" in printed
+    assert "until a full sync" in printed
     assert unresolved.id in printed
 
 

@@ -67,7 +67,7 @@ def let_back_in(removed_id: int, actor: str) -> str:
     removed = sa.delete(RemovedUser).filter_by(id=removed_id).returning(RemovedUser.email)
     email: str | None = db.session.scalar(removed)
     if email is None:
-        raise NotFound(_("That user has already been let back in."))
+        raise NotFound(_("That user is already allowed again."))
     audit.record(actor, "user.let_back_in", email)
     return email
 

@@ -55,7 +55,7 @@ def revoke_by_id(token_id: int, actor: str, seen: Seen = UNSEEN) -> str:
     name: str | None = db.session.scalar(sa.delete(ApiToken).filter_by(id=token_id).returning(ApiToken.name))
     if name is None:
         raise NotFound(_("That token has already been revoked."))
-    seen.require(_("That token"), name=name)
+    seen.require(_("This token"), name=name)
     audit.record(actor, "token.revoke", name)
     return name
 

@@ -94,7 +94,7 @@ ACTIONS = {
     "user.enable": lazy_gettext("Enable a user"),
     "user.end_sessions": lazy_gettext("End sessions"),
     "user.keep": lazy_gettext("Keep a user"),
-    "user.let_back_in": lazy_gettext("Let a removed user back in"),
+    "user.let_back_in": lazy_gettext("Allow a removed user again"),
     "user.link": lazy_gettext("Link a user to single sign-on"),
     "user.remove": lazy_gettext("Remove a user"),
     "user.remove_second_factor": lazy_gettext("Remove a second factor"),

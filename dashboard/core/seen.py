@@ -60,7 +60,7 @@ UNSEEN = Seen(None)
 def _stale(subject: str) -> Stale:
     return Stale(
         _(
-            "%(subject)s has changed since the page was loaded, so nothing was done. Check it, and try again.",
+            "%(subject)s has changed since the page was loaded, so nothing was done. Check the page, and try again.",
             subject=subject,
         )
     )

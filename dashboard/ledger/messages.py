@@ -7,7 +7,7 @@ from dashboard.ledger.models import Kind
 
 @message("call.never_made")
 def never_made() -> str:
-    return _("Hookwatch was held up or stopped before it made the call.")
+    return _("Hookwatch was delayed or stopped before it made the call.")
 
 
 @message("call.interrupted")
@@ -17,12 +17,12 @@ def interrupted() -> str:
 
 @message("call.made")
 def made(result: str) -> str:
-    return _("Made %(id)s.", id=result)
+    return _("Created %(id)s.", id=result)
 
 
 @message("call.seen")
 def seen(result: str | None) -> str:
-    return _("Made %(id)s. Seen at the provider.", id=result) if result else _("Seen at the provider.")
+    return _("Created %(id)s. Seen at the provider.", id=result) if result else _("Seen at the provider.")
 
 
 @message("call.overridden")

@@ -7,7 +7,7 @@ from dashboard.core.messages import message
 @message("maintenance.restored")
 def restored() -> str:
     return _(
-        "The database was restored from a backup. Nothing is sent to a provider until a full pass has finished."
+        "The database was restored from a backup. Nothing is sent to a provider until a full sync has finished."
     )
 
 

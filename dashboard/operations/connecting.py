@@ -119,8 +119,8 @@ def _history_after_edit(
     if answer is None and not account_identity.could_be(connection, listed):
         raise UserError(
             _(
-                "That key lists none of the known endpoints of %(name)s. Is it another account’s?"
-                " Say whose it is below, and enter it again.",
+                "That key lists none of the known endpoints of %(name)s. It may be for another account."
+                " Choose its account below, and enter the key again.",
                 name=connection.name,
             )
         )

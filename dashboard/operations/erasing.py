@@ -67,7 +67,7 @@ def preview(text: str) -> ErasurePreview:
 def erase(text: str, actor: str, seen: Seen = UNSEEN) -> int:
     """Returns how many payloads it erased. An event that arrives later with the same id is captured as usual."""
     found = preview(text)
-    seen.require(_("What would be erased"), **found.seen)
+    seen.require(_("The list of payloads to erase"), **found.seen)
     with transaction():
         db.session.add(
             Erasure(

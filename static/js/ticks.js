@@ -4,9 +4,9 @@ import { all, on } from "./dom.js";
 import { ngettext } from "./i18n.js";
 
 const labels = {
-  redeliver: (count) => ngettext("Redeliver %(num)s ticked dead letter…", "Redeliver %(num)s ticked dead letters…", count),
-  replay: (count) => ngettext("Replay %(num)s ticked dead letter…", "Replay %(num)s ticked dead letters…", count),
-  dismiss: (count) => ngettext("Dismiss %(num)s ticked dead letter…", "Dismiss %(num)s ticked dead letters…", count),
+  redeliver: (count) => ngettext("Redeliver %(num)s selected dead letter…", "Redeliver %(num)s selected dead letters…", count),
+  replay: (count) => ngettext("Replay %(num)s selected dead letter…", "Replay %(num)s selected dead letters…", count),
+  dismiss: (count) => ngettext("Dismiss %(num)s selected dead letter…", "Dismiss %(num)s selected dead letters…", count),
 };
 
 function countTicked() {

@@ -68,10 +68,10 @@ def test_a_password_typed_as_the_email_is_not_kept(app, mirror):
 def test_changing_a_password_ends_the_other_sessions(app, viewer):
     elsewhere = Visitor(app)
     elsewhere.sign_in("viewer@example.com")
-    assert "is wrong" in viewer.get("/account").press("Change password", current="no", **NEW).text
+    assert "is wrong" in viewer.get("/account").press("Change the password", current="no", **NEW).text
     assert is_signed_in(elsewhere)
 
-    viewer.get("/account").press("Change password", current=PASSWORD, **NEW)
+    viewer.get("/account").press("Change the password", current=PASSWORD, **NEW)
 
     assert (is_signed_in(viewer), is_signed_in(elsewhere)) == (True, False)
 

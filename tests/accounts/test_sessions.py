@@ -99,7 +99,7 @@ def test_a_password_that_is_reset_while_it_is_checked_opens_nothing(
         Visitor(app).sign_in("viewer@example.com")
     else:
         new = "another long password"
-        viewer.get("/account").press("Change password", current=PASSWORD, password=new, again=new)
+        viewer.get("/account").press("Change the password", current=PASSWORD, password=new, again=new)
 
     assert mirror.all(Session) == []
     assert Visitor(app).get(f"/welcome/{made[0]}").status == 200

@@ -348,7 +348,7 @@ def test_a_disabled_removed_or_held_user_stays_out(admin, viewer, sign_on):
         admin.get("/users").press("Remove", beside=email)
     assert "has removed" in sign_on("staff", email="renamed@example.com").refusal
     assert "has removed" in sign_on("staff", subject="local", email="viewer@example.com").refusal
-    admin.get("/users").press("Let back in")
+    admin.get("/users").press("Allow again")
     assert is_in(sign_on("staff"))
 
     with transaction():

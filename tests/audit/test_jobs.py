@@ -59,7 +59,7 @@ def test_a_redelivery_is_one_row_that_opens_to_its_calls(viewer, job, dead):
     assert len(opened.texts("tbody tr")) == 7
     calls = opened.texts("[data-audit-action='delivery.redeliver']")
     assert [f"{dead[0].event_type} for {SHOP}" in each for each in calls] == [True] * 3
-    assert opened.follow("See what became of each event").url == f"/jobs/{job.id}"
+    assert opened.follow("See what happened to each event").url == f"/jobs/{job.id}"
 
 
 def test_every_call_is_in_the_csv_and_is_found_by_either_id(ish, viewer, job, dead):

@@ -80,7 +80,7 @@ FORMS = [
     Form(
         "auth.account",
         "account",
-        "Change password",
+        "Change the password",
         "user.change_password",
         {"[name=current]": PASSWORD, "[name=password]": NEW_PASSWORD, "[name=again]": NEW_PASSWORD},
         one_person=True,
@@ -137,7 +137,7 @@ FORMS = [
         once_signed_in=with_second_factor("first@example.com"),
     ),
     Form("users.disable", "user", in_row("Disable"), "user.disable"),
-    Form("users.let_back_in", "user", "Let back in", "user.let_back_in", once_signed_in=remove_first),
+    Form("users.let_back_in", "user", "Allow again", "user.let_back_in", once_signed_in=remove_first),
     Form("users.index", "user", "Add and show their link", "user.add", {"[name=email]": "new@example.com"}),
     Form(
         "users.change_role",
@@ -166,7 +166,7 @@ FORMS = [
     Form(
         "incidents.add_note",
         "incident",
-        "Add note",
+        "Add the note",
         "incident.add_note",
         {"[name=text]": "Disk full"},
         repeatable=True,
@@ -331,7 +331,7 @@ FORMS = [
     Form("captures.turn_on", "capture_off", "Turn capture on for Ishtaran", "capture.turn_on"),
     Form("captures.rotate", "capture_on", "Rotate secret", "secret.rotate"),
     Form("captures.turn_off", "capture_on", "Turn off", "capture.turn_off", meanwhile=Scenes.capture_on),
-    Form("overview.confirm", "outside_change", "It was meant", "endpoint.confirm_change"),
+    Form("overview.confirm", "outside_change", "It was intended", "endpoint.confirm_change"),
     Form("alerts.acknowledge", "alert", "Acknowledge", "alert.acknowledge"),
     Form("alerts.mute", "alert", "For 2 hours", "alert.mute", {"summary:text('Mute')": None}),
     Form(

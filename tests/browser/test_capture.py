@@ -30,7 +30,7 @@ def test_an_admin_turns_capture_on(open_tab, mirror, shop):
 def test_an_operator_finds_the_payload_of_a_dead_letter(own_demo, tab):
     steer(tab, "shop.localhost", "Break")
     steer(tab, None, "Send an event")
-    steer(tab, "shop.localhost", "Run out its retries")
+    steer(tab, "shop.localhost", "Use up its retries")
     tab.goto("/?connection=Ishtaran demo")
     tab.get_by_role("button", name="Sync now").click()
     tab.get_by_role("link", name=re.compile(r"^\d+ at shop")).click()
@@ -43,8 +43,8 @@ def test_an_operator_finds_the_payload_of_a_dead_letter(own_demo, tab):
 
     match.get_by_role("link", name="Open the event").click()
     expect(tab.locator("#payload .raw")).to_have_text(body)
-    expect(tab.locator("#reach li", has_text="shop.localhost")).to_contain_text("Probably missed it")
-    expect(tab.locator("#reach li", has_text="ledger.localhost")).to_contain_text("Probably got it")
+    expect(tab.locator("#reach li", has_text="shop.localhost")).to_contain_text("Probably did not arrive")
+    expect(tab.locator("#reach li", has_text="ledger.localhost")).to_contain_text("Probably arrived")
     check_accessible(tab)
     tab.get_by_role("link", name="Current state").click()
     expect(tab.get_by_role("heading", name="Settlement")).to_contain_text("Completed")
@@ -53,6 +53,6 @@ def test_an_operator_finds_the_payload_of_a_dead_letter(own_demo, tab):
     tab.goto("/events")
     tab.get_by_role("searchbox").fill(json.loads(body)["TransactionId"].upper())
     tab.keyboard.press("Enter")
-    expect(tab.get_by_role("heading", name="The story, oldest first")).to_be_visible()
+    expect(tab.get_by_role("heading", name="Its events, oldest first")).to_be_visible()
     expect(tab.locator("tbody .event-type")).to_have_text(["settlement.executed"])
     check_accessible(tab)

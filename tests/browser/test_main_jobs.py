@@ -121,9 +121,9 @@ def test_an_outage_is_played_to_the_all_clear_and_an_endpoint_deactivated(own_de
 
     tab.goto("/dead-letters?connection=Ishtaran demo")
     expect(tab.locator("tbody tr").first).to_contain_text("Its endpoint is inactive")
-    tab.get_by_label("Tick every open row").check()
+    tab.get_by_label("Select every open row").check()
     backlog = tab.locator("tbody tr").count()
-    tab.get_by_role("button", name=f"Dismiss {backlog} ticked dead letters").click()
+    tab.get_by_role("button", name=f"Dismiss {backlog} selected dead letters").click()
     tab.get_by_label("Reason").fill("The legacy receiver is gone")
     tab.get_by_role("button", name=f"Dismiss {backlog} dead letters").click()
     expect(tab.get_by_role("heading", name=f"{backlog} of {backlog} dismissed now")).to_be_visible()

@@ -23,7 +23,7 @@ def test_a_refresh_takes_nothing_away(tab):
     expect(box).to_be_checked()
     expect(tab.locator("#smaller-causes")).to_have_attribute("open", "")
     expect(tab.get_by_role("searchbox")).to_have_value("half typed")
-    expect(tab.get_by_role("button", name="Redeliver 1 ticked dead letter")).to_be_visible()
+    expect(tab.get_by_role("button", name="Redeliver 1 selected dead letter")).to_be_visible()
 
 
 def test_a_hidden_tab_asks_for_nothing(tab):

@@ -48,11 +48,11 @@ def test_leaked_holds_on_both_screens_and_the_first_person_hears_of_a_second_rot
     ana.get_by_role("button", name="Rotate now").click()
     expect(ana.locator(".handout")).to_be_visible()
     expect(ben.locator("#step-prepare")).to_contain_text("The secret had leaked")
-    ben.get_by_text("Lost it, or cannot reach").click()
+    ben.get_by_text("Is the secret lost").click()
     ben.once("dialog", lambda dialog: dialog.accept())
     ben.get_by_role("button", name="Rotate again").click()
 
-    expect(ana.get_by_role("main")).to_contain_text("Your secret is dead")
+    expect(ana.get_by_role("main")).to_contain_text("Your secret no longer works")
     expect(ana.locator(".handout")).to_have_count(0)
     check_accessible(ana)
     expect(ben.locator(".handout code")).to_have_text(shop.secret)
@@ -79,7 +79,7 @@ def test_a_page_opened_during_the_call_offers_to_wipe_the_secret_only_beside_it(
     expect(tab.locator(".handout code")).to_have_text(shop.secret)
     refresh(tab)
     stored.click()
-    expect(tab.locator("#step-secret")).to_contain_text("Hookwatch’s copy is wiped")
+    expect(tab.locator("#step-secret")).to_contain_text("Hookwatch’s copy is deleted")
 
 
 def test_a_url_is_shown_back_before_it_is_registered(ish, open_tab):

@@ -10,6 +10,6 @@ def test_a_script_translates_a_plural(app, open_tab, dead, monkeypatch):
     translate(app, monkeypatch)
     page.goto("/dead-letters")
 
-    for row, label in enumerate(["Redeliver 1 ticked dead letter…", "Redeliver 2 ticked dead letters…"]):
+    for row, label in enumerate(["Redeliver 1 selected dead letter…", "Redeliver 2 selected dead letters…"]):
         page.locator("tbody [type=checkbox]").nth(row).check()
         expect(page.locator("#ticked [value=redeliver]")).to_have_text(PseudoTranslations().gettext(label))

@@ -61,7 +61,7 @@ def test_what_was_sent_after_the_backup_is_not_sent_again(
     mirror.run_jobs()
     later = ish.add_endpoint("https://later.example.com/hooks")
 
-    assert "until a full pass" in go_back(*options).out
+    assert "until a full sync" in go_back(*options).out
 
     assert (job.state, job.halt) == ("paused", "restored")
     assert not mirror.situation().freshness.fresh
@@ -69,7 +69,7 @@ def test_what_was_sent_after_the_backup_is_not_sent_again(
     for not_enough in (mirror.quick, mirror.sync):
         not_enough()
         for send in (lambda: actions.resume(job, ACTOR), lambda: mirror.rotate(shop)):
-            with pytest.raises(UserError, match="waits for a full pass"):
+            with pytest.raises(UserError, match="waits for a full sync"):
                 send()
 
     sim.faults.clear()
@@ -184,7 +184,7 @@ def test_a_backup_that_is_copied_into_place_by_hand_is_held_too(hookwatch, stop,
 
     start_app(settings)
 
-    assert "waits for a full pass" in mirror.connection.why_read_only
+    assert "waits for a full sync" in mirror.connection.why_read_only
 
 
 @pytest.mark.engines("postgresql")
@@ -202,7 +202,7 @@ def test_a_loaded_dump_is_noticed_and_held(mirror, viewer, start_app, settings, 
 
     start_app(settings)
 
-    assert "waits for a full pass" in mirror.connection.why_read_only
+    assert "waits for a full sync" in mirror.connection.why_read_only
     assert job.state == "paused"
     assert "hookwatch user review" in viewer.sign_in("viewer@example.com").refusal
 
@@ -213,8 +213,8 @@ def test_a_snapshot_is_held_on_request(hookwatch, stop, mirror, shop):
     assert "Stop every server" in hookwatch("restored").error
     stop()
 
-    assert "until a full pass" in hookwatch("restored").out
+    assert "until a full sync" in hookwatch("restored").out
 
-    assert "waits for a full pass" in mirror.connection.why_read_only
+    assert "waits for a full sync" in mirror.connection.why_read_only
     assert not hookwatch("sync").failed
     assert mirror.connection.why_read_only is None

@@ -32,6 +32,7 @@ def test_waiting_notices_go_out_with_their_words_and_keys(released, start_app): 
             thread.join()
 
     sent = [
-        (each["title"], re.sub(r"^This notice is late.*\n", "", each["message"])) for each in listener.notices
+        (each["title"], re.sub(r"^This notification is late.*\n", "", each["message"]))
+        for each in listener.notices
     ]
     assert sorted(sent) == written != []

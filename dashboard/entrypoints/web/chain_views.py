@@ -141,12 +141,13 @@ def _replayed(chain: Chain, actor: str | None) -> Remark | None:
         case ChainState.RECOVERED, ReplayState.ARRIVED:
             return Remark(_("Replayed by %(actor)s.", actor=actor))
         case ChainState.REDELIVERING, ReplayState.UNDER_WAY:
-            return Remark(_("Its replay is queued or under way."))
+            return Remark(_("Its replay is queued or in progress."))
         case ChainState.UNCONFIRMED, ReplayState.UNCONFIRMED:
             return Remark(_("A replay got no clear answer. Your app may have processed it."), "warn")
         case ChainState.OPEN, ReplayState.PARTIAL:
             return Remark(
-                _("Some events that could be its own were replayed, so it cannot be redelivered."), "warn"
+                _("Some events that may match this delivery were replayed, so it cannot be redelivered."),
+                "warn",
             )
     return None
 
@@ -192,13 +193,13 @@ def _unconfirmed(chain: Chain, last: LastTry | None) -> Iterator[Remark]:
     if chain.latest_id == chain.head_id:
         yield Remark(_("The reply was lost. It may have been sent."), "warn")
     else:
-        yield Remark(_("It was sent, but the provider does not say what became of it."), "warn")
+        yield Remark(_("It was sent, but the provider does not say what happened to it."), "warn")
     if last and last.unsent:
         yield Remark(_("Not sent again. %(why)s", why=last.call.error), "bad")
 
 
 def _recovered(_chain: Chain, _last: LastTry | None) -> Iterator[Remark]:
-    yield Remark(_("The app has got it."))
+    yield Remark(_("Your app received it."))
 
 
 def _dismissed(chain: Chain, _last: LastTry | None) -> Iterator[Remark]:

@@ -22,8 +22,8 @@ from dashboard.providers.errors import ProviderError
 STATUSES = {BadInput: 400, NotFound: 404, Throttled: 429, ProviderError: 502, UserError: 409}
 HEADINGS = {
     400: lazy_gettext("That could not be read"),
-    403: lazy_gettext("You may not do that"),
-    404: lazy_gettext("Nothing is here"),
+    403: lazy_gettext("You do not have permission"),
+    404: lazy_gettext("Page not found"),
     409: lazy_gettext("That cannot be done"),
     413: lazy_gettext("That is too large"),
     429: lazy_gettext("Too many requests"),

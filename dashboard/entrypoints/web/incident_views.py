@@ -25,7 +25,7 @@ LEAST_MARGIN = timedelta(minutes=10)
 ENDINGS = {
     Ending.RECOVERED: lazy_gettext("Working again"),
     Ending.DEACTIVATED: lazy_gettext("Deactivated"),
-    Ending.UNPROVEN: lazy_gettext("Not seen to work again"),
+    Ending.UNPROVEN: lazy_gettext("No success seen since"),
 }
 
 
@@ -90,24 +90,26 @@ class IncidentView:
         incident, left = self.incident, self.counts.outstanding
         match incident.state:
             case IncidentState.WITHDRAWN:
-                return _("This was no outage. A fuller history showed successes between these failures.")
+                return _("This was not an outage. The full history showed successes between these failures.")
             case IncidentState.ONGOING if self.connection.archived:
                 return _("It had not ended when this connection was archived.")
             case IncidentState.ONGOING if incident.suspension_id:
                 return _(
-                    "%(provider)s has suspended this endpoint, and throws its events away.",
+                    "%(provider)s has suspended this endpoint, and discards its events.",
                     provider=self.provider,
                 )
             case IncidentState.ONGOING:
                 return _("Deliveries to this endpoint are failing.")
             case IncidentState.UNRESOLVED if left:
                 return ngettext(
-                    "It is over, but %(num)s event has not reached your app.",
-                    "It is over, but %(num)s events have not reached your app.",
+                    "The incident has ended, but %(num)s event has not reached your app.",
+                    "The incident has ended, but %(num)s events have not reached your app.",
                     left,
                 )
             case IncidentState.UNRESOLVED:
-                return _("It is over, but Hookwatch does not know everything that your app missed.")
+                return _(
+                    "The incident has ended, but Hookwatch does not know everything that your app missed."
+                )
         return self._closing_words()
 
     @property

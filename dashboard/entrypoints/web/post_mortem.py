@@ -25,9 +25,9 @@ def _summary(view: IncidentView) -> Iterator[str]:
     yield "# " + _text(_("Incident %(id)s: %(title)s", id=view.incident.id, title=view.title))
     yield _text(view.verdict)
     if view.incident.from_history:
-        yield _text(_("Hookwatch did not see this incident begin. It was worked out from history."))
+        yield _text(_("Hookwatch did not see this incident begin. It was found in the history."))
     if view.incident.suspension and view.incident.suspension.blind_spots:
-        yield _text(_("Capture may lack some of what the provider threw away, so the counts may be too low."))
+        yield _text(_("Capture may lack some of what the provider discarded, so the counts may be too low."))
     yield from map(_text, freshness.warnings(view.connection))
 
 
@@ -45,7 +45,7 @@ def _facts(view: IncidentView) -> Iterator[str]:
         (_("Began"), _time(incident.started_at)),
         (_("First alert"), incident.alerted_at and _time(incident.alerted_at)),
         (_("Ended"), incident.ended_at and _time(incident.ended_at)),
-        (_("Ending"), view.ending),
+        (_("How it ended"), view.ending),
         (_("Duration"), duration(incident.lasted)),
         (_("Exported"), _time(clock.now())),
     ]
@@ -56,7 +56,7 @@ def _impact(view: IncidentView) -> Iterator[str]:
     yield "## " + _text(_("Impact"))
     rows = [(tile.label, number(tile.size)) for tile in view.tiles]
     yield _table(
-        (_("Outcome"), _("Events")), [*rows, (_("Affected in all"), number(view.incident.figures.affected))]
+        (_("Outcome"), _("Events")), [*rows, (_("Total affected"), number(view.incident.figures.affected))]
     )
 
 

@@ -212,7 +212,7 @@ class ReportView:
     def caveats(self, endpoint: EndpointReport) -> Iterator[str]:
         """What is not known of its two months. That this one is not over is said once, above."""
         if not endpoint.figures.incidents_known:
-            yield _("Its incidents have not been worked out yet.")
+            yield _("Hookwatch has not looked for its incidents yet.")
         for each in (endpoint.figures, endpoint.previous):
             values = {"month": month_name(each.month)}
             if not each.known:

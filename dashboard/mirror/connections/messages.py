@@ -14,7 +14,7 @@ def archived(name: str) -> str:
 
 @message("connection.restored")
 def restored(name: str) -> str:
-    return _("%(name)s was restored from a backup, and waits for a full pass.", name=name)
+    return _("%(name)s was restored from a backup, and waits for a full sync.", name=name)
 
 
 @message("connection.account_unconfirmed")
@@ -34,13 +34,13 @@ def read_only(reason: Message) -> str:
 
 @message("connection.credentials_changed")
 def credentials_changed() -> str:
-    return _("The connection's credentials changed meanwhile.")
+    return _("The connection’s credentials changed meanwhile.")
 
 
 @message("connection.paused")
 def paused(seconds: int) -> str:
     wait = duration(timedelta(seconds=seconds))
-    return _("The provider is limiting requests, and asked us to wait another %(wait)s.", wait=wait)
+    return _("The provider is limiting requests, and asked Hookwatch to wait another %(wait)s.", wait=wait)
 
 
 @message("connection.changed")

@@ -48,15 +48,15 @@ _LABELS = {
     NO_ERROR: lazy_gettext("No error given"),
     Certainty.BEFORE: lazy_gettext("May have failed before a suspension"),
     Certainty.AT_START: lazy_gettext("Uncertain: at the start of a suspension"),
-    Certainty.DURING: lazy_gettext("Thrown away during a suspension"),
+    Certainty.DURING: lazy_gettext("Discarded during a suspension"),
     Certainty.AT_END: lazy_gettext("Uncertain: at the end of a suspension"),
 }
 _TOO_SLOW = lazy_gettext(
-    "The receiver is slow or overloaded. It may still have done the work, so check before redelivering."
+    "The receiver is slow or overloaded. It may still have processed the event, so check before redelivering."
 )
 _BETWEEN_CHECKS = lazy_gettext(
-    "The endpoint’s status changed between two checks, so your app may have got the event."
-    " A replay is safe if your app skips the event ids that it already has."
+    "The endpoint’s status changed between two checks, so your app may have received the event. A replay"
+    " is safe if your app skips the event ids that it already has."
 )
 _REMEDIES = {
     Certainty.BEFORE: lazy_gettext(
@@ -76,7 +76,7 @@ _REMEDIES = {
     ),
     NetworkFailure.DROPPED: lazy_gettext(
         "The receiver, or its proxy, closed the connection with no reply. Look for a crash or a restart."
-        " It may still have done the work, so check before redelivering."
+        " It may still have processed the event, so check before redelivering."
     ),
     NO_ERROR: lazy_gettext("The provider gave no reason. Look in the receiver’s logs."),
     "http-401": lazy_gettext("The receiver rejects the signature. Check its signing secret and its clock."),

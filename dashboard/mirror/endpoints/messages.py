@@ -19,7 +19,7 @@ def status_seen(endpoint: str, status: EndpointStatus) -> str:
 def account_in_doubt(connection: str) -> str:
     return _(
         "The new key lists none of the known endpoints of %(connection)s, so it may be another account’s."
-        " An admin must say whose it is, on the connection’s page.",
+        " An admin must choose its account on the connection’s page.",
         connection=connection,
     )
 

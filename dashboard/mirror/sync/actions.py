@@ -87,7 +87,7 @@ def sync_now(connections: list[Connection]) -> None:
             )
         ]
         if len(refused) < len(connections):
-            sentences.append(_("A full pass has been asked for on the other connections."))
+            sentences.append(_("A full sync was requested on the other connections."))
         raise UserError(" ".join(sentences))
 
 

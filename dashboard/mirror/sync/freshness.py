@@ -146,7 +146,7 @@ def warnings(connection: Connection | None) -> list[str]:
 def _warnings(freshness: Freshness) -> Iterator[str]:
     name = freshness.connection.name
     if not freshness.fresh and freshness.state is not SyncState.INCOMPLETE:
-        yield _("The data of %(name)s is not current.", name=name)
+        yield _("The data of %(name)s is out of date.", name=name)
     if freshness.missing:
         yield ngettext(
             "The provider’s list for %(name)s lacks %(num)s known delivery, and may hide others.",

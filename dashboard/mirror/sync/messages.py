@@ -50,4 +50,4 @@ def loss_accepted(count: int, reason: str) -> str:
 
 @message("sync.read_since_restore")
 def read_since_restore() -> str:
-    return _("A full pass has finished since the restore.")
+    return _("A full sync has finished since the restore.")

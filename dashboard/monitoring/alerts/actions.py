@@ -33,7 +33,7 @@ def acknowledge(alert: Alert, actor: str, seen: Seen = UNSEEN) -> None:
 def mute(alert: Alert, minutes: int, actor: str, seen: Seen = UNSEEN) -> None:
     if not 1 <= minutes <= LONGEST_MUTE / timedelta(minutes=1):
         raise BadInput(
-            _("Mute an alert for between a minute and %(longest)s.", longest=duration(LONGEST_MUTE))
+            _("A mute must last between 1 minute and %(longest)s.", longest=duration(LONGEST_MUTE))
         )
     _lock_open(alert)
     seen.require(_("This alert"), **alert.spell, **alert.mute)

@@ -79,7 +79,7 @@ def unreachable() -> str:
 
 @message("channel.not_accepted")
 def not_accepted() -> str:
-    return _("The service did not accept the notice. Check the URL.")
+    return _("The service did not accept the notification. Check the URL.")
 
 
 @message("channel.answered")
@@ -90,8 +90,10 @@ def answered(status: int) -> str:
 @message("channel.destinations_missed")
 def destinations_missed(names: list[str]) -> str:
     if not names:
-        return _("Notices do not reach some of the URL’s destinations. The others get them.")
-    return _("Notices do not reach %(names)s. The URL’s other destinations get them.", names=listed(names))
+        return _("Notifications do not reach some of the URL’s destinations. The others get them.")
+    return _(
+        "Notifications do not reach %(names)s. The URL’s other destinations get them.", names=listed(names)
+    )
 
 
 @message("heartbeat.unreachable")

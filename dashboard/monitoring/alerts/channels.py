@@ -259,7 +259,7 @@ def _change(channel: Channel, values: dict[str, object]) -> None:
     if stray := next((each for each in chosen if not channel.covers(each, {})), None):
         raise BadInput(
             _(
-                "%(endpoint)s is on %(connection)s. Untick it, or let the channel take that connection’s alerts.",
+                "%(endpoint)s is on %(connection)s. Deselect it, or let the channel get that connection’s alerts.",
                 endpoint=stray.label,
                 connection=stray.connection.name,
             )

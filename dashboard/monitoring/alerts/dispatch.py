@@ -164,7 +164,9 @@ def _in_words(notice: Notice) -> NoticeText:
     if notice.state is NoticeState.REFUSED:
         body = fitting.only_links(body)
     if clock.now() - notice.created_at > LATE:
-        late = _("This notice is late. It was written at %(time)s.", time=notices.moment(notice.created_at))
+        late = _(
+            "This notification is late. It was written at %(time)s.", time=notices.moment(notice.created_at)
+        )
         body = f"{late}\n{body}"
     return NoticeText(notice.tone, str(notice.title), body)
 

@@ -51,7 +51,7 @@ def stuck_detail(attempts: int, several: bool) -> str:
 
 @message("alert.acknowledge_if_meant")
 def acknowledge_if_meant() -> str:
-    return _("If it was meant, acknowledge this alert to close it.")
+    return _("If it was intended, acknowledge this alert to close it.")
 
 
 # Why people are told again
@@ -74,22 +74,25 @@ def more_unconfirmed() -> str:
 
 @message("alert.back_with_new_cause")
 def back_with_new_cause() -> str:
-    return _("It is back, with a new cause.")
+    return _("The problem is back, with a new cause.")
 
 
 @message("alert.back_after_calm")
 def back_after_calm() -> str:
-    return _("It is back, after a long calm.")
+    return _("The problem is back, after a long quiet period.")
 
 
 @message("alert.relapsed")
 def relapsed(calm_needed: timedelta) -> str:
-    return _("It is back. It now stays open until it has been well for %(time)s.", time=duration(calm_needed))
+    return _(
+        "The problem is back. The alert now stays open until there has been no problem for %(time)s.",
+        time=duration(calm_needed),
+    )
 
 
 @message("alert.mute_ended")
 def mute_ended() -> str:
-    return _("The mute has ended, and it is still open.")
+    return _("The mute has ended, and the alert is still open.")
 
 
 @message("alert.reminder")
@@ -140,7 +143,7 @@ def thresholds_changed() -> str:
 
 @message("alert.meant")
 def meant() -> str:
-    return _("An operator confirmed that the change was meant.")
+    return _("An operator confirmed that the change was intended.")
 
 
 @message("alert.credentials_work")
@@ -233,7 +236,9 @@ def still_undelivered(retrying: int, dead_letters: int, cancelled: int, unknown:
         unknown
         and ngettext("%(num)s delivery of unknown status", "%(num)s deliveries of unknown status", unknown),
     ]
-    return _("Your app still lacks %(list)s.", list=listed([part for part in parts if isinstance(part, str)]))
+    return _(
+        "Your app is still missing %(list)s.", list=listed([part for part in parts if isinstance(part, str)])
+    )
 
 
 @message("alert.none_owed")

@@ -96,7 +96,7 @@ def ending(
 def lost_in_restore(site: str, connection: str) -> str:
     lines = [
         _("Hookwatch was restored from a backup that does not have this alert."),
-        _("The trouble may not be over. If Hookwatch finds it again, it opens a new alert."),
+        _("The problem may not be over. If Hookwatch finds it again, it opens a new alert."),
     ]
     return _body(lines, _("See the open alerts: %(url)s", url=site + paths().open_alerts(connection)))
 
@@ -151,7 +151,7 @@ def summary(
 
 @message("notice.summary_ended_subject")
 def summary_ended_subject() -> str:
-    return _("Every alert of the summary has ended")
+    return _("Every alert in the summary has ended")
 
 
 @message("notice.summary_ended")

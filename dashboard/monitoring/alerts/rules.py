@@ -112,14 +112,14 @@ SPECS = {
         flaps=True,
     ),
     Rule.REGISTERED: RuleSpec(
-        lazy_gettext("Registered outside"),
+        lazy_gettext("Registered outside Hookwatch"),
         lazy_gettext("An endpoint was registered outside Hookwatch, and receives payment events."),
         [FindingKind.REGISTERED],
         Severity.CRITICAL,
         ends_when_acknowledged=True,
     ),
     Rule.DEACTIVATED: RuleSpec(
-        lazy_gettext("Deactivated outside"),
+        lazy_gettext("Deactivated outside Hookwatch"),
         lazy_gettext("An endpoint was deactivated outside Hookwatch."),
         [FindingKind.DEACTIVATED],
         Severity.CRITICAL,
@@ -127,7 +127,7 @@ SPECS = {
     ),
     Rule.SUSPENDED: RuleSpec(
         lazy_gettext("Endpoint suspended"),
-        lazy_gettext("The provider suspended an endpoint, and drops its events."),
+        lazy_gettext("The provider suspended an endpoint, and discards its events."),
         [FindingKind.SUSPENDED],
         Severity.CRITICAL,
     ),
@@ -150,7 +150,8 @@ SPECS = {
     Rule.FAILING: RuleSpec(
         lazy_gettext("Endpoint failing"),
         lazy_gettext(
-            "Every event since the last success has failed, and so has a retry; or many recent events keep failing."
+            "Every event since the last success has failed, and a retry has failed too. Or, many recent"
+            " events keep failing."
         ),
         [FindingKind.FAILING, FindingKind.RETRYING],
         Severity.CRITICAL,
@@ -168,7 +169,8 @@ SPECS = {
     Rule.UNRESOLVED: RuleSpec(
         lazy_gettext("Unresolved dead letters"),
         lazy_gettext(
-            "The provider gave up on events. A new cause, or new ones after a quiet period, notify again."
+            "The provider gave up on events. You are notified again about a new cause, or about new dead"
+            " letters after a quiet period."
         ),
         [FindingKind.UNRESOLVED],
         Severity.CRITICAL,
@@ -179,7 +181,7 @@ SPECS = {
     ),
     Rule.SILENT: RuleSpec(
         lazy_gettext("Endpoint silent"),
-        lazy_gettext("No event has come in a part of the week that is usually busy at this endpoint."),
+        lazy_gettext("No event has arrived at a time of the week when this endpoint is usually busy."),
         [FindingKind.SILENT],
         Severity.WARNING,
         (
@@ -201,7 +203,7 @@ SPECS = {
         lazy_gettext("The reply to a call was lost, and sync has not shown whether it was carried out."),
         [FindingKind.UNCONFIRMED, FindingKind.UNCONFIRMED_CALL],
         Severity.WARNING,
-        (Threshold("seconds", lazy_gettext("Seconds in doubt"), 90, 0, 86_400),),
+        (Threshold("seconds", lazy_gettext("Seconds unconfirmed"), 90, 0, 86_400),),
     ),
     Rule.JOB_PAUSED: RuleSpec(
         lazy_gettext("Job paused"),

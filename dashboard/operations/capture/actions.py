@@ -134,7 +134,7 @@ def turn_off(capture: Capture, actor: str, seen: Seen = UNSEEN) -> None:
     with transaction():
         lock(Capture, capture.id)
         if capture.phase is CapturePhase.CALLING:
-            raise UserError(_("A call to the provider is under way. Wait for its reply."))
+            raise UserError(_("A call to the provider is in progress. Wait for its reply."))
         seen.require(_("Capture"), **capture.progress)
         if Gaps(capture).fillable:
             seen.require(_("The list of capture’s gaps"), fillable=True)

@@ -122,7 +122,7 @@ def _require_new(connection: Connection, url: str, event_types: Sequence[str]) -
     if any(call.target == label for call in operations.unsettled(connection.id, Kind.REGISTER)):
         raise UserError(
             _(
-                "An earlier registration of %(url)s is unconfirmed. Settle it first, from the overview.",
+                "An earlier registration of %(url)s is unconfirmed. Resolve it first, from the overview.",
                 url=label,
             )
         )

@@ -89,7 +89,7 @@ def _claim(endpoint: Endpoint, kind: Kind, actor: str, overriding: int | None) -
     if call := ledger.begin(connection_id, kind, provider_id, provider_id, actor):
         return call
     raise UserError(
-        _("An earlier call is under way or unconfirmed. Sync will show whether it was carried out.")
+        _("An earlier call is in progress or unconfirmed. Sync will show whether it was carried out.")
     )
 
 

@@ -210,14 +210,18 @@ def _override_unknown(target: Delivery, operation_id: int, actor: str) -> None:
     ours = call is not None and call.connection_id == target.connection_id and call.target in members
     with chains.changing(target):
         if not (call and ours and call.state is State.UNKNOWN and ledger.override(call, actor)):
-            raise UserError(_("Not sent. That redelivery has been settled, or decided on, since you looked."))
+            raise UserError(
+                _(
+                    "Not sent. That redelivery was resolved, or someone decided on it, after you loaded the page."
+                )
+            )
     db.session.expire_all()
 
 
 def _job_that_held(chain: Chain, operation_id: int) -> Job:
     last = queries.last_tries([chain]).get(chain.head_id)
     if not (last and last.held and last.call.id == operation_id):
-        raise Stale(_("Not sent. Someone has tried to redeliver it since you looked."))
+        raise Stale(_("Not sent. Someone has tried to redeliver it since you loaded the page."))
     return last.job
 
 

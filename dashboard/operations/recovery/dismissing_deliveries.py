@@ -22,9 +22,9 @@ def dismiss(delivery: Delivery, reason: str, actor: str, seen: Seen = UNSEEN) ->
     lock(Endpoint, delivery.endpoint_id)
     if delivery.dismissal:
         raise UserError(_("%(actor)s has already dismissed this delivery.", actor=delivery.dismissal.actor))
-    seen.require(_("The delivery"), digest=str(delivery.digest))
+    seen.require(_("This delivery"), digest=str(delivery.digest))
     if not delivery.in_doubt:
-        raise UserError(_("Not dismissed. The provider says what became of this delivery."))
+        raise UserError(_("Not dismissed. The provider says what happened to this delivery."))
     delivery.dismissal = DeliveryDismissal(status=delivery.status, actor=actor, reason=reason, at=clock.now())
     store.set_status(delivery, DeliveryStatus.UNKNOWN)
     _record(delivery, actor, "delivery.dismiss", verbatim(reason))

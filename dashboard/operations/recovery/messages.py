@@ -98,7 +98,7 @@ def changed_since_job(job_id: int) -> str:
 
 @message("job.item.under_way")
 def under_way() -> str:
-    return _("A redelivery or a replay is already queued or under way.")
+    return _("A redelivery or a replay is already queued or in progress.")
 
 
 @message("job.item.unconfirmed")
@@ -118,7 +118,7 @@ def dismissed() -> str:
 
 @message("job.item.partly_replayed")
 def partly_replayed() -> str:
-    return _("An event that could be its own has been replayed, so a redelivery could be a duplicate.")
+    return _("An event that may match this delivery has been replayed, so a redelivery could be a duplicate.")
 
 
 @message("job.item.no_longer_dead")
@@ -290,17 +290,17 @@ def finished(sent: int, total: int) -> str:
 
 @message("job.resumed_without_canary")
 def resumed_without_canary() -> str:
-    return _("Regardless of the canary")
+    return _("Resumed without a canary")
 
 
 @message("job.resumed_without_brake")
 def resumed_without_brake() -> str:
-    return _("Regardless of the brake")
+    return _("Resumed with the automatic pause off")
 
 
 @message("job.resumed_without_outcomes")
 def resumed_without_outcomes() -> str:
-    return _("Regardless of the missing outcomes")
+    return _("Resumed without waiting for the missing outcomes")
 
 
 @message("job.duplicates_accepted")
@@ -322,9 +322,9 @@ def dismissed_in_bulk(count: int, reason: str) -> str:
 
 @message("job.no_lost_reply")
 def no_lost_reply() -> str:
-    return _("It is not a lost reply to a redelivery that leaves it unconfirmed. Replay it, or dismiss it.")
+    return _("It is unconfirmed, but not because a redelivery’s reply was lost. Replay it, or dismiss it.")
 
 
 @message("job.timed_out")
 def timed_out() -> str:
-    return _("It timed out or was cut off, so your app may already have done the work.")
+    return _("It timed out or was cut off, so your app may already have processed the event.")

@@ -108,7 +108,7 @@ def by_ids(words: Sequence[str], connection: Connection | None, purpose: Purpose
 def read_paste(words: Sequence[str], connection: Connection | None) -> pasting.Paste:
     """Raises unless some word names a delivery."""
     if not words:
-        raise BadInput(_("Nothing was chosen. An empty choice never means everything."))
+        raise BadInput(_("Nothing was chosen. Choose at least one."))
     require_within_limit(len(words))
     paste = pasting.read(words, connection)
     if not paste.found:

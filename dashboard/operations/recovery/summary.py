@@ -20,7 +20,7 @@ LABELS = {
     ),
     ItemOutcome.REFUSED: lazy_gettext("Refused by the provider"),
     ItemOutcome.HELD: lazy_gettext("Held back, and not sent"),
-    ItemOutcome.SKIPPED: lazy_gettext("Skipped, having changed since the preview"),
+    ItemOutcome.SKIPPED: lazy_gettext("Skipped, because it changed after the preview"),
     ItemOutcome.CANCELLED: lazy_gettext("Not sent, because the job was cancelled"),
     ItemOutcome.QUEUED: lazy_gettext("Not sent yet"),
 }

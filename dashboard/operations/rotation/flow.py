@@ -49,7 +49,9 @@ class SecretFlow(ABC, Generic[Holder]):
 
     def require_no_call(self) -> None:
         if self.holder.calling:
-            raise UserError(_("A call is already under way, so no second one was made. Wait for its reply."))
+            raise UserError(
+                _("A call is already in progress, so no second one was made. Wait for its reply.")
+            )
 
     def claim_registration(self, key: str, actor: str) -> Operation:
         """Add the holder, which is new, and claim its call. No second registration can have the same key."""

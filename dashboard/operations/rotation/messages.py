@@ -8,7 +8,7 @@ from dashboard.core.messages import message
 
 @message("rotation.secret_wiped")
 def secret_wiped() -> str:
-    return _("Hookwatch’s copy was wiped.")
+    return _("Hookwatch’s copy was deleted.")
 
 
 @message("rotation.secret_expired")
@@ -79,7 +79,7 @@ def command_not_started() -> str:
 @message("rotation.log_reviewed")
 def log_reviewed(issued: int, never_issued: int) -> str:
     return _(
-        "Delivery ids in the log: %(issued)s issued, %(never_issued)s never issued.",
+        "Delivery ids in the log that were issued: %(issued)s. Never issued: %(never_issued)s.",
         issued=number(issued),
         never_issued=number(never_issued),
     )

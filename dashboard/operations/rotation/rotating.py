@@ -60,7 +60,7 @@ def answer(cutover: Cutover, name: str, value: bool) -> None:
     if cutover.step is CutoverStep.PREPARE:
         _save(cutover, {name: value})
     elif answers(cutover)[name] != value:
-        raise Stale(_("The checklist has moved on from its first step, so your answer was not saved."))
+        raise Stale(_("The checklist is past its first step, so your answer was not saved."))
 
 
 def prepare(cutover: Cutover, *, leaked: bool, checks: Collection[str], seen: Seen = UNSEEN) -> None:
@@ -106,7 +106,7 @@ def rotate_now(
             secrets.require_no_command(cutover)
             seen.require(_("This checklist"), **cutover.progress)
             if cutover.step is CutoverStep.PREPARE and set(checks_for(cutover)) - set(cutover.checks):
-                raise BadInput(_("Confirm each preparation first: the old secret dies at once."))
+                raise BadInput(_("Confirm each preparation first: the old secret stops working at once."))
             call = flow.claim_rotation(endpoint, actor)
         flow.send_rotation(provider, call)
     storing.store_new_secret(cutover, call, command)

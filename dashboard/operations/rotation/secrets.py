@@ -62,7 +62,7 @@ def take(cutover: Cutover, actor: str, seen: Seen = UNSEEN) -> None:
     lock(Cutover, cutover.id)
     seen.require(_("This checklist"), call=cutover.secret_call_id)
     if not cutover.can_be_taken:
-        raise Stale(_("The secret is not waiting for anyone, so it was not shown."))
+        raise Stale(_("No secret is waiting to be stored, so none was shown."))
     if cutover.taken_by != actor:
         cutover.taken_by, cutover.shown_at = actor, None
         note(cutover, actor, "secret.take")
@@ -97,7 +97,7 @@ def confirm_stored(cutover: Cutover, actor: str, seen: Seen = UNSEEN) -> None:
             )
         )
     if cutover.holds_secret and not (cutover.shown_at and cutover.shows_secret_to(actor)):
-        raise UserError(_("The secret had not been shown yet, so it was not wiped. Store it first."))
+        raise UserError(_("The secret had not been shown yet, so it was not deleted. Store it first."))
     cutover.secret, cutover.stored_at = None, clock.now()
     note(cutover, actor, "secret.confirm_stored", messages.secret_wiped())
 

@@ -56,7 +56,7 @@ def _of_timestamp(diagnosis: Diagnosis) -> dict[Mistake, tuple[str, str]]:
             _("%(provider)s sends it in Unix seconds, and signs it with the body.", provider=provider),
         ),
         Mistake.STALE: (
-            _("The timestamp is stale: %(gap)s old.", gap=gap),
+            _("The timestamp is stale: it is %(gap)s old.", gap=gap),
             _(
                 "A receiver must refuse one that is more than %(seconds)s sec old. This is normal for a request from"
                 " a log. Otherwise, check the receiver’s clock, and verify a request before you queue it.",

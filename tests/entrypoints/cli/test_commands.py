@@ -25,7 +25,7 @@ def test_sync_then_list(hookwatch, ish, shop):
     for _ in range(60):
         ish.add_delivery(shop, "deposit.confirmed", status=2)
     dead = ish.add_delivery(shop)
-    assert "is not current" in hookwatch("dead-letters").error
+    assert "is out of date" in hookwatch("dead-letters").error
 
     assert "61 rows read" in hookwatch("sync").out
 

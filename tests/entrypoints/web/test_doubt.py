@@ -19,7 +19,7 @@ def test_an_empty_list_from_an_old_mirror_carries_a_warning(app, mirror, sim, sh
 
     sim.advance(300)
 
-    assert script.get("/api/v1/dead-letters").json["warnings"] == ["The data of Ishtaran is not current."]
+    assert script.get("/api/v1/dead-letters").json["warnings"] == ["The data of Ishtaran is out of date."]
     assert script.get("/dead-letters.csv").headers["Hookwatch-Sync"] == "incomplete"
 
 
@@ -55,7 +55,7 @@ def test_a_redelivery_that_the_provider_loses_track_of_goes_to_a_person(
     mirror.quick()
 
     decision = operator.get("/dead-letters").follow("Decide…")
-    assert "does not say what became of it" in decision.text
+    assert "does not say what happened to it" in decision.text
     assert decision.buttons == ["Dismiss"]
     dismiss(decision, "The receiver's log has it")
     assert mirror.situation().unresolved == 0
@@ -121,7 +121,7 @@ def test_a_rotation_closed_in_doubt_is_a_concern_until_a_success(mirror, operato
     sim.faults.add(Fault.DROPPED, "/rotate-secret")
     checklist = operator.get(f"/endpoints/{shop.id}").press("Rotate secret")
     checklist.press("Rotate now", check=["store", "deploy"]).press("Close the checklist")
-    assert "The secret of shop.example.com/hooks may be dead" in operator.get("/").text
+    assert "The secret of shop.example.com/hooks may no longer work" in operator.get("/").text
 
     sim.advance(2)
     ish.emit("deposit.confirmed")
@@ -141,7 +141,7 @@ def test_a_retry_in_mid_attempt_is_neither_all_clear_nor_stalled(mirror, viewer,
     assert mirror.finding_kinds() == ["retrying"]
     overview = viewer.get("/").text
     assert "1 delivery is retrying" in overview
-    assert "A retry is under way." in overview
+    assert "A retry is in progress." in overview
 
     sim.advance(301)
     mirror.sync()

@@ -108,4 +108,4 @@ def test_scripts_are_sent_their_translations(app, viewer, monkeypatch):
 
     translations = sent()
     assert translations["Copied."] == PseudoTranslations().gettext("Copied.")
-    assert translations["Dismiss %(num)s ticked dead letter…"].keys() == {"one", "few", "many"}
+    assert translations["Dismiss %(num)s selected dead letter…"].keys() == {"one", "few", "many"}

@@ -48,7 +48,7 @@ def test_after_a_recovery_the_last_retry_comes_when_it_was_forecast(
     mirror.sync()
     forecast = mirror.situation().healths[0].countdown
     for page in ("/", f"/endpoints/{shop.id}"):
-        assert "cannot be hurried" in viewer.get(page).text
+        assert "cannot make that sooner" in viewer.get(page).text
     assert not mirror.situation().all_clear
 
     sim.advance(3 * 3600)

@@ -29,8 +29,8 @@ def test_it_leads_to_the_delivery_its_story_and_its_payment(operator, missed, wi
     page = operator.get(path, query_string={"q": f"WithdrawalId: {withdrawal}"})
 
     assert page.texts("#captured h2") == ["This id is in 1 captured event"]
-    assert f"Probably missed it shop.example.com/hooks {missed.id}" in page.texts("#captured li")[0]
-    assert page.follow("See its story").texts(".event-type") == ["withdrawal.requested"]
+    assert f"Probably did not arrive shop.example.com/hooks {missed.id}" in page.texts("#captured li")[0]
+    assert page.follow("See its events").texts(".event-type") == ["withdrawal.requested"]
     assert page.follow("See what each endpoint got").url == f"/payments/{withdrawal}"
 
 
@@ -75,7 +75,7 @@ def test_events_say_where_an_id_is_when_a_filter_hides_it(operator, missed, with
     }.items():
         page = operator.get(f"/events?q={withdrawal}&{filters}")
         assert reason in page.texts(".empty")[0]
-        assert page.follow("See its story").texts(".event-type") == ["withdrawal.requested"]
+        assert page.follow("See its events").texts(".event-type") == ["withdrawal.requested"]
     assert operator.get(f"/go?q={withdrawal}&connection=ARi").texts("#grid .event-type") == [
         "withdrawal.requested"
     ]

@@ -26,7 +26,7 @@ def test_a_payload_is_shown_exactly_as_sent_and_only_to_operators(
     assert (item["id"], item["eventType"], item["body"]) == (delivery.id, "settlement.failed", body)
 
     seen = viewer.get(url).html + viewer.get("/events").html
-    assert "Probably got it" in seen
+    assert "Probably arrived" in seen
     assert AMOUNT not in seen
     assert delivery.event.payload["SettlementId"] not in seen
     assert [viewer.get(path).status for path in (f"{url}/body", f"{url}/state", "/events.csv")] == [403] * 3

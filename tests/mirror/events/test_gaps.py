@@ -61,7 +61,7 @@ def test_an_ari_captures_suspension_stays_a_gap_once_it_is_off(sim, ari_capture,
     page = admin.get("/capture?connection=ARi").press("Turn off")
 
     assert "ARi Off" in page.texts("h2")
-    assert "Those events were thrown away" in page.text
+    assert "Those events were discarded" in page.text
 
 
 @pytest.mark.engines("sqlite", "postgresql")
@@ -72,7 +72,7 @@ def test_a_stored_event_whose_delivery_died_is_never_called_missed(stored_but_de
 
     page = admin.get("/capture")
     assert "never reached capture" not in page.text
-    assert "1 delivery to capture died, but Hookwatch has the payload" in page.text
+    assert "1 delivery to capture ran out of retries, but Hookwatch has the payload" in page.text
     assert "still missing" not in page.html
 
 

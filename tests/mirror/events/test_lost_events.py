@@ -1,4 +1,4 @@
-"""The events that a suspension threw away are dead letters, wherever dead letters are counted."""
+"""The events that a suspension discarded are dead letters, wherever dead letters are counted."""
 
 import csv
 import io
@@ -67,7 +67,7 @@ def test_they_are_counted_everywhere_and_are_never_deliveries(
     )
     assert 'hookwatch_dead_letters_owed{connection="ARi"} 3.0' in script.get("/metrics").text
     assert findings(operator) == ["3 unresolved dead letters"]
-    assert "They fell in or around a suspension" in operator.get("/").text
+    assert "They happened during or near a suspension" in operator.get("/").text
     assert len(operator.get("/dead-letters?eventType=transfer.*").texts("tbody tr")) == 3
     found = operator.get(f"/dead-letters?q={ids[0][:12].upper()}")
     assert found.texts("tbody .lead .id")[:1] == [ids[0]]
@@ -214,7 +214,7 @@ def test_with_capture_off_one_item_is_closed_by_hand(sim, story, hook, operator,
     assert findings(viewer) == [title]
     assert story.alerts() == {"suspended": title}
     assert "/suspensions/1" in dead_letters()["warnings"][0]
-    assert "This queue may lack events" in viewer.get("/dead-letters").text
+    assert "This list may lack events" in viewer.get("/dead-letters").text
     [suspension] = story.mirror.all(Suspension)
     assert [each["title"] for each in page.soup.select("#window time")] == [
         f"{moment:%Y-%m-%d %H:%M:%S} UTC"

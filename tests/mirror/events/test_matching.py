@@ -28,7 +28,7 @@ def test_a_dead_letter_shows_its_probable_payload_to_operators(
     assert match(operator, dead).startswith("Probable payload Unique match")
     assert dead.event.body.decode() in match(operator, dead)
     assert dead.event.payload["SettlementId"] not in viewer.get(f"/deliveries/{dead.id}").html
-    assert reach(viewer, mirror, dead)[0].endswith("Probably missed it")
+    assert reach(viewer, mirror, dead)[0].endswith("Probably did not arrive")
 
 
 def test_a_redelivery_has_its_originals_payload_and_changes_the_answer(
@@ -44,7 +44,7 @@ def test_a_redelivery_has_its_originals_payload_and_changes_the_answer(
     assert dead.event.body.decode() in match(operator, redelivery)
     later, shop = reach(operator, mirror, dead)
     assert later.endswith("It was registered after this event. Not sent")
-    assert shop.endswith("Probably got it")
+    assert shop.endswith("Probably arrived")
 
 
 def test_a_dead_burst_shows_its_events_and_picks_none(mirror, capture, die, catch_up, operator, viewer):
@@ -54,7 +54,7 @@ def test_a_dead_burst_shows_its_events_and_picks_none(mirror, capture, die, catc
     shown = match(operator, burst[1])
     assert shown.startswith("Probable payload Group match")
     assert all(each.event.payload["SettlementId"] in shown for each in burst)
-    assert reach(viewer, mirror, burst[1])[0].endswith("Probably missed it")
+    assert reach(viewer, mirror, burst[1])[0].endswith("Probably did not arrive")
 
 
 def test_an_event_that_capture_missed_is_not_taken_for_its_neighbour(
@@ -92,7 +92,7 @@ def test_no_match_is_named_until_a_full_pass_has_ruled_out_a_rival(
 
     catch_up(1)
     assert match(operator, failing).startswith("Probable payload Unique match")
-    assert reach(operator, mirror, failing)[0].endswith("Probably not yet")
+    assert reach(operator, mirror, failing)[0].endswith("Probably not arrived yet")
 
 
 def test_no_match_is_named_where_one_events_deliveries_are_seen_far_apart(

@@ -48,7 +48,7 @@ def test_it_lists_and_exports_the_window_with_the_doubt_at_each_end(
     assert page.texts("tbody .fill .second") == [
         "May have failed before a suspension",
         "Uncertain: at the start of a suspension",
-        "Thrown away during a suspension",
+        "Discarded during a suspension",
         "Uncertain: at the end of a suspension",
     ]
     assert "Capture did not subscribe to transfer.failed" in page.text
@@ -65,7 +65,7 @@ def test_it_lists_and_exports_the_window_with_the_doubt_at_each_end(
     with transaction():
         user_by_email("operator@example.com").role = Role.SUPPORT
     assert operator.get(page.url).follow("Export CSV").status == 200
-    assert viewer.get(f"/events/{during}").texts("#reach .badge") == ["Probably missed it"]
+    assert viewer.get(f"/events/{during}").texts("#reach .badge") == ["Probably did not arrive"]
 
 
 def test_an_event_that_reached_capture_late_still_counts(sim, mirror, hook, ari_capture, operator):
@@ -84,7 +84,7 @@ def test_an_event_that_reached_capture_late_still_counts(sim, mirror, hook, ari_
     sim.advance(60)
     mirror.sync()
 
-    assert missed(operator, hook).texts("tbody .fill .second") == ["Thrown away during a suspension"]
+    assert missed(operator, hook).texts("tbody .fill .second") == ["Discarded during a suspension"]
 
 
 def test_without_capture_it_cannot_tell(sim, mirror, hook, viewer):
@@ -92,7 +92,7 @@ def test_without_capture_it_cannot_tell(sim, mirror, hook, viewer):
     mirror.sync()
 
     page = missed(viewer, hook)
-    assert "cannot tell what was thrown away" in page.text
+    assert "cannot tell what was discarded" in page.text
     assert page.main.select("table") == []
 
 
@@ -108,5 +108,5 @@ def test_captures_own_suspension_is_a_gap_and_can_be_reactivated(sim, mirror, ho
     assert "Capture’s own endpoint was suspended" in missed(admin, hook).text
     page = admin.get("/capture").press("Reactivate")
     assert ari_capture.active
-    assert "Those events were thrown away" in page.text
+    assert "Those events were discarded" in page.text
     assert "ARi Off" in page.press("Turn off").texts("h2")

@@ -53,7 +53,9 @@ def test_an_event_has_its_id_amount_and_outcome(app, operator, dead):
 
     assert stated(script.get("/api/v1/events?q=ABCDEF12").json["items"], "outcome") == expected
     assert stated(read_csv(script.get(f"/events.csv?q={ID}")), "outcome") == expected
-    assert f"{ID} {AMOUNT} DAI Probably missed it" in operator.get(f"/events?q={ID}").texts("tbody tr")[0]
+    assert (
+        f"{ID} {AMOUNT} DAI Probably did not arrive" in operator.get(f"/events?q={ID}").texts("tbody tr")[0]
+    )
 
 
 def test_dead_letters_are_found_by_a_business_id(app, operator, dead):

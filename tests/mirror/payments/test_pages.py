@@ -55,8 +55,8 @@ def test_it_shows_the_amount_the_reason_and_what_each_endpoint_got(sim, operator
     assert "Over the <daily> limit from withdrawal.rejected" in page.texts("#summary")[0]
     assert page.texts(".payment-grid th")[2:] == ["ledger.example.com/hooks", "shop.example.com/hooks"]
     assert grid(page) == [
-        ("withdrawal.requested", "Probably got it", "Probably got it"),
-        ("withdrawal.rejected", "Probably got it", "Probably missed it"),
+        ("withdrawal.requested", "Probably arrived", "Probably arrived"),
+        ("withdrawal.rejected", "Probably arrived", "Probably did not arrive"),
     ]
     assert len(sim.calls) == before
 
@@ -106,7 +106,10 @@ def test_an_event_that_is_still_retrying_is_not_offered(ish, receiver, operator,
 
     page = operator.get(f"/payments/{ID}")
 
-    assert (grid(page), page.texts("#missing")) == ([("withdrawal.requested", "Probably not yet")], [])
+    assert (grid(page), page.texts("#missing")) == (
+        [("withdrawal.requested", "Probably not arrived yet")],
+        [],
+    )
 
 
 def test_a_dismissed_event_is_not_offered(operator, rejected):

@@ -17,11 +17,13 @@ def test_one_event_of_a_group_is_replayed_alone_and_only_once(sim, mirror, opera
     old_tab = operator.get(url)
 
     old_tab.press("Send what is missing").press("Replay 1 event", secret=shop.secret)
-    assert (outcomes(page := operator.get(url)), page.texts("#missing")) == (["Probably not yet"], [])
+    assert (outcomes(page := operator.get(url)), page.texts("#missing")) == (["Probably not arrived yet"], [])
     mirror.run_jobs()
 
-    assert outcomes(operator.get(url)) == ["Probably got it"]
-    assert outcomes(operator.get(f"/payments/{second.payload['SettlementId']}")) == ["Probably missed it"]
+    assert outcomes(operator.get(url)) == ["Probably arrived"]
+    assert outcomes(operator.get(f"/payments/{second.payload['SettlementId']}")) == [
+        "Probably did not arrive"
+    ]
     assert "Replay 1 event" not in old_tab.press("Send what is missing").buttons
     assert ([each.body for each in receiver.processed], calls(sim, "/redeliver")) == ([first.body], [])
 

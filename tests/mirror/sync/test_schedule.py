@@ -56,7 +56,7 @@ def test_freshness_is_worked_out_when_it_is_read(mirror, viewer, sim, ish, shop)
     assert "Sync is down" in overview
     assert "Nothing is unresolved" not in overview
     assert "Healthy" not in overview
-    assert "not an all-clear" in viewer.get("/dead-letters").text
+    assert "may still be a problem" in viewer.get("/dead-letters").text
     assert "Sync down" in viewer.get("/audit").texts("#status")[0]
 
 

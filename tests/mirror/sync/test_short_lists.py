@@ -50,7 +50,7 @@ def test_a_list_that_lacks_known_rows_is_told_of_everywhere(app, mirror, viewer,
     assert lacks in viewer.get("/").text
     assert not mirror.situation().all_clear
     assert "Healthy" not in viewer.get("/").text
-    assert "not an all-clear" in viewer.get("/dead-letters").text
+    assert "may still be a problem" in viewer.get("/dead-letters").text
     [status] = viewer.get("/audit").texts("#status")
     assert f"{500 - rows} known deliveries not listed" in status
     assert "In sync" not in status

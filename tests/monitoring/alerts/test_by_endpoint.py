@@ -90,7 +90,7 @@ def test_a_limited_channel_still_hears_of_sync_and_of_a_new_endpoint(sim, ish, w
 def test_a_channel_cannot_be_limited_to_an_endpoint_that_it_would_never_hear_of(
     watcher, shop, ari, admin, limit_to
 ):
-    assert "Untick it" in limit_to(shop, connection=ari.name).refusal
+    assert "Deselect it" in limit_to(shop, connection=ari.name).refusal
     assert "damaged" in admin.get("/alerts/channels/1").press("Save", endpoint=["1:gone"]).refusal
 
 

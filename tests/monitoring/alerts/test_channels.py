@@ -70,7 +70,7 @@ def test_a_channel_that_was_down_is_shown_and_then_gets_its_notices_in_order(
 
     watcher.listener.status = 200
     assert watcher.after(60, 60) == [f"Critical: {FAILING}", f"Resolved: {FAILING}"]
-    assert watcher.listener.notices[0]["message"].startswith("This notice is late.")
+    assert watcher.listener.notices[0]["message"].startswith("This notification is late.")
     assert queries.failing_channels() == []
     assert "The channel On call failed" in caplog.text
     assert TOKEN not in caplog.text

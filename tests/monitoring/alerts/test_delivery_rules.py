@@ -90,7 +90,7 @@ def test_what_an_outage_leaves_retrying_is_named_and_is_not_stuck(watcher, sim, 
     receiver.mend()
     watcher.emit()
     assert watcher.after(1, 300, 60) == [f"Resolved: {FAILING}"]
-    assert "Your app still lacks 2 deliveries awaiting a retry." in watcher.text
+    assert "Your app is still missing 2 deliveries awaiting a retry." in watcher.text
 
 
 @pytest.mark.parametrize("events", [1, 2])
@@ -132,7 +132,7 @@ def test_a_stuck_event_that_is_abandoned_is_not_called_resolved(watcher, sim, is
     assert watcher.after(1) == [f"Warning: 1 event stuck at {SHOP}"]
     delivery.status = status
     assert watcher.after(1) == [f"Closed: Events stuck at {SHOP}"]
-    assert f"Your app still lacks {lacks}." in watcher.text
+    assert f"Your app is still missing {lacks}." in watcher.text
 
 
 def test_a_recovery_does_not_count_what_was_abandoned_before_the_outage(watcher, ish, receiver, shop):
@@ -142,7 +142,7 @@ def test_a_recovery_does_not_count_what_was_abandoned_before_the_outage(watcher,
     ish.deliveries()[-1].status = Status.CANCELLED
     watcher.recovery(receiver)
     assert watcher.after(300) == [f"Resolved: {FAILING}"]
-    assert "Your app still lacks 1 cancelled delivery.\n" in watcher.text
+    assert "Your app is still missing 1 cancelled delivery.\n" in watcher.text
 
 
 def test_with_dead_letters_owed_the_countdown_is_to_the_next(watcher, ish, receiver, shop):
@@ -232,7 +232,7 @@ def test_retries_under_way_have_not_run_out_and_are_still_lacking(watcher, ish, 
 
     watcher.recovery(receiver)
     assert watcher.after(300) == [f"Resolved: {FAILING}"]
-    assert "Your app still lacks 2 deliveries awaiting a retry." in watcher.text
+    assert "Your app is still missing 2 deliveries awaiting a retry." in watcher.text
 
 
 def test_a_lone_event_that_keeps_failing_at_a_quiet_endpoint_becomes_an_outage(watcher, sim, receiver):

@@ -45,7 +45,7 @@ def test_a_muted_alert_speaks_again_when_the_mute_ends(watcher, receiver, operat
     assert "Muted until" in operator.get("/alerts").press("For 2 hours").text
     assert watcher.after(HOUR, HOUR - 1) == []
     assert watcher.after(1, 60) == [f"Critical: {FAILING}"]
-    assert watcher.text.startswith("The mute has ended, and it is still open.")
+    assert watcher.text.startswith("The mute has ended, and the alert is still open.")
 
 
 def test_flapping_is_one_notice(watcher, receiver):
@@ -81,7 +81,7 @@ def test_neither_a_mute_nor_a_spent_reminder_carries_into_a_relapse(watcher, rec
 
 
 @pytest.mark.parametrize(
-    ("calm", "mode", "why"), [(900, "dns", "with a new cause"), (3000, 503, "after a long calm")]
+    ("calm", "mode", "why"), [(900, "dns", "with a new cause"), (3000, 503, "after a long quiet period")]
 )
 def test_an_acknowledged_relapse_does_not_hide_the_next_outage(watcher, receiver, calm, mode, why):
     watcher.outage(receiver)
@@ -92,7 +92,7 @@ def test_an_acknowledged_relapse_does_not_hide_the_next_outage(watcher, receiver
     watcher.recovery(receiver)
     assert watcher.after(calm) == []
     assert watcher.outage(receiver, mode=mode) == [f"Critical: {FAILING}"]
-    assert watcher.text.startswith(f"It is back, {why}.")
+    assert watcher.text.startswith(f"The problem is back, {why}.")
     assert watcher.alert("failing").state == "open"
 
 

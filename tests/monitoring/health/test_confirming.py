@@ -5,7 +5,7 @@ import pytest
 from dashboard.core.transactions import transaction
 from dashboard.monitoring.alerts import actions
 
-MEANT = "It was meant"
+MEANT = "It was intended"
 
 
 def test_it_can_be_confirmed_with_its_rule_off(watcher, ish, mirror, operator, viewer):

@@ -48,7 +48,7 @@ def test_a_first_sync_with_no_worker_works_out_past_incidents(ish, shop, hookwat
         (len(second), True, shop.id),
         (len(first), True, shop.id),
     ]
-    assert "worked out from history" in viewer.get(f"/incidents/{answers[0]['id']}").text
+    assert "found in the history" in viewer.get(f"/incidents/{answers[0]['id']}").text
     next_page = script.get("/api/v1/incidents?limit=1").json["next"]
     assert script.get(f"/api/v1/incidents?cursor={next_page}").json["items"] == answers[1:]
 
@@ -156,7 +156,7 @@ def test_one_that_turns_out_to_be_none_is_withdrawn_and_keeps_its_notes(stage, i
     assert "No incidents" in viewer.get("/incidents").text
     actions.add_note(incident, "Looked into it", ACTOR)
     page = viewer.get("/incidents").follow("Outage at shop.example.com/hooks")
-    assert page.texts("#verdict")[0].startswith("This was no outage.")
+    assert page.texts("#verdict")[0].startswith("This was not an outage.")
     assert (page.texts(".incident-note"), page.texts("#impact h2")) == (
         ["Looked into it"],
         ["0 events affected"],

@@ -53,7 +53,7 @@ def test_the_button_recovers_this_incident_and_leaves_last_weeks(stage, sim, ope
     listed = script.get(f"/api/v1/dead-letters?incident={tonight.id}").json["items"]
     assert {row["id"] for row in listed} == {each.id for each in new}
     page = operator.get(f"/incidents/{tonight.id}")
-    assert page.texts("#verdict") == ["It is over, but 3 events have not reached your app."]
+    assert page.texts("#verdict") == ["The incident has ended, but 3 events have not reached your app."]
     queue = page.follow("List 3 dead letters")
     assert new[0].id in queue.html
     assert old[0].id not in queue.html
@@ -90,7 +90,7 @@ def test_a_dismissal_and_its_undoing_show_at_once_with_no_worker(stage, viewer, 
         "Nothing is left to do. 3 events were dismissed, and not delivered."
     ]
     dismissing.undo_all(job, ACTOR)
-    assert viewer.get("/incidents").texts("tbody .badge") == ["Over, with events left"]
+    assert viewer.get("/incidents").texts("tbody .badge") == ["Ended, with unresolved events"]
 
 
 def test_a_page_counts_again_only_the_slots_that_changed(stage, viewer, mirror, monkeypatch):
@@ -144,17 +144,17 @@ def test_a_note_is_added_once_and_stays_text_everywhere(stage, operator, viewer,
     page = operator.get(f"/incidents/{incident.id}")
     note = "# Root cause\r\n<script>x</script> | ![a](https://evil.example/a.png)\r\n1. payment_intent"
     for _ in range(2):
-        page.press("Add note", text=note)
+        page.press("Add the note", text=note)
     shown = viewer.get(page.url)
     assert [each.text for each in shown.soup.select(".incident-note")] == [note.replace("\r", "")]
-    assert "Add note" not in shown.buttons
+    assert "Add the note" not in shown.buttons
     assert viewer.post(f"{page.url}/notes", text="Hi").status == 403
     assert Script(app, "viewer").get(f"{page.url}.md").text.splitlines()[-3:] == [
         r"> \# Root cause  ",
         r"> \<script\>x\</script\> \| !\[a\](https\://evil.example/a.png)  ",
         r"> 1\. payment_intent  ",
     ]
-    refused = page.press("Add note", text="x" * 4001)
+    refused = page.press("Add the note", text="x" * 4001)
     assert "at most 4,000 characters" in refused.refusal
     assert "x" * 4001 in refused.soup.textarea.text
 

@@ -85,7 +85,7 @@ def test_a_suspension_that_capture_did_not_see_stays_open_with_no_event(sim, cat
     periodic_tasks.run_all()
     page = viewer.get("/incidents/1")
     assert page.texts("#verdict") == [
-        "It is over, but Hookwatch does not know everything that your app missed."
+        "The incident has ended, but Hookwatch does not know everything that your app missed."
     ]
     assert page.follow("See what to reconcile").url == "/suspensions/1"
 

@@ -152,7 +152,7 @@ def test_a_month_that_sync_did_not_see_out_says_so(sim, mirror, shop, viewer):
     sim.advance(timedelta(days=32).total_seconds())
     page = viewer.sign_in("viewer@example.com").visitor.get(f"/reports/{month}")
     assert "is only partly known: it is counted up to" in page.text
-    assert "is not current" in page.text
+    assert "is out of date" in page.text
 
 
 def test_a_provider_with_no_history_has_no_rates_and_is_never_on_target(
@@ -196,7 +196,7 @@ def test_incidents_have_their_times_to_detect_and_to_recover(mirror, plant, shop
         plant(start + 2 * HOUR)
     mirror.sync()
     assert report("2025-03")[shop.id]["incidents"] == ""
-    assert "Its incidents have not been worked out yet." in viewer.get("/reports/2025-03").text
+    assert "Hookwatch has not looked for its incidents yet." in viewer.get("/reports/2025-03").text
     periodic_tasks.run_all()
     first, _second = mirror.all(Incident)
     with transaction():

@@ -28,7 +28,7 @@ def test_every_event_of_a_dead_host_reaches_the_new_endpoint_once(sim, ish, mirr
     ish.exhaust(shop)
     emit(move, "withdrawal.failed", "withdrawal.failed")
     page = move.set_up()
-    assert "If its host is gone for good, do not wait" in page.text
+    assert "If its host is gone permanently, do not wait" in page.text
     emit(move, "settlement.executed", "settlement.executed")
     page.follow("Deactivate without waiting…")
 

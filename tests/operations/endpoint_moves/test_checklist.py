@@ -20,7 +20,7 @@ def test_a_live_endpoint_drains_and_the_move_is_a_finding_until_it_is_finished(s
     page = move.register()
     assert (page.url, move.step) == (move.url, "Store the new secret")
     assert move.new.secret not in move.deploy(page).html
-    assert move.step == "See a success there"
+    assert move.step == "Wait for a successful delivery"
     assert "Continue" not in move.page.buttons
 
     ish.emit("deposit.confirmed")
@@ -163,7 +163,7 @@ def test_a_registration_from_an_old_tab_of_an_abandoned_move_calls_nothing(ish, 
 def test_an_endpoint_that_is_registered_already_can_be_chosen_until_it_is_deactivated(ish, move):
     other = ish.add_endpoint(OTHER)
     move.catch_up().press("Move to other.example.com/hooks")
-    assert move.step == "See a success there"
+    assert move.step == "Wait for a successful delivery"
     ish.emit()
     move.catch_up()
     assert move.step == "Deactivate the old endpoint"

@@ -50,7 +50,7 @@ def test_what_arrived_at_the_new_endpoint_is_recovered_and_not_dismissed(ish, mi
 
     page = dead_host.deactivate().press(CLOSE)
 
-    assert "7 events were closed because the new endpoint had got them" in page.text
+    assert "7 events were closed because the new endpoint had received them" in page.text
     assert {mirror.chain(each).state for each in burst} == {"recovered"}
     assert "It arrived at 127.0.0.1" in dead_host.operator.get(f"/deliveries/{burst[0].id}").text
     page.press("Finish the move")

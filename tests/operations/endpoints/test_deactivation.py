@@ -58,7 +58,7 @@ def test_a_gateways_page_is_no_success_and_only_a_person_repeats_the_call(sim, m
     informed = send(form)
     mirror.sync()
 
-    assert "under way or unconfirmed" in send(form).text
+    assert "in progress or unconfirmed" in send(form).text
     assert shop.active
     send(informed)
     assert not shop.active

@@ -279,12 +279,12 @@ def test_one_click_can_be_overridden_on_purpose_and_once(mirror, operator, sim, 
     mirror.run_jobs()
     decision = operator.get("/dead-letters").follow("Decide…")
     assert "process the event twice" in decision.text
-    assert "Tick the box" in decision.press("Send it anyway").refusal
+    assert "Select the checkbox" in decision.press("Send it anyway").refusal
 
     sim.faults.add(Fault.ERROR, status=409)
     decision.press("Send it anyway", accept="on")
     mirror.run_jobs()
-    assert "since you looked" in decision.press("Send it anyway", accept="on").refusal
+    assert "you loaded the page" in decision.press("Send it anyway", accept="on").refusal
     operator.get("/dead-letters").press("Redeliver")
     mirror.run_jobs()
 
@@ -316,7 +316,7 @@ def test_a_jobs_override_covers_only_what_it_held_back(mirror, operator, sim, is
     mirror.sync()
     ish.cap_list(0)
     page = operator.get(f"/jobs/{held.id}")
-    assert "Tick the box" in page.press("Send 3 dead letters anyway").refusal
+    assert "Select the checkbox" in page.press("Send 3 dead letters anyway").refusal
 
     new_job = page.press("Send 3 dead letters anyway", accept="on")
     assert page.press("Send 3 dead letters anyway", accept="on").refusal

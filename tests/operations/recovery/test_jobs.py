@@ -23,7 +23,7 @@ def test_three_clicks_recover_an_outage_oldest_first(mirror, operator, sim, ish,
 
     preview = operator.get("/").follow("Recover").press("Redeliver 30 dead letters…")
     assert "The oldest event is 24 hr old" in preview.text
-    assert "may already have done the work" in preview.text
+    assert "may already have processed the event" in preview.text
     assert not sent(sim)
     job_page = preview.press("Redeliver 30 dead letters", per_second="1000")
     preview.press("Redeliver 30 dead letters")
@@ -54,7 +54,7 @@ def test_a_receiver_that_is_still_down_gets_one_canary_and_nothing_more(
     page.press("Try another canary")
     mirror.run_jobs()
     assert (len(sent(sim)), job.halt) == (2, "canary")
-    assert "has changed since" in page.press("Send 39 dead letters regardless").text
+    assert "has changed since" in page.press("Send 39 dead letters anyway").text
 
     receiver.mend()
     operator.get(page.url).press("Try another canary")

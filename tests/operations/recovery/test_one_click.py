@@ -108,12 +108,12 @@ def test_if_looking_finds_nothing_a_person_decides(mirror, operator, sim, dead, 
 
     decision = operator.get("/dead-letters").follow("Decide…")
     assert "process the event twice" in decision.text
-    assert "Tick the box" in decision.press("Send it again").text
+    assert "Select the checkbox" in decision.press("Send it again").text
     assert len(calls(sim, "/redeliver")) == 1
     sim.faults.add(fault)
     decision.press("Send it again", accept="on")
     mirror.run_jobs()
-    assert "since you looked" in decision.press("Send it again", accept="on").text
+    assert "you loaded the page" in decision.press("Send it again", accept="on").text
     mirror.run_jobs()
 
     assert len(calls(sim, "/redeliver")) == 2

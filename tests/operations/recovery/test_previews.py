@@ -53,8 +53,8 @@ def test_a_paste_that_finds_nothing_stays_in_the_form(operator, dead):
 
 
 def test_an_empty_choice_is_never_everything(mirror, operator, dead):
-    assert "never means everything" in operator.post("/jobs/ticked", purpose="redeliver").text
-    assert "never means everything" in operator.post("/jobs/paste", purpose="redeliver", ids=" ,\n").text
+    assert "Choose at least one" in operator.post("/jobs/ticked", purpose="redeliver").text
+    assert "Choose at least one" in operator.post("/jobs/paste", purpose="redeliver", ids=" ,\n").text
     assert "Choose the date" in operator.post("/jobs/matching", purpose="dismiss", before="").text
     assert operator.post("/jobs/matching?eventtype=x", purpose="redeliver").status == 400
     assert operator.post("/jobs/matching?eventType=no.such", purpose="redeliver").status == 404
@@ -121,7 +121,7 @@ def test_after_a_first_import_the_old_ones_can_be_dismissed_by_date(mirror, oper
     mirror.sync()
 
     queue = operator.get("/dead-letters")
-    assert "Some died before Hookwatch’s first import" in queue.text
+    assert "Some became dead letters before Hookwatch’s first import" in queue.text
     preview = queue.press("Preview the dismissal", before=rfc3339(now - timedelta(days=7)))
     mirror.click_redeliver(old[0])
     job_page = preview.press("Dismiss 3 dead letters", reason="Reconciled in November")

@@ -79,7 +79,7 @@ def test_a_rotation_accepts_both_secrets_first_and_ends_on_the_operators_word(mi
     assert "Confirm that your logs show" in page.press("Finish", gone="on").text
     page = page.press("Finish", gone="on", in_logs="on")
 
-    assert page.texts("h1") == ["Rotate secret On the operator’s word"]
+    assert page.texts("h1") == ["Rotate secret Confirmed by an operator"]
     assert mirror.audit("rotation.close")[0].detail.code == "rotation.attested"
 
 
@@ -116,7 +116,7 @@ def test_after_a_lost_reply_it_says_that_ari_can_show_the_secret_again(in_doubt)
 def test_a_rotation_closed_after_a_lost_reply_warns_until_an_operator_has_read_the_logs(
     sim, mirror, hook, in_doubt, operator
 ):
-    assert "secret may be dead" in in_doubt.press("Close the checklist").texts("#doubted")[0]
+    assert "secret may no longer work" in in_doubt.press("Close the checklist").texts("#doubted")[0]
     assert mirror.finding_kinds() == ["doubted_secret"]
     sim.ari.suspend(hook)
     mirror.sync()
@@ -143,7 +143,7 @@ def test_a_suspension_leads_the_overview_and_a_double_click_reactivates_once(
     app, sim, mirror, hook, suspended, operator
 ):
     assert mirror.finding_kinds() == ["suspended"]
-    assert "throwing its events away" in operator.get("/").texts(".finding")[0]
+    assert "discarding its events" in operator.get("/").texts(".finding")[0]
 
     at_once(app, lambda: suspended.press("Reactivate"), lambda: suspended.press("Reactivate"))
 

@@ -86,7 +86,7 @@ def test_an_old_not_now_does_not_close_a_checklist_that_has_gone_in_doubt(
     page = old_tab.press("Not now")
 
     assert "has changed" in page.refusal
-    assert "The old secret may be dead" in page.text
+    assert "The old secret may no longer work" in page.text
     assert "can show the current secret" not in page.text
     assert mirror.finding_kinds() == ["cutover", "unconfirmed_call"]
 
@@ -110,7 +110,7 @@ def test_an_old_tab_does_not_close_a_later_rotation(mirror, rotate, colleague):
     assert mirror.all(Cutover)[0].closed_at is None
 
 
-@pytest.mark.parametrize(("lost", "fate"), [(False, "is dead"), (True, "may be dead")])
+@pytest.mark.parametrize(("lost", "fate"), [(False, "no longer works"), (True, "may no longer work")])
 def test_when_a_colleague_rotates_again_the_first_person_is_told_and_both_are_listed(
     sim, shop, rotate, operator, colleague, lost, fate
 ):
@@ -132,5 +132,5 @@ def test_a_second_press_while_the_call_is_under_way_says_so(app, sim, checklist,
     theirs = colleague.get(checklist.url)
 
     with reply_held(app, sim, "rotate-secret", rotate):
-        assert "already under way" in theirs.press("Rotate now", check=["store", "deploy"]).refusal
+        assert "already in progress" in theirs.press("Rotate now", check=["store", "deploy"]).refusal
     assert len(calls(sim, "rotate-secret")) == 1

@@ -37,7 +37,7 @@ def test_rotating_again_counts_from_the_first_call_by_the_providers_clock(
 
     page = operator.get(url).press("Rotate again")
 
-    assert "3 dead" in page.texts("#aftermath")[0]
+    assert "Dead letters: 3" in page.texts("#aftermath")[0]
     assert "Redeliver 3 dead letters…" in page.buttons
 
 
@@ -47,7 +47,7 @@ def test_failures_are_counted_while_the_reply_is_still_lost(sim, rotate, outage,
     outage(2)
 
     page = operator.get(url)
-    assert "2 dead" in page.texts("#aftermath")[0]
+    assert "Dead letters: 2" in page.texts("#aftermath")[0]
     assert page.buttons == ["Rotate again", "Close the checklist"]
 
 
@@ -62,7 +62,7 @@ def test_a_closed_rotation_keeps_its_counts_and_its_evidence(
     sim.settle()
     mirror.sync()
     closed = operator.get(url).press("Finish", gone="on")
-    assert "2 dead. Of the dead: 1 recovered, 1 unresolved" in closed.text
+    assert "Dead letters: 2. Of those, recovered: 1, unresolved: 1" in closed.text
     assert f"{proof.id} was delivered" in closed.text
 
     ish.redeliver(second.id)

@@ -71,7 +71,7 @@ def test_an_unconfirmed_secret_is_wiped_after_a_day(sim, mirror, shop, rotate, o
     secrets.wipe_expired()
 
     assert mirror.all(Cutover)[0].secret is None
-    assert "Hookwatch wiped its copy" in operator.get(url).text
+    assert "Hookwatch deleted its copy" in operator.get(url).text
 
 
 @pytest.mark.parametrize("fault", [Fault.LOST, Fault.ERROR_AFTER, Fault.CUT])
@@ -80,7 +80,7 @@ def test_a_lost_reply_is_not_repeated_and_leads_to_rotating_again(sim, mirror, v
     page = rotate()
     mirror.sync()
 
-    assert "The old secret may be dead" in page.text
+    assert "The old secret may no longer work" in page.text
     assert len(calls(sim, "rotate-secret")) == 1
     assert mirror.finding_kinds() == ["cutover", "unconfirmed_call"]
     assert len(viewer.get("/").texts("[data-kind]")) == 1

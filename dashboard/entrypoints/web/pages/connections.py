@@ -22,9 +22,9 @@ blueprint = Blueprint("connections", __name__, url_prefix="/connections")
 
 TEMPLATE = "connections/form.html"
 KEY_OWNERS = {
-    "": lazy_gettext("Find out from its endpoints"),
-    KeyOwner.SAME.value: lazy_gettext("The same account’s: keep this history"),
-    KeyOwner.ANOTHER.value: lazy_gettext("Another account’s: archive this history"),
+    "": lazy_gettext("Detect from its endpoints"),
+    KeyOwner.SAME.value: lazy_gettext("The same account: keep this history"),
+    KeyOwner.ANOTHER.value: lazy_gettext("Another account: archive this history"),
 }
 
 
@@ -36,7 +36,7 @@ class ConnectionForm(forms.Form):
     username = StringField(default="")
     password = PasswordField(default="")
     key_owner = SelectField(
-        lazy_gettext("Whose is the new key?"),
+        lazy_gettext("Which account is the new key for?"),
         choices=[SelectChoice(value, words) for value, words in KEY_OWNERS.items()],
         default="",
     )

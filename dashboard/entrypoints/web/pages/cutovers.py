@@ -140,7 +140,7 @@ def abandon(id: int) -> ResponseReturnValue:
 @requires(Role.OPERATOR)
 def clear_doubt(id: int) -> ResponseReturnValue:
     closing.clear_doubt(cutover := queries.get(id), actor())
-    return go_to(page_of(cutover), _("The warning has ended, on your word."))
+    return go_to(page_of(cutover), _("You confirmed that deliveries work, so the warning has ended."))
 
 
 def _after_a_leak(cutover: Cutover) -> dict[str, object]:

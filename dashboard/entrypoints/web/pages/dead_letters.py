@@ -78,7 +78,7 @@ def redeliver(id: str) -> ResponseReturnValue:
     form = forms.read(RedeliverForm)
     overriding, held = scope.overriding(), form.held.data
     if (overriding, held) != (None, None) and not form.accept.data:
-        raise BadInput(_("Tick the box to accept that the event may be processed twice."))
+        raise BadInput(_("Select the checkbox to accept that the event may be processed twice."))
     job = actions.redeliver(scope.delivery(id), actor(), overriding=overriding, held=held)
     return go_back(_("The redelivery is queued on %(connection)s.", connection=job.connection.name))
 

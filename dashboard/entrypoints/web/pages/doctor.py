@@ -24,7 +24,7 @@ blueprint = Blueprint("doctor", __name__, url_prefix="/doctor")
 
 def _provider_choices() -> list[tuple[str, str]]:
     providers = [(name, provider.profile.label) for name, provider in PROVIDERS.items()]
-    return [("", _("Tell from the headers")), *providers]
+    return [("", _("Detect from the headers")), *providers]
 
 
 class DoctorForm(forms.Form):

@@ -22,7 +22,7 @@ blueprint = Blueprint("endpoint_details", __name__)
 class DetailsForm(forms.Form):
     name = StringField(
         lazy_gettext("Name"),
-        description=lazy_gettext("Such as “Ledger”. Pages and notices show it in place of the URL."),
+        description=lazy_gettext("Such as “Ledger”. Pages and notifications show it in place of the URL."),
         render_kw={"maxlength": LABEL_LENGTH},
     )
     owner = StringField(

@@ -116,43 +116,43 @@ def state(id: str) -> str:
 
 def reach_reasons(provider: str) -> dict[ReachReason, str]:
     return {
-        ReachReason.DELIVERED: _("One delivery fits, and it was delivered:"),
-        ReachReason.RECOVERED: _("One delivery fits, and a redelivery recovered it:"),
+        ReachReason.DELIVERED: _("One delivery matches, and it was delivered:"),
+        ReachReason.RECOVERED: _("One delivery matches, and a redelivery recovered it:"),
         ReachReason.STILL_TRYING: _(
-            "One delivery fits, and %(provider)s is still trying to send it:", provider=provider
+            "One delivery matches, and %(provider)s is still trying to send it:", provider=provider
         ),
-        ReachReason.OUTCOME_UNKNOWN: _("One delivery fits, and its outcome is unknown:"),
+        ReachReason.OUTCOME_UNKNOWN: _("One delivery matches, and its outcome is unknown:"),
         ReachReason.TIMED_OUT: _(
-            "One delivery fits. An attempt timed out or was cut off, so your app may still have done the work:"
+            "One delivery matches. An attempt timed out or was cut off, so your app may still have processed the event:"
         ),
-        ReachReason.NOT_DELIVERED: _("One delivery fits, and it was not delivered:"),
-        ReachReason.ALL_DELIVERED: _("Several deliveries fit, and all of them arrived. The closest are:"),
+        ReachReason.NOT_DELIVERED: _("One delivery matches, and it was not delivered:"),
+        ReachReason.ALL_DELIVERED: _("Several deliveries match, and all of them arrived. The closest are:"),
         ReachReason.ALL_STILL_TRYING: _(
-            "Several deliveries fit, and %(provider)s is still trying all of them. The closest are:",
+            "Several deliveries match, and %(provider)s is still trying all of them. The closest are:",
             provider=provider,
         ),
-        ReachReason.NONE_DELIVERED: _("Several deliveries fit, and none was delivered. The closest are:"),
+        ReachReason.NONE_DELIVERED: _("Several deliveries match, and none was delivered. The closest are:"),
         ReachReason.SOME_TIMED_OUT: _(
-            "Several deliveries fit, and none was delivered."
-            " An attempt timed out or was cut off, so your app may still have done the work. The closest are:"
+            "Several deliveries match, and none was delivered. An attempt timed out or was cut off, so"
+            " your app may still have processed the event. The closest are:"
         ),
         ReachReason.REPLAYED: _("%(provider)s did not deliver it, and a replay did.", provider=provider),
         ReachReason.REPLAYING: _("Hookwatch is replaying it."),
         ReachReason.REPLAY_UNCONFIRMED: _("Hookwatch replayed it, and the reply was lost."),
         ReachReason.ELSEWHERE: _("Your app got it at another endpoint, during a move:"),
-        ReachReason.AMBIGUOUS: _("Several deliveries fit, and their outcomes differ. The closest are:"),
+        ReachReason.AMBIGUOUS: _("Several deliveries match, and their outcomes differ. The closest are:"),
         ReachReason.UNEVEN: _(
-            "More events than deliveries came at that moment, so its own may not be among these:"
+            "More events than deliveries came at that moment, so this event’s delivery may not be among these:"
         ),
         ReachReason.COPY: _("Capture got the same payload under another id, and only that event is matched:"),
         ReachReason.UNSETTLED: _("Hookwatch does not know yet whether this is the only candidate:"),
         ReachReason.OUT_OF_STEP: _(
-            "Its earlier deliveries do not line up with capture’s, so this is only a candidate:"
+            "Its earlier deliveries do not match capture’s deliveries, so this is only a candidate:"
         ),
         ReachReason.EVENT_UNCONFIRMED: _("The event’s type and time are not confirmed."),
         ReachReason.REGISTERED_LATER: _("It was registered after this event."),
         ReachReason.NOT_READ_SINCE: _("Hookwatch has not read all its deliveries since this event."),
-        ReachReason.INACTIVE: _("It is inactive, and has no delivery that fits."),
+        ReachReason.INACTIVE: _("It is inactive, and has no delivery that matches."),
         ReachReason.NO_DELIVERY: _("It has no delivery of this type from that moment."),
         ReachReason.NOT_SUBSCRIBED: _("It does not subscribe to this type."),
         ReachReason.SUSPENDED: _("It was suspended."),

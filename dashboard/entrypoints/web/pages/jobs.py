@@ -173,7 +173,7 @@ def leave_out_timed_out(id: int) -> ResponseReturnValue:
 def retry_held(id: int, verb: str) -> ResponseReturnValue:
     """A new job takes what this one held back. It checks the provider's list again, or sends without it."""
     if verb == "send" and "accept" not in request.form:
-        raise BadInput(_("Tick the box to accept that these events may be processed twice."))
+        raise BadInput(_("Select the checkbox to accept that these events may be processed twice."))
     job = previews.held_in(queries.get(id), actor())
     actions.start(job, actor(), job.per_second, accept_duplicates=verb == "send", seen=forms.seen())
     return go_to(page_of(job))

@@ -70,7 +70,7 @@ def reopen(id: int) -> ResponseReturnValue:
 def describe_blind_spot(blind_spot: BlindSpot, event_types: list[str]) -> str:
     return {
         BlindSpot.CAPTURE_OFF: _(
-            "Capture was off during this suspension, so Hookwatch cannot tell what was thrown away."
+            "Capture was off during this suspension, so Hookwatch cannot tell what was discarded."
         ),
         BlindSpot.PARTLY_COVERED: _(
             "Capture was on for only part of this suspension. Hookwatch cannot tell what came while it was off."

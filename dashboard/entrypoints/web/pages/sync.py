@@ -64,7 +64,7 @@ def accept_missing(id: str) -> ResponseReturnValue:
 @requires(Role.OPERATOR)
 def now() -> ResponseReturnValue:
     actions.sync_now(scope.shown_connections())
-    return go_back(_("A full pass has been asked for."))
+    return go_back(_("A full sync was requested."))
 
 
 @blueprint.post("/<key:id>/sign-in")

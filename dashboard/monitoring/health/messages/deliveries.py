@@ -59,7 +59,7 @@ def countdown(provider: str, count: int, earliest: datetime, latest: datetime, s
 
 @message("finding.retry_under_way")
 def retry_under_way() -> str:
-    return _("A retry is under way.")
+    return _("A retry is in progress.")
 
 
 @message("finding.retries_run_out")
@@ -156,8 +156,8 @@ def in_doubt_advice(count: int) -> str:
 @message("finding.lost_detail")
 def lost_detail(provider: str, count: int) -> str:
     return ngettext(
-        "It fell in or around a suspension, and %(provider)s cannot send it again.",
-        "They fell in or around a suspension, and %(provider)s cannot send them again.",
+        "It happened during or near a suspension, and %(provider)s cannot send it again.",
+        "They happened during or near a suspension, and %(provider)s cannot send them again.",
         count,
         provider=provider,
     )

@@ -15,7 +15,7 @@ def suspended(endpoint: str) -> str:
 
 @message("finding.suspended_detail")
 def suspended_detail(provider: str) -> str:
-    return _("%(provider)s is throwing its events away.", provider=provider)
+    return _("%(provider)s is discarding its events.", provider=provider)
 
 
 @message("finding.suspended_advice")
@@ -68,7 +68,7 @@ def unrecorded(endpoint: str) -> str:
 
 @message("finding.unrecorded_detail")
 def unrecorded_detail() -> str:
-    return _("The events of its suspension are not all in the dead-letter queue yet.")
+    return _("The events of its suspension are not all listed as dead letters yet.")
 
 
 @message("finding.unrecorded_advice")
@@ -158,5 +158,5 @@ def endpoint_move_detail(step: MoveStep, actor: str) -> str:
         MoveStep.REPLAY: _("The old endpoint’s backlog is not resolved yet."),
         MoveStep.FINISH: _("The checklist is still open."),
     }
-    state = states.get(step) or _("Both endpoints are in use, so your app may be sent each event twice.")
+    state = states.get(step) or _("Both endpoints are in use, so your app may get each event twice.")
     return " ".join([_("%(actor)s began it.", actor=actor), state])

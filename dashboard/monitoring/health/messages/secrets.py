@@ -47,7 +47,7 @@ def unproven_secret_advice() -> str:
 
 @message("finding.doubted_secret")
 def doubted_secret(endpoint: str) -> str:
-    return _("The secret of %(endpoint)s may be dead", endpoint=endpoint)
+    return _("The secret of %(endpoint)s may no longer work", endpoint=endpoint)
 
 
 @message("finding.doubted_secret_detail")

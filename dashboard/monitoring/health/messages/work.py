@@ -56,7 +56,7 @@ def job_paused_detail(halt: PauseReason, total: int, replay: bool = False) -> st
                 "Its first replay failed. The secret may be wrong, or the receiver not ready."
             ),
             PauseReason.BRAKE: _("Too many of its replays failed."),
-            PauseReason.RECEIVER: _("Hookwatch could not reach the receiver, or may not."),
+            PauseReason.RECEIVER: _("Hookwatch could not reach the receiver, or is not allowed to."),
             PauseReason.SECRET: _("Hookwatch no longer has its signing secret."),
         }
     return " ".join(filter(None, [reasons.get(halt), size]))

@@ -75,7 +75,7 @@ def resume(job: Job, actor: str, secret: str = "", *, regardless: bool = False, 
         job.secret, job.secret_given_at = seal(read_secret(secret)), clock.now()
         actions.go_on(job, actor, seen=seen, afresh=messages.new_secret())
     elif job.state is JobState.PAUSED and job.secret is None:
-        raise BadInput(_("Hookwatch no longer has the signing secret. Give it again to go on."))
+        raise BadInput(_("Hookwatch no longer has the signing secret. Give it again to continue."))
     else:
         actions.go_on(job, actor, regardless=regardless, seen=seen)
 
@@ -92,7 +92,7 @@ def read_secret(text: str) -> str:
     """A secret as it is pasted or piped, with space around it."""
     secret = text.strip()
     if not secret:
-        raise BadInput(_("The target’s signing secret is missing. Nothing was sent."))
+        raise BadInput(_("The destination’s signing secret is missing. Nothing was sent."))
     if len(secret) > LONGEST_SECRET or not secret.isprintable():
         raise BadInput(_("That is not a signing secret: it must be one short line. Nothing was sent."))
     return secret

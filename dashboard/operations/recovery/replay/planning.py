@@ -107,7 +107,7 @@ def go_on(job: Job, lease: Lease, most_batches: int | None = None) -> None:
 
 def require_finished(job: Job) -> None:
     if job.is_being_planned:
-        raise UserError(_("That preview is still being worked out. Your request changed nothing."))
+        raise UserError(_("That preview is still being prepared. Your request changed nothing."))
 
 
 def _refusal(job: Job) -> Message | None:

@@ -115,7 +115,7 @@ def by_events(
 ) -> Job:
     """Events that the endpoint may lack. The preview leaves out those that it has."""
     if not events:
-        raise BadInput(_("Nothing was chosen. An empty choice never means everything."))
+        raise BadInput(_("Nothing was chosen. Choose at least one."))
     if any(each.connection_id != endpoint.connection_id for each in events):
         raise BadInput(_("An event can be replayed only to an endpoint of its own connection."))
     keys = {each.id for each in events}
@@ -199,7 +199,7 @@ def _require_target(source: Endpoint, target: Endpoint | None) -> None:
     if target not in targets(source):
         raise BadInput(
             _(
-                "The target must be the id of an active endpoint of %(connection)s, other than capture’s own.",
+                "The destination must be the id of an active endpoint of %(connection)s, other than capture’s own.",
                 connection=source.connection.name,
             )
         )

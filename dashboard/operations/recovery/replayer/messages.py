@@ -62,7 +62,7 @@ def unsettled() -> str:
 
 @message("replay.unmatched")
 def unmatched() -> str:
-    return _("It is not matched to an event: its own may not be among the captured ones.")
+    return _("It is not matched to an event: its event may not have been captured.")
 
 
 @message("replay.unverified_id")
@@ -90,7 +90,7 @@ def already_replayed() -> str:
 
 @message("replay.being_replayed")
 def being_replayed() -> str:
-    return _("Another replay of it is queued, under way or unconfirmed.")
+    return _("Another replay of it is queued, in progress or unconfirmed.")
 
 
 @message("replay.may_still_arrive")
@@ -100,7 +100,7 @@ def may_still_arrive() -> str:
 
 @message("replay.target_has_own")
 def target_has_own() -> str:
-    return _("The target has a delivery of its own for this event, so a replay would be a duplicate.")
+    return _("The destination has a delivery of its own for this event, so a replay would be a duplicate.")
 
 
 @message("replay.copy_of_another")
@@ -111,18 +111,19 @@ def copy_of_another() -> str:
 @message("replay.timed_out_since")
 def timed_out_since() -> str:
     return _(
-        "A redelivery of it has timed out or been cut off since the preview, so it must go under that one’s id."
+        "A redelivery of it has timed out or been cut off since the preview, so it must be sent with that"
+        " redelivery’s id."
     )
 
 
 @message("replay.not_subscribed")
 def not_subscribed() -> str:
-    return _("The target does not subscribe to this event type.")
+    return _("The destination does not subscribe to this event type.")
 
 
 @message("replay.target_not_active")
 def target_not_active() -> str:
-    return _("The target is not active.")
+    return _("The destination is not active.")
 
 
 # Why the receiver may already have an event
@@ -136,14 +137,14 @@ def may_be_delivered() -> str:
 @message("replay.may_have_timed_out")
 def may_have_timed_out() -> str:
     return _(
-        "A delivery that could be this event timed out or was cut off,"
-        " and Hookwatch cannot tell under which id to send it."
+        "A delivery that could be this event timed out or was cut off, and Hookwatch cannot tell which id"
+        " to send it with."
     )
 
 
 @message("replay.may_be_dismissed")
 def may_be_dismissed() -> str:
-    return _("It could be the event of a dismissed dead letter, which someone may have settled by hand.")
+    return _("It could be the event of a dismissed dead letter, which someone may have resolved by hand.")
 
 
 @message("replay.not_matched_surely")
@@ -153,12 +154,12 @@ def not_matched_surely() -> str:
 
 @message("replay.target_may_have_own")
 def target_may_have_own() -> str:
-    return _("The target was registered by then, so the provider may have sent it there.")
+    return _("The destination was already registered, so the provider may have sent it there.")
 
 
 @message("replay.unconfirmed")
 def replay_unconfirmed() -> str:
-    return _("An earlier replay of it is unconfirmed. It goes under the same id as then.")
+    return _("An earlier replay of it is unconfirmed. It is sent with the same id as before.")
 
 
 @message("replay.list_incomplete")
@@ -193,7 +194,7 @@ def host_not_found(host: str) -> str:
 
 @message("replay.bad_url")
 def bad_url() -> str:
-    return _("The target’s URL is not one that Hookwatch can post to.")
+    return _("Hookwatch cannot post to the destination’s URL.")
 
 
 # What became of a call
@@ -228,7 +229,7 @@ def answered(status: int) -> str:
 
 @message("replay.answered_unclearly")
 def answered_unclearly(status: int) -> str:
-    return _("%(answer)s It may have processed the event all the same.", answer=answered(status))
+    return _("%(answer)s It may have processed the event anyway.", answer=answered(status))
 
 
 @message("replay.probably_the_secret")

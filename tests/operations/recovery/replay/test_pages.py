@@ -99,7 +99,7 @@ def test_the_preview_names_what_it_cannot_send_and_those_stay_in_the_queue(
     ]
     assert set(page.texts("#left-out tbody td")[::2]) == {before_capture.id, expired.id, never_captured.id}
     assert "cannot send without it" in page.text
-    assert page.texts("#ids")[0].startswith("1 event goes under the id of the delivery that missed it")
+    assert page.texts("#ids")[0].startswith("1 event is sent with the id of the delivery that missed it")
     assert "secret is missing" in page.press("Replay 1 event", secret=" ").refusal
     job = page.press("Replay 1 event", secret=shop.secret)
     mirror.run_jobs()

@@ -25,7 +25,7 @@ def test_the_worker_finishes_a_large_one_from_where_the_request_stopped(
     ids = " ".join(each.id for each in [dismissed, *dead])
 
     waiting = operator.post("/jobs/paste", purpose="replay", ids=ids)
-    assert waiting.texts("h1") == ["Working out the replay"]
+    assert waiting.texts("h1") == ["Preparing the replay"]
     assert operator.refresh(waiting.url).texts("#planning")
     mirror.run_jobs()
 
@@ -41,9 +41,9 @@ def test_half_of_one_cannot_be_started_or_narrowed(two_at_a_time, shop, outage, 
     outage(3)
     job = preview()
 
-    with pytest.raises(UserError, match="still being worked out"):
+    with pytest.raises(UserError, match="still being prepared"):
         actions.start(job, ACTOR, shop.secret, include_uncertain=True)
-    with pytest.raises(UserError, match="still being worked out"):
+    with pytest.raises(UserError, match="still being prepared"):
         time_outs.leave_out(job)
 
 
