@@ -2,7 +2,7 @@
 
 from flask import g
 
-from dashboard.core.i18n import lazy_gettext
+from dashboard.core.i18n import lazy_gettext, lazy_pgettext
 
 _BY_TONE = {
     "good": {
@@ -56,7 +56,7 @@ _BY_TONE = {
         "failed_again": lazy_gettext("Failed again"),
         "failing": lazy_gettext("Failing"),
         "incident_ongoing": lazy_gettext("Ongoing"),
-        "open": lazy_gettext("Open"),
+        "open": lazy_pgettext("dead letter", "Open"),
         "probably_missed_it": lazy_gettext("Probably did not arrive"),
         "refused": lazy_gettext("Refused"),
         "still_failing": lazy_gettext("Still failing"),
@@ -82,9 +82,9 @@ _BY_TONE = {
         "dismissed": lazy_gettext("Dismissed"),
         "done": lazy_gettext("Done"),
         "endpoint_deactivated": lazy_gettext("Endpoint deactivated"),
-        "held": lazy_gettext("Held"),
+        "held": lazy_gettext("Held back"),
         "inactive": lazy_gettext("Inactive"),
-        "incident_closed": lazy_gettext("Closed"),
+        "incident_closed": lazy_pgettext("incident", "Closed"),
         "incident_withdrawn": lazy_gettext("Not an outage"),
         "info": lazy_gettext("Info"),
         "lapsed": lazy_gettext("No longer dismissed"),
@@ -98,7 +98,7 @@ _BY_TONE = {
         "no_data": lazy_gettext("No data"),
         "no_events_yet": lazy_gettext("No events yet"),
         "no_recent_event": lazy_gettext("No recent event"),
-        "not_capturing": lazy_gettext("Off"),
+        "not_capturing": lazy_pgettext("capture", "Off"),
         "not_observable": lazy_gettext("Active"),
         "not_observed": lazy_gettext("Not observed"),
         "not_sent": lazy_gettext("Not sent"),

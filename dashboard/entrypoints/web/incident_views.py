@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from dashboard.core import clock
-from dashboard.core.i18n import _, lazy_gettext, listed, ngettext, number
+from dashboard.core.i18n import _, lazy_gettext, listed, ngettext, number, pgettext
 from dashboard.entrypoints.web import access
 from dashboard.entrypoints.web.links import link
 from dashboard.mirror.deliveries import retrying
@@ -166,7 +166,7 @@ class IncidentView:
     def tiles(self) -> list[Tile]:
         counts, queue = self.counts, self.queue_link
         return [
-            Tile("unresolved", _("Unresolved"), "bad", counts.unresolved, queue()),
+            Tile("unresolved", pgettext("events", "Unresolved"), "bad", counts.unresolved, queue()),
             Tile(
                 "retrying",
                 _("Retrying"),
@@ -175,8 +175,20 @@ class IncidentView:
                 self.deliveries_link(DeliveryStatus.RETRYING),
             ),
             Tile("late", _("Arrived late"), "good", counts.late, None),
-            Tile("recovered", _("Recovered"), "calm", counts.recovered, queue(ChainState.RECOVERED)),
-            Tile("dismissed", _("Dismissed"), "dim", counts.dismissed, queue(ChainState.DISMISSED)),
+            Tile(
+                "recovered",
+                pgettext("events", "Recovered"),
+                "calm",
+                counts.recovered,
+                queue(ChainState.RECOVERED),
+            ),
+            Tile(
+                "dismissed",
+                pgettext("events", "Dismissed"),
+                "dim",
+                counts.dismissed,
+                queue(ChainState.DISMISSED),
+            ),
         ]
 
     @property

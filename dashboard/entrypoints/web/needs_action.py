@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from flask import url_for
 
-from dashboard.core.i18n import lazy_gettext, ngettext
+from dashboard.core.i18n import lazy_gettext, lazy_pgettext, ngettext
 from dashboard.entrypoints.web.targets import target_link
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.stats import EndpointStats
@@ -36,7 +36,7 @@ STYLES = {
     FindingKind.SYNC_DOWN: RowStyle("down", SEE_WHY),
     FindingKind.INCOMPLETE: RowStyle("incomplete", SEE_WHY, lazy_gettext("List incomplete")),
     FindingKind.EMPTY_LIST: RowStyle("warning", SEE_WHY, lazy_gettext("Empty list")),
-    FindingKind.REGISTERED: RowStyle("critical", label=lazy_gettext("Registered")),
+    FindingKind.REGISTERED: RowStyle("critical", label=lazy_pgettext("endpoint status", "Registered")),
     FindingKind.DEACTIVATED: RowStyle("critical", label=lazy_gettext("Deactivated")),
     FindingKind.FAILING: RowStyle("failing", INVESTIGATE),
     FindingKind.UNPROVEN_SECRET: RowStyle("critical", label=lazy_gettext("Secret not verified")),

@@ -16,7 +16,7 @@ from babel.numbers import format_decimal
 from flask import request
 
 from dashboard.core.errors import BadInput
-from dashboard.core.i18n import _, at_most, duration, lazy_gettext, locale, number
+from dashboard.core.i18n import _, at_most, duration, lazy_gettext, lazy_pgettext, locale, ngettext, number
 from dashboard.entrypoints.web.links import link
 from dashboard.mirror.deliveries.models import UNRESOLVED, ChainState
 from dashboard.mirror.deliveries.outcomes import DeliveryOutcome as Outcome
@@ -118,16 +118,18 @@ def _counting(*outcomes: Outcome) -> Callable[[MonthFigures], str]:
 def _lost(month: MonthFigures) -> str:
     if month.has_history or month.lost is None:
         return count_text(month.lost)
-    return _("%(count)s known", count=number(month.lost))
+    return ngettext("%(num)s known", "%(num)s known", month.lost)
 
 
 EVENTS = Measure(lazy_gettext("Events"), lambda month: count_text(month.events))
 SHARE = Measure(
     lazy_gettext("First-time rate"), lambda month: share_text(month.first_time_share), Goal.FIRST_TIME
 )
-LATE = Measure(lazy_gettext("Late"), _counting(Outcome.LATE))
-RECOVERED = Measure(lazy_gettext("Recovered"), _counting(Outcome.RECOVERED), states=(ChainState.RECOVERED,))
-LOST = Measure(lazy_gettext("Lost"), _lost, Goal.LOST)
+LATE = Measure(lazy_pgettext("events", "Late"), _counting(Outcome.LATE))
+RECOVERED = Measure(
+    lazy_pgettext("events", "Recovered"), _counting(Outcome.RECOVERED), states=(ChainState.RECOVERED,)
+)
+LOST = Measure(lazy_pgettext("events", "Lost"), _lost, Goal.LOST)
 SLOWEST = Measure(
     lazy_gettext("Delay, 99th percentile"), lambda month: delay_text(month.delay(99)), Goal.DELAY
 )
@@ -141,20 +143,20 @@ MEASURES = (
     RECOVERED,
     LOST,
     Measure(
-        lazy_gettext("Unresolved"),
+        lazy_pgettext("events", "Unresolved"),
         _counting(Outcome.UNRESOLVED),
         detail=True,
         optional=True,
         states=UNRESOLVED,
     ),
     Measure(
-        lazy_gettext("Dismissed"),
+        lazy_pgettext("events", "Dismissed"),
         _counting(Outcome.DISMISSED),
         detail=True,
         optional=True,
         states=(ChainState.DISMISSED,),
     ),
-    Measure(lazy_gettext("Cancelled"), _counting(Outcome.CANCELLED), detail=True, optional=True),
+    Measure(lazy_pgettext("events", "Cancelled"), _counting(Outcome.CANCELLED), detail=True, optional=True),
     Measure(lazy_gettext("Still retrying"), _counting(Outcome.RETRYING), optional=True),
     Measure(lazy_gettext("Not attempted yet"), _counting(Outcome.WAITING), optional=True),
     Measure(lazy_gettext("Status unknown"), _counting(Outcome.UNKNOWN), optional=True),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dashboard.core.i18n import _, lazy_gettext, ngettext
+from dashboard.core.i18n import lazy_gettext, ngettext, pgettext
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.sync import downloads, freshness, queries
 from dashboard.mirror.sync.downloads import Usage
@@ -54,7 +54,7 @@ def _badge(task: SyncTask, tasks: list[SyncTask], has_run: bool) -> tuple[str, s
     if task.error:
         return "failed", None
     if freshness.is_late(task, tasks):
-        return "stale", _("Overdue")
+        return "stale", pgettext("sync", "Overdue")
     if task.missing:
         return "incomplete", ngettext("%(num)s row missing", "%(num)s rows missing", task.missing)
     if task.doubted_at:
@@ -64,5 +64,5 @@ def _badge(task: SyncTask, tasks: list[SyncTask], has_run: bool) -> tuple[str, s
     if task.unreadable:
         return "stale", ngettext("%(num)s row skipped", "%(num)s rows skipped", task.unreadable)
     if has_run:
-        return "done", _("Complete")
+        return "done", pgettext("list", "Complete")
     return "running" if task.running_since else "queued", None

@@ -5,14 +5,14 @@ from datetime import datetime
 from babel.lists import format_list
 
 from dashboard.core.clock import in_utc
-from dashboard.core.i18n import _, lazy_gettext, locale
+from dashboard.core.i18n import _, lazy_gettext, lazy_pgettext, locale
 from dashboard.core.messages import Message, message
 from dashboard.mirror.deliveries.causes import Cause
 from dashboard.mirror.deliveries.filters import Filter, cause_label
 from dashboard.mirror.deliveries.models import ChainState
 
 _STATES = {
-    ChainState.OPEN: lazy_gettext("Open"),
+    ChainState.OPEN: lazy_pgettext("dead letter", "Open"),
     ChainState.REDELIVERING: lazy_gettext("Redelivering"),
     ChainState.UNCONFIRMED: lazy_gettext("Unconfirmed"),
     ChainState.RECOVERED: lazy_gettext("Recovered"),

@@ -219,9 +219,10 @@ def canary_failed(endpoint: str, problem: Message) -> str:
 
 @message("job.receiver_failing")
 def receiver_failing(endpoint: str, failed: int, total: int, problem: Message) -> str:
-    return _(
-        "%(failed)s of the last %(total)s events sent to %(endpoint)s failed. The latest error: %(problem)s",
-        failed=failed,
+    return ngettext(
+        "%(num)s of the last %(total)s events sent to %(endpoint)s failed. The error: %(problem)s",
+        "%(num)s of the last %(total)s events sent to %(endpoint)s failed. The latest error: %(problem)s",
+        failed,
         total=total,
         endpoint=endpoint,
         problem=problem,
@@ -285,7 +286,7 @@ def started(count: int, per_second: float, scope: Message) -> str:
 
 @message("job.finished")
 def finished(sent: int, total: int) -> str:
-    return _("%(sent)s of %(total)s sent", sent=number(sent), total=number(total))
+    return ngettext("%(num)s of %(total)s sent", "%(num)s of %(total)s sent", sent, total=number(total))
 
 
 @message("job.resumed_without_canary")

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from dashboard.core import clock
-from dashboard.core.i18n import _, lazy_gettext, ngettext, number
+from dashboard.core.i18n import _, lazy_gettext, lazy_pgettext, ngettext, number
 from dashboard.core.text import clip, one_line
 from dashboard.operations.recovery import outcomes, queries
 from dashboard.operations.recovery.models import Job
 from dashboard.operations.recovery.outcomes import ItemOutcome, Progress
 
 LABELS = {
-    ItemOutcome.RECOVERED: lazy_gettext("Delivered"),
+    ItemOutcome.RECOVERED: lazy_pgettext("events", "Delivered"),
     ItemOutcome.AWAITED: lazy_gettext("Sent, with no outcome yet"),
     ItemOutcome.RETRYING: lazy_gettext("Sent, and still being retried"),
     ItemOutcome.FAILED_AGAIN: lazy_gettext("Sent, and failed again"),

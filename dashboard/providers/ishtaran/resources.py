@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dashboard.core.i18n import lazy_gettext
+from dashboard.core.i18n import lazy_gettext, lazy_pgettext
 from dashboard.providers import payloads
 from dashboard.providers.ishtaran import facts
 from dashboard.providers.payloads import PayloadField
@@ -58,23 +58,23 @@ STATUS_LABELS = {
     "awaiting_funds": lazy_gettext("Awaiting funds"),
     "broadcast_failed": lazy_gettext("Broadcast failed"),
     "broadcasting": lazy_gettext("Broadcasting"),
-    "cancelled": lazy_gettext("Cancelled"),
+    "cancelled": lazy_pgettext("payment status", "Cancelled"),
     "completed": lazy_gettext("Completed"),
-    "confirmed": lazy_gettext("Confirmed"),
+    "confirmed": lazy_pgettext("payment status", "Confirmed"),
     "confirming": lazy_gettext("Confirming"),
-    "created": lazy_gettext("Created"),
+    "created": lazy_pgettext("payment status", "Created"),
     "detected": lazy_gettext("Detected"),
     "executed": lazy_gettext("Executed"),
     "executing": lazy_gettext("Executing"),
-    "expired": lazy_gettext("Expired"),
-    "failed": lazy_gettext("Failed"),
+    "expired": lazy_pgettext("payment status", "Expired"),
+    "failed": lazy_pgettext("payment status", "Failed"),
     "frozen": lazy_gettext("Frozen"),
     "funded": lazy_gettext("Funded"),
     "paid": lazy_gettext("Paid"),
     "partially_paid": lazy_gettext("Partially paid"),
     "partially_refunded": lazy_gettext("Partially refunded"),
     "partially_settled": lazy_gettext("Partially settled"),
-    "pending": lazy_gettext("Pending"),
+    "pending": lazy_pgettext("payment status", "Pending"),
     "pending_approval": lazy_gettext("Pending approval"),
     "refunded": lazy_gettext("Refunded"),
     "rejected": lazy_gettext("Rejected"),

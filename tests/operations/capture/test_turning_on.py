@@ -214,7 +214,7 @@ def test_a_delivery_that_something_else_acknowledged_is_a_gap(ish, capture, view
 
     ish.add_delivery(capture, status=2)
     catch_up()
-    assert "1 recent delivery as delivered that Hookwatch does not have" in viewer.get("/capture").text
+    assert "1 recent event as delivered that Hookwatch does not have" in viewer.get("/capture").text
 
 
 def test_turning_it_off_deactivates_the_endpoint_and_forgets_the_secret(sim, mirror, capture, admin):

@@ -80,7 +80,7 @@ def register(move_id: int | None = None) -> ResponseReturnValue:
     if request.method != "POST":
         return _registration_page(connection, move)
     form = forms.read(RegistrationForm)
-    forms.seen().require(_("The connection"), connection=connection.id)
+    forms.seen().require(_("This connection"), connection=connection.id)
     url, nonce, form_page = form.url.data or "", form.nonce.data, here()
     if form.change.data:
         confirmed = [name for name in (form.other_events.data or "").split(", ") if name]
@@ -92,7 +92,7 @@ def register(move_id: int | None = None) -> ResponseReturnValue:
             form_page, show={"url": url, "events": ", ".join(events), "nonce": secrets.token_hex(16)}
         )
     if not re.fullmatch(r"[0-9a-f]{32}", nonce):
-        raise BadInput(_("The form was damaged. Send it again."))
+        raise BadInput(_("The form was damaged. Reload the page, and try again."))
     if move:
         moving.register(move, url, nonce, actor(), form.event_types)
         return go_to(page_of(move))
@@ -122,7 +122,7 @@ def deactivate(id: str) -> ResponseReturnValue:
             warnings=warnings,
             unconfirmed=switching.unconfirmed_call(endpoint, Kind.DEACTIVATE),
         )
-    forms.seen().require(_("What deactivating would affect"), **warnings)
+    forms.seen().require(_("The effect of deactivating"), **warnings)
     switching.deactivate(endpoint, request.form["host"], actor(), overriding=scope.overriding())
     return go_to(
         page_of(move or endpoint),
