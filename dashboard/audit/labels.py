@@ -79,6 +79,8 @@ ACTIONS = {
     "secret.rotate": lazy_gettext("Rotate a secret"),
     "secret.view": lazy_gettext("View a secret"),
     "secret.wipe": lazy_gettext("Delete the copy of a secret"),
+    "setup.skip": lazy_gettext("Skip a setup step"),
+    "setup.undo_skip": lazy_gettext("Undo the skip of a setup step"),
     "suspension.reconcile": lazy_gettext("Mark a suspension as reconciled"),
     "suspension.reopen": lazy_gettext("Reopen a suspension"),
     "sync.accept_missing": lazy_gettext("Accept missing deliveries"),

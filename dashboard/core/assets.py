@@ -1,4 +1,4 @@
-"""Where the templates, static files and migrations are: inside the package, or beside it in a checkout."""
+"""Where the templates, static files, migrations and manual are: inside the package, or beside it in a checkout."""
 
 from pathlib import Path
 
@@ -8,3 +8,6 @@ _root = _package if (_package / "templates").is_dir() else _package.parent
 TEMPLATES = _root / "templates"
 STATIC = _root / "static"
 MIGRATIONS = _root / "migrations"
+README = _root / "README.md"
+CHANGELOG = _root / "CHANGELOG.md"
+DOCS = _root / "docs"

@@ -27,10 +27,11 @@ from dashboard.monitoring.alerts import after_restore
 from dashboard.monitoring.alerts.channel_models import Channel, Heartbeat
 from dashboard.monitoring.reports.models import ReportTarget
 from dashboard.monitoring.rule_settings import ConnectionThresholds, RuleSetting
+from dashboard.monitoring.setup.models import SkippedStep
 from dashboard.settings import Settings
 
 ACCESS = (User, RecoveryCode, RemovedUser, SignInPolicy, ApiToken, UsedKey, Hold)
-TAKEN_WHOLE = (*ACCESS, FormerName, Budget, RuleSetting, ConnectionThresholds, ReportTarget)
+TAKEN_WHOLE = (*ACCESS, FormerName, Budget, RuleSetting, ConnectionThresholds, ReportTarget, SkippedStep)
 SECRETS: dict[type[Model], str] = {Connection: "password", Channel: "url", Heartbeat: "url"}
 
 

@@ -36,6 +36,7 @@ TABLES = (
     "monitoring.incidents.models",
     "monitoring.reports.models",
     "monitoring.rule_settings",
+    "monitoring.setup.models",
     "operations.endpoint_moves.models",
     "operations.recovery.models",
     "operations.rotation.models",

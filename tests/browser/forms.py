@@ -85,6 +85,8 @@ FORMS = [
         {"[name=current]": PASSWORD, "[name=password]": NEW_PASSWORD, "[name=again]": NEW_PASSWORD},
         one_person=True,
     ),
+    Form("setup.skip", "setup_guide", "Skip this step", "setup.skip"),
+    Form("setup.undo_skip", "skipped_step", "Undo", "setup.undo_skip"),
     Form("auth.logout", "overview", "Sign out", "user.sign_out", one_person=True),
     Form(
         "auth.end_sessions",

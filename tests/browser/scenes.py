@@ -18,6 +18,8 @@ from dashboard.monitoring.alerts.rules import Rule
 from dashboard.monitoring.incidents import actions as incidents
 from dashboard.monitoring.incidents import periodic_tasks as incident_tasks
 from dashboard.monitoring.incidents.models import Incident
+from dashboard.monitoring.setup import actions as setup
+from dashboard.monitoring.setup.models import SetupStep
 from dashboard.operations import connecting
 from dashboard.operations.capture import actions as captures
 from dashboard.operations.endpoint_moves import actions as moves
@@ -62,6 +64,13 @@ class Scenes:
 
     def overview(self):
         return "/"
+
+    def setup_guide(self):
+        return "/setup"
+
+    def skipped_step(self):
+        setup.skip(SetupStep.CHANNEL, "test")
+        return "/setup"
 
     def account(self):
         return "/account"

@@ -26,9 +26,22 @@ SETTING_UP = [
     *("/reports", "/reports/targets/1", "/alerts/rules/connections/1"),
     *("/alerts/channels", "/alerts/channels/new", "/alerts/rules", "/users", "/tokens"),
 ]
+FINDING_THE_WAY = [
+    "/settings",
+    "/setup",
+    "/secrets",
+    "/erase",
+    "/manual",
+    "/manual/readme",
+    "/manual/reference",
+]
 
 
-@pytest.mark.parametrize("paths", [WATCHING, RUNNING, SETTING_UP], ids=["watching", "running", "setting up"])
+@pytest.mark.parametrize(
+    "paths",
+    [WATCHING, RUNNING, SETTING_UP, FINDING_THE_WAY],
+    ids=["watching", "running", "setting up", "finding the way"],
+)
 def test_no_page_has_a_violation(tab, paths):
     tab.locator("[data-open-alerts]").wait_for()
     for path in paths:
@@ -62,6 +75,8 @@ def test_nor_has_the_first_run_or_a_sync_that_is_down(address, new_context, mirr
     page.get_by_label("Type it again").fill(PASSWORD)
     page.get_by_role("button", name="Save and sign in").click()
     page.get_by_role("heading", name="Connect to Ishtaran").wait_for()
+    check_accessible(page)
+    page.goto("/setup")
     check_accessible(page)
 
     name, actor = "Ishtaran production " * 3, "a.long.address." * 6 + "@example.com"

@@ -12,7 +12,7 @@ BODY = '{\n  "amount": 1.100000000000000001\n}'
 
 def test_it_names_each_mistake_until_the_request_is_valid(tab):
     message = sign_ari(SECRET, int(time.time()), BODY.encode(), "a")
-    tab.goto("/")
+    tab.goto("/endpoints")
     tab.get_by_role("link", name="Signature doctor").click()
     tab.get_by_label("Signing secret").fill(SECRET.removeprefix("whsec_"))
     tab.get_by_label("Headers", exact=True).fill("\n".join(map(": ".join, message.headers.items())))

@@ -41,8 +41,8 @@ def test_a_double_click_on_close_only_closes_the_panel(beside):
 
     expect(beside.locator("#panel")).to_be_hidden()
     expect(beside.get_by_role("dialog")).to_have_count(0)
-    beside.get_by_role("link", name="Jobs").click()
-    beside.wait_for_url("/jobs")
+    beside.get_by_role("link", name="Events").click()
+    beside.wait_for_url("/events")
     beside.go_back()
     expect(beside).to_have_url("/deliveries?status=dead_letter")
 

@@ -93,6 +93,11 @@ def may(role: Role | str) -> bool:
     return visitor is not None and visitor.user.role.covers(Role(role))
 
 
+def may_open(view: str) -> bool:
+    rule = rule_of(view)
+    return rule is not None and may(rule.role)
+
+
 def caller_is(role: Role) -> bool:
     """Whether the caller has a role, by session or by token."""
     return cast(Role, g.role).covers(role)

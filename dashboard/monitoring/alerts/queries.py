@@ -11,6 +11,7 @@ from dashboard.core.database import db
 from dashboard.core.errors import NotFound
 from dashboard.core.i18n import _
 from dashboard.core.paging import PAGE_SIZE, Page, newest_first
+from dashboard.core.remembering import remembered
 from dashboard.mirror.connections.models import Connection
 from dashboard.monitoring.alerts.channel_models import FAILURES_SHOWN, Channel, Notice, Recipient
 from dashboard.monitoring.alerts.models import Alert, HistoryLine, Watch
@@ -91,6 +92,7 @@ def channels(*conditions: sa.ColumnElement[bool]) -> list[Channel]:
     return list(db.session.scalars(_CHANNELS.where(*conditions)))
 
 
+@remembered
 def failing_channels() -> list[Channel]:
     return list(db.session.scalars(_FAILING_CHANNELS))
 

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from dashboard.entrypoints.web.pages import overview
 from dashboard.monitoring.alerts import channels, queries
 
 FAILING = "shop.example.com/hooks is failing"
@@ -33,17 +32,6 @@ def test_the_overview_gives_no_all_clear_beside_a_critical_alert(watcher, ish, v
     page = viewer.get("/")
     assert page.texts("#findings .title") == ["stranger.example.com/<b>in was registered outside Hookwatch"]
     assert page.texts(".all-clear") == []
-
-
-def test_the_overview_asks_an_admin_for_a_first_channel(app, mirror, admin, viewer, listener, monkeypatch):
-    assert admin.get("/").texts("#no-channel a") == ["Add a channel"]
-    assert viewer.get("/").texts("#no-channel") == []
-    with monkeypatch.context() as demo:
-        demo.setitem(app.config, "SIMULATOR_URL", "http://127.0.0.1:1")
-        with app.test_request_context():
-            assert not overview.needs_a_channel()
-    channels.add(channels.ChannelDetails(listener.url), "test")
-    assert admin.get("/").texts("#no-channel") == []
 
 
 def test_the_links_of_a_notice_lead_to_the_incident_and_the_alert(watcher, receiver, viewer):

@@ -8,7 +8,7 @@ from wtforms.widgets import CheckboxInput, TextInput
 from dashboard import settings
 from dashboard.accounts.models import Role
 from dashboard.core.i18n import _, lazy_gettext
-from dashboard.entrypoints.web import forms, htmx, scope
+from dashboard.entrypoints.web import forms, guidance, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.links import absolute
 from dashboard.entrypoints.web.replies import go_back, go_to
@@ -86,7 +86,9 @@ def new() -> ResponseReturnValue:
     if request.method != "POST":
         return _form_page(None, forms.for_page(ChannelForm))
     channel = channels.add(forms.read(ChannelForm).to_details(), actor(), site=absolute(""))
-    return go_to(url_for(".index"), _("%(name)s is added. Send it a test.", name=channel.name))
+    return go_to(
+        guidance.guide_or(url_for(".index")), _("%(name)s is added. Send it a test.", name=channel.name)
+    )
 
 
 @blueprint.route("/<key:id>", methods=["GET", "POST"])
@@ -104,7 +106,7 @@ def edit(id: int) -> ResponseReturnValue:
         )
         return _form_page(channel, form)
     channels.update(channel, forms.read(ChannelForm).to_details(), actor(), forms.seen())
-    return go_to(url_for(".index"), _("%(name)s is saved.", name=channel.name))
+    return go_to(guidance.guide_or(url_for(".index")), _("%(name)s is saved.", name=channel.name))
 
 
 @blueprint.post("/<key:id>/test")

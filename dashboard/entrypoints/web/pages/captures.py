@@ -8,7 +8,7 @@ from dashboard.accounts.models import Role
 from dashboard.core.addresses import is_loopback
 from dashboard.core.database import db
 from dashboard.core.i18n import _
-from dashboard.entrypoints.web import forms, htmx, scope
+from dashboard.entrypoints.web import forms, guidance, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.capture_cards import capture_card
 from dashboard.entrypoints.web.endpoint_forms import EventTypesForm
@@ -53,8 +53,10 @@ def turn_on(id: int) -> ResponseReturnValue:
             days=settings.current().payload_days,
         )
     capture = actions.turn_on(connection, forms.read(EventTypesForm).event_types, actor(), forms.seen())
+    if capture.phase is not CapturePhase.ON:
+        return _done(capture, None)
     done = _("Capture is on for %(connection)s.", connection=connection.name)
-    return _done(capture, done if capture.phase is CapturePhase.ON else None)
+    return go_to(guidance.guide_or(link("captures.index", connection)), done)
 
 
 @blueprint.post("/<key:id>/rotate")

@@ -8,7 +8,7 @@ from dashboard.accounts.models import Role
 from dashboard.core.database import db
 from dashboard.core.errors import UserError
 from dashboard.core.i18n import _, lazy_gettext
-from dashboard.entrypoints.web import forms, htmx, scope
+from dashboard.entrypoints.web import forms, guidance, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.mirror.connections import actions
@@ -73,14 +73,13 @@ def new() -> ResponseReturnValue:
             form=forms.for_page(ConnectionForm),
             profile=profile,
             profiles={name: each.profile for name, each in PROVIDERS.items()},
-            is_first=not scope.all_connections(),
         )
     details = forms.read(ConnectionForm).to_details(provider)
     stay_in_the_demo()
     connection = connecting.connect(details, actor())
     offer = url_for("captures.turn_on", id=connection.id)
     next_page = url_for("overview.index") if connection.watch_only else offer
-    return go_to(next_page, _("%(name)s is connected.", name=connection.name))
+    return go_to(guidance.guide_or(next_page), _("%(name)s is connected.", name=connection.name))
 
 
 @blueprint.route("/<key:id>", methods=["GET", "POST"])

@@ -1,16 +1,15 @@
 """The overview: what needs action, then the traffic, then each endpoint."""
 
-from flask import Blueprint, current_app, redirect, request, url_for
+from flask import Blueprint, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
-from dashboard.entrypoints.web import access, forms, htmx, needs_action, open_alerts, scope
+from dashboard.entrypoints.web import access, forms, guidance, htmx, needs_action, open_alerts, scope
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.endpoint_table import overview_table
 from dashboard.entrypoints.web.replies import go_back
-from dashboard.monitoring.alerts import queries as alert_queries
 from dashboard.monitoring.all_clear import holds_back_good_news, is_all_clear
 from dashboard.monitoring.health import actions
 from dashboard.monitoring.health.kinds import FindingKind
@@ -24,7 +23,7 @@ blueprint = Blueprint("overview", __name__)
 @requires(Role.VIEWER)
 def index() -> ResponseReturnValue:
     if not scope.all_connections() and access.may(Role.ADMIN) and not htmx.is_htmx():
-        return redirect(url_for("connections.new"))
+        return redirect(url_for("connections.new", guide=1))
     situations = [Situation(connection) for connection in scope.shown_connections()]
     alerts = open_alerts.in_scope()
     calm = [] if holds_back_good_news(alerts) else [each for each in situations if each.untroubled]
@@ -36,7 +35,7 @@ def index() -> ResponseReturnValue:
         calm={each: is_all_clear(each, alerts) for each in calm},
         dismissed={each: each.dismissed_dead_letters for each in calm},
         tables=[overview_table(each) for each in situations],
-        needs_a_channel=access.may(Role.ADMIN) and not htmx.is_htmx() and needs_a_channel(),
+        guide=None if htmx.is_htmx() else guidance.unfinished_guide(),
     )
 
 
@@ -48,8 +47,3 @@ def confirm() -> ResponseReturnValue:
         raise BadInput(_("The form was damaged. Reload the page, and try again."))
     actions.confirm_change(connection, kind, request.args.get("key", ""), actor(), forms.seen())
     return go_back(_("The change is confirmed."))
-
-
-def needs_a_channel() -> bool:
-    """The demo needs none."""
-    return not current_app.config["SIMULATOR_URL"] and not alert_queries.channels()

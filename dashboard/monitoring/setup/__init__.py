@@ -1,0 +1,1 @@
+"""The setup guide: what a new installation still lacks before it can be relied on."""
