@@ -6,6 +6,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from tests.support.processes import Installation, http
+from tests.support.visitor import PASSWORD
 
 ROOT = Path(__file__).parent.parent
 
@@ -30,3 +31,10 @@ def test_the_wheel_serves_pages_away_from_the_checkout(tmp_path):
         assert "Create the first admin" in page
         assets = re.findall(r'"(/static/[^"]+)"', page)
         assert {http().get(server.url + path).status_code for path in assets} == {200}
+
+        browser = http()
+        form = browser.get(server.printed(r"(http\S+/welcome/\S+)"))
+        fields = dict(re.findall(r'name="(csrf_token)" value="([^"]+)"', form.text))
+        browser.post(form.url, fields | {"email": "a@example.com", "password": PASSWORD, "again": PASSWORD})
+        for path in ("", "/readme", "/changelog", "/alerts", "/images/overview.png"):
+            assert browser.get(f"{server.url}/manual{path}", allow_redirects=False).status_code == 200, path
