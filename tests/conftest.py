@@ -4,12 +4,10 @@ import re
 
 import pytest
 from argon2 import PasswordHasher
-from jinja2 import FileSystemBytecodeCache
 
 from dashboard.accounts import passwords
-from dashboard.app import create_app
 from dashboard.core import clock, leases
-from dashboard.maintenance import storage
+from dashboard.core.database import PRAGMAS
 from dashboard.operations.recovery.replayer import posting
 from dashboard.providers import transport
 from dashboard.settings import Settings
@@ -19,6 +17,7 @@ from tests.support.processes import Installation
 from tests.support.visitor import Visitor
 
 pytest_plugins = [
+    "tests.support.apps",
     "tests.support.commands",
     "tests.support.databases",
     "tests.support.identity_provider",
@@ -37,6 +36,7 @@ def pytest_configure(config):
 def _no_needless_waits(monkeypatch):
     monkeypatch.setattr(passwords, "hasher", PasswordHasher(time_cost=1, memory_cost=8, parallelism=1))
     monkeypatch.setattr(transport, "BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr("dashboard.core.database.PRAGMAS", (*PRAGMAS, "synchronous=OFF"))  # For power cuts.
     yield
     leases.stopping.clear()
 
@@ -87,34 +87,6 @@ def connection_settings(sim, ish):
 @pytest.fixture
 def settings(database, connection_settings):
     return Settings(**database, **connection_settings, requests_per_second=100_000)
-
-
-@pytest.fixture(scope="session")
-def compiled_templates(tmp_path_factory):
-    return FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))
-
-
-@pytest.fixture
-def start_app(compiled_templates):
-    """Starts the app, as often as a test likes."""
-    apps = []
-
-    def start(settings):
-        apps.append(app := create_app(settings))
-        app.testing = True
-        app.jinja_env.bytecode_cache = compiled_templates
-        return app
-
-    yield start
-    for app in apps:
-        storage.close(app)
-
-
-@pytest.fixture
-def app(start_app, settings):
-    app = start_app(settings)
-    with app.app_context():
-        yield app
 
 
 @pytest.fixture

@@ -33,9 +33,14 @@ def open_app(settings: Settings) -> Flask:
     app.config["SIMULATOR_URL"] = None
     storage.open_storage(app, settings)
     incident_scopes.register(app, incidents.find_scope)
+    apply_settings(app)
+    return app
+
+
+def apply_settings(app: Flask) -> None:
+    """Store the connections that the settings name, and give each its sync tasks."""
     with app.app_context(), wait_for_lease("start-up") as lease:
         restoring.hold_if_restored(lease)
         with transaction():
             adopt_settings()
             ensure_tasks()
-    return app

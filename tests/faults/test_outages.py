@@ -30,6 +30,7 @@ def fill_disk(app):
     return lambda: switch(sa.event.listen) or (lambda: switch(sa.event.remove))
 
 
+@pytest.mark.new_app
 @pytest.mark.engines("sqlite")
 def test_a_full_disk_is_named_and_damages_nothing(mirror, operator, fill_disk, ish, shop):
     mirror.sync()
@@ -49,6 +50,7 @@ def test_a_full_disk_is_named_and_damages_nothing(mirror, operator, fill_disk, i
     recount.assert_counts_equal_a_recount(mirror)
 
 
+@pytest.mark.new_app
 @pytest.mark.engines("sqlite")
 def test_on_a_full_disk_an_action_is_refused_and_nothing_is_sent(mirror, operator, fill_disk, sim, ish, shop):
     dead = [ish.add_delivery(shop) for _ in range(500)]

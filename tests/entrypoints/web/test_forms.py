@@ -10,6 +10,8 @@ from dashboard.core.errors import Stale
 from dashboard.entrypoints.web import forms
 from dashboard.entrypoints.web.access import requires
 
+pytestmark = pytest.mark.new_app
+
 PAGE = """<main>{{ ui.error(refusal) }}<form>{{ ui.csrf() }}{{ ui.seen({"at": at}, form.seen) }}
 {% for field in form %}{{ ui.form_field(field) }}{% endfor %}<button>Save</button></form>
 <p id="typed">{{ typed.to_dict() }}</p><p id="other">{{ other.name.data }}</p></main>"""

@@ -32,6 +32,7 @@ def test_it_mirrors_every_row_of_every_endpoint(mirror, ish, shop, gzip):
     assert abs(dead.created_at - planted[-1].created_at) < timedelta(seconds=1)
 
 
+@pytest.mark.new_app
 def test_a_pass_that_finds_nothing_new_writes_no_delivery(mirror, ish, shop):
     plant(ish, shop, 5)
     plant(ish, shop, 5, status=4)
