@@ -39,8 +39,9 @@ def shared_demo(tmp_path_factory):
 
 @pytest.fixture
 def own_demo(tmp_path):
+    """With no traffic: an event that came by chance between a preview and its job would stay unresolved."""
     with Installation(tmp_path) as installation:
-        yield Demo(installation)
+        yield Demo(installation, "--no-traffic")
 
 
 @pytest.fixture

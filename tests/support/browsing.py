@@ -28,8 +28,8 @@ _NEXT_KEY = """(target) => {
 
 
 class Demo:
-    def __init__(self, installation):
-        self.process = installation.start("demo", "--port", "0")
+    def __init__(self, installation, *options):
+        self.process = installation.start("demo", "--port", "0", *options)
         self.url = self.process.url
         self.email = self.process.printed(r"Email: +(\S+)")
         self.password = self.process.printed(r"Password: (\S+)")

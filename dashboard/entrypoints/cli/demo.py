@@ -29,7 +29,8 @@ EMAIL = "demo@example.com"
 
 @click.command()
 @port_option
-def demo(port: int) -> None:
+@click.option("--no-traffic", is_flag=True, help="Send a new event only when you ask on the demo's panel.")
+def demo(port: int, no_traffic: bool) -> None:
     """Try the dashboard on simulated providers."""
     listener = server.listen("127.0.0.1", port)
     address = server.address_of(listener)
@@ -52,7 +53,8 @@ def demo(port: int) -> None:
             with transaction():
                 connection.name += " demo"
         live_through_the_week(EMAIL)
-        control("POST", "demo/go-live")
+        if not no_traffic:
+            control("POST", "demo/go-live")
     click.echo(f"The Hookwatch demo is at {address}\n  Email:    {EMAIL}\n  Password: {password}")
     click.echo("Its providers are simulated, and its data is deleted when you stop it with Ctrl-C.")
     server.serve(app, listener, worker=True, on_exit=lambda: shutil.rmtree(folder))
