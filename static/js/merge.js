@@ -26,7 +26,7 @@ function belongsToReader(attribute, element, inUse) {
   if (["value", "checked", "selected"].includes(attribute)) return inUse.has(element.closest(FIELDS));
   if (attribute === "class") return element.matches(".working, .htmx-request");
   if (attribute === "aria-current") return element.matches("[data-row]");
-  return ["open", "tabindex"].includes(attribute);
+  return ["open", "tabindex", "aria-pressed"].includes(attribute);
 }
 
 function mayChange(old, next) {

@@ -13,6 +13,7 @@ from dashboard.core.i18n import _
 from dashboard.entrypoints.web import scope
 from dashboard.entrypoints.web.links import link, page_of
 from dashboard.ledger.models import Kind, Operation
+from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.replays.models import Replay
@@ -27,6 +28,8 @@ class Target(NamedTuple):
     url: str | None = None
     id: str | None = None
     """A delivery's or an event's, since many have the same name."""
+    connection: Connection | None = None
+    """Whose id it is."""
 
 
 class _Sent(NamedTuple):
@@ -62,10 +65,10 @@ class Targets:
             return Target(endpoint.label, page_of(endpoint))
         replayed = self.replays.get((entry.job_id, target))
         if not replayed and (delivery := self.deliveries.get((connection_id, target))):
-            return Target(_name(delivery), link("deliveries.show", connection, id=target), target)
+            return Target(_name(delivery), link("deliveries.show", connection, id=target), target, connection)
         if replayed or _is_provider_id(target):
             found_by = url_for("search.go", q=target, connection=connection.name)
-            return Target(_name(replayed) if replayed else "", found_by, target)
+            return Target(_name(replayed) if replayed else "", found_by, target, connection)
         return Target(target)
 
     def _look_up(self, ids: Collection[str], endpoints: dict[int, Endpoint]) -> None:

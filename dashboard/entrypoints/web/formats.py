@@ -1,12 +1,14 @@
-"""Numbers and times as pages word them."""
+"""Numbers, amounts and times as pages word them."""
 
 import math
 import re
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
 
-from babel.numbers import format_decimal
+from babel import Locale
+from babel.numbers import format_decimal, get_decimal_symbol, get_group_symbol
 
 from dashboard.accounts.models import Role
 from dashboard.core import clock
@@ -16,19 +18,30 @@ from dashboard.mirror.deliveries.retries import Window
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.payments.money import decimal_string
 
+DECIMALS, SIGNIFICANT_DIGITS = 2, 3
+
 
 class AmountParts(NamedTuple):
     exact: str
-    thousands: list[str]
-    cents: str
-    """With the point before them."""
+    """As the API gives it."""
+    shown: str
     rest: str
+    """The decimals that follow, which are shown on demand."""
 
 
 def amount_parts(amount: Decimal) -> AmountParts:
-    """Cut for styling. In every language it reads as the provider wrote it, so that it can be copied and compared."""
-    whole, point, decimals = f"{amount:,f}".partition(".")
-    return AmountParts(decimal_string(amount), whole.split(","), point + decimals[:2], decimals[2:])
+    """In the reader's number format. It is cut, never rounded, and a small amount keeps its first digits."""
+    whole, _point, decimals = f"{amount:,f}".partition(".")
+    decimals = decimals.rstrip("0").ljust(DECIMALS, "0")
+    kept = max(DECIMALS, SIGNIFICANT_DIGITS - 1 - amount.adjusted())
+    group, point = _separators(locale())
+    shown = whole.replace(",", group) + point + decimals[:kept]
+    return AmountParts(decimal_string(amount), shown, decimals[kept:])
+
+
+@cache
+def _separators(language: Locale) -> tuple[str, str]:
+    return get_group_symbol(language), get_decimal_symbol(language)
 
 
 def percent(share: float) -> str:

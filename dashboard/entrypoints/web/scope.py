@@ -65,6 +65,16 @@ def shown_connections() -> list[Connection]:
     return [chosen] if chosen else [each for each in all_connections() if not each.archived]
 
 
+def is_implied(subject: Connection) -> bool:
+    """Whether it is the only connection shown. The status bar names it then, so no row needs to."""
+    chosen = connection_if_known()
+    return (
+        subject is chosen
+        if chosen
+        else [each for each in all_connections() if not each.archived] == [subject]
+    )
+
+
 def forget() -> None:
     """Drop what was loaded for this request, once its database session has ended."""
     g.pop("connection", None)

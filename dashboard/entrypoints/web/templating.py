@@ -8,7 +8,7 @@ from flask import Flask
 from jinja2.environment import TemplateModule
 
 from dashboard.core import clock, i18n
-from dashboard.entrypoints.web import access, badges, formats, htmx, layout, links, static_files
+from dashboard.entrypoints.web import access, badges, formats, htmx, layout, links, scope, static_files
 from dashboard.mirror.deliveries.filters import NO_TYPE
 
 REPEATED = ("badge", "connection", "csrf", "endpoint", "error_text", "event_type", "icon")
@@ -34,6 +34,7 @@ def init_app(app: Flask) -> None:
         word=badges.word,
     )
     jinja.tests["ahead"] = lambda moment: bool(moment) and clock.is_ahead(moment)
+    jinja.tests["implied"] = scope.is_implied
     jinja.globals.update(
         NO_TYPE=NO_TYPE,
         here=links.here,

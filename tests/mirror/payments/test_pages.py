@@ -11,7 +11,7 @@ from dashboard.simulator.faults import Fault
 from dashboard.simulator.ishtaran.assets import asset_network_id
 from tests.support.mirror import calls
 
-AMOUNT = "1234.100000000000000001"
+AMOUNT, SHOWN = "1234.100000000000000001", "1,234.100000000000000001"
 ID = "abcdef12-0000-4000-8000-000000000001"
 TWIN = "abcdef12-0000-4000-8000-000000000002"
 ACCOUNT = "acc00000-0000-4000-8000-000000000001"
@@ -50,7 +50,7 @@ def test_it_shows_the_amount_the_reason_and_what_each_endpoint_got(sim, operator
 
     for typed in (ID, ID.upper(), "ABCDEF12", ID.replace("-", ""), f" {ID} "):
         page = operator.get(f"/payments/{typed}")
-        assert page.texts("h1") == [f"{AMOUNT} USDC Events are missing"]
+        assert page.texts("h1") == [f"{SHOWN} USDC Events are missing"]
 
     assert "Over the <daily> limit from withdrawal.rejected" in page.texts("#summary")[0]
     assert page.texts(".payment-grid th")[2:] == ["ledger.example.com/hooks", "shop.example.com/hooks"]
@@ -63,7 +63,7 @@ def test_it_shows_the_amount_the_reason_and_what_each_endpoint_got(sim, operator
 
 def test_the_current_state_is_loaded_apart_so_the_page_outlives_the_provider(sim, operator, rejected):
     url = operator.get(f"/payments/{ID}").soup.select_one("#state")["hx-get"]
-    assert operator.refresh(url).texts("li") == [f"Withdrawal Rejected {ID} {AMOUNT} USDC"]
+    assert operator.refresh(url).texts("li") == [f"Withdrawal Rejected {ID} {SHOWN} USDC"]
 
     sim.faults.add(Fault.ERROR, "/v1/", times=None)
 
@@ -144,7 +144,7 @@ def test_a_settlement_shows_its_gross_and_its_whole_payment(ish, operator, captu
 
     page = operator.get(f"/payments/{ID}")
 
-    assert (page.texts("h1 .amount"), len(grid(page))) == (["100 USDC"], 3)
+    assert (page.texts("h1 .amount"), len(grid(page))) == (["100.00 USDC"], 3)
 
 
 def test_an_account_lists_each_of_its_payments_whole(ish, operator, rejected, work, monkeypatch):
@@ -176,8 +176,8 @@ def test_with_capture_off_an_id_is_looked_up_and_the_page_says_what_capture_adds
 
     assert "With capture on, Hookwatch lists each payment’s events" in page.texts("#capture-off")[0]
     assert state.texts("li") == [
-        f"Refund Executed {ID} Requested by the buyer {AMOUNT} USDC",
-        f"Transaction Refunded {TWIN} {AMOUNT} USDC",
+        f"Refund Executed {ID} Requested by the buyer {SHOWN} USDC",
+        f"Transaction Refunded {TWIN} {SHOWN} USDC",
     ]
     assert "Capture is off" in operator.get("/payments").text
     assert operator.get("/payments/abcdef12").soup.select("#state") == []
@@ -207,7 +207,7 @@ def test_the_navigation_and_the_search_box_lead_to_it(operator, rejected):
     index = operator.get("/payments")
 
     assert "Payments" in index.texts("nav a")
-    assert f"{ID} withdrawal.rejected Ishtaran {AMOUNT} USDC Events are missing" in index.texts("tbody tr")[0]
+    assert f"{ID} withdrawal.rejected Ishtaran {SHOWN} USDC Events are missing" in index.texts("tbody tr")[0]
     for url in (f"/payments?q=WithdrawalId: {ID.upper()},", f"/go?q={ID}", "/go?q=ABCDEF12"):
         assert operator.get(url).url == f"/payments/{ID}"
 

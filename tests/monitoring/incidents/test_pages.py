@@ -38,7 +38,7 @@ def test_an_ongoing_outage_says_what_why_since_when_and_how_long_is_left(stage, 
         "  ", " "
     )
     assert "3 deliveries are retrying. Unless retries succeed" in page.texts("#countdown")[0]
-    assert counts(page) == only(retrying=3)
+    assert counts(page) == {"retrying": 3}
     assert page.soup.select("[data-chart]")
     assert not page.soup.select("#from-history")
     assert viewer.refresh(page.url).texts("#verdict") == page.texts("#verdict")
