@@ -24,7 +24,7 @@ from pydantic import (
     model_validator,
 )
 
-from dashboard.core import setting_files
+from dashboard.core import languages, setting_files
 from dashboard.core.address_guard import read_hosts
 from dashboard.core.addresses import provider_address, root_address
 from dashboard.core.errors import BadInput
@@ -94,6 +94,12 @@ def _credentials(provider: type[Provider], values: Mapping[str, str]) -> Credent
     )
 
 
+def _language(text: str) -> str:
+    if tag := languages.best([text]):
+        return tag
+    raise ValueError("must be en, es or pt, with or without a country, as in es-MX")
+
+
 def _read_part(provider: type[Provider], part: CredentialPart, text: str) -> str:
     name = provider.profile.variables[part]
     if part == "account":
@@ -121,6 +127,7 @@ class Settings(BaseModel):
     replay_hosts: Annotated[str, AfterValidator(read_hosts)] = ""
     replay_hosts_only: bool = False
     alert_urls: SecretStr | None = None
+    alert_language: Annotated[str, AfterValidator(_language)] | None = None
     oidc_issuer: Annotated[str, AfterValidator(provider_address)] | None = None
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None

@@ -9,7 +9,7 @@ from dashboard.accounts.models import PasswordLink, RemovedUser, Role, SignInMet
 from dashboard.accounts.sessions import Device
 from dashboard.audit import actions as audit
 from dashboard.audit.models import Outcome
-from dashboard.core import clock
+from dashboard.core import clock, languages
 from dashboard.core.database import db, lock
 from dashboard.core.errors import BadInput, UserError
 from dashboard.core.i18n import _
@@ -19,6 +19,12 @@ from dashboard.core.transactions import transaction
 
 def is_email(text: str) -> bool:
     return len(text) <= 254 and text.isprintable() and bool(re.fullmatch(r"[^@\s<>,;]+@[^@\s<>,;]+", text))
+
+
+@transaction()
+def choose_language(user: User, language: str) -> None:
+    """An empty one leaves it to the browser."""
+    user.language = languages.read(language) if language else None
 
 
 def new_user(email: str, role: Role, password: str | None, actor: str) -> User:

@@ -75,6 +75,8 @@ class User(Model):
     """None also if it was lost with the key. The second factor is then still on."""
     totp_step: Mapped[int | None] = mapped_column(sa.BigInteger)
     """No code of this time step, or an earlier one, works."""
+    language: Mapped[str | None]
+    """A tag such as "es-MX", or None for the browser's."""
 
     @property
     def password_mark(self) -> str | None:

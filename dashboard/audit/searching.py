@@ -13,6 +13,7 @@ import sqlalchemy as sa
 
 from dashboard.audit.labels import action_label, actor_label
 from dashboard.audit.models import Entry
+from dashboard.core import i18n
 from dashboard.core.database import BATCH, db
 from dashboard.core.paging import Conditions
 from dashboard.providers.pasted import ids_within
@@ -49,7 +50,10 @@ def matching_keys(text: str, conditions: Conditions, limit: int, namer: Namer) -
         .order_by(Entry.at.desc(), Entry.id.desc())
     )
     found: list[int] = []
-    with db.session.execute(query, execution_options={"yield_per": BATCH}) as rows:
+    with (
+        i18n.speaking(i18n.search_language.get()),
+        db.session.execute(query, execution_options={"yield_per": BATCH}) as rows,
+    ):
         for entries in rows.scalars().partitions():
             named = zip(entries, namer(entries), strict=True)
             found += [entry.id for entry, names in named if shows_it(entry, names)]

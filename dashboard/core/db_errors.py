@@ -6,7 +6,7 @@ import sqlalchemy as sa
 import tenacity
 
 from dashboard.core.database import STALL_SECONDS, db
-from dashboard.core.i18n import _
+from dashboard.core.i18n import ENGLISH, _, speaking
 from dashboard.core.messages import Message, message
 from dashboard.core.text import one_line
 
@@ -35,6 +35,7 @@ def disk_trouble(error: sa.exc.SQLAlchemyError) -> Message | None:
     return disk_failed() if code.startswith("SQLITE_IOERR") else None
 
 
+@speaking(ENGLISH)
 def explain(error: sa.exc.SQLAlchemyError) -> str:
     """For a log or a terminal: it may name the database's host."""
     first_line = str(getattr(error, "orig", error)).partition("\n")[0]

@@ -1,27 +1,47 @@
 """Words, plurals, numbers and durations in the reader's language. Outside a request, that is English."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
-from datetime import timedelta
+from datetime import datetime, timedelta
+from decimal import Decimal
 from functools import lru_cache, partial
 from gettext import NullTranslations
 from typing import NamedTuple, cast
 
 from babel import Locale
 from babel.lists import format_list
-from babel.numbers import format_decimal
+from babel.numbers import format_decimal, get_decimal_symbol
 from babel.support import LazyProxy
 from babel.units import format_unit
 
+from dashboard.core import catalogs
+
 
 class Language(NamedTuple):
+    tag: str
+    """Such as "es-MX"."""
     locale: Locale
+    """How it writes numbers."""
     catalog: NullTranslations
 
 
-ENGLISH = Language(Locale("en"), NullTranslations())
+ENGLISH = Language(catalogs.SOURCE, Locale(catalogs.SOURCE), catalogs.load(catalogs.SOURCE))
 language = ContextVar("language", default=ENGLISH)
 """The web app sets it for the length of each request."""
+search_language = ContextVar("search_language", default=ENGLISH)
+"""That of the words in a search box. A CSV file is in English, but holds the rows that its reader's search found."""
+
+
+@contextmanager
+def speaking(chosen: Language) -> Iterator[None]:
+    """For words that are not for the current reader, such as a notice or a line of the log. Also a decorator."""
+    token = language.set(chosen)
+    try:
+        yield
+    finally:
+        language.reset(token)
 
 
 def _(text: str, /, **values: object) -> str:
@@ -55,6 +75,20 @@ def number(value: float) -> str:
     if type(value) is int and 0 <= value < 1000:  # Most are, and no language groups them.
         return str(value)
     return _number(value, locale())
+
+
+def lazy_number(value: float) -> str:
+    return cast(str, LazyProxy(number, value, enable_cache=False))
+
+
+def exact(value: Decimal) -> str:
+    """Every digit, with the reader's decimal sign and no separators."""
+    return f"{value:f}".replace(".", get_decimal_symbol(locale()))
+
+
+def day_and_time(moment: datetime) -> str:
+    """Such as "05 Aug 14:03:20"."""
+    return f"{moment:%d} {_month(moment.month, locale())} {moment:%H:%M:%S}"
 
 
 def listed(words: list[str]) -> str:
@@ -98,4 +132,12 @@ def _number(value: float, language: Locale) -> str:
 
 @lru_cache(maxsize=1024)
 def _unit(count: int, unit: str, language: Locale) -> str:
-    return format_unit(count, f"duration-{unit}", length="short", locale=language)
+    """Some countries' abbreviations are hard to read, such as "5 dd.", so those of the language are used."""
+    if unit == "day":
+        return format_unit(count, "duration-day", length="long", locale=language)
+    return format_unit(count, f"duration-{unit}", length="short", locale=language.language)
+
+
+@lru_cache(maxsize=256)
+def _month(month: int, language: Locale) -> str:
+    return str(language.months["format"]["abbreviated"][month])

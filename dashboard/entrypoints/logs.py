@@ -5,6 +5,7 @@ import logging
 from datetime import UTC, datetime
 
 from dashboard.core.clock import rfc3339
+from dashboard.core.i18n import ENGLISH, speaking
 from dashboard.core.text import one_line
 from dashboard.settings import Settings
 
@@ -18,12 +19,17 @@ LEVELS = {
 
 
 class TextFormatter(logging.Formatter):
+    @speaking(ENGLISH)
+    def format(self, record: logging.LogRecord) -> str:
+        return super().format(record)
+
     def formatMessage(self, record: logging.LogRecord) -> str:
         """A message may quote a provider, which must not forge a line or steer the terminal."""
         return f"{_time(record):%Y-%m-%d %H:%M:%S}Z {record.levelname:<7} {record.name}: {one_line(record.message)}"
 
 
 class JsonFormatter(logging.Formatter):
+    @speaking(ENGLISH)
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": rfc3339(_time(record)),

@@ -5,7 +5,7 @@
 
 import { all } from "./dom.js";
 import { hold } from "./hold.js";
-import { _ } from "./i18n.js";
+import { _, dateFormat } from "./i18n.js";
 import { merge } from "./merge.js";
 import { keepingPlace, rowsPushedOff, rowsToKeep } from "./place.js";
 
@@ -26,7 +26,7 @@ function showContact() {
   const lost = all("[data-live]").map(stateOf).find((state) => state.failure);
   if (lost) {
     const why = lost.failure instanceof Refused ? lost.failure.message : _("Hookwatch is not answering.");
-    const warning = _("%(why)s This page is from %(time)s, and may be out of date.", { why, time: lost.shownAt.toLocaleTimeString() });
+    const warning = _("%(why)s This page is from %(time)s, and may be out of date.", { why, time: dateFormat({ timeStyle: "medium" }).format(lost.shownAt) });
     if (offline.textContent !== warning) offline.textContent = warning;
   }
   if (offline.hidden !== !lost) keepingPlace(() => (offline.hidden = !lost));

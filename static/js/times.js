@@ -1,12 +1,14 @@
 // Shows each time in the reader's zone, and names that zone, to the server too. The server's UTC stays in the title.
 
-const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+import { dateFormat } from "./i18n.js";
+
+const clock = { hour: "2-digit", minute: "2-digit" };
 const day = { day: "numeric", month: "short" };
 const formats = {
-  today: new Intl.DateTimeFormat(undefined, clock),
-  short: new Intl.DateTimeFormat(undefined, { ...day, ...clock }),
-  full: new Intl.DateTimeFormat(undefined, { ...day, ...clock, second: "2-digit" }),
-  otherYear: new Intl.DateTimeFormat(undefined, { ...day, ...clock, year: "numeric" }),
+  today: dateFormat(clock),
+  short: dateFormat({ ...day, ...clock }),
+  full: dateFormat({ ...day, ...clock, second: "2-digit" }),
+  otherYear: dateFormat({ ...day, ...clock, year: "numeric" }),
 };
 
 function elapsed(since) {

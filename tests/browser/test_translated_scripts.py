@@ -7,7 +7,7 @@ from tests.support.translation import PseudoTranslations, translate
 
 def test_a_script_translates_a_plural(app, open_tab, dead, monkeypatch):
     page = open_tab()
-    translate(app, monkeypatch)
+    translate(monkeypatch)
     page.goto("/dead-letters")
 
     for row, label in enumerate(["Redeliver 1 selected dead letter…", "Redeliver 2 selected dead letters…"]):

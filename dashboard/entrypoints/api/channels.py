@@ -35,6 +35,7 @@ class ChannelRow(Shape):
     connection: str | None = Field(description="Null for every connection.")
     endpoints: list[str] = Field(description="Empty for every endpoint.")
     severity: Severity
+    language: str
     state: ChannelState
     error: Worded | None
     sent_at: datetime | None
@@ -51,6 +52,10 @@ class ChannelChange(Shape):
     url: SecretStr | None = Field(default=None, description="An Apprise URL.")
     name: str | None = None
     severity: Severity | None = Field(default=None, description="The least that it is sent.")
+    language: str | None = Field(
+        default=None,
+        description="Of its notifications: `en`, `es` or `pt`, with or without a country, as in `es-MX`.",
+    )
     connection: str | None = Field(default=None, description="Empty for every connection.")
     endpoints: list[str] | None = Field(default=None, description="Their ids. Empty for every endpoint.")
 
@@ -64,7 +69,7 @@ class ChannelChange(Shape):
 
 
 class NewChannel(ChannelChange):
-    """By default it is sent every alert."""
+    """By default it is sent every alert, in English."""
 
     url: SecretStr = Field(description="An Apprise URL.")
 
@@ -114,7 +119,9 @@ def change(id: int) -> dict[str, Any]:
     """Change a channel."""
     channel = queries.channel(id)
     limited_to = channel.connection.name if channel.connection else ""
-    stored = ChannelDetails("", channel.name, limited_to, channel.severity, tuple(channel.endpoint_keys))
+    stored = ChannelDetails(
+        "", channel.name, limited_to, channel.severity, tuple(channel.endpoint_keys), channel.language
+    )
     typed = reading.body(ChannelChange).over(stored)
     channels.update(channel, typed, actor(), reading.as_read(channel.settings))
     return _row(channel)

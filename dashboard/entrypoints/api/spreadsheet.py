@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from flask import Response, request, stream_with_context
 from pydantic_core import to_jsonable_python
 
+from dashboard.core import i18n
 from dashboard.core.database import batches
 from dashboard.entrypoints.api.shapes import Fields, Shape
 from dashboard.entrypoints.web import access, payload_audit, scope
@@ -27,7 +28,8 @@ def download(name: str, shape: type[Shape], rows: Rows, warnings: Sequence[str] 
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
     in_doubt = warnings or freshness.warnings(scope.connection())
     headers["Hookwatch-Sync"] = "incomplete" if in_doubt else "current"
-    return Response(stream_with_context(_chunks(shape, rows)), mimetype="text/csv", headers=headers)
+    chunks = _chunks(shape, rows, i18n.search_language.get())
+    return Response(stream_with_context(chunks), mimetype="text/csv", headers=headers)
 
 
 def as_text(value: object) -> object:
@@ -38,9 +40,11 @@ def as_text(value: object) -> object:
     return f"'{value}" if risky else value
 
 
-def _chunks(shape: type[Shape], rows: Rows) -> Iterator[str]:
+def _chunks(shape: type[Shape], rows: Rows, searched_in: i18n.Language) -> Iterator[str]:
     """The file in pieces. Excel needs a byte order mark, which a script would read as part of a column's name."""
     scope.forget()
+    i18n.language.set(i18n.ENGLISH)
+    i18n.search_language.set(searched_in)
     by_token = request.authorization and request.authorization.token
     columns = [field.alias or key for key, field in shape.model_fields.items()]
     yield ("" if by_token else BYTE_ORDER_MARK) + ",".join(columns) + "\r\n"

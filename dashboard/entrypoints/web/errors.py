@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from flask import Flask, Response, jsonify, make_response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
-from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, default_exceptions
 
 from dashboard.accounts.throttle import Throttled
 from dashboard.core import db_errors
@@ -37,6 +37,8 @@ WORDING = {
         "Hookwatch failed, and its log has the details. Check the audit log before you repeat an action."
     ),
 }
+NOT_ALLOWED = lazy_gettext("You do not have access to this page.")
+UNREADABLE = lazy_gettext("Hookwatch could not read the request. Reload the page, and try again.")
 DATABASE_DOWN = lazy_gettext("Hookwatch cannot use its database. It may be down, or its disk full.")
 
 log = logging.getLogger(__name__)
@@ -68,7 +70,7 @@ def _form_expired(_error: CSRFError) -> ResponseReturnValue:
 
 def _page_of_form() -> str | None:
     """The page that a browser's form was sent from. None for any other request."""
-    if request.method != "POST" or htmx.is_htmx() or _for_a_program():
+    if request.method != "POST" or htmx.is_htmx() or for_a_program():
         return None
     posts_to_itself = request.url_rule and "GET" in (request.url_rule.methods or ())
     page = request.url if posts_to_itself else request.referrer
@@ -79,6 +81,8 @@ def _http_error(error: HTTPException) -> Response:
     stop_reading()
     status = error.code or 500
     message = str(WORDING.get(status, error.description or ""))
+    if status not in WORDING and not for_a_program() and _in_werkzeugs_words(error):
+        message = str(NOT_ALLOWED if status in (401, 403) else UNREADABLE)
     if isinstance(error, RequestEntityTooLarge):
         message = _(
             "The request is over the limit of %(size)s MB.",
@@ -89,6 +93,12 @@ def _http_error(error: HTTPException) -> Response:
     return response
 
 
+def _in_werkzeugs_words(error: HTTPException) -> bool:
+    """They are only in English."""
+    stock = default_exceptions.get(error.code or 500)
+    return stock is not None and error.description == stock.description
+
+
 def _database_failed(error: sa.exc.SQLAlchemyError) -> Response:
     """Answer with text, since the navigation of a page needs the database too."""
     log.error("%s", db_errors.explain(error))
@@ -96,7 +106,7 @@ def _database_failed(error: sa.exc.SQLAlchemyError) -> Response:
 
 
 def _show(status: int, message: str, *, as_page: bool = True) -> Response:
-    if _for_a_program():
+    if for_a_program():
         response = jsonify(type="about:blank", title=HTTPStatus(status).phrase, status=status, detail=message)
         response.status_code, response.content_type = status, "application/problem+json"
         return response
@@ -108,7 +118,7 @@ def _show(status: int, message: str, *, as_page: bool = True) -> Response:
     )
 
 
-def _for_a_program() -> bool:
+def for_a_program() -> bool:
     return request.path.startswith(("/api/", "/metrics", f"{HOOKS_PATH}/")) or bool(
         request.authorization and request.authorization.token
     )

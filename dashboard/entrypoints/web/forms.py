@@ -13,10 +13,9 @@ from typing import Any, TypeVar
 
 import wtforms
 from flask import Flask, g, request, session
-from flask_wtf.i18n import translations
 from werkzeug.datastructures import MultiDict
 
-from dashboard.core import handovers
+from dashboard.core import handovers, i18n
 from dashboard.core.errors import BadInput, Stale, UserError
 from dashboard.core.i18n import _
 from dashboard.core.seen import Seen, encode
@@ -33,8 +32,10 @@ class Form(wtforms.Form):
     """What the reader saw when they first filled it in, if this is a refused form: pass it to `ui.seen`."""
 
     class Meta:
-        def get_translations(self, _form: wtforms.Form) -> object:
-            return translations
+        @property
+        def locales(self) -> list[str]:
+            """For WTForms' own messages, which it has translations of."""
+            return [] if i18n.locale() == i18n.ENGLISH.locale else [i18n.locale().language]
 
 
 F = TypeVar("F", bound=Form)

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from dashboard.core import clock
-from dashboard.core.i18n import _, duration, ngettext, number
+from dashboard.core.i18n import _, duration, exact, ngettext, number
 from dashboard.core.text import one_line
 from dashboard.entrypoints.web.badges import word
 from dashboard.entrypoints.web.incident_views import IncidentView
-from dashboard.mirror.payments.money import Asset, decimal_string
+from dashboard.mirror.payments.money import Asset
 from dashboard.mirror.sync import freshness
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|#~&$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]")
@@ -67,7 +67,7 @@ def _money(view: IncidentView) -> Iterator[str]:
         yield _table(
             heading,
             (
-                (event_type, _asset(asset), number(events), decimal_string(total), decimal_string(missing))
+                (event_type, _asset(asset), number(events), exact(total), exact(missing))
                 for event_type, asset, events, total, missing in view.amounts
             ),
         )

@@ -4,34 +4,60 @@ import json
 from functools import cache, lru_cache
 from gettext import NullTranslations
 
-import flask_babel
-from babel import Locale
 from babel.messages.extract import extract_from_dir
-from flask import Flask, request_started
+from flask import Flask, Response, request, request_started
 from markupsafe import Markup
 
-from dashboard.core import assets, i18n
+from dashboard.core import assets, i18n, languages
+from dashboard.entrypoints.web import access, errors
 
-PLURAL_SAMPLES = (1_000_000, *range(200, -1, -1))
-"""Counts that between them need every plural form of every language. The last for a form is used."""
+WORDLESS = frozenset({"static", "probes.healthz", "probes.readyz"})
 
 
 def init_app(app: Flask) -> None:
-    flask_babel.Babel(app, default_locale=str(i18n.ENGLISH.locale))
-    request_started.connect(_use_readers_language, app)
-    app.teardown_request(_use_english)
-    app.jinja_env.policies["ext.i18n.trimmed"] = True
-    app.jinja_env.globals.update(_=_gettext, gettext=_gettext, ngettext=_ngettext, pgettext=_pgettext)
-    app.jinja_env.globals.update(language=_language, script_translations=_script_translations)
+    request_started.connect(_choose_language, app)
+    app.after_request(_name_language)
+    app.teardown_request(lambda _error: _use(i18n.ENGLISH))
+    jinja = app.jinja_env
+    jinja.add_extension("jinja2.ext.i18n")
+    jinja.newstyle_gettext = True  # type: ignore[attr-defined]
+    jinja.policies["ext.i18n.trimmed"] = True
+    jinja.globals.update(_=_gettext, gettext=_gettext, ngettext=_ngettext, pgettext=_pgettext)
+    jinja.globals.update(language=lambda: i18n.language.get().tag, number_locale=_number_locale)
+    jinja.globals.update(script_translations=_script_translations)
+    jinja.filters.update(day_and_time=i18n.day_and_time, language_name=languages.name_of)
 
 
-def _use_readers_language(_app: Flask) -> None:
-    """Flask-Babel is asked once, since asking it costs more than a translation does."""
-    i18n.language.set(i18n.Language(flask_babel.get_locale(), flask_babel.get_translations()))
+def use_readers_language(chosen: str | None) -> None:
+    """The one that their account has chosen, or else their browser's."""
+    accepted = (tag for tag, weight in request.accept_languages if weight > 0)
+    _use(languages.load(chosen or languages.best(accepted) or i18n.ENGLISH.tag))
 
 
-def _use_english(_error: BaseException | None) -> None:
-    i18n.language.set(i18n.ENGLISH)
+def _choose_language(_app: Flask) -> None:
+    if not _for_a_reader():
+        _use(i18n.ENGLISH)
+        return
+    use_readers_language(None)  # Finding the account needs the database, whose failure must be worded too.
+    if (visitor := access.signed_in()) and visitor.user.language:
+        use_readers_language(visitor.user.language)
+
+
+def _for_a_reader() -> bool:
+    return request.endpoint not in WORDLESS and not errors.for_a_program()
+
+
+def _use(language: i18n.Language) -> None:
+    i18n.language.set(language)
+    i18n.search_language.set(language)
+
+
+def _name_language(response: Response) -> Response:
+    if _for_a_reader():
+        response.vary.add("Accept-Language")
+        if response.mimetype != "text/csv":
+            response.content_language.add(i18n.language.get().tag)
+    return response
 
 
 def _gettext(text: str, /, **values: object) -> Markup:
@@ -54,25 +80,23 @@ def _ngettext(singular: str, plural: str, count: int, /, **values: object) -> Ma
     return Markup(text) % {"num": i18n.number(count), **values}
 
 
-def _language() -> str:
+def _number_locale() -> str:
     return str(i18n.locale()).replace("_", "-")
 
 
 def _script_translations() -> str:
     """The JSON that `static/js/i18n.js` reads. English needs none, since the scripts are written in it."""
-    locale, catalog = i18n.language.get()
-    return "{}" if locale == i18n.ENGLISH.locale else _translate_scripts(catalog, locale)
+    catalog = i18n.language.get().catalog
+    return "{}" if catalog is i18n.ENGLISH.catalog else _translate_scripts(catalog)
 
 
 @cache
-def _translate_scripts(catalog: NullTranslations, locale: Locale) -> str:
-    """A plural has a text for each category, such as "one" or "few", which is how browsers name the forms."""
-    samples = {locale.plural_form(count): count for count in PLURAL_SAMPLES}
-    translations: dict[str, str | dict[str, str]] = {}
+def _translate_scripts(catalog: NullTranslations) -> str:
+    translations: dict[str, str | list[str]] = {}
     for _file, _line, text, *_rest in extract_from_dir(assets.STATIC / "js", [("*.js", "javascript")]):
         if isinstance(text, str):
             translations[text] = catalog.gettext(text)
         else:
             one, many = text[:2]
-            translations[one] = {form: catalog.ngettext(one, many, count) for form, count in samples.items()}
+            translations[one] = [catalog.ngettext(one, many, count) for count in (1, 2)]
     return json.dumps(translations, ensure_ascii=False)

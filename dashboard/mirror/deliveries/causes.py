@@ -11,7 +11,7 @@ from itertools import combinations
 
 from babel import Locale
 
-from dashboard.core.i18n import _, lazy_gettext, locale
+from dashboard.core.i18n import _, lazy_gettext, locale, search_language, speaking
 from dashboard.core.text import clip, one_line
 from dashboard.providers.delivery_errors import NetworkFailure
 from dashboard.providers.profile import Profile
@@ -151,7 +151,8 @@ def labelled(text: str) -> list[str]:
     """The causes whose labels hold these whole words, whatever their case, spaces and hyphens."""
     if "#" in text:
         return [_key_by_wording(text)]
-    return _keys_by_words(locale()).get(re.sub(r"[\s-]", "", text.casefold()), [])
+    with speaking(search_language.get()):
+        return _keys_by_words(locale()).get(re.sub(r"[\s-]", "", text.casefold()), [])
 
 
 @cache

@@ -1,5 +1,6 @@
 """What is stored about channels and the heartbeat: their errors, and the details of their audit entries."""
 
+from dashboard.core import languages
 from dashboard.core.i18n import _, lazy_gettext, listed, number
 from dashboard.core.messages import Message, message
 from dashboard.monitoring.alerts.rules import Severity
@@ -13,12 +14,20 @@ SEVERITIES_SENT = {
 
 
 @message("channel.saved")
-def saved(service: str, severity: Severity, url_replaced: bool, endpoints: list[str] | None = None) -> str:
+def saved(
+    service: str,
+    severity: Severity,
+    url_replaced: bool,
+    endpoints: list[str] | None = None,
+    language: str = "en",
+) -> str:
     values = {"service": service, "alerts": SEVERITIES_SENT[severity]}
     if endpoints:
         values["alerts"] = _(
             "%(alerts)s, limited to %(names)s", alerts=values["alerts"], names=listed(endpoints)
         )
+    if language != "en":
+        values["service"] = f"{service}, {languages.name_of(language)}"
     if url_replaced:
         return _("%(service)s: %(alerts)s. The URL was replaced.", **values)
     return _("%(service)s: %(alerts)s.", **values)

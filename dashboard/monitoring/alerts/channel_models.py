@@ -52,6 +52,7 @@ class Channel(Model):
     """Those that it is limited to, by `endpoint_key`. Empty for all."""
     severity: Mapped[Severity] = mapped_column(default=Severity.INFO)
     """The least that it is sent."""
+    language: Mapped[str] = mapped_column(default="en", server_default="en")
     sent_at: Mapped[datetime | None]
     failures: Mapped[int] = mapped_column(default=0)
     """In a row, of sends that reached none of its destinations."""
@@ -85,7 +86,7 @@ class Channel(Model):
             "connection_id": self.connection_id,
             "endpoint_keys": self.endpoint_keys,
         }
-        return {"name": self.name, "url": fingerprint(self.url), **limits}
+        return {"name": self.name, "url": fingerprint(self.url), "language": self.language, **limits}
 
     def wants(self, alert: Alert, origins: Origins) -> bool:
         """A limit to endpoints holds back only the alerts of other endpoints. Nobody could have chosen a new one."""

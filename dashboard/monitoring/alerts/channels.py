@@ -11,7 +11,7 @@ from flask import current_app
 from dashboard import settings
 from dashboard.audit import actions as audit
 from dashboard.audit.models import HOOKWATCH, Outcome
-from dashboard.core import clock
+from dashboard.core import clock, languages
 from dashboard.core.database import changed_rows, db
 from dashboard.core.encryption import seal
 from dashboard.core.errors import BadInput, UserError
@@ -45,6 +45,7 @@ class ChannelDetails:
     connection: str = ""
     severity: Severity = Severity.INFO
     endpoint_keys: tuple[str, ...] = ()
+    language: str = "en"
 
 
 @transaction()
@@ -62,6 +63,8 @@ def update(channel: Channel, details: ChannelDetails, actor: str, seen: Seen = U
     """Saves what the person changed. An empty URL or name keeps the one that is stored."""
     _lock(channel)
     changes = seen.changes(_("This channel"), typed=_read(details, channel.name), current=channel.settings)
+    if "language" in changes and language_is_fixed(channel):
+        raise UserError(_("Its language comes from HOOKWATCH_ALERT_LANGUAGE. Change it there, and restart."))
     if replaced := bool(details.url.strip()):
         _require_not_from_settings(channel)
         seen.require(_("This channel’s URL"), url=channel.settings["url"])
@@ -97,6 +100,10 @@ def send_test(channel: Channel, actor: str) -> None:
     raise UserError(_("The test did not reach %(name)s. %(error)s Hookwatch will keep trying.", **values))
 
 
+def language_is_fixed(channel: Channel) -> bool:
+    return channel.from_settings and settings.current().alert_language is not None
+
+
 def endpoints_of(listed: list[Channel]) -> dict[Channel, list[Endpoint]]:
     """The endpoints that each channel is limited to."""
     every = endpoints.list_app_endpoints(None)
@@ -121,7 +128,7 @@ def adopt_settings() -> None:
     """Makes the channels of HOOKWATCH_ALERT_URLS match it. Once a process, or two that differ would fight."""
     if current_app.extensions.get("alert_urls_adopted"):
         return
-    urls = _urls_in_settings()
+    urls, language = _urls_in_settings(), settings.current().alert_language
     with transaction():
         lock_settings()
         _give_back_lost_urls(urls)
@@ -130,6 +137,9 @@ def adopt_settings() -> None:
         for channel in stored:
             if channel.readable_url not in urls:
                 _remove(channel, HOOKWATCH)
+            elif language and language != channel.language:
+                channel.language = language
+                _audit(channel, HOOKWATCH, "channel.change")
         for position, url in enumerate(urls, 1):
             if url not in known:
                 _adopt(url, position)
@@ -173,7 +183,7 @@ def _give_back_lost_urls(urls: list[str]) -> None:
 
 def _adopt(url: str, position: int) -> None:
     """Adds a URL from the settings. One that cannot be read becomes a failing channel, where it is seen."""
-    channel = Channel(from_settings=True)
+    channel = Channel(from_settings=True, language=settings.current().alert_language)
     _set_url(channel, url)
     channel.name = _free_name(channel.service)
     try:
@@ -240,6 +250,7 @@ def _read(details: ChannelDetails, default_name: str) -> dict[str, object]:
     return {
         "name": name or default_name,
         "severity": Severity(details.severity),
+        "language": languages.read(details.language),
         "connection_id": connection.id if connection else None,
         "endpoint_keys": sorted(set(details.endpoint_keys)),
     }
@@ -290,5 +301,5 @@ def _require_not_from_settings(channel: Channel) -> None:
 
 def _audit(channel: Channel, actor: str, action: str, *, url_replaced: bool = False) -> None:
     limited_to = [each.label for each in endpoints_of([channel])[channel]]
-    detail = messages.saved(channel.service, channel.severity, url_replaced, limited_to)
+    detail = messages.saved(channel.service, channel.severity, url_replaced, limited_to, channel.language)
     audit.record(actor, action, channel.name, detail=detail, connection_id=channel.connection_id)

@@ -13,11 +13,11 @@ from flask import Flask, current_app
 from sqlalchemy.orm import InstrumentedAttribute
 from werkzeug.local import LocalProxy
 
-from dashboard.core import clock, db_errors
+from dashboard.core import clock, db_errors, languages
 from dashboard.core.database import Instant, changed_rows, db
 from dashboard.core.encryption import seal, unseal
 from dashboard.core.errors import UserError
-from dashboard.core.i18n import _
+from dashboard.core.i18n import _, speaking
 from dashboard.core.leases import try_lease
 from dashboard.core.transactions import stop_reading, transaction
 from dashboard.monitoring.alerts import fitting, links, notices, outbox, pagers, queries, sending, services
@@ -65,9 +65,10 @@ def send_due() -> list[threading.Thread]:
 
 def send_test(channel: Channel) -> UserError | None:
     """Sends a test, and returns the failure, if any. A paging service's thread is closed at once."""
-    promise = _("Alerts for the channel “%(name)s” will arrive here.", name=notices.inert(channel.name))
-    link = outbox.site_of(channel) + links.paths().open_alerts()
-    texts = [NoticeText(Tone.INFO, _("A test from Hookwatch"), f"{promise}\n{link}")]
+    with speaking(languages.load(channel.language)):
+        promise = _("Alerts for the channel “%(name)s” will arrive here.", name=notices.inert(channel.name))
+        link = outbox.site_of(channel) + links.paths().open_alerts()
+        texts = [NoticeText(Tone.INFO, _("A test from Hookwatch"), f"{promise}\n{link}")]
     if pagers.is_pager(channel.service):
         texts.append(replace(texts[0], tone=Tone.RESOLVED))
     result = _try(channel, texts, TEST_KEY)
@@ -142,7 +143,9 @@ def _send(notice: Notice) -> None:
     tries = notice.tries
     this = sa.update(Notice).filter_by(id=notice.id).values(tries=tries + 1)
     reached = frozenset(json.loads(unseal(notice.reached)) if notice.reached else ())
-    result = _try(notice.channel, [_in_words(notice)], notice.thread_key, reached)
+    with speaking(languages.load(notice.channel.language)):
+        text = _in_words(notice)
+    result = _try(notice.channel, [text], notice.thread_key, reached)
     with transaction():
         match result.failure:
             case None:

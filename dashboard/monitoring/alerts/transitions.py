@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from dashboard.core import clock
 from dashboard.core.database import db
+from dashboard.core.i18n import ENGLISH, speaking
 from dashboard.core.messages import Message, decode, encode
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.sync import schedule
@@ -143,6 +144,7 @@ def bring_back_to_now(alert: Alert) -> None:
             setattr(alert, name, now)
 
 
+@speaking(ENGLISH)
 def note(alert: Alert, text: Message) -> None:
     """Adds a line to the alert's history, and to the log."""
     db.session.add(HistoryLine(alert=alert, at=clock.now(), text=text))

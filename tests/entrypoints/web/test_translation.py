@@ -78,20 +78,20 @@ def crawl(app, reader, each_view=3):
 def test_the_page_of_every_form_is_marked(app, scenes, reader, monkeypatch, scene):
     url = getattr(scenes, scene)()
     evaluation.evaluate()
-    translate(app, monkeypatch)
+    translate(monkeypatch)
 
     assert_all_marked(reader.get(each) for each in {url, *ALWAYS_DRAWN})
 
 
 def test_every_page_is_marked_during_an_outage(app, scenes, reader, monkeypatch):
     scenes.outage()
-    translate(app, monkeypatch)
+    translate(monkeypatch)
 
     assert_all_marked(crawl(app, reader))
 
 
 def test_the_pages_for_strangers_and_for_errors_are_marked(app, viewer, monkeypatch):
-    translate(app, monkeypatch)
+    translate(monkeypatch)
     stranger = Visitor(app)
 
     assert_all_marked(
@@ -104,8 +104,9 @@ def test_scripts_are_sent_their_translations(app, viewer, monkeypatch):
         return json.loads(viewer.get("/account").soup.select_one("meta[name=translations]")["content"])
 
     assert sent() == {}
-    translate(app, monkeypatch)
+    translate(monkeypatch)
 
     translations = sent()
     assert translations["Copied."] == PseudoTranslations().gettext("Copied.")
-    assert translations["Dismiss %(num)s selected dead letter…"].keys() == {"one", "few", "many"}
+    one, many = "Dismiss %(num)s selected dead letter…", "Dismiss %(num)s selected dead letters…"
+    assert translations[one] == [PseudoTranslations().gettext(text) for text in (one, many)]

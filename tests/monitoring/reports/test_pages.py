@@ -85,7 +85,7 @@ def test_a_month_is_not_on_target_while_an_event_retries_nor_with_none(march, ad
 
 @pytest.mark.parametrize(
     "typed",
-    [{"first_time": "101"}, {"first_time": "99,9"}, {"lost": "1.5"}, {"delay": "125"}, {"incident": "NaN"}],
+    [{"first_time": "101"}, {"first_time": "99,9,9"}, {"lost": "1.5"}, {"delay": "125"}, {"incident": "NaN"}],
 )
 def test_a_limit_that_cannot_be_used_is_refused(admin, mirror, typed):
     page = set_target(admin, **typed)

@@ -1,18 +1,17 @@
 """The alert rules and their thresholds, for admins."""
 
-import re
 from typing import Any
 
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from wtforms import BooleanField, IntegerField, SelectChoice, SelectField
-from wtforms.widgets import TextInput
+from wtforms import BooleanField, SelectChoice, SelectField
 
 from dashboard.accounts.models import Role
 from dashboard.core.database import db
 from dashboard.core.i18n import _, lazy_gettext, number
 from dashboard.entrypoints.web import badges, forms, scope
 from dashboard.entrypoints.web.access import actor, requires
+from dashboard.entrypoints.web.fields import NumberField
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.mirror.connections.models import Connection
 from dashboard.monitoring.alerts import connection_thresholds, policy
@@ -21,19 +20,16 @@ from dashboard.monitoring.alerts.rules import Rule, Severity, Threshold
 blueprint = Blueprint("alert_rules", __name__, url_prefix="/alerts/rules")
 
 
-class ThresholdField(IntegerField):
+class ThresholdField(NumberField):
     """A whole number, with or without separators. Its label is its rule's, so that an error names both."""
 
-    widget = TextInput()
-
     def __init__(self, rule: Rule, threshold: Threshold, **options: Any) -> None:
-        super().__init__(rule.spec.label, **options)
+        super().__init__(rule.spec.label, most=threshold.most, **options)
         self.threshold = threshold
 
     def process_formdata(self, valuelist: list[str]) -> None:
-        text, least, most = "".join(valuelist[:1]).strip(), self.threshold.least, self.threshold.most
-        whole = re.fullmatch(r"[0-9]{1,9}|[0-9]{1,3}(?:[, ][0-9]{3}){1,2}", text)
-        self.data = int(re.sub("[, ]", "", text)) if whole else None
+        typed, least, most = self.read("".join(valuelist[:1])), self.threshold.least, self.threshold.most
+        self.data = None if typed is None or typed % 1 else int(typed)
         if self.data is None or not least <= self.data <= most:
             raise ValueError(
                 _(

@@ -9,8 +9,9 @@ from dashboard.accounts import actions, links, passwords, policy, queries, sessi
 from dashboard.accounts.models import Role
 from dashboard.core.encryption import fingerprint
 from dashboard.core.i18n import _, lazy_gettext, ngettext
-from dashboard.entrypoints.web import access, forms, user_agents
+from dashboard.entrypoints.web import access, forms, translation, user_agents
 from dashboard.entrypoints.web.access import requires
+from dashboard.entrypoints.web.fields import LanguageField
 from dashboard.entrypoints.web.replies import go_to
 
 blueprint = Blueprint("auth", __name__)
@@ -41,6 +42,12 @@ class WelcomeForm(NewPasswordForm):
 
 class ChangePasswordForm(NewPasswordForm):
     current = PasswordField(lazy_gettext("Current password"), [InputRequired()])
+
+
+class LanguageForm(forms.Form):
+    language = LanguageField(
+        lazy_gettext("Language and number format"), unset=lazy_gettext("Same as the browser"), default=""
+    )
 
 
 class SessionsForm(forms.Form):
@@ -101,6 +108,7 @@ def account() -> ResponseReturnValue:
             "auth/account.html",
             user=user,
             form=forms.for_page(ChangePasswordForm) if has_password else None,
+            language_form=forms.for_page(LanguageForm, language=user.language or ""),
             sessions=sessions.list_sessions(user),
             own=fingerprint(access.session_token()),
             browser_of=user_agents.describe,
@@ -109,6 +117,15 @@ def account() -> ResponseReturnValue:
     current, new = form.current.data or "", form.password.data or ""
     page = access.enter(actions.change_password(user, current, new, access.device()), url_for("auth.account"))
     return go_to(page, _("Your password is changed, and your other sessions have ended."))
+
+
+@blueprint.post("/account/language")
+@requires(Role.VIEWER)
+def choose_language() -> ResponseReturnValue:
+    chosen = forms.read(LanguageForm).language.data
+    actions.choose_language(access.user(), chosen)
+    translation.use_readers_language(chosen)
+    return go_to(url_for("auth.account"), _("Your language is saved."))
 
 
 @blueprint.post("/account/sessions/end")

@@ -2,8 +2,7 @@
 
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
-from wtforms import BooleanField, FloatField, StringField, TextAreaField
-from wtforms.widgets import NumberInput
+from wtforms import BooleanField, StringField, TextAreaField
 
 from dashboard.accounts.models import Role
 from dashboard.core.database import preload
@@ -12,6 +11,7 @@ from dashboard.core.i18n import _, lazy_gettext
 from dashboard.core.paging import PAGE_SIZE
 from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, reads_payloads, requires
+from dashboard.entrypoints.web.fields import PaceField
 from dashboard.entrypoints.web.links import page_of
 from dashboard.entrypoints.web.pages import replays
 from dashboard.entrypoints.web.protection import MAX_CHOICE_BYTES
@@ -52,10 +52,7 @@ class PasteForm(forms.Form):
 
 
 class PaceForm(forms.Form):
-    per_second = FloatField(
-        lazy_gettext("Redeliveries a second"),
-        widget=NumberInput(step="any", min=actions.SLOWEST, max=actions.FASTEST),
-    )
+    per_second = PaceField(lazy_gettext("Redeliveries a second"), most=actions.FASTEST)
     accept = BooleanField(lazy_gettext("I accept that these events may be processed twice."))
 
 
@@ -229,9 +226,7 @@ def _show_preview(job: Job, **shared: object) -> str:
         "jobs/preview.html",
         job=job,
         connection=job.connection,
-        form=forms.for_page(ReasonForm)
-        if dismissal
-        else forms.for_page(PaceForm, per_second=f"{job.per_second:g}"),
+        form=forms.for_page(ReasonForm) if dismissal else forms.for_page(PaceForm, per_second=job.per_second),
         obstacle=None if dismissal else eligibility.why_not_send_on(job.connection, job.purpose),
         preview=preview,
         rows=[item for item, _outcome in listed],

@@ -2,14 +2,14 @@
 
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
-from wtforms import BooleanField, FloatField, PasswordField
-from wtforms.widgets import NumberInput
+from wtforms import BooleanField, PasswordField
 
 from dashboard.accounts.models import Role
 from dashboard.core.i18n import lazy_gettext
 from dashboard.core.paging import PAGE_SIZE
 from dashboard.entrypoints.web import forms, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
+from dashboard.entrypoints.web.fields import PaceField
 from dashboard.entrypoints.web.links import page_of
 from dashboard.entrypoints.web.replies import go_to
 from dashboard.mirror.endpoints.models import Endpoint
@@ -31,9 +31,7 @@ class SecretForm(forms.Form):
 
 
 class StartReplayForm(SecretForm):
-    per_second = FloatField(
-        lazy_gettext("Events a second"), widget=NumberInput(step="any", min=jobs.SLOWEST, max=jobs.FASTEST)
-    )
+    per_second = PaceField(lazy_gettext("Events a second"), most=jobs.FASTEST)
     include_uncertain = BooleanField()
 
 
@@ -87,7 +85,7 @@ def show_preview(job: Job, **shared: object) -> ResponseReturnValue:
         source=job.source,
         target=job.target,
         others=previews.other_targets(job),
-        form=forms.for_page(StartReplayForm, per_second=f"{job.per_second:g}"),
+        form=forms.for_page(StartReplayForm, per_second=job.per_second),
         obstacle=eligibility.why_not_send_on(job.connection, job.purpose),
         preview=queries.preview(job),
         rows=[item for item, _outcome in listed],
