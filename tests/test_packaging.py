@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from zipfile import ZipFile
 
+from dashboard.core import catalogs
 from tests.support.processes import Installation, http
 from tests.support.visitor import PASSWORD
 
@@ -29,6 +30,10 @@ def test_the_wheel_serves_pages_away_from_the_checkout(tmp_path):
         page = http().get(server.printed(r"(http\S+/welcome/\S+)")).text
 
         assert "Create the first admin" in page
+        for code in catalogs.TRANSLATED:
+            signing_in = http().get(f"{server.url}/login", headers={"Accept-Language": code}).text
+            assert f'<html lang="{code}"' in signing_in
+            assert catalogs.load(code).gettext("Sign in") in signing_in
         assets = re.findall(r'"(/static/[^"]+)"', page)
         assert {http().get(server.url + path).status_code for path in assets} == {200}
 

@@ -1,11 +1,13 @@
 // Draws deliveries over time as stacked bars, with the failure rate as a line. A drag, or a click on a bar, lists that time's rows.
 
+import { dateFormat, number, numberFormat } from "./i18n.js";
+
 const HEIGHT = 200;
 const plots = new WeakMap();
-const when = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
-const hour = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
-const day = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" });
-const percent = new Intl.NumberFormat(undefined, { style: "percent", maximumFractionDigits: 1, roundingMode: "ceil" });
+const when = dateFormat({ day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
+const hour = dateFormat({ hour: "2-digit", minute: "2-digit" });
+const day = dateFormat({ day: "numeric", month: "short" });
+const percent = numberFormat({ style: "percent", maximumFractionDigits: 1, roundingMode: "ceil" });
 
 // A canvas cannot read `light-dark()`, so an element resolves the colour first.
 function colour(element, name) {
@@ -57,7 +59,7 @@ function showTip(plot, tip, { start, step, layers, rate, marks }) {
   tip.hidden = idx == null;
   if (tip.hidden) return;
   const from = start + idx * step;
-  const counts = layers.toReversed().filter(({ counts }) => counts[idx]).map(({ label, counts }) => `${label}: ${counts[idx].toLocaleString()}`);
+  const counts = layers.toReversed().filter(({ counts }) => counts[idx]).map(({ label, counts }) => `${label}: ${number(counts[idx])}`);
   const failed = rate.shares[idx] == null ? [] : [`${rate.label}: ${percent.format(rate.shares[idx])}`];
   const marked = marks.filter(({ at }) => at >= from && at < from + step).map(({ label }) => label);
   tip.textContent = [when.format(from * 1000), ...counts, ...failed, ...marked].join("\n");
@@ -84,7 +86,7 @@ function create(element) {
       },
       axes: [
         { ...axis, size: 26, space: 70, grid: { show: false }, values: (_plot, ticks) => ticks.map(tick) },
-        { ...axis, size: 52, space: 36, incrs: [0, 1, 2, 3, 4, 5, 6, 7].flatMap((power) => [1, 2, 5].map((n) => n * 10 ** power)), grid: { width: 1, stroke: () => colour(element, "line") } },
+        { ...axis, size: 52, space: 36, values: (_plot, ticks) => ticks.map(number), incrs: [0, 1, 2, 3, 4, 5, 6, 7].flatMap((power) => [1, 2, 5].map((n) => n * 10 ** power)), grid: { width: 1, stroke: () => colour(element, "line") } },
         { ...axis, scale: "rate", side: 1, size: 42, splits: [0, 0.5, 1], values: (_plot, ticks) => ticks.map(percent.format), grid: { show: false } },
       ],
       series: [

@@ -7,9 +7,11 @@ from wtforms.widgets import CheckboxInput, TextInput
 
 from dashboard import settings
 from dashboard.accounts.models import Role
+from dashboard.core import i18n
 from dashboard.core.i18n import _, lazy_gettext
 from dashboard.entrypoints.web import forms, guidance, htmx, scope
 from dashboard.entrypoints.web.access import actor, requires
+from dashboard.entrypoints.web.fields import LanguageField
 from dashboard.entrypoints.web.links import absolute
 from dashboard.entrypoints.web.replies import go_back, go_to
 from dashboard.mirror.endpoints import queries as endpoints
@@ -45,6 +47,7 @@ class ChannelForm(SecretUrlForm):
         choices=[SelectChoice(severity.value, words) for severity, words in SEVERITIES_SENT.items()],
         default=Severity.INFO,
     )
+    language = LanguageField(lazy_gettext("Language of its notifications"), default="en")
     # The connection may have been renamed since the page was drawn, and its old name still finds it.
     connection = SelectField(lazy_gettext("Connection"), default="", validate_choice=False)
     endpoint = SelectMultipleField(
@@ -58,6 +61,7 @@ class ChannelForm(SecretUrlForm):
             self.connection.data,
             Severity(self.severity.data),
             tuple(self.endpoint.data or ()),
+            self.language.data,
         )
 
 
@@ -84,7 +88,7 @@ def index() -> str:
 @requires(Role.ADMIN)
 def new() -> ResponseReturnValue:
     if request.method != "POST":
-        return _form_page(None, forms.for_page(ChannelForm))
+        return _form_page(None, forms.for_page(ChannelForm, language=i18n.language.get().tag))
     channel = channels.add(forms.read(ChannelForm).to_details(), actor(), site=absolute(""))
     return go_to(
         guidance.guide_or(url_for(".index")), _("%(name)s is added. Send it a test.", name=channel.name)
@@ -101,11 +105,14 @@ def edit(id: int) -> ResponseReturnValue:
             ChannelForm,
             name=channel.name,
             severity=channel.severity,
+            language=channel.language,
             connection=limited_to,
             endpoint=channel.endpoint_keys,
         )
         return _form_page(channel, form)
-    channels.update(channel, forms.read(ChannelForm).to_details(), actor(), forms.seen())
+    channels.update(
+        channel, forms.read(ChannelForm, language=channel.language).to_details(), actor(), forms.seen()
+    )
     return go_to(guidance.guide_or(url_for(".index")), _("%(name)s is saved.", name=channel.name))
 
 
@@ -158,4 +165,5 @@ def _form_page(channel: Channel | None, form: ChannelForm) -> str:
         for each in endpoints.list_app_endpoints(None)
         if not each.connection.archived or endpoint_key(each) in (form.endpoint.data or ())
     ]
-    return render_template("alerts/channel.html", channel=channel, form=form)
+    fixed = channel and channels.language_is_fixed(channel)
+    return render_template("alerts/channel.html", channel=channel, form=form, language_is_fixed=fixed)
