@@ -8,14 +8,18 @@ import click
 import pytest
 
 from dashboard.entrypoints.cli import COMMANDS, load
+from dashboard.entrypoints.web import menus
 from dashboard.maintenance import storage
 from dashboard.settings import variables
 from tests.support.databases import KEY
 from tests.support.manual import DOCS, ROOT, block_with, blocks, run_script, shell
 from tests.support.mirror import calls
 from tests.support.processes import Installation
+from tools.messages import marked
+from tools.translation_checks import as_forms
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+BOLD_IS_EMPHASIS = {"glossary.md", "languages.md", "performance.md"}
 REFERENCE = (DOCS / "reference.md").read_text()
 hookwatch = click.Group(commands=[load(name) for name in COMMANDS])
 
@@ -69,6 +73,44 @@ def test_every_link_leads_somewhere():
                 page.name,
                 anchor,
             )
+
+
+def test_the_index_lists_every_page():
+    listed = set(re.findall(r"\]\(([\w.-]+\.md)\)", (DOCS / "README.md").read_text()))
+
+    assert listed == {page.name for page in DOCS.glob("*.md")} - {"README.md"}
+
+
+def test_every_label_in_bold_is_one_that_the_app_shows():
+    def plain(label):
+        """A number, a provider's name and a closing "to …" stand for what the app fills in."""
+        label = re.sub(r"%\(\w+\)[sd]|\d+|Ishtaran|(?<= )…", "#", " ".join(label.split()))
+        return label.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").rstrip("…")
+
+    shown = {plain(form) for message in marked() for form in as_forms(message.id)}
+    labels = {
+        (page.name, plain(label))
+        for page in DOCS.glob("*.md")
+        if page.name not in BOLD_IS_EMPHASIS
+        for bold in re.findall(r"(?s)\*\*(.+?)\*\*", page.read_text())
+        for label in bold.split("→")
+    }
+
+    assert len(labels) > 100
+    assert [(name, label) for name, label in sorted(labels) if label not in shown] == []
+
+
+def test_every_menu_path_is_in_the_menus():
+    in_settings = {("Settings", str(item.label)) for group in menus.SETTINGS for item in group.items}
+    in_main = {(str(item.label), str(child.label)) for item in menus.MAIN for child in item.children}
+    paths = {
+        path
+        for page in PAGES
+        for path in re.findall(r"\*\*([\w ]+) → ([\w ]+)\*\*", " ".join(page.read_text().split()))
+    }
+
+    assert len(paths) > 10
+    assert paths - in_settings - in_main == set()
 
 
 @pytest.mark.engines("sqlite")  # `backup` and `restore` are for SQLite.

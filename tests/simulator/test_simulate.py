@@ -35,7 +35,8 @@ def test_a_careful_receiver_passes_every_check(serve, provider):
 
 
 def test_the_documented_commands_run(serve, tmp_path):
-    script = block_with("hookwatch simulate", "simulator.md").replace("the-secret-your-app-expects", SECRET)
+    documented = block_with("hookwatch simulate", "local-development.md")
+    script = documented.replace("the-secret-your-app-expects", SECRET)
     printed = run_script(
         Installation(tmp_path), script.replace("http://localhost:3000/hooks", serve(careful_app))
     )

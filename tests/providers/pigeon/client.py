@@ -1,4 +1,4 @@
-"""Pigeon, a made-up provider that shares none of Ishtaran's rules. docs/providers.md uses it as the example."""
+"""Pigeon, a made-up provider that shares none of Ishtaran's rules. docs/development.md starts from it."""
 
 import re
 from datetime import datetime, timedelta
