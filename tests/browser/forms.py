@@ -44,6 +44,9 @@ def in_row(label):
     return f"tr:has-text('first@') >> role=button[name='{label}']"
 
 
+ITS_MENU = {"tr:has-text('first@') summary": None}
+
+
 def second_user(scenes):
     scenes.user("second@example.com")
 
@@ -144,9 +147,10 @@ FORMS = [
         "user",
         in_row("Reset second factor"),
         "user.reset_second_factor",
+        ITS_MENU,
         once_signed_in=with_second_factor("first@example.com"),
     ),
-    Form("users.disable", "user", in_row("Disable"), "user.disable"),
+    Form("users.disable", "user", in_row("Disable"), "user.disable", ITS_MENU),
     Form("users.let_back_in", "user", "Allow again", "user.let_back_in", once_signed_in=remove_first),
     Form("users.index", "user", "Add and show their link", "user.add", {"[name=email]": "new@example.com"}),
     Form(
@@ -157,8 +161,8 @@ FORMS = [
         {"tr:has-text('first@') select": "admin"},
         meanwhile=second_user,
     ),
-    Form("users.reset", "user_with_password", in_row("Reset password"), "user.reset_password"),
-    Form("users.remove", "user", in_row("Remove"), "user.remove", meanwhile=second_user),
+    Form("users.reset", "user_with_password", in_row("Reset password"), "user.reset_password", ITS_MENU),
+    Form("users.remove", "user", in_row("Remove"), "user.remove", ITS_MENU, meanwhile=second_user),
     Form("users.api_tokens", "token", "Create token", "token.create", {"[name=name]": "reports"}),
     Form("users.revoke", "token", "Revoke", "token.revoke", meanwhile=Scenes.token),
     Form(

@@ -105,6 +105,8 @@ def test_a_held_row_never_shows_a_status_that_it_has_left(open_tab, deliver):
 def test_neither_a_pointer_nor_a_selection_hides_an_outage(open_tab, deliver, mirror, ish, path):
     deliver(1)
     page = visit(open_tab(), path)
+    if path == "/sync":
+        page.get_by_text("The latest passes").click()
     page.locator("main").select_text()
     page.locator("tr[data-row]").first.hover()
     ish.add_endpoint("https://new.example.com/hooks")

@@ -92,13 +92,14 @@ def secret_of(page, host):
     return secret
 
 
-def refresh(page):
-    """Refreshes the page's main region now, and waits until that shows."""
+def refresh(page, region="live"):
+    """Refreshes the page now, and waits until that shows in a region."""
     page.evaluate(
-        """() => new Promise((done) => {
-            document.addEventListener("live:shown", (event) => event.detail.id === "live" && done());
+        """(region) => new Promise((done) => {
+            document.addEventListener("live:shown", (event) => event.detail.id === region && done());
             document.dispatchEvent(new Event("live:refresh"));
-        })"""
+        })""",
+        region,
     )
 
 
