@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
+from os.path import normpath
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -17,8 +18,7 @@ from markupsafe import Markup
 from dashboard.core import assets
 
 IMAGES = assets.DOCS / "images"
-CONTENTS = re.compile(r"^## The manual\n(.*?)(?=^## |\Z)", re.MULTILINE | re.DOTALL)
-"""The part of the README that lists the pages."""
+CONTENTS = assets.DOCS / "README.md"
 
 _markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -34,30 +34,21 @@ class ManualPage:
 
 @cache
 def files() -> dict[str, Path]:
-    """Every page, by its name in a URL."""
-    pages = {path.stem: path for path in sorted(assets.DOCS.glob("*.md"))}
+    """Every page but the contents, by its name in a URL."""
+    pages = {path.stem: path for path in sorted(assets.DOCS.glob("*.md")) if path != CONTENTS}
     return pages | {"readme": assets.README, "changelog": assets.CHANGELOG}
 
 
-def contents() -> ManualPage:
-    [listing] = CONTENTS.findall(assets.README.read_text("utf-8"))
-    return _render(re.sub(r"^###", "##", listing, flags=re.MULTILINE), assets.README)
-
-
 def page(path: Path) -> ManualPage:
-    return _render(path.read_text("utf-8"), path)
-
-
-def _render(text: str, path: Path) -> ManualPage:
     """A translation is named like `quick-start.es.md`."""
-    tokens = _markdown.parse(text)
+    tokens = _markdown.parse(path.read_text("utf-8"))
     headings = list(_anchor_headings(tokens))
     for token in tokens:
         if alignment := token.attrs.pop("style", None):  # The CSP allows no inline style.
             token.attrSet("class", str(alignment).replace("text-align:", "align-"))
         if token.type == "table_open":  # It may scroll, which the keyboard must be able to do.
             token.attrSet("tabindex", "0")
-        _point_at_the_app(token.children or [])
+        _point_at_the_app(token.children or [], path.parent)
     return ManualPage(
         title=next((words for tag, _anchor, words in headings if tag == "h1"), ""),
         language=Path(path.stem).suffix.lstrip(".") or "en",
@@ -79,14 +70,14 @@ def _anchor_headings(tokens: list[Token]) -> Iterator[tuple[str, str, str]]:
             yield heading.tag, anchor, words
 
 
-def _point_at_the_app(inline: list[Token]) -> None:
+def _point_at_the_app(inline: list[Token], folder: Path) -> None:
     """A link to a file that is not packaged, such as source code, becomes plain text."""
     for token in inline:
         if token.type == "image":
             token.attrSet("src", url_for("manual.image", name=Path(str(token.attrs["src"])).name))
         elif token.type == "link_open":
             opened = token
-            if href := _href(str(token.attrs["href"])):
+            if href := _href(str(token.attrs["href"]), folder):
                 token.attrSet("href", href)
             else:
                 token.tag, token.attrs = "span", {"title": str(token.attrs["href"]).removeprefix("../")}
@@ -94,10 +85,12 @@ def _point_at_the_app(inline: list[Token]) -> None:
             token.tag = opened.tag
 
 
-def _href(written: str) -> str | None:
+def _href(written: str, folder: Path) -> str | None:
     parts = urlsplit(written)
     if parts.scheme or not parts.path:
         return written
-    target = Path(unquote(parts.path))
-    name = next((name for name, path in files().items() if path.name == target.name), None)
-    return name and url_for("manual.page", name=name, _anchor=unquote(parts.fragment) or None)
+    target, anchor = Path(normpath(folder / unquote(parts.path))), unquote(parts.fragment) or None
+    if target == CONTENTS:
+        return url_for("manual.index", _anchor=anchor)
+    name = next((name for name, path in files().items() if path == target), None)
+    return name and url_for("manual.page", name=name, _anchor=anchor)

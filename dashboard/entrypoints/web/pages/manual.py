@@ -12,7 +12,7 @@ blueprint = Blueprint("manual", __name__, url_prefix="/manual")
 @blueprint.get("")
 @requires(Role.VIEWER)
 def index() -> str:
-    return render_template("manual.html", page=manual.contents())
+    return render_template("manual.html", page=manual.page(manual.CONTENTS))
 
 
 @blueprint.get("/<name>")
