@@ -20,7 +20,7 @@ def test_a_tick_does_not_pass_to_a_newer_dead_letter(open_tab, mirror, sim, ish,
     page.goto("/dead-letters")
     for row in (0, 1):
         page.locator("tbody [type=checkbox]").nth(row).check()
-    page.get_by_role("button", name="Redeliver 2 ticked").click()
+    page.get_by_role("button", name="Redeliver 2 selected").click()
     page.wait_for_url("/jobs/*")
     die(2)
 

@@ -23,7 +23,7 @@ def test_three_clicks_recover_an_outage_oldest_first(mirror, operator, sim, ish,
 
     preview = operator.get("/").follow("Recover").press("Redeliver 30 dead letters…")
     assert "The oldest event is 24 hr old" in preview.text
-    assert "timed out or were cut off, so your app may already have processed them" in preview.text
+    assert "your app may process that event twice" in preview.text
     assert not sent(sim)
     job_page = preview.press("Redeliver 30 dead letters", per_second="1000")
     preview.press("Redeliver 30 dead letters")
