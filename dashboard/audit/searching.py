@@ -19,6 +19,7 @@ from dashboard.core.paging import Conditions
 from dashboard.providers.pasted import ids_within
 
 ACCENTS = "[\u0300-\u036f]*+"
+HEXADECIMAL = re.compile("[0-9a-fA-F]+")
 STORED_DETAIL = sa.type_coerce(Entry.detail, sa.Text)
 MAY_HAVE_A_NAME = ~Entry.folded & Entry.connection_id.is_not(None)
 
@@ -31,12 +32,12 @@ def no_names(entries: Sequence[Entry]) -> list[str]:
 
 
 def may_hold_id(text: str) -> bool:
-    return bool(_ids_in(text) or re.search("[a-fA-F]{8}", text))
+    return bool(_ids_in(text))
 
 
 def matching_keys(text: str, conditions: Conditions, limit: int, namer: Namer) -> list[int]:
     """The keys of the newest entries that meet the conditions, and show the text or an id that is in it."""
-    phrases = [text, *ids_within(text)]
+    phrases = dict.fromkeys([text, *ids_within(text)])
     pattern = re.compile("|".join(map(_pattern, phrases)))
     word_actor, word_action = cache(actor_label), cache(action_label)
 
@@ -74,15 +75,18 @@ def _pattern(phrase: str) -> str:
 
 
 def _may_show(phrase: str) -> sa.ColumnElement[bool]:
-    """Lets the database pass over most entries when the phrase holds an id, which is stored as it is shown.
+    """Lets the database pass over most entries when the phrase holds an id, which is stored as it is shown."""
+    return sa.and_(sa.true(), *map(_may_hold, _ids_in(phrase)))
 
-    Only the id's digits are compared, since LIKE cannot ignore accents.
-    """
-    stored = Entry.actor + " " + Entry.target + " " + STORED_DETAIL
-    return sa.and_(
-        sa.true(), *(stored.like(f"%{re.sub('[A-Za-z]', '_', each)}%") for each in _ids_in(phrase))
-    )
+
+def _may_hold(word: str) -> sa.ColumnElement[bool]:
+    """LIKE cannot ignore accents, so unless the word is hexadecimal, only its digits are compared."""
+    pattern = f"%{word if HEXADECIMAL.fullmatch(word) else re.sub('[A-Za-z]', '_', word)}%"
+    ignores_case = db.engine.dialect.name == "sqlite"  # There, ILIKE would first lower every row.
+    stored = (Entry.actor, Entry.target, STORED_DETAIL)
+    return sa.or_(*(each.like(pattern) if ignores_case else each.ilike(pattern) for each in stored))
 
 
 def _ids_in(phrase: str) -> list[str]:
-    return [word for word in re.findall("[A-Za-z0-9]{8,}", phrase) if not word.isalpha()]
+    words = re.findall("[A-Za-z0-9]{8,}", phrase)
+    return [word for word in words if not word.isalpha() or HEXADECIMAL.fullmatch(word)]
