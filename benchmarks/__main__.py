@@ -5,10 +5,12 @@ from pathlib import Path
 
 import click
 
-from benchmarks import commands, incidents, pages, rotating, syncing
+from benchmarks import commands, growth, incidents, pages, rotating, syncing
 
 PARTS = {
     "pages": pages.at_a_million,
+    "outage": growth.in_an_outage,
+    "endpoints": growth.with_many_endpoints,
     "incidents": incidents.at_a_million,
     "sync": syncing.against_baselines,
     "help": commands.help_text,
@@ -17,17 +19,18 @@ PARTS = {
     "quick": syncing.quick_pass,
     "download": syncing.download,
     "rotation": rotating.under_traffic,
-    "shapes": pages.in_harder_shapes,
     "postgresql": pages.on_postgresql,
+    "ten-million": growth.at_ten_million,
 }
+ONLY_IF_NAMED = {"ten-million"}
 
 
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 def main(parts: tuple[str, ...]) -> None:
-    """Run the named PARTS, or all of them."""
+    """Run the named PARTS, or all but the longest."""
     print("| Work | Measured | Target | |\n|---|---|---|---|")
-    for part in parts or PARTS:
+    for part in parts or [name for name in PARTS if name not in ONLY_IF_NAMED]:
         with tempfile.TemporaryDirectory(prefix="hookwatch-bench-") as folder:
             PARTS[part](Path(folder))
 

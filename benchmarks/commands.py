@@ -11,8 +11,10 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from benchmarks.growth import LARGE_OUTAGE
 from benchmarks.history import Shape, provider_with
-from benchmarks.stage import install, report, serving, sign_in
+from benchmarks.sites import shared_site
+from benchmarks.stage import install, report
 from tests.support.processes import Installation
 
 ROUNDS = 3
@@ -69,23 +71,18 @@ def sync(folder: Path, rows: int = 200_000) -> None:
     report("Peak memory of `hookwatch sync`", f"{peak:.0f} MB", "150 MB", peak < 150)
 
 
-def export(folder: Path, rows: int = 100_000) -> None:
-    with provider_with(Shape(rows, dead_share=1, retrying=0)) as provider:
-        ours = install(folder / "export", provider, HOOKWATCH_DATA_DIR=str(folder / "data"))
-        _whole(ours, "-m", "dashboard", "sync")
-    runs = []
-    with serving(ours) as url:
-        session = sign_in(url)
-        for _ in range(ROUNDS):
-            started = time.perf_counter()
-            served = session.get(f"{url}/dead-letters.csv").content
-            between = time.perf_counter()
-            dumped = _dump(folder / "data/hookwatch.db")
-            runs.append(
-                {"served": {"seconds": between - started}, "dump": {"seconds": time.perf_counter() - between}}
-            )
-            assert served.count(b"\n") - 1 == dumped.count("\n") == rows
-    _compare(f"A CSV of {rows:,} dead letters", runs, "served", "dump", "a bare dump", EXPORT_TARGET)
+def export(_folder: Path) -> None:
+    site, runs = shared_site(LARGE_OUTAGE), []
+    for _ in range(ROUNDS):
+        started = time.perf_counter()
+        served = site.session.get(f"{site.url}/dead-letters.csv").content
+        between = time.perf_counter()
+        dumped = _dump(site.database)
+        runs.append(
+            {"served": {"seconds": between - started}, "dump": {"seconds": time.perf_counter() - between}}
+        )
+        assert served.count(b"\n") - 1 == dumped.count("\n") == 100_000
+    _compare("A CSV of 100,000 dead letters", runs, "served", "dump", "a bare dump", EXPORT_TARGET)
 
 
 def _dump(database: Path) -> str:

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from benchmarks.history import ROWS_A_DAY
 from benchmarks.matching import capturing
+from benchmarks.multiplying import multiply
 from benchmarks.stage import Target, medians, report, serving, sign_in
 from dashboard import settings
 from dashboard.core.database import db
@@ -28,6 +29,8 @@ from dashboard.simulator.ishtaran.deliveries import Endpoint, Status
 from tests.support.processes import Installation
 
 ENDPOINTS = 4
+SYNCED_ROWS = 100_000
+"""A longer history is this one, multiplied."""
 OUTAGE_EVERY, OUTAGE_ROWS = 1500, 150
 """In the history's rows. A hundred thousand then hold enough incidents to fill a page of their list."""
 CAPTURED_SHARE = 0.01
@@ -61,10 +64,11 @@ def _site(folder: Path, rows: int) -> Iterator[dict[str, Target]]:
 def _build(data_dir: Path, rows: int) -> dict[str, str]:
     """Hookwatch gets the history by a real sync, and its last events through capture. Returns the pages' paths."""
     events = int(rows * CAPTURED_SHARE) + MEASURED_OUTAGE
+    times = max(rows // SYNCED_ROWS, 1)
     start = datetime.now(UTC) - events * EVENT_GAP - timedelta(hours=1)
     with Simulator(clock=SimClock(start, speed=0), auto=False, record=False) as sim:
         apps = [sim.ishtaran.add_endpoint(f"https://app{n}.example.com/hooks") for n in range(ENDPOINTS)]
-        _plant_history(sim, apps, rows - events * (ENDPOINTS + 1))
+        _plant_history(sim, apps, (rows - events * (ENDPOINTS + 1)) // times)
         with capturing(sim):
             payment_id = _play_traffic(sim, events)
             _catch_up()
@@ -80,6 +84,7 @@ def _build(data_dir: Path, rows: int) -> dict[str, str]:
             db.session.close()
             db.engine.dispose()
             shutil.copytree(settings.current().data_dir, data_dir, dirs_exist_ok=True)
+    multiply(data_dir / "hookwatch.db", times, before=start)
     return paths
 
 

@@ -98,7 +98,9 @@ def _copy_rows(database: sqlite3.Connection, times: int, values: dict[str, int])
         changed = {name: how for names, how in differences.items() for name in names.split()}
         columns = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
         copied = ", ".join(changed.get(name, "{0}").format(name) for name in columns)
-        database.execute(f"INSERT INTO {table} SELECT {copied} FROM copies CROSS JOIN {table} WHERE {which}", values)
+        database.execute(
+            f"INSERT INTO {table} SELECT {copied} FROM copies CROSS JOIN {table} WHERE {which}", values
+        )
     database.executescript("".join(f"{sql};" for _name, sql in indexes))
 
 

@@ -1,4 +1,4 @@
-"""How fast the pages are: against the baselines, as the history grows, under load, and in harder shapes."""
+"""How fast the pages are: against the baselines, as the history grows, and under load."""
 
 import re
 import statistics
@@ -6,56 +6,28 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from threading import Event
 
-from benchmarks.history import COMMON_TYPE, RARE_TYPE, ROWS_A_DAY, Provider, Shape, provider_with
-from benchmarks.stage import (
-    Target,
-    baseline_server,
-    contend,
-    fetch,
-    install,
-    medians,
-    report,
-    serving,
-    sign_in,
-)
+from benchmarks.history import COMMON_TYPE, RARE_TYPE, ROWS_A_DAY, Shape
+from benchmarks.sites import Site, compare, served, shared_site, synced
+from benchmarks.stage import Target, baseline_server, contend, fetch, medians, report
 from dashboard.core.database import to_micros
 from tests.support.postgres import Postgres
 from tests.support.processes import Installation, http
 
+A_TENTH, A_MILLION = Shape(100_000), Shape(1_000_000)
 PG_KEY = "a key for the benchmark only"
 TABS = 20
 POLL_SECONDS = 4
 FACETS = "_facet=status&_facet=eventType&_facet=webhookEndpointId&_sort_desc=createdAt&_size=50"
 
 
-@dataclass
-class Site:
-    installation: Installation
-    url: str
-    pages: dict[str, Target]
-
-
-@contextmanager
-def site(folder: Path, shape: Shape, **environment: str) -> Iterator[Site]:
-    with provider_with(shape) as provider:
-        installation = install(folder, provider, **environment)
-        contend(installation, "hookwatch", "full")
-        with serving(installation) as url:
-            session = sign_in(url)
-            yield Site(
-                installation,
-                url,
-                {name: (session, url + path) for name, path in paths(provider, shape).items()},
-            )
-
-
-def paths(provider: Provider, shape: Shape) -> dict[str, str]:
-    deep = datetime.now(UTC) - timedelta(days=0.9 * (shape.rows - shape.retrying) / ROWS_A_DAY)
+def paths(site: Site, rows: int | None = None) -> dict[str, str]:
+    """`rows` is given if the history has been multiplied."""
+    provider = site.provider
+    deep = datetime.now(UTC) - timedelta(days=0.9 * (rows or site.shape.rows) / ROWS_A_DAY)
     return {
         "Deliveries": "/deliveries",
         "By event type": f"/deliveries?eventType={COMMON_TYPE}",
@@ -71,19 +43,15 @@ def paths(provider: Provider, shape: Shape) -> dict[str, str]:
     }
 
 
-def at_a_million(folder: Path) -> None:
-    with ExitStack() as stack:
-        small = stack.enter_context(site(folder / "small", Shape(100_000)))
-        large = stack.enter_context(site(folder / "large", Shape(1_000_000)))
-        targets = stack.enter_context(_baselines(large.installation))
-        targets |= {
-            (size, name): page
-            for size, each in [("small", small), ("large", large)]
-            for name, page in each.pages.items()
-        }
-        _compare(medians(targets), list(large.pages))
-        _under_load(large)
-        _first_load(large)
+def at_a_million(_folder: Path) -> None:
+    sites = {"small": shared_site(A_TENTH), "large": (large := shared_site(A_MILLION))}
+    with _baselines(large.installation) as targets:
+        for size, site in sites.items():
+            site.check_for_failures()
+            targets |= {(size, name): page for name, page in _pages(site).items()}
+        _compare(medians(targets, rounds=21), list(paths(large)))
+    _under_load(large)
+    _first_load(large)
 
 
 @contextmanager
@@ -145,7 +113,9 @@ def _under_load(large: Site) -> None:
                 tab.result()
         return statistics.quantiles(samples, n=20)[-1]
 
-    idle = statistics.quantiles([fetch(*page) for _ in range(20) for page in large.pages.values()], n=20)[-1]
+    idle = statistics.quantiles([fetch(*page) for _ in range(20) for page in _pages(large).values()], n=20)[
+        -1
+    ]
     busy = percentile_during(lambda: [contend(large.installation, "hookwatch", "full") for _ in range(3)])
     locked = large.installation.processes[-1].output.count("locked")
     measured = f"{busy:.0f} ms, {busy / idle:.1f}× the idle {idle:.0f} ms; {locked} locked"
@@ -159,7 +129,8 @@ def _under_load(large: Site) -> None:
 
 def _poll(large: Site, number: int, done: Event, samples: list[float]) -> None:
     """A tab asks for its status line and its page, and every page is timed whole."""
-    signed_in, url = list(large.pages.values())[number % len(large.pages)]
+    pages = list(_pages(large).values())
+    signed_in, url = pages[number % len(pages)]
     session = http()
     session.cookies.update(signed_in.cookies)
     time.sleep(POLL_SECONDS * number / TABS)
@@ -170,49 +141,30 @@ def _poll(large: Site, number: int, done: Event, samples: list[float]) -> None:
 
 
 def _first_load(large: Site) -> None:
+    pages = _pages(large)
+
     def weight(name: str) -> int:
-        session, url = large.pages[name]
+        session, url = pages[name]
         assets = re.findall(r'(?:src|href)="(/static/[^"]+)"', session.get(url).text)
         return sum(
             len(session.get(each, stream=True).raw.read())
             for each in [url, *(large.url + path for path in assets)]
         )
 
-    heaviest = max(map(weight, large.pages))
+    heaviest = max(map(weight, pages))
     report("The heaviest first page load, as sent", f"{heaviest / 1000:.0f} kB", "150 kB", heaviest < 150_000)
-
-
-def in_harder_shapes(folder: Path) -> None:
-    """Each is measured at two sizes, to show whether a page grows faster than its work."""
-    pairs = {
-        "An outage of 5,000 and 50,000 retrying, with twice as many owed": [
-            Shape(20_000 * n, dead_share=2 / 3, retrying=5000 * n) for n in (1, 10)
-        ],
-        "5 and 50 endpoints, 200,000 rows": [Shape(200_000, endpoints=n) for n in (5, 50)],
-    }
-    for number, (title, shapes) in enumerate(pairs.items()):
-        with (
-            site(folder / f"few-{number}", shapes[0]) as few,
-            site(folder / f"many-{number}", shapes[1]) as many,
-        ):
-            _report_pair(title, few, many)
 
 
 def on_postgresql(folder: Path) -> None:
     with Postgres() as postgres, ExitStack() as stack:
         sites = []
-        for rows in (100_000, 1_000_000):
-            where = {"HOOKWATCH_DATABASE_URL": postgres.create(f"rows{rows}"), "HOOKWATCH_SECRET_KEY": PG_KEY}
-            sites.append(stack.enter_context(site(folder / f"postgresql-{rows}", Shape(rows), **where)))
-            postgres.execute("VACUUM ANALYZE", f"rows{rows}")  # What autovacuum does within a minute or so.
-        _report_pair("PostgreSQL, 100,000 and 1,000,000 rows", *sites)
+        for shape in (A_TENTH, A_MILLION):
+            name = f"rows{shape.rows}"
+            where = {"HOOKWATCH_DATABASE_URL": postgres.create(name), "HOOKWATCH_SECRET_KEY": PG_KEY}
+            sites.append(stack.enter_context(served(shape, synced(folder / name, shape, **where))))
+            postgres.execute("VACUUM ANALYZE", name)  # What autovacuum does within a minute or so.
+        compare("PostgreSQL, 100,000 and 1,000,000 rows", {each: paths(each) for each in sites}, rounds=11)
 
 
-def _report_pair(title: str, small: Site, large: Site) -> None:
-    times = medians(
-        {(each.url, name): page for each in (small, large) for name, page in each.pages.items()}, rounds=11
-    )
-    report(f"**{title}**", "")
-    for name in small.pages:
-        before, after = times[small.url, name], times[large.url, name]
-        report(name, f"{before:.0f} and {after:.0f} ms, {after / before:.1f}×")
+def _pages(site: Site) -> dict[str, Target]:
+    return {name: (site.session, site.url + path) for name, path in paths(site).items()}
