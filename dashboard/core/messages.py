@@ -44,11 +44,13 @@ def message(code: str) -> Callable[[Callable[P, str]], Callable[P, Message]]:
     def register(wording: Callable[P, str]) -> Callable[P, Message]:
         if _wordings.setdefault(code, wording) is not wording:
             raise RuntimeError(f"The message code {code} is declared twice.")
-        signature = inspect.signature(wording)
+        names = list(inspect.signature(wording).parameters)
 
         @wraps(wording)
         def make(*args: P.args, **kwargs: P.kwargs) -> Message:
-            return Message(code, to_jsonable_python(signature.bind(*args, **kwargs).arguments))
+            return Message(
+                code, to_jsonable_python(dict(zip(names[: len(args)], args, strict=True), **kwargs))
+            )
 
         return make
 

@@ -13,6 +13,7 @@ from dashboard.mirror.deliveries import chain_rows
 from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery, error_wording
 from dashboard.mirror.deliveries.timeline import TimelineItem, TimelineMark
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.events import queries as captures
 from dashboard.mirror.events.matching import queries as matches
 from dashboard.mirror.events.matching.values import MatchStatus, Strength
 from dashboard.mirror.payments.dead_letters import facts_of_matches
@@ -163,11 +164,16 @@ class DeadLetterRow(Shape):
 
     @staticmethod
     def fields_of(chain_keys: Iterable[int], *, reads_payloads: bool) -> Iterator[Fields]:
+        captured = captures.ever_captured()
         for batch in chain_rows.in_batches(chain_keys):
-            found = matches.for_deliveries([chain.latest_id for chain in batch])
+            found = matches.for_deliveries(
+                [chain.latest_id for chain in batch if chain.connection in captured]
+            )
             facts = facts_of_matches(found) if reads_payloads else {}
             for chain in batch:
-                match = found[chain.latest_id]
+                match = (
+                    found[chain.latest_id].status if chain.connection in captured else MatchStatus.NOT_COVERED
+                )
                 yield {
                     "id": chain.public_id,
                     "connection": chain.connection,
@@ -179,6 +185,6 @@ class DeadLetterRow(Shape):
                     "created_at": chain.occurred_at,
                     "redeliveries": chain.redeliveries,
                     "match": match.strength,
-                    "match_problem": match.status if match.strength is Strength.NONE else None,
+                    "match_problem": match if match.strength is Strength.NONE else None,
                     **payment_fields(facts.get(chain.latest_id)),
                 }

@@ -60,7 +60,9 @@ def title_of(incident: Incident) -> str:
 class IncidentView:
     """Everything is read here, so that a template runs no query."""
 
-    def __init__(self, incident: Incident) -> None:
+    def __init__(self, incident: Incident, *, behind: bool = False) -> None:
+        """`behind` says that the worker has yet to count its latest changes."""
+        self.behind = behind
         self.incident, self.endpoint, self.connection = (
             incident,
             incident.endpoint,
@@ -100,6 +102,8 @@ class IncidentView:
                 )
             case IncidentState.ONGOING:
                 return _("Deliveries to this endpoint are failing.")
+            case IncidentState.UNRESOLVED | IncidentState.CLOSED if self.behind:
+                return _("It is over. Hookwatch is counting the latest changes to its events.")
             case IncidentState.UNRESOLVED if left:
                 return ngettext(
                     "The incident has ended, but %(num)s event has not reached your app.",

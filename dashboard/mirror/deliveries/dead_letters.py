@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from functools import cache
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import immediateload
@@ -43,27 +44,36 @@ def page(filters: Filter, cursor: str | None = None, limit: int = PAGE_SIZE) -> 
 
 
 def count(filters: Filter) -> Facets:
-    """The tallies serve unless the filter asks for a time, a text, a suspension or an incident."""
-    if any(
-        (
-            filters.text,
-            filters.start,
-            filters.end,
-            filters.failed_since,
-            filters.suspension_id,
-            filters.incident,
-        )
-    ):
-        cell = (Chain.endpoint_id, Chain.event_type, Chain.state)
-        query = sa.select(*cell, sa.func.count()).where(
-            among(_endpoint_key(filters), filters.scope), *_searched(filters)
-        )
-    else:
-        cell = (ChainTally.endpoint_id, ChainTally.event_type, ChainTally.state)
-        by_cause = [ChainTally.cause.in_(filters.causes)] if filters.causes else []
-        query = sa.select(*cell, sa.func.sum(ChainTally.count)).where(_tallied(filters.scope), *by_cause)
-    rows = db.session.execute(query.group_by(*cell))
-    return facets({(row[0], row[1], row[2]): row[3] for row in rows}, filters, filters.states or UNRESOLVED)
+    rows = db.session.execute(_counting(filters))
+    cells = {
+        (endpoint_id, event_type, state): int(size) for endpoint_id, event_type, state, size in rows if size
+    }
+    return facets(cells, filters, filters.states or UNRESOLVED)
+
+
+def _counting(filters: Filter) -> sa.Select[int, str, Any, int]:
+    """By endpoint, event type and state. The tallies serve as far as they can.
+
+    An outage is just a period, since only an endpoint with no history has lost events.
+    """
+    incident, cell = filters.incident, (ChainTally.endpoint_id, ChainTally.event_type, ChainTally.state)
+    in_period = filters.period_conditions(Chain.occurred_at)
+    needs_rows = (
+        filters.text or filters.failed_since or filters.suspension_id or (in_period and filters.causes)
+    )
+    if needs_rows or (incident and incident.suspension_id):
+        own = (Chain.endpoint_id, Chain.event_type, Chain.state)
+        chosen = (among(_endpoint_key(filters), filters.scope), *_searched(filters))
+        return sa.select(*own, sa.func.count()).where(*chosen).group_by(*own)
+    size: sa.ColumnElement[int] = sa.func.sum(ChainTally.count)
+    if in_period:  # A cell is one stretch of the index by type, which is read only if the period cuts it.
+        its_chains = [getattr(Chain, each.key) == each for each in cell]
+        some_outside = sa.or_(*(sa.exists().where(*its_chains, ~bound) for bound in in_period))
+        within = sa.select(sa.func.count()).where(*its_chains, *in_period).scalar_subquery()
+        size = sa.case((some_outside, within), else_=size)
+    by_cause = [ChainTally.cause.in_(filters.causes)] if filters.causes else []
+    endpoints = [incident.endpoint] if incident else filters.scope
+    return sa.select(*cell, size).where(_tallied(endpoints), *by_cause).group_by(*cell)
 
 
 def count_unresolved(endpoints: Collection[Endpoint]) -> Counter[tuple[int, ChainState]]:

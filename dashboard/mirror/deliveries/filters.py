@@ -29,6 +29,7 @@ FOR_DELIVERIES = (*SHARED, "status")
 FOR_DEAD_LETTERS = (*SHARED, "state", "suspension", "incident")
 NO_TYPE = "(none)"
 MOST_FOUND = 1000
+MOST_WORDINGS = 200
 
 
 def type_patterns(given: Parameters) -> list[str]:
@@ -177,12 +178,15 @@ class Filter:
     @cached_property
     def only_in_payloads(self) -> bool:
         """The search is for a business id, and no error quotes it. Its few rows can then be read by their keys."""
-        return self.found_in_payloads is not None and not db.session.scalar(self._searched_errors.limit(1))
+        return self.found_in_payloads is not None and self._searched_errors == []
 
     @cached_property
-    def _searched_errors(self) -> sa.Select[int]:
-        named = ErrorText.cause.in_(causes.labelled(self.text or ""))
-        return sa.select(ErrorText.id).where(named | self._in_wording)
+    def _searched_errors(self) -> list[int] | sa.Select[int]:
+        """Their keys, so that the wordings are gone through once for a page. If they are many, the query for them."""
+        named = [ErrorText.cause == each for each in causes.labelled(self.text or "")]
+        query = sa.select(ErrorText.id).where(sa.or_(*named, self._in_wording))
+        keys = list(db.session.scalars(query.limit(MOST_WORDINGS + 1)))
+        return query if len(keys) > MOST_WORDINGS else keys
 
     def failure_conditions(self, model: type[Delivery] | type[Chain]) -> list[sa.ColumnElement[bool]]:
         conditions = [self._failed_since(model, self.failed_since)] if self.failed_since else []
@@ -192,7 +196,7 @@ class Filter:
             conditions.append(matches | error_id.is_(None) if NO_ERROR in self.causes else matches)
         if self.text and not self.found_by_id:
             named = causes.labelled(self.text)
-            matches = error_id.in_(self._searched_errors)
+            matches = sa.false() if self._searched_errors == [] else error_id.in_(self._searched_errors)
             if model is Chain and (carriers := self.found_in_payloads) is not None:
                 matches = carriers if self.only_in_payloads else matches | carriers
             conditions.append(

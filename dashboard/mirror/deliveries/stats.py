@@ -98,15 +98,15 @@ def endpoint_stats(endpoints: Collection[Endpoint]) -> list[EndpointStats]:
         return []
     now = clock.now()
     since = tallies.start_of(tallies.hour_of(now - RATE_SPAN))
-    totals, unresolved = tallies.totals(endpoints), dead_letters.count_unresolved(endpoints)
+    statuses, unresolved = tallies.statuses(endpoints), dead_letters.count_unresolved(endpoints)
     lately = recent(endpoints, since)
-    statuses = tallies.by_endpoint(totals)
 
     def having(*wanted: DeliveryStatus) -> list[Endpoint]:
-        return [each for each in endpoints if any(statuses[each.id][status] for status in wanted)]
+        return [each for each in endpoints if not statuses[each.id].keys().isdisjoint(wanted)]
 
     countdowns = retrying.countdowns(having(DeliveryStatus.RETRYING))
-    under_way, late = _retries_under_way(having(*WAITING)), overdue(having(*WAITING), now - LATE_AFTER)
+    waiting = having(*WAITING)
+    under_way, late = _retries_under_way(waiting), overdue(waiting, now - LATE_AFTER)
     dismissed = dismissals.counts(endpoints) if having(DeliveryStatus.UNKNOWN) else Counter()
     rows = db.session.execute(_landmarks(), {"endpoints": [each.id for each in endpoints]})
     landmarks = {row.id: row for row in rows}
@@ -141,8 +141,8 @@ def recent(endpoints: Collection[Endpoint], since: datetime) -> dict[int, Counte
     cells = tallies.up_to(ends, hour)
     if hour < since:
         cells.subtract(tallies.between(ends, hour, since))
-    statuses = tallies.by_endpoint(cells)
-    return {each.id: +statuses[each.id] for each in endpoints}
+    statuses = tallies.by_endpoint(+cells)
+    return {each.id: statuses[each.id] for each in endpoints}
 
 
 def overdue(endpoints: Collection[Endpoint], moment: datetime) -> dict[int, Overdue]:
@@ -192,6 +192,11 @@ def _landmarks() -> sa.Select[*tuple[Any, ...]]:
     )
     newest_event = sa.select(sa.func.max(Delivery.created_at)).where(tallied_in_row()).scalar_subquery()
     its_tallies = Tally.endpoint_id == Endpoint.id
+    hours = aliased(Tally)
+    last_hour = sa.select(hours.hour).where(
+        hours.grain == Grain.HOUR, hours.endpoint_id == Endpoint.id, hours.count > 0
+    )
+    last_hour = last_hour.order_by(hours.hour.desc()).limit(1).correlate(Endpoint)
 
     query: sa.Select[*tuple[Any, ...]] = sa.select(
         Endpoint.id,
@@ -202,7 +207,7 @@ def _landmarks() -> sa.Select[*tuple[Any, ...]]:
         .label("oldest_unresolved_at"),
         sa.select(sa.func.min(Tally.hour)).where(Tally.grain == Grain.HOUR, its_tallies).label("first_hour"),
         sa.select(sa.func.max(newest_event))
-        .where(Tally.grain == Grain.TOTAL, its_tallies, Tally.count > 0)
+        .where(Tally.grain == Grain.DETAIL, its_tallies, Tally.hour == last_hour.scalar_subquery())
         .label("last_event_at"),
     ).select_from(Endpoint)
     for name, which in (("first", since_success), ("last", latest)):

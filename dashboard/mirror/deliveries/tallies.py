@@ -35,6 +35,9 @@ _TOTALS = sa.select(Tally.endpoint_id, Tally.event_type, Tally.status, Tally.cou
     Tally.endpoint_id.in_(_ENDPOINTS),
     Tally.count > 0,
 )
+_BY_STATUS = _TOTALS.with_only_columns(Tally.endpoint_id, Tally.status, sa.func.sum(Tally.count)).group_by(
+    Tally.endpoint_id, Tally.status
+)
 
 
 class Cell(NamedTuple):
@@ -96,6 +99,16 @@ def totals(endpoints: Collection[Endpoint]) -> Counter[Cell]:
             for endpoint_id, event_type, status, count in rows.all()
         }
     )
+
+
+def statuses(endpoints: Collection[Endpoint]) -> defaultdict[int, Counter[DeliveryStatus]]:
+    """By endpoint, its totals with all the event types as one."""
+    counts: defaultdict[int, Counter[DeliveryStatus]] = defaultdict(Counter)
+    for endpoint_id, status, count in db.session.execute(
+        _BY_STATUS, {"endpoints": [each.id for each in endpoints]}
+    ):
+        counts[endpoint_id][status] = int(count)
+    return counts
 
 
 def first_hours(endpoints: Collection[Endpoint]) -> dict[int, datetime]:

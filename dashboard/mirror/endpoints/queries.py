@@ -15,8 +15,7 @@ _ALL = sa.select(Endpoint)
 @remembered
 def list_endpoints(connection: Connection | None) -> list[Endpoint]:
     """Every endpoint of one connection, or of all. The active ones come first."""
-    found = [each for each in _everything() if connection is None or each.connection_id == connection.id]
-    return sorted(found, key=lambda each: (each.connection_id, not each.active, each.label, each.id))
+    return [each for each in _everything() if connection is None or each.connection_id == connection.id]
 
 
 def list_app_endpoints(connection: Connection | None) -> list[Endpoint]:
@@ -54,4 +53,5 @@ def subscribed_types(connection: Connection) -> list[str]:
 
 @remembered
 def _everything() -> list[Endpoint]:
-    return list(db.session.scalars(_ALL))
+    found = db.session.scalars(_ALL)
+    return sorted(found, key=lambda each: (each.connection_id, not each.active, each.label, each.id))

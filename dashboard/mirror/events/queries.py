@@ -36,6 +36,15 @@ def history(connection: Connection) -> list[Capture]:
     return list(db.session.scalars(query.order_by(Capture.id)))
 
 
+def ever_captured() -> set[str]:
+    """The names of the connections that have had capture. No other has an event, or a match to look up."""
+    return set(
+        db.session.scalars(
+            sa.select(Connection.name).where(Connection.id.in_(sa.select(Capture.connection_id)))
+        )
+    )
+
+
 def latest(connection: Connection) -> Capture | None:
     """The newest capture that got an endpoint."""
     return next(reversed(history(connection)), None)

@@ -82,7 +82,7 @@ def freshness_of(connection: Connection) -> Freshness:
         else messages.stopped
     )
     problem = connection.refusal or next(errors, why_late() if late else None)
-    missing = {task.endpoint: task.missing for task in tasks if task.endpoint and task.missing}
+    missing = {task.endpoint: task.missing for task in tasks if task.missing and task.endpoint}
     empty = [task.endpoint for task in tasks if task.empty and not task.missing and task.endpoint]
     empty_lists = [each for each in empty if each.active]
     if connection.archived:

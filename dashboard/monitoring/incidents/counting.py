@@ -1,6 +1,7 @@
 """Keeps each incident's figures up to date, by counting again only the slots that have changed.
 
-The worker does it every few seconds, and a page does whatever is left before it reads them.
+The worker does it every few seconds. The API and the exports do whatever is left before they read them, and a page does
+so if little is left.
 """
 
 from collections import defaultdict
@@ -22,6 +23,8 @@ from dashboard.monitoring.incidents.members import Period
 from dashboard.monitoring.incidents.models import Incident, IncidentSlice
 
 SLOTS_A_TRANSACTION = 24
+MOST_FOR_A_PAGE = 1000
+"""The events of the incidents that a page will count again."""
 
 
 class Recount(NamedTuple):
@@ -32,10 +35,27 @@ class Recount(NamedTuple):
 
 def catch_up(endpoints: Collection[Endpoint] | None = None) -> None:
     """For these endpoints, or for all. Any number of processes may do it at once."""
-    query = sa.select(Endpoint).where(Endpoint.id.in_(sa.select(ChangedSlot.endpoint_id)))
-    behind = query if endpoints is None else query.where(among(Endpoint.id, endpoints))
-    for endpoint in db.session.scalars(behind).all():
-        _catch_up_with(endpoint)
+    for endpoint in _marked(endpoints):
+        versions = _marks(endpoint)
+        touched = _incidents_by_slot(endpoint, versions)
+        for slots in batches(versions.keys() - touched.keys(), BATCH):
+            _store(endpoint, {slot: versions[slot] for slot in slots}, [])
+        _recount(endpoint, versions, touched)
+
+
+def catch_up_if_quick(endpoints: Collection[Endpoint]) -> set[int]:
+    """For a page, which leaves a large outage to the worker. Returns the keys of the incidents that are behind."""
+    behind: set[int] = set()
+    for endpoint in _marked(endpoints):
+        versions = _marks(endpoint)
+        touched = _incidents_by_slot(endpoint, versions)
+        incidents = set[Incident]().union(*touched.values())
+        size = sum(each.figures.affected for each in incidents)
+        if len(touched) <= SLOTS_A_TRANSACTION and size <= MOST_FOR_A_PAGE:
+            _recount(endpoint, versions, touched)
+        else:
+            behind.update(each.id for each in incidents)
+    return behind
 
 
 def start_again() -> None:
@@ -51,13 +71,20 @@ def start_again() -> None:
     changed_rows(sa.update(Incident).values(figures=Figures()))
 
 
-def _catch_up_with(endpoint: Endpoint) -> None:
-    """The marks are read before all else, so whatever changes meanwhile leaves its mark standing."""
+def _marked(endpoints: Collection[Endpoint] | None) -> Sequence[Endpoint]:
+    query = sa.select(Endpoint).where(sa.exists().where(ChangedSlot.endpoint_id == Endpoint.id))
+    return db.session.scalars(
+        query if endpoints is None else query.where(among(Endpoint.id, endpoints))
+    ).all()
+
+
+def _marks(endpoint: Endpoint) -> dict[int, int]:
+    """By slot, its version. They are read before all else, so whatever changes meanwhile leaves its mark standing."""
     marked = sa.select(ChangedSlot.slot, ChangedSlot.version).filter_by(endpoint_id=endpoint.id)
-    versions = dict(db.session.execute(marked.order_by(ChangedSlot.slot)).all())
-    touched = _incidents_by_slot(endpoint, versions)
-    for slots in batches(versions.keys() - touched.keys(), BATCH):
-        _store(endpoint, {slot: versions[slot] for slot in slots}, [])
+    return dict(db.session.execute(marked.order_by(ChangedSlot.slot)).all())
+
+
+def _recount(endpoint: Endpoint, versions: dict[int, int], touched: dict[int, set[Incident]]) -> None:
     for slots in batches(sorted(touched), SLOTS_A_TRANSACTION):
         recounts = [
             Recount(incident.id, slot, _count(incident, members.period_in(incident, slot)))

@@ -23,16 +23,18 @@ class Shown(StrEnum):
 
 
 class IncidentFilter(Filter):
-    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, pairs: Iterable[tuple[str, str]], *, wait: bool = True) -> None:
+        """Without `wait`, a long recount is left to the worker, and the figures may be seconds behind."""
         super().__init__(pairs, KNOWN)
+        self.catch_up = counting.catch_up if wait else counting.catch_up_if_quick
         self.only_open = self.given.choices("show", Shown) == [Shown.OPEN]
 
     def page(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Incident]:
         """Newest first, with current figures. One that was withdrawn is listed only for the sake of its notes."""
         detection.detect_after_upgrade()
-        counting.catch_up(self.endpoints)
+        self.catch_up(self.endpoints)
         if self.only_open:
-            shown = among(Incident.id, queries.list_open(self.endpoints))
+            shown = queries.not_closed()
         else:
             shown = ~Incident.withdrawn | sa.exists().where(IncidentNote.incident_id == Incident.id)
         conditions = [

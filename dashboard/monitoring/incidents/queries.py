@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from datetime import datetime
 from functools import cache
+from typing import NamedTuple
 
 import sqlalchemy as sa
-from sqlalchemy.orm import defer
 
 from dashboard.core.database import MICROSECOND, db
 from dashboard.core.errors import NotFound
@@ -22,6 +22,24 @@ _OF_ENDPOINTS = (
     .order_by(*_NEWEST_FIRST)
 )
 _RECENT = _OF_ENDPOINTS.limit(sa.bindparam("limit"))
+_OF_SUSPENSIONS = sa.select(Incident).where(Incident.suspension_id > 0)
+_MAYBE_OPEN = ~Incident.withdrawn & (
+    Incident.ended_at.is_(None)
+    | Incident.outstanding.is_distinct_from(0)
+    | Incident.suspension_id.is_not(None)
+)
+_OPEN = (
+    Incident.endpoint_id.in_(_ENDPOINTS),
+    _MAYBE_OPEN,
+    Incident.id.not_in(sa.bindparam("closed", expanding=True)),
+)
+_OPEN_COUNT = sa.select(sa.func.count()).select_from(Incident).where(*_OPEN)
+_NEWEST_OPEN = sa.select(Incident).where(*_OPEN).order_by(*_NEWEST_FIRST).limit(sa.bindparam("limit"))
+
+
+class OpenIncidents(NamedTuple):
+    total: int
+    newest: list[Incident]
 
 
 def get(incident_id: int) -> Incident:
@@ -31,19 +49,21 @@ def get(incident_id: int) -> Incident:
     return get(incident.merged_into_id) if incident.merged_into_id else incident
 
 
-def list_open(endpoints: Collection[Endpoint]) -> list[Incident]:
-    """Those that are not closed, newest first."""
-    found = db.session.scalars(_maybe_open(), {"endpoints": [each.id for each in endpoints]})
-    return [each for each in found if each.state is not IncidentState.CLOSED]
+def not_closed() -> sa.ColumnElement[bool]:
+    return _MAYBE_OPEN & Incident.id.not_in(_closed_suspensions())
 
 
-@cache
-def _maybe_open() -> sa.Select[Incident]:
-    return _OF_ENDPOINTS.options(defer(Incident.figures)).where(
-        Incident.ended_at.is_(None)
-        | Incident.outstanding.is_distinct_from(0)
-        | Incident.suspension_id.is_not(None)
+def count_open(endpoints: Collection[Endpoint], limit: int = 3) -> OpenIncidents:
+    values = {"endpoints": [each.id for each in endpoints], "closed": _closed_suspensions(), "limit": limit}
+    newest = list(db.session.scalars(_NEWEST_OPEN, values))
+    return OpenIncidents(
+        len(newest) if len(newest) < limit else db.session.scalar(_OPEN_COUNT, values) or 0, newest
     )
+
+
+def _closed_suspensions() -> list[int]:
+    """Whether a suspension's incident is closed takes more than its row, but suspensions are few."""
+    return [each.id for each in db.session.scalars(_OF_SUSPENSIONS) if each.state is IncidentState.CLOSED]
 
 
 def recent(endpoint: Endpoint, limit: int = 3) -> list[Incident]:

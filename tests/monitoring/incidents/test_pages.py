@@ -6,7 +6,7 @@ from dashboard.core.database import db
 from dashboard.entrypoints.web import incident_views
 from dashboard.mirror.sync.actions import run_now
 from dashboard.mirror.sync.models import PassKind
-from dashboard.monitoring.incidents import members
+from dashboard.monitoring.incidents import counting, members
 from dashboard.operations.recovery import dismissing
 from dashboard.operations.recovery.models import Purpose
 from tests.monitoring.incidents.conftest import rows_of
@@ -216,3 +216,39 @@ def test_readers_who_count_at_once_count_each_event_once(app, stage, mirror):
     seen = at_once(app, *[lambda: incident_views.current(key).counts] * 4)
 
     assert {(each.dismissed, each.unresolved) for each in seen} == {(3, 0)}
+
+
+@pytest.mark.parametrize("limit", ["MOST_FOR_A_PAGE", "SLOTS_A_TRANSACTION"])
+def test_a_page_leaves_a_long_recount_to_the_worker_and_says_so(
+    stage, mirror, viewer, script, monkeypatch, limit
+):
+    stage.outage(12, dead=True)
+    key = stage.sync()[0].id
+    dismissing.dismiss_all(mirror.preview(Purpose.DISMISS), "Booked by hand", ACTOR)
+    monkeypatch.setattr(counting, limit, 1)
+
+    viewer.get("/incidents")
+    page = viewer.get(f"/incidents/{key}")
+    assert counts(page) == only(unresolved=12)
+    assert "is counting the latest changes" in page.text
+
+    script.get(f"/api/v1/incidents/{key}")
+    page = viewer.get(f"/incidents/{key}")
+    assert counts(page) == only(dismissed=12)
+    assert "is counting" not in page.text
+
+
+def test_the_overview_counts_every_open_incident_and_names_the_newest(stage, mirror, viewer):
+    stage.outage(dead=True)
+    stage.sync()
+    dismissing.dismiss_all(mirror.preview(Purpose.DISMISS), "Booked by hand", ACTOR)
+    for _ in range(4):
+        stage.traffic(1, every=900)
+        stage.outage(dead=True)
+    keys = [f"incident-{each.id}" for each in stage.sync()][::-1]
+
+    overview = viewer.get("/")
+
+    assert "4 incidents are not closed" in overview.text
+    assert [each["id"] for each in overview.soup.select("#incidents [data-row]")] == keys[:3]
+    assert len(viewer.get("/incidents?show=open").texts("tbody tr")) == 4

@@ -12,7 +12,7 @@ from dashboard.entrypoints.web.charts import Chart
 from dashboard.entrypoints.web.incident_views import IncidentView
 from dashboard.entrypoints.web.links import page_of
 from dashboard.entrypoints.web.replies import go_to
-from dashboard.monitoring.incidents import actions, queries
+from dashboard.monitoring.incidents import actions, counting, queries
 from dashboard.monitoring.incidents.listing import IncidentFilter
 from dashboard.providers.profile import Capability
 
@@ -31,7 +31,7 @@ class CancelledForm(forms.Form):
 @blueprint.get("")
 @requires(Role.VIEWER)
 def index() -> str:
-    filters = IncidentFilter(scope.pairs())
+    filters = IncidentFilter(scope.pairs(), wait=False)
     page = filters.page(request.args.get("cursor"), htmx.page_size())
     return htmx.render("incidents/index.html", filters=filters, page=page, waiting=filters.not_worked_out())
 
@@ -39,10 +39,11 @@ def index() -> str:
 @blueprint.get("/<key:id>")
 @requires(Role.VIEWER)
 def show(id: int) -> ResponseReturnValue:
-    incident = incident_views.current(id)
+    behind = counting.catch_up_if_quick([queries.get(id).endpoint])
+    incident = queries.get(id)
     if incident.id != id and not htmx.is_htmx():
         return redirect(page_of(incident))
-    view = IncidentView(incident)
+    view = IncidentView(incident, behind=incident.id in behind)
     return htmx.render(
         "incidents/show.html",
         view=view,

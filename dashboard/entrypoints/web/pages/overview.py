@@ -31,7 +31,7 @@ def index() -> ResponseReturnValue:
         "overview/index.html",
         rows=needs_action.rows(situations),
         alerts=alerts,
-        incidents=incidents.list_open([endpoint for each in situations for endpoint in each.endpoints]),
+        incidents=incidents.count_open([endpoint for each in situations for endpoint in each.endpoints]),
         calm={each: is_all_clear(each, alerts) for each in calm},
         dismissed={each: each.dismissed_dead_letters for each in calm},
         tables=[overview_table(each) for each in situations],
