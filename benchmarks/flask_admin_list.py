@@ -1,19 +1,15 @@
 """The baseline: Flask-Admin's plain list of the plain script's table."""
 
-import sys
-
 import sqlalchemy as sa
 from flask import Flask
+from flask_admin import Admin
+from flask_admin.contrib.sqla import ModelView
 from flask_sqlalchemy import SQLAlchemy
 
 from benchmarks.contenders import COLUMNS
 
 
 def create_app(path: str) -> Flask:
-    sys.modules["flask_babel"] = None  # Flask-Admin would find Hookwatch's, and be slowed by translating.
-    from flask_admin import Admin
-    from flask_admin.contrib.sqla import ModelView
-
     class PlainList(ModelView):
         page_size = 50
         column_default_sort = ("createdAt", True)
