@@ -63,6 +63,8 @@ class Cost:
     requests: int = 0
     bytes: int = 0
     """Of replies as they arrive: with their headers, and before decompression."""
+    waited: float = 0
+    """Seconds, for the request budget."""
 
     def add_bytes(self, count: int) -> None:
         self.bytes += count
@@ -133,7 +135,11 @@ class Transport:
     def _send(
         self, method: str, path: str, headers: Headers, changes: bool = False, **options: Any
     ) -> tuple[requests.Response, Meter]:
-        self.rate_limiter.wait()
+        asked_at = time.monotonic()
+        try:
+            self.rate_limiter.wait()
+        finally:
+            self.cost.waited += time.monotonic() - asked_at
         if time.monotonic() > self._latest_start:
             raise Unreachable(messages.waited_too_long(self.label))
         self.cost.requests += 1

@@ -20,7 +20,7 @@ from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.pasted import pasted_ids, spellings
 from dashboard.providers.profile import Capability
 from dashboard.providers.registry import PROVIDERS
-from dashboard.providers.values import UNFINISHED, DeliveryStatus
+from dashboard.providers.values import DeliveryStatus
 
 SEARCH_COUNT_LIMIT = 1000
 
@@ -74,16 +74,6 @@ def timeline_of(delivery: Delivery) -> list[TimelineItem]:
 def in_chain_with(delivery: Delivery) -> list[Delivery]:
     return list(
         db.session.scalars(_IN_CHAIN, {"connection": delivery.connection_id, "root": delivery.chain_id})
-    )
-
-
-def unfinished_ids(endpoint: Endpoint) -> set[str]:
-    return set(
-        db.session.scalars(
-            sa.select(Delivery.provider_id)
-            .filter_by(endpoint_id=endpoint.id, gone=False)
-            .where(Delivery.status.in_(UNFINISHED))
-        )
     )
 
 

@@ -21,7 +21,7 @@ from dashboard.mirror.endpoints import actions as endpoints
 from dashboard.mirror.endpoints.messages import account_in_doubt
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events import captures, losses
-from dashboard.mirror.sync import downloads, messages, queries, schedule
+from dashboard.mirror.sync import downloads, messages, pacing, queries, schedule
 from dashboard.mirror.sync.models import Pass, PassKind, SyncTask, Use
 from dashboard.mirror.sync.reading import Reader, SyncStats
 from dashboard.providers.protocol import Provider
@@ -115,7 +115,7 @@ def _run(task: SyncTask, lease: Lease) -> Pass:
     done = Pass(
         task=task,
         started_at=started_at,
-        seconds=time.monotonic() - stopwatch,
+        seconds=time.monotonic() - stopwatch - cost.waited,
         requests=cost.requests,
         bytes=cost.bytes,
         rows=stats.rows,
@@ -134,8 +134,9 @@ def _read(task: SyncTask, provider: Provider, lease: Lease, stats: SyncStats) ->
     if task.endpoint is None:
         _read_endpoints(task, provider, lease, stats)
     elif task.kind is PassKind.QUICK:
-        started_at = clock.now()
-        Reader(provider, task.endpoint, lease, stats).unfinished()
+        started_at, turns = clock.now(), pacing.turns(task)
+        every_list = not turns or turns.round_began_since(task.completed_at)
+        Reader(provider, task.endpoint, lease, stats).unfinished(every_list=every_list)
         if schedule.follows_a_gap(task, started_at):
             with transaction():  # A full pass that has just begun will do.
                 schedule.doubt(task.endpoint, since=started_at - schedule.LONGEST_GAP)
@@ -180,10 +181,13 @@ def _record(done: Pass, stats: SyncStats) -> None:
         lock(SyncTask, task.id)
     downloads.record(task.connection_id, _use(done), done.bytes)
     least_interval, interval = _intervals(done)
+    due_at = done.started_at + timedelta(seconds=interval)
+    if task.kind is PassKind.QUICK and (turns := pacing.turns(task)) and turns.seconds >= interval:
+        least_interval, interval, due_at = turns.seconds, turns.seconds, turns.after(done.started_at)
     db.session.add(done)
     if done.error and done.error != task.error:
         log.warning("%s, %s pass: %s", task.connection.name, task.kind, done.error)
-    task.started_at, task.due_at = done.started_at, done.started_at + timedelta(seconds=interval)
+    task.started_at, task.due_at = done.started_at, due_at
     task.running_since, task.error = None, done.error
     if not done.error:
         task.completed_at, task.interval, task.least_interval = done.started_at, interval, least_interval
@@ -222,7 +226,7 @@ def _intervals(done: Pass) -> tuple[float, float]:
     least = schedule.stretch(usual, min(done.seconds, before or 0), failed=failed)
     if task.kind is not PassKind.FULL:
         return least, least
-    least = max(least, (clock.now() - done.started_at).total_seconds())
+    least = max(least, (clock.now() - done.started_at).total_seconds(), pacing.least_full_interval(task))
     affordable = downloads.affordable_interval(task, done.bytes, usual)
     return least, max(least, min(affordable, usual * schedule.FAILURE_FACTOR) if failed else affordable)
 

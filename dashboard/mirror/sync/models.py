@@ -77,6 +77,7 @@ class Pass(Model):
     task_id: Mapped[int] = mapped_column(sa.ForeignKey("sync_tracks.id"), index=True)
     started_at: Mapped[datetime]
     seconds: Mapped[float] = mapped_column(sa.Double)
+    """Less the time that it waited for the request budget."""
     requests: Mapped[int]
     bytes: Mapped[int] = mapped_column(sa.BigInteger)
     rows: Mapped[int]

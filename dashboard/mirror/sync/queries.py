@@ -1,11 +1,13 @@
-"""Reads the record of passes."""
+"""Reads the record of passes, and what they have to cover."""
 
 import sqlalchemy as sa
 
 from dashboard.core.database import db
 from dashboard.mirror.connections.models import Connection
+from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.sync.models import Pass, PassKind, SyncTask
+from dashboard.providers.values import UNFINISHED, DeliveryStatus, EndpointStatus
 
 _TASKS = (
     sa.select(SyncTask)
@@ -21,6 +23,17 @@ def tasks(connection: Connection, kind: PassKind | None = None) -> list[SyncTask
 
 def full_task(endpoint: Endpoint) -> SyncTask | None:
     return db.session.scalar(sa.select(SyncTask).filter_by(endpoint_id=endpoint.id, kind=PassKind.FULL))
+
+
+def count_endpoints(connection_id: int, *, only_active: bool = False) -> int:
+    query = sa.select(sa.func.count(Endpoint.id)).filter_by(connection_id=connection_id)
+    return db.session.scalar(query.filter_by(status=EndpointStatus.ACTIVE) if only_active else query) or 0
+
+
+def unfinished(endpoint: Endpoint) -> dict[str, DeliveryStatus]:
+    """By provider id."""
+    rows = sa.select(Delivery.provider_id, Delivery.status).filter_by(endpoint_id=endpoint.id, gone=False)
+    return dict(db.session.execute(rows.where(Delivery.status.in_(UNFINISHED))).all())
 
 
 def latest_passes(connection: Connection) -> dict[int, Pass]:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import TypeVar
 
 from dashboard.core import clock
@@ -15,9 +16,9 @@ from dashboard.core.leases import Lease
 from dashboard.core.messages import Message
 from dashboard.core.text import clip
 from dashboard.core.transactions import stop_reading, transaction
-from dashboard.mirror.deliveries import queries, store
+from dashboard.mirror.deliveries import store
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.mirror.sync import absences, downloads, listing, messages, schedule
+from dashboard.mirror.sync import absences, downloads, listing, messages, queries, schedule
 from dashboard.mirror.sync.comparison import Comparison
 from dashboard.mirror.sync.listing import Listing
 from dashboard.mirror.sync.models import Use
@@ -33,6 +34,8 @@ SECONDS_A_WRITE = 5
 """A list that trickles is written this often, which also keeps its lease."""
 MOST_BY_ID = 50
 """In one quick pass. The full pass settles the rest at once, and fetches every one that its list lacks."""
+LONGEST_BY_ID = timedelta(seconds=5)
+"""In one quick pass. When many endpoints recover at once, each read waits long for the request budget."""
 
 
 @dataclass
@@ -77,24 +80,28 @@ class Reader:
         with self._counted_for_a_job():
             self._follow(provider_ids)
 
-    def unfinished(self) -> None:
+    def unfinished(self, *, every_list: bool) -> None:
         """Reads the lists of unfinished rows, and then by id the rows that have left them.
 
-        Of many it takes a few, so that the next failure is not seen late.
+        Of many it takes a few, so that the next failure is not seen late. Short of `every_list`, it reads
+        the list of retries, and those that the mirror has a row of.
         """
-        departed, disputed = queries.unfinished_ids(self.endpoint), set()
-        if not departed and not self.endpoint.active:
+        known = queries.unfinished(self.endpoint)
+        if not known and not self.endpoint.active:
             return
-        for status in UNFINISHED:
+        departed, disputed, wanted = set(known), set(), {DeliveryStatus.RETRYING, *known.values()}
+        for status in (each for each in UNFINISHED if every_list or each in wanted):
             for batch in self._list(status=status):
                 ids = [row.id for row in batch]
                 stored = store.digests(self.endpoint.connection_id, ids)
                 rows = self._parse(batch, [row for row in batch if row.digest != stored.get(row.id)])
                 disputed |= self._write(rows)
                 departed.difference_update(ids)
-        unmoved = self._follow(_some(departed | disputed))
+        cost = self.provider.http.cost
+        for_lists = cost.requests
+        unmoved = self._follow(_some(departed | disputed), until=clock.now() + LONGEST_BY_ID)
         self._doubt_unless_on_record(unmoved & departed)
-        if len(departed) > MOST_BY_ID * schedule.FULL_FACTOR:
+        if len(departed) > (cost.requests - for_lists) * schedule.FULL_FACTOR:
             with transaction():
                 schedule.hurry(self.endpoint, since=clock.now())
 
@@ -109,12 +116,13 @@ class Reader:
         self._follow(disputed)
         return unreadable
 
-    def _follow(self, provider_ids: Collection[str]) -> set[str]:
+    def _follow(self, provider_ids: Collection[str], until: datetime | None = None) -> set[str]:
         """Reads rows by id. Returns those that have not changed, or that the provider no longer knows."""
         if not provider_ids:
             return set()
         before, unmoved = store.digests(self.endpoint.connection_id, provider_ids), set()
-        for batch in _batches((each, self._fetch(each)) for each in provider_ids):
+        in_time = (each for each in provider_ids if until is None or clock.now() < until)
+        for batch in _batches((each, self._fetch(each)) for each in in_time):
             for provider_id, row in batch:
                 if row is None or (isinstance(row, RemoteDelivery) and row.digest == before.get(provider_id)):
                     unmoved.add(provider_id)

@@ -9,6 +9,7 @@ from dashboard.mirror.deliveries.models import Delivery
 from dashboard.mirror.sync import actions, freshness, schedule
 from dashboard.mirror.sync.models import Pass, PassKind, SyncTask
 from dashboard.mirror.sync.reading import Reader
+from dashboard.providers import transport
 from dashboard.simulator import Fault
 from tests.support.waiting import wait_until
 
@@ -88,6 +89,7 @@ def test_only_a_pass_that_is_slow_twice_running_is_stretched(mirror, shop, monke
     mirror.sync()
     mirror.quick()
     monkeypatch.setattr(actions, "time", SimpleNamespace(monotonic=count(step=25).__next__))
+    monkeypatch.setattr(transport, "time", SimpleNamespace(monotonic=lambda: 0))
 
     assert mirror.quick()[0].task.interval < 250
     assert mirror.quick()[0].task.interval == 250
