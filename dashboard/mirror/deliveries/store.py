@@ -1,7 +1,6 @@
 """The one way in which deliveries are written, whoever fetched them."""
 
 import json
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from hashlib import blake2b
@@ -14,69 +13,21 @@ import sqlalchemy as sa
 from dashboard.core import clock
 from dashboard.core.bulk import insert_rows
 from dashboard.core.database import (
-    MICROSECOND,
     changed_rows,
     db,
-    from_micros,
     lock,
     table,
     to_micros,
     unindexed,
     upsert,
 )
-from dashboard.mirror.deliveries import (
-    cancellations,
-    causes,
-    chains,
-    changed,
-    lineage,
-    outcome_tallies,
-    retrying,
-    stale,
-    tallies,
-)
+from dashboard.mirror.deliveries import bookkeeping, cancellations, causes, chains, lineage, retrying, stale
+from dashboard.mirror.deliveries.columns import DeliveryColumns, StoredDelivery, columns_of
 from dashboard.mirror.deliveries.models import Absence, Attempt, Delivery, DeliveryDismissal, ErrorText
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.providers.values import UNFINISHED, DeliveryStatus, RemoteDelivery
 
 Ts = TypeVarTuple("Ts")
-
-
-class DeliveryColumns(NamedTuple):
-    """A delivery as it is stored, with its moments in microseconds. Rows go in by the million."""
-
-    connection_id: int
-    endpoint_id: int
-    provider_id: str
-    event_type: str
-    status: str
-    attempt_count: int
-    max_attempts: int
-    created_at: int
-    last_attempt_at: int | None
-    next_attempt_at: int | None
-    failed_at: int | None
-    error_id: int | None
-    redelivered_from: str | None
-    root_id: str | None
-    digest: int
-    gone: bool
-
-
-class StoredDelivery(NamedTuple):
-    """What is needed of the row that an answer may replace."""
-
-    id: int
-    provider_id: str
-    event_type: str
-    status: DeliveryStatus
-    attempt_count: int
-    created_at: datetime
-    last_attempt_at: datetime | None
-    failed_at: datetime | None
-    error_id: int | None
-    root_id: str | None
-    digest: int
 
 
 class LostEvent(NamedTuple):
@@ -95,7 +46,6 @@ _untyped = sa.table(Delivery.__tablename__, *map(sa.column, ("id", *DeliveryColu
 _UPDATE = _untyped.update().where(_untyped.c.id == sa.bindparam("key"))
 GONE = 1
 """A digest that no answer has, so that the same row counts as changed if it comes back."""
-_HOUR = tallies.HOUR // MICROSECOND
 
 
 def look_up(connection_id: int, provider_ids: list[str]) -> Sequence[tuple[int, int, str | None]]:
@@ -132,8 +82,7 @@ def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery], before: Mapping[st
     error_ids = _store_errors({text: causes.classify(text, profile) for text in texts})
     roots = lineage.link(endpoint, written)
 
-    keys = (endpoint.connection_id, endpoint.id)
-    columns = [_columns(keys, row, error_ids, roots) for row in written]
+    columns = columns_of(endpoint, written, error_ids, roots)
     if new:
         insert_rows(Delivery, DeliveryColumns._fields, sorted(columns[: len(new)], key=attrgetter("status")))
         _expect_in_lists(endpoint, [row.id for row in new if not row.digest])
@@ -146,11 +95,7 @@ def store(endpoint: Endpoint, rows: Iterable[RemoteDelivery], before: Mapping[st
                 _UPDATE,
                 [dict(each._asdict(), key=stored[each.provider_id].id) for each in columns[len(new) :]],
             )
-    _count(endpoint, columns, replaced=[old for old, _ in revised])
-    either: list[DeliveryColumns | StoredDelivery] = [*columns, *(old for old, _ in revised)]
-    retrying.refresh(endpoint, {row.provider_id for row in either if row.status == DeliveryStatus.RETRYING})
-    _note_success(endpoint, columns)
-    _mark_changed(endpoint, columns, replaced=[old for old, _ in revised])
+    bookkeeping.follow_write(endpoint, columns, replaced=[old for old, _ in revised])
     lineage.settle(endpoint, written, new=newest.keys() - stored.keys())
     dead = {row.id for row in written if row.status is DeliveryStatus.DEAD_LETTER}
     rooted = (
@@ -202,22 +147,17 @@ def mark_gone(endpoint: Endpoint, provider_id: str) -> None:
     delivery.gone, delivery.digest = True, GONE
     chains.refresh(endpoint, chains.rooted_at(endpoint, [delivery.chain_id]))
     stale.mark_deliveries(endpoint, root_ids=[delivery.chain_id])
-    _mark_changed(endpoint, [], replaced=[delivery])
+    bookkeeping.mark_changed(delivery)
 
 
 def set_status(delivery: Delivery, status: DeliveryStatus) -> None:
     """For a delivery that the provider no longer speaks for. The caller holds the endpoint's lock."""
-    cell = (tallies.hour_of(delivery.created_at), delivery.event_type)
-    changes: tallies.Changes = Counter({(*cell, status): 1})
-    changes[*cell, delivery.status] -= 1
-    tallies.apply(delivery.endpoint_id, changes)
-    before = _first_deliveries([delivery])
+    bookkeeping.count_new_status(delivery, status)
     delivery.status = status
-    outcome_tallies.replace_deliveries(delivery.endpoint_id, _first_deliveries([delivery]), before)
     retrying.refresh(delivery.endpoint, [delivery.provider_id])
     chains.refresh(delivery.endpoint, chains.rooted_at(delivery.endpoint, [delivery.chain_id]))
     stale.mark_deliveries(delivery.endpoint, root_ids=[delivery.chain_id])
-    _mark_changed(delivery.endpoint, [], replaced=[delivery])
+    bookkeeping.mark_changed(delivery)
 
 
 def _look_up(query: sa.Select[*Ts], connection_id: int, ids: list[str]) -> sa.Result[*Ts]:
@@ -262,39 +202,6 @@ def _end_dismissals(replaced: list[StoredDelivery]) -> None:
         changed_rows(sa.delete(DeliveryDismissal).where(DeliveryDismissal.delivery_id.in_(keys)))
 
 
-def _columns(
-    keys: tuple[int, int], row: RemoteDelivery, error_ids: dict[str, int], roots: dict[str, str]
-) -> DeliveryColumns:
-    created_at = to_micros(row.created_at)
-    last_attempt_at = to_micros(row.last_attempt_at) if row.last_attempt_at else None
-    return DeliveryColumns(
-        *keys,
-        row.id,
-        row.event_type,
-        str(row.status),
-        row.attempt_count,
-        row.max_attempts,
-        created_at,
-        last_attempt_at,
-        to_micros(row.next_attempt_at) if row.next_attempt_at else None,
-        last_attempt_at or created_at if _has_failed(row) else None,
-        error_ids[row.last_error] if row.last_error else None,
-        row.redelivered_from,
-        roots.get(row.id),
-        row.digest,
-        False,
-    )
-
-
-def _has_failed(row: RemoteDelivery) -> bool:
-    """Whether its last attempt stands as a failure."""
-    if row.status in (DeliveryStatus.DELIVERED, DeliveryStatus.UNKNOWN):
-        return False
-    if row.status in (DeliveryStatus.RETRYING, DeliveryStatus.DEAD_LETTER):
-        return True
-    return bool(row.attempt_count and row.last_error)
-
-
 def _store_errors(cause_of: Mapping[str, str]) -> dict[str, int]:
     """Returns each text's id. The cause is part of it, since two providers may mean different things by a text."""
     ids = {
@@ -330,46 +237,3 @@ def _keep_attempts(revised: list[tuple[StoredDelivery, RemoteDelivery]]) -> None
             changed_rows(
                 sa.delete(Attempt).filter_by(delivery_id=old.id).where(Attempt.number >= row.attempt_count)
             )
-
-
-def _count(endpoint: Endpoint, written: list[DeliveryColumns], replaced: list[StoredDelivery]) -> None:
-    changes = Counter([(row.created_at // _HOUR, row.event_type, row.status) for row in written])
-    changes.subtract((tallies.hour_of(old.created_at), old.event_type, old.status) for old in replaced)
-    tallies.apply(endpoint.id, changes)
-    firsts = [
-        (row.created_at, row.status, row.attempt_count, row.last_attempt_at)
-        for row in written
-        if not row.root_id
-    ]
-    outcome_tallies.replace_deliveries(endpoint.id, firsts, _first_deliveries(replaced))
-
-
-def _first_deliveries(rows: Iterable[StoredDelivery | Delivery]) -> list[outcome_tallies.FirstDelivery]:
-    return [
-        (
-            to_micros(row.created_at),
-            row.status,
-            row.attempt_count,
-            to_micros(row.last_attempt_at) if row.last_attempt_at else None,
-        )
-        for row in rows
-        if not row.root_id
-    ]
-
-
-def _mark_changed(
-    endpoint: Endpoint, written: list[DeliveryColumns], replaced: Sequence[StoredDelivery | Delivery]
-) -> None:
-    """A new row that succeeded at once can end an outage, and is in no incident's counts."""
-    times = [old.created_at for old in replaced]
-    oldest = [from_micros(min(row.created_at for row in written))] if written else []
-    changed.mark_history(endpoint.id, min([*times, *oldest]))
-    troubled = (row for row in written if row.attempt_count > 1 or row.status != DeliveryStatus.DELIVERED)
-    changed.mark(endpoint.id, [*times, *(from_micros(row.created_at) for row in troubled)])
-
-
-def _note_success(endpoint: Endpoint, written: list[DeliveryColumns]) -> None:
-    delivered = (row for row in written if row.status == DeliveryStatus.DELIVERED)
-    if times := [row.last_attempt_at or row.created_at for row in delivered]:
-        latest = from_micros(max(times))
-        endpoint.last_success_at = max(latest, endpoint.last_success_at or latest)
