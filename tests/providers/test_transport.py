@@ -1,4 +1,5 @@
 import io
+import json
 import socket
 import threading
 from types import SimpleNamespace
@@ -55,3 +56,26 @@ def test_half_a_character_does_not_end_a_list(at_a_time):
 def test_only_a_whole_array_is_a_list(body):
     with pytest.raises(Unanswered):
         rows(body, 1000)
+
+
+TRICKY_ROWS = [{"n": 1}, {"error": "ends in },{"}, {"error": '[{"a":1},{"b":2}]'}, {"n": 2}, None, {"n": 3}]
+
+
+@pytest.mark.parametrize("at_a_time", [1, 7, 30, 1000])
+@pytest.mark.parametrize("layout", [{"separators": (",", ":")}, {"indent": 2}])
+@pytest.mark.parametrize("more", [[], [{"tries": [{"n": 1}, {"n": 2}]}, {"n": 4}]])
+def test_a_list_is_cut_only_between_its_rows(at_a_time, layout, more):
+    listed = [*TRICKY_ROWS, *more]
+
+    assert rows(json.dumps(listed, **layout).encode(), at_a_time) == listed
+
+
+@pytest.mark.parametrize("ending", [b"", b',{"n":', b',{"n":oops},{"n":4},{"n":5}]'])
+def test_a_broken_list_keeps_the_rows_before_the_break(ending):
+    stream, response, kept = io.BytesIO(b'[{"n":1},{"n":2}' + ending), requests.Response(), []
+    response.raw = SimpleNamespace(read1=lambda *_, **__: stream.read(5), close=stream.close)
+
+    with pytest.raises(Unanswered):
+        kept.extend(JsonArray(response, "Ishtaran"))
+
+    assert kept == [{"n": 1}, {"n": 2}]

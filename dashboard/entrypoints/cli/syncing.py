@@ -3,6 +3,7 @@
 import click
 
 from dashboard import settings
+from dashboard.core import bulk
 from dashboard.core.errors import UserError
 from dashboard.core.i18n import ngettext
 from dashboard.core.text import one_line
@@ -26,6 +27,7 @@ from dashboard.operations.rotation import periodic_tasks as cutovers
 def sync(connection: str | None) -> None:
     """Make one full pass of everything. Fails if any part did."""
     enter_app()
+    bulk.enlarge_cache()
     chosen = connections.chosen(connection)
     todo = [chosen] if chosen else connections.live()
     if not todo:

@@ -1,13 +1,13 @@
 """Keeps the incidents in step with each endpoint's history and suspensions."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 import sqlalchemy as sa
 
 from dashboard.core import clock
-from dashboard.core.database import BATCH, EPOCH, changed_rows, db, lock, unindexed
+from dashboard.core.database import EPOCH, changed_rows, db, lock
 from dashboard.core.leases import Lease, LeaseLost, try_lease, wait_for_lease
 from dashboard.core.transactions import reset_after_error, transaction
 from dashboard.mirror.connections.models import Connection
@@ -18,10 +18,10 @@ from dashboard.mirror.deliveries.retrying import Retry
 from dashboard.mirror.endpoints import changes
 from dashboard.mirror.endpoints.models import Endpoint, Suspension
 from dashboard.monitoring.health import limits
-from dashboard.monitoring.incidents import members, outages
+from dashboard.monitoring.incidents import members, outages, traces
 from dashboard.monitoring.incidents.models import Ending, Incident, IncidentNote
-from dashboard.monitoring.incidents.outages import NEVER, QUIET, Criteria, Outage, Trace
-from dashboard.providers.values import UNFINISHED, DeliveryStatus, EndpointStatus
+from dashboard.monitoring.incidents.outages import NEVER, QUIET, Criteria, Outage
+from dashboard.providers.values import EndpointStatus
 
 CONTEXT = 3 * QUIET
 """How far before an outage the rule has to read, to see the short spells that lead up to it."""
@@ -157,7 +157,7 @@ def _read_again(
         for each in reversed(known):
             if not each.withdrawn and (each.ended_at or NEVER) + QUIET >= start:
                 start = min(start, each.started_at - CONTEXT)
-        found = outages.cut(_history(endpoint, start), criteria)
+        found = outages.cut(traces.since(endpoint, start), criteria)
         if not found or found[0].started_at - CONTEXT >= start:
             return start, found
         start = found[0].started_at - 2 * CONTEXT
@@ -169,31 +169,6 @@ def _oldest_failing(endpoint: Endpoint, since: datetime) -> datetime:
     retrying = sa.select(sa.func.min(Retry.created_at)).filter_by(endpoint_id=endpoint.id)
     both = sa.select(failed.where(Delivery.failed_at >= since).scalar_subquery(), retrying.scalar_subquery())
     return min([since, *filter(None, db.session.execute(both).one())])
-
-
-def _history(endpoint: Endpoint, start: datetime) -> Iterator[Trace]:
-    """A redelivery, or a delivery from before the start, counts only for its success."""
-    succeeded_later = (unindexed(Delivery.status) == DeliveryStatus.DELIVERED) & (
-        Delivery.last_attempt_at >= start
-    )
-    query = (
-        sa.select(Delivery.created_at, Delivery.event_type, Delivery.status, members.FAILED_ATTEMPTS)
-        .add_columns(
-            sa.case((Delivery.attempt_count > 1, Delivery.last_attempt_at)), Delivery.root_id, Delivery.gone
-        )
-        .where(*members.created_since(endpoint, start - endpoint.connection.profile.retries.span))
-        .where((Delivery.created_at >= start) | succeeded_later)
-        .order_by(Delivery.created_at)
-    )
-    rows = db.session.connection().execute(query.execution_options(yield_per=BATCH))
-    for created_at, event_type, status, failed_attempts, retried_at, root_id, gone in rows:
-        yield Trace(
-            created_at,
-            event_type,
-            0 if root_id or created_at < start else failed_attempts,
-            NEVER if status in UNFINISHED and not gone else max(retried_at or created_at, created_at),
-            status is DeliveryStatus.DELIVERED,
-        )
 
 
 def _store(endpoint: Endpoint, found: list[Outage], reconsidered: list[int]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from hashlib import blake2b
+from operator import itemgetter
 from typing import Annotated, Any, NotRequired
 
 from pydantic import BeforeValidator, Field, StringConstraints, TypeAdapter
@@ -97,6 +98,7 @@ _ASSET_NETWORK = TypeAdapter(AssetNetworkJson)
 _ENDPOINT = TypeAdapter(EndpointJson)
 _DELIVERY = TypeAdapter(DeliveryJson).validator
 _FIELDS = tuple(DeliveryJson.__annotations__)
+_pick_fields = itemgetter(*_FIELDS)
 
 
 def endpoint(raw: Any) -> RemoteEndpoint:
@@ -110,7 +112,10 @@ def endpoint(raw: Any) -> RemoteEndpoint:
 
 
 def listed(raw: Any) -> ListedDelivery:
-    fields = [*map(raw.get, _FIELDS)] if isinstance(raw, dict) else [""]
+    try:
+        fields = _pick_fields(raw)
+    except (KeyError, TypeError):
+        fields = [*map(raw.get, _FIELDS)] if isinstance(raw, dict) else [""]
     digest = int.from_bytes(blake2b(to_json(fields), digest_size=8).digest(), signed=True)
     return ListedDelivery(str(fields[0]).lower(), digest, raw)
 
