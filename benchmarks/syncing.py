@@ -1,10 +1,15 @@
-"""How long a sync takes, how much memory it needs, and what a quick pass costs."""
+"""How long a sync takes, how much memory it needs, and what a quick pass and a year cost."""
 
+import sqlite3
 import statistics
+from contextlib import closing
 from pathlib import Path
 
-from benchmarks.history import Shape, provider_with
+from benchmarks.history import ROWS_A_DAY, Shape, provider_with
 from benchmarks.stage import contend, install, report
+from dashboard.mirror.sync.downloads import DAY_SECONDS, PLANNED_SHARE
+from dashboard.mirror.sync.schedule import FULL_FACTOR
+from dashboard.settings import Settings
 
 ROUNDS = 3
 
@@ -57,3 +62,31 @@ def quick_pass(folder: Path) -> None:
     report(
         "A quick pass, 1,000 and 1,000,000 finished rows", "; ".join(costs), "the same", costs[0] == costs[1]
     )
+
+
+def year(folder: Path, rows: int = 100_000) -> None:
+    """Measures what a delivery takes on disk and on the wire, and projects both at the default settings."""
+    database = folder / "data/hookwatch.db"
+    with provider_with(Shape(rows)) as provider:
+        ours = install(folder / "year", provider, HOOKWATCH_DATA_DIR=str(database.parent))
+        ours.run("user", "list").check_returncode()
+        empty = database.stat().st_size
+        ours.run("sync").check_returncode()
+    on_disk = (database.stat().st_size - empty) / rows
+    with closing(sqlite3.connect(database)) as connection:
+        on_the_wire = connection.execute("SELECT sum(bytes) FROM sync_passes").fetchone()[0] / rows
+
+    defaults = Settings(data_dir=folder)
+    planned = defaults.download_gb_per_day * 1e9 * PLANNED_SHARE
+    most_passes = DAY_SECONDS / (defaults.sync_seconds * FULL_FACTOR)
+    lists = [day * ROWS_A_DAY * on_the_wire for day in range(1, 366)]
+    daily = [min(max(planned, size), size * most_passes) for size in lists]
+    history = f"{365 * ROWS_A_DAY:,} deliveries"
+    report(
+        f"A year on disk, {history}", f"{365 * ROWS_A_DAY * on_disk / 1e9:.2f} GB: {on_disk:.0f} bytes each"
+    )
+    report(
+        "A full pass after a year",
+        f"{lists[-1] / 1e9:.2f} GB: {on_the_wire:.0f} bytes each, every {24 * lists[-1] / daily[-1]:.1f} h",
+    )
+    report("Download in that year", f"{sum(daily) / 1e12:.2f} TB, at most {max(daily) / 1e9:.1f} GB a day")
