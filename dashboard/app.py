@@ -5,8 +5,8 @@ import gc
 from flask import Flask
 
 from dashboard import settings as configuration
-from dashboard.entrypoints import web
 from dashboard.entrypoints.api import routes as api
+from dashboard.entrypoints.web import assembly as web
 from dashboard.maintenance import starting
 from dashboard.settings import Settings
 

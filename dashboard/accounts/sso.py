@@ -1,14 +1,16 @@
 """Decides whom single sign-on lets in, to which account, and with which role."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
 from dashboard import settings
-from dashboard.accounts import actions, codes, messages, oidc, policy, queries, sessions
+from dashboard.accounts import actions, codes, messages, policy, queries, sessions
 from dashboard.accounts.messages import SignOnRefusal
 from dashboard.accounts.models import RemovedUser, Role, SignInMethod, User
-from dashboard.accounts.oidc import Identity, SignOnAttempt
 from dashboard.accounts.sessions import Device
 from dashboard.audit import actions as audit
 from dashboard.audit.models import SINGLE_SIGN_ON, UNKNOWN_USER
@@ -17,6 +19,9 @@ from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.core.i18n import _
 from dashboard.core.transactions import transaction
 from dashboard.settings import Settings
+
+if TYPE_CHECKING:
+    from dashboard.accounts.oidc import Identity, SignOnAttempt
 
 
 def roles_by_group(config: Settings) -> list[tuple[str, Role]]:
@@ -33,6 +38,8 @@ def roles_by_group(config: Settings) -> list[tuple[str, Role]]:
 
 def sign_in(attempt: SignOnAttempt, answer: Mapping[str, str], redirect_uri: str, device: Device) -> str:
     """Return the token of a new session. It is pending if a local account's second factor must agree first."""
+    from dashboard.accounts import oidc  # Authlib is slow to load, and no command needs it.
+
     try:
         identity = oidc.identify(attempt, answer, redirect_uri)
     except oidc.BadIdToken:

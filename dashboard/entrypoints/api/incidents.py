@@ -8,7 +8,8 @@ from flask import Blueprint
 from pydantic import Field
 
 from dashboard.accounts.models import Role
-from dashboard.entrypoints.api.lists import Mirrored, freshness_warnings
+from dashboard.entrypoints.api.list_warnings import freshness_warnings
+from dashboard.entrypoints.api.lists import Mirrored
 from dashboard.entrypoints.api.openapi import operation
 from dashboard.entrypoints.api.reading import NUMBER, Filtering, WithReason, body, paging
 from dashboard.entrypoints.api.shapes import AssetSymbol, Shape

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from dashboard.accounts.models import Role
 from dashboard.core.errors import NotFound
+from dashboard.entrypoints.api.list_warnings import freshness_warnings, suspension_warnings
 from dashboard.entrypoints.api.openapi import operation
 from dashboard.entrypoints.api.reading import Filtering, InConnection, paging
 from dashboard.entrypoints.api.shapes import (
@@ -20,7 +21,6 @@ from dashboard.entrypoints.api.shapes import (
 from dashboard.entrypoints.web import scope, search_notes
 from dashboard.mirror.deliveries import dead_letters, queries
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, FOR_DELIVERIES, Filter
-from dashboard.mirror.endpoints import suspensions
 from dashboard.mirror.sync import freshness
 
 blueprint = Blueprint("api", __name__)
@@ -106,22 +106,6 @@ def list_dead_letters() -> dict[str, Any]:
     page = dead_letters.page(filters, *paging())
     items = list(DeadLetterRow.from_chains(page.items, reads_payloads=filters.reads_payloads))
     return DeadLetters(items=items, next=page.next, warnings=_warnings(filters, items)).wire()
-
-
-def freshness_warnings(filters: Filter) -> list[str]:
-    """Why the rows may be out of date. Naming an endpoint can bring in an archived connection too."""
-    shown = dict.fromkeys([filters.connection, *filters.archived])
-    return [warning for each in shown for warning in freshness.warnings(each)]
-
-
-def suspension_warnings(filters: Filter) -> list[str]:
-    """Why a list of dead letters may lack events that the app missed."""
-    over = suspensions.unaccounted_for(filters.endpoints) if filters.is_for_dead_letters else []
-    return [
-        f"{each.endpoint.connection.name}: events that {each.endpoint.label} lost in a suspension may be"
-        f" missing from this list. See /suspensions/{each.id}."
-        for each in over
-    ]
 
 
 def _warnings(filters: Filter, items: Sequence[Shape]) -> list[str]:

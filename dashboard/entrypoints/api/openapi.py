@@ -14,21 +14,13 @@ from spectree import Response, SpecTree
 
 from dashboard.accounts.models import Role
 from dashboard.entrypoints.api import reading, retries
+from dashboard.entrypoints.api.problems import Problem
 from dashboard.entrypoints.web.access import AuthMethod, requires
 from dashboard.entrypoints.web.links import absolute
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 blueprint = Blueprint("openapi", __name__)
-
-
-class Problem(BaseModel):
-    """RFC 9457 problem details."""
-
-    type: str
-    title: str
-    status: int
-    detail: str
 
 
 def _refuse_invalid(_request: object, _response: object, error: Exception | None, *_rest: object) -> None:

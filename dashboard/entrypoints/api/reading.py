@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Annotated, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 
 from flask import request
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError
@@ -14,13 +14,16 @@ from dashboard.core.errors import BadInput
 from dashboard.core.paging import PAGE_SIZE, Page
 from dashboard.core.text import clip
 from dashboard.entrypoints.api.shapes import Shape
-from dashboard.entrypoints.web import forms, scope
+from dashboard.entrypoints.web import scope
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 
+if TYPE_CHECKING:
+    from dashboard.entrypoints.web.forms import Form
+
 S = TypeVar("S", bound=Shape)
 T = TypeVar("T")
-F = TypeVar("F", bound=forms.Form)
+F = TypeVar("F", bound="Form")
 
 MAX_LIMIT = 1000
 NUMBER = "<int(max=999999999):id>"

@@ -44,7 +44,11 @@ class LazyGroup(click.Group):
 
 def load(name: str) -> click.Command:
     module, _summary = COMMANDS[name]
-    command: click.Command = getattr(import_module(module, __name__), name.replace("-", "_"))
+    gc.disable()  # Imports make many objects, and next to no garbage.
+    try:
+        command: click.Command = getattr(import_module(module, __name__), name.replace("-", "_"))
+    finally:
+        gc.enable()
     return command
 
 
@@ -58,7 +62,6 @@ def hookwatch() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(10_000)  # Imports make many objects, and next to no garbage.
     try:
         sys.exit(hookwatch(standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as help_text:

@@ -13,7 +13,7 @@ from rich.text import Text
 from dashboard.audit.models import COMMAND_LINE
 from dashboard.core.paging import PAGE_SIZE, every_row
 from dashboard.core.text import clip, one_line
-from dashboard.entrypoints.api.lists import freshness_warnings, suspension_warnings
+from dashboard.entrypoints.api.list_warnings import freshness_warnings, suspension_warnings
 from dashboard.entrypoints.api.shapes import DeadLetterRow, DeliveryRow, Shape
 from dashboard.entrypoints.cli.context import enter_app
 from dashboard.entrypoints.cli.filters import filter_options, read_filter

@@ -50,8 +50,15 @@ def test_no_command_loads_a_large_library_that_it_may_not_need():
 
 def test_commands_that_serve_nothing_import_neither_the_pages_nor_the_api():
     names = ["sync", "backup", "check", "doctor", "erase", "redeliver", "replay-job", "rotate", "simulate"]
+    names += ["user", "token"]
 
     assert not FOR_PAGES & imported_by(f"[*map(load, {names})]")
+
+
+def test_commands_that_print_the_shapes_of_the_api_load_no_route():
+    for_routes = {"dashboard.entrypoints.web.pages", "spectree", "authlib", "wtforms", "gunicorn"}
+
+    assert not for_routes & imported_by("[*map(load, ['deliveries', 'dead-letters', 'replay'])]")
 
 
 def test_whatever_opens_the_database_knows_every_table_and_message():

@@ -7,7 +7,7 @@ import click
 from dashboard import settings
 from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.core.text import clip
-from dashboard.entrypoints.api.raw_events import RawEvent
+from dashboard.entrypoints.api.event_shapes import RawEvent
 from dashboard.entrypoints.cli.replay.following import following
 from dashboard.entrypoints.cli.replay.receiver import LocalReceiver
 from dashboard.entrypoints.cli.replay.sources import EventSource, open_source

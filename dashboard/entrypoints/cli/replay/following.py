@@ -10,7 +10,7 @@ import click
 from dashboard.core import clock
 from dashboard.core.errors import NotFound, UserError
 from dashboard.core.text import one_line
-from dashboard.entrypoints.api.raw_events import FeedItem, FeedQuery
+from dashboard.entrypoints.api.event_shapes import FeedItem, FeedQuery
 from dashboard.entrypoints.cli.replay.bookmark import Bookmark, BookmarkFile, bookmark_file
 from dashboard.entrypoints.cli.replay.receiver import LocalReceiver, ReceiverDown
 from dashboard.entrypoints.cli.replay.sources import EventSource, SourceDown

@@ -8,7 +8,7 @@ from dashboard.core.address_guard import spell_host
 from dashboard.core.addresses import BadAddress, is_loopback, web_address
 from dashboard.core.errors import BadInput, UserError
 from dashboard.core.text import one_line
-from dashboard.entrypoints.api.raw_events import RawEvent
+from dashboard.entrypoints.api.event_shapes import RawEvent
 from dashboard.operations.recovery.replayer.posting import Destination, resolve
 from dashboard.providers.errors import Unanswered, Unreachable
 from dashboard.providers.registry import PROVIDERS

@@ -14,8 +14,8 @@ from dashboard.core import db_errors
 from dashboard.core.addresses import is_loopback
 from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.core.transactions import stop_reading
-from dashboard.entrypoints.api.openapi import Problem
-from dashboard.entrypoints.api.raw_events import FeedPage, FeedQuery, RawEvent
+from dashboard.entrypoints.api.event_shapes import FeedPage, FeedQuery, RawEvent
+from dashboard.entrypoints.api.problems import Problem
 from dashboard.entrypoints.cli.context import enter_app
 from dashboard.maintenance import storage
 from dashboard.mirror.events import disclosures
