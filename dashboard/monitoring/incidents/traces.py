@@ -14,7 +14,7 @@ from dashboard.monitoring.incidents.outages import NEVER, Trace
 from dashboard.providers.values import UNFINISHED, DeliveryStatus
 
 _DELIVERED = unindexed(Delivery.status) == DeliveryStatus.DELIVERED
-_RETRIED_AT = sa.case((Delivery.attempt_count > 1, micros(Delivery.last_attempt_at)))
+_RETRIED_AT = sa.case((Delivery.attempt_count > 1, sa.type_coerce(Delivery.last_attempt_at, sa.BigInteger)))
 _FINISHED_AT = sa.case(
     (unindexed(Delivery.status).in_(UNFINISHED) & ~Delivery.gone, sa.null()),
     (micros(Delivery.created_at) < _RETRIED_AT, _RETRIED_AT),

@@ -34,7 +34,7 @@ def next_turn(mirror, sim):
     [task] = mirror.all(SyncTask, kind=PassKind.QUICK)
     sim.advance(max((task.due_at - clock.now()).total_seconds(), 0))
     before = len(sim.calls)
-    mirror.quick()
+    mirror.run_due_passes()
     return [call.query.removeprefix("status=") for call in sim.calls[before:] if call.query]
 
 
