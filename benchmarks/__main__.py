@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import commands, growth, incidents, pages, rotating, syncing
+from benchmarks import commands, growth, incidents, noticing, pages, rotating, syncing
 
 PARTS = {
     "pages": pages.at_a_million,
@@ -18,6 +18,8 @@ PARTS = {
     "csv": commands.export,
     "quick": syncing.quick_pass,
     "download": syncing.download,
+    "year": syncing.year,
+    "new-failure": noticing.among_many_endpoints,
     "rotation": rotating.under_traffic,
     "postgresql": pages.on_postgresql,
     "ten-million": growth.at_ten_million,

@@ -69,7 +69,7 @@ def year(folder: Path, rows: int = 100_000) -> None:
     database = folder / "data/hookwatch.db"
     with provider_with(Shape(rows)) as provider:
         ours = install(folder / "year", provider, HOOKWATCH_DATA_DIR=str(database.parent))
-        ours.run("user", "list").check_returncode()
+        ours.run("deliveries").check_returncode()
         empty = database.stat().st_size
         ours.run("sync").check_returncode()
     on_disk = (database.stat().st_size - empty) / rows

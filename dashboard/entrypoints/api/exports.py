@@ -9,7 +9,7 @@ from dashboard.accounts.models import Role
 from dashboard.core.paging import every_row
 from dashboard.core.parameters import Parameters
 from dashboard.entrypoints.api.audit import AuditRow
-from dashboard.entrypoints.api.lists import freshness_warnings, suspension_warnings
+from dashboard.entrypoints.api.list_warnings import freshness_warnings, suspension_warnings
 from dashboard.entrypoints.api.shapes import DeadLetterRow, DeliveryRow, EndpointRow, Fields, Shape
 from dashboard.entrypoints.api.spreadsheet import download
 from dashboard.entrypoints.web import scope

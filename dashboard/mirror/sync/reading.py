@@ -110,6 +110,7 @@ class Reader:
         unreadable, disputed = [], set()
         for batch in self._list(event_type=event_type):
             rows = self._parse(batch, comparison.changed(batch))
+            batch.clear()  # The raw rows take more memory than all that is made of them.
             if event_type is not None:  # Only a job needs them, and a full list may have a million.
                 unreadable += [row for row in rows if isinstance(row, Unreadable)]
             disputed |= self._write(rows)
