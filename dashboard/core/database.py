@@ -1,7 +1,8 @@
 """The database handle, its column types, and the few statements that differ between engines."""
 
+import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from enum import Enum
 from functools import cache, lru_cache
@@ -113,6 +114,15 @@ def among(column: sa.SQLColumnExpression[int], rows: Iterable[Keyed]) -> sa.Colu
     return column.in_([row.id for row in rows])
 
 
+def one_of(column: sa.SQLColumnExpression[T], values: Sequence[T]) -> sa.ColumnElement[bool]:
+    """`IN`, for keys or texts by the thousand. They travel as one parameter, which costs far less."""
+    if db.engine.dialect.name == "sqlite":
+        return column.in_(
+            sa.select(sa.func.json_each(json.dumps(list(values))).table_valued("value").c.value)
+        )
+    return column == sa.any_(sa.literal(list(values), sa.ARRAY(column.type)))
+
+
 def unindexed(column: InstrumentedAttribute[T]) -> sa.ColumnElement[T]:
     """The same value, as a sum that no index holds. SQLite has no statistics here, and would pick the wrong one."""
     return _as_sum(column)
@@ -139,6 +149,14 @@ def once_per_engine(build: Callable[[type[Model]], T]) -> Callable[[type[Model]]
     """For a statement that takes longer to build than to run, and whose form depends on the engine."""
     by_dialect = cache(lambda model, _dialect: build(model))
     return lambda model: by_dialect(model, db.engine.dialect.name)
+
+
+def autocommit() -> sa.Connection:
+    """A connection outside the session, on which each statement stands alone.
+
+    On PostgreSQL that saves the round trips of `BEGIN` and `ROLLBACK`, and a rollback drops every prepared statement.
+    """
+    return db.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
 
 
 def changed_rows(statement: sa.Executable) -> int:

@@ -1,11 +1,15 @@
 """The one place that commits. A use case opens its own transactions, and a helper works inside its caller's."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sqlalchemy.orm import Session
 
 from dashboard.core.database import db
+
+LONGEST_GAP = 0.11
+"""A writer that waits for SQLite's lock tries again after half as long as it has waited, and at least every 0.1 s."""
 
 
 @contextmanager
@@ -27,6 +31,23 @@ def transaction(*, keep_loaded: bool = False) -> Iterator[None]:
     finally:
         del session.info["in_transaction"]
         session.expire_on_commit = True
+
+
+@contextmanager
+def batch_transaction() -> Iterator[None]:
+    """A transaction in a long series. SQLite keeps no queue for its one lock, so this leaves others a gap to take it.
+
+    Whatever the caller reads between two batches counts as part of that gap.
+    """
+    info = db.session().info
+    if (gap := info.get("next_batch_at", 0) - time.monotonic()) > 0:
+        time.sleep(gap)
+    started_at = time.monotonic()
+    with transaction():
+        yield
+    if db.engine.dialect.name == "sqlite":
+        now = time.monotonic()
+        info["next_batch_at"] = now + min((now - started_at) / 2, LONGEST_GAP)
 
 
 def stop_reading() -> None:

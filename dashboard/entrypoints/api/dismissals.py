@@ -64,6 +64,7 @@ def dismiss_many() -> ResponseReturnValue:
     job = asked.preview(Purpose.DISMISS)
     retries.nothing_done_yet()
     dismissing.dismiss_all(job, asked.reason, actor())
+    dismissing.finish(job)
     return _job(job), 201, {"Location": url_for(".show", id=job.id)}
 
 
@@ -79,6 +80,7 @@ def show(id: int) -> dict[str, Any]:
 def undo_many(id: int) -> dict[str, Any]:
     """Reopen the dead letters that a bulk dismissal still has dismissed."""
     dismissing.undo_all(job := started_job(id, Purpose.DISMISS), actor())
+    dismissing.finish(job)
     return _job(job)
 
 

@@ -3,7 +3,11 @@
 It paces real traffic, so it goes by the wall clock and not by the one that tests set.
 """
 
+import threading
 import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 import sqlalchemy as sa
 
@@ -20,6 +24,11 @@ from dashboard.providers.errors import RateLimited
 LONGEST_WAIT = 10.0
 LONGEST_QUEUE = 256
 """No more callers than this wait for their slots at once."""
+PATIENT_SLOTS = 2
+"""How many slots any other caller lets go by before it queues with the jobs."""
+
+_turns: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
+"""By connection. A process's passes wait here, and not in the budget, where a job would be behind them all."""
 
 _budgets = table(Budget)
 _now = sa.bindparam("now", type_=sa.Double)
@@ -40,14 +49,16 @@ _TAKE_SLOT = (
     .returning(_budgets.c.next_slot)
 )
 _PAUSED_UNTIL = sa.select(_budgets.c.paused_until).where(_mine)
+_NEXT_SLOT = sa.select(_budgets.c.next_slot).where(_mine)
 
 
 class SharedBudget:
-    """Each caller takes one slot at a time, so a long job and the sync take turns."""
+    """Each caller takes one slot at a time. A job goes first, but leaves sync at least one slot in three."""
 
-    def __init__(self, connection_id: int, lease: Lease | None) -> None:
+    def __init__(self, connection_id: int, lease: Lease | None, *, for_job: bool = False) -> None:
         self.connection_id = connection_id
         self.lease = lease
+        self.for_job = for_job
         self.calls = CallCounter(connection_id)
 
     def wait(self) -> None:
@@ -68,10 +79,21 @@ class SharedBudget:
     def _take_slot(self) -> float | None:
         """The seconds until our slot, or None during a pause."""
         gap = 1 / settings.current().requests_per_second
-        with transaction():
+        with nullcontext() if self.for_job else self._giving_way(gap), transaction():
             after = self._reserve(gap)
             self.calls.save()
         return None if after is None else after - gap - time.time()
+
+    @contextmanager
+    def _giving_way(self, gap: float) -> Iterator[None]:
+        """Waits until a slot is about to go unused."""
+        stop_reading()
+        with _turns[self.connection_id]:
+            for _ in range(PATIENT_SLOTS):
+                if (early := self._seconds_until(_NEXT_SLOT) - gap / 4) <= 0:
+                    break
+                time.sleep(min(early, 2 * gap))
+            yield
 
     def _reserve(self, gap: float) -> float | None:
         """When the slot after ours begins."""
@@ -85,15 +107,15 @@ class SharedBudget:
 
     def _paused_after(self, delay: float) -> bool:
         time.sleep(delay)
-        return self._pause_left() > 0
+        return self._seconds_until(_PAUSED_UNTIL) > 0
 
     def _sit_out_pause(self) -> None:
-        left = self._pause_left()
+        left = self._seconds_until(_PAUSED_UNTIL)
         if left > LONGEST_WAIT:
             raise RateLimited(messages.paused(round(left)), seconds=left)
         time.sleep(max(left, 0))
 
-    def _pause_left(self) -> float:
-        until = db.session.execute(_PAUSED_UNTIL, {"connection": self.connection_id}).scalar_one()
+    def _seconds_until(self, moment: sa.Executable) -> float:
+        until = db.session.execute(moment, {"connection": self.connection_id}).scalar_one()
         stop_reading()
         return float(until - time.time())

@@ -19,13 +19,15 @@ from dashboard.providers.values import Credentials, RemoteEndpoint, Tokens
 
 
 @contextmanager
-def provider_for(connection: Connection, lease: Lease | None = None) -> Iterator[Provider]:
+def provider_for(
+    connection: Connection, lease: Lease | None = None, *, for_job: bool = False
+) -> Iterator[Provider]:
     """Given a lease, the client starts no request once that lease is lost."""
     if connection.password is None:
         raise NotDone(messages.archived(connection.name))
     password = unseal(connection.password)
     credentials = Credentials(connection.base_url, connection.account, connection.username, password)
-    budget = SharedBudget(connection.id, lease)
+    budget = SharedBudget(connection.id, lease, for_job=for_job)
     provider = PROVIDERS[connection.provider](credentials, budget, StoredTokens(connection))
     provider.http.on_outcome = budget.calls.count
     with provider.http.session:

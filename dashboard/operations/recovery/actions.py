@@ -15,7 +15,15 @@ from dashboard.mirror.deliveries import chains, dead_letters
 from dashboard.mirror.deliveries import queries as deliveries
 from dashboard.mirror.deliveries.models import Chain, Delivery
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.operations.recovery import eligibility, intents, messages, previews, queries, transitions
+from dashboard.operations.recovery import (
+    dismissing,
+    eligibility,
+    intents,
+    messages,
+    previews,
+    queries,
+    transitions,
+)
 from dashboard.operations.recovery.models import (
     DEFAULT_PACE,
     Item,
@@ -54,7 +62,7 @@ def redeliver(target: Delivery, actor: str, *, overriding: int | None = None, he
         job.held_in = _job_that_held(chain, held).id
         _override_list(job, job.held_in, actor, verbatim(chain.provider_id))
     job.state, job.started_at = JobState.RUNNING, clock.now()
-    intents.record_batch(job)
+    intents.record(job, chain.endpoint_id, Item.job_id == job.id)
     return job
 
 
@@ -72,6 +80,7 @@ def start(
     unconfirmed dead letters again needs it too.
     """
     with transaction():
+        lock(Job, job.id)
         _require_startable(job, accept_duplicates, seen)
         if not set_running(job, actor, per_second):
             require_same_start(job, actor, per_second)
@@ -81,8 +90,7 @@ def start(
             _override_list(job, job.held_in, actor, messages.dead_letters(job.total))
         if job.decides_unconfirmed:
             job.uncertain_by = actor
-    with transaction():  # So that the next page shows the chains as queued.
-        intents.record_batch(job)
+    intents.record_batch(job)  # So that the next page shows the chains as queued.
 
 
 def set_running(job: Job, actor: str, per_second: float, **values: object) -> bool:
@@ -101,6 +109,7 @@ def pause(job: Job, actor: str, seen: Seen = UNSEEN) -> None:
 
 
 def pause_all_after_restore() -> None:
+    dismissing.stop_all_after_restore()
     with transaction():
         running = db.session.scalars(sa.select(Job).filter_by(state=JobState.RUNNING)).all()
         for job in running:

@@ -77,7 +77,7 @@ class Job(Model):
     started_at: Mapped[datetime | None]
     resumes: Mapped[int] = mapped_column(default=0)
     finished_at: Mapped[datetime | None]
-    """For a cancelled job, set once all its queued chains are open again."""
+    """For a cancelled job, set once all its queued chains are open again. For a dismissal, once it is carried out."""
     dismissal_id: Mapped[int | None] = mapped_column(sa.ForeignKey("dismissals.id"))
     held_in: Mapped[int | None]
     """The earlier job that held these dead letters back, if that is how they were chosen."""
@@ -119,6 +119,11 @@ class Job(Model):
         return self.target_id is not None and not self.job_endpoints
 
     @property
+    def is_being_carried_out(self) -> bool:
+        """A dismissal, or the undoing of one, has been decided and has not reached every chain yet."""
+        return self.dismissal_id is not None and self.finished_at is None
+
+    @property
     def decides_unconfirmed(self) -> bool:
         return self.last_call_id is not None
 
@@ -153,7 +158,7 @@ class JobEndpoint(Model):
     closed: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
     """Its endpoint stopped being active, and what was left for it has been skipped."""
 
-    endpoint: Mapped[Endpoint] = relationship()
+    endpoint: Mapped[Endpoint] = relationship(lazy="joined")
 
 
 class Stage(StrEnum):
@@ -171,6 +176,8 @@ class Stage(StrEnum):
     CANCELLED = "cancelled"
     UNDONE = "undone"
     """It was dismissed, and a person has undone that."""
+    LAPSED = "lapsed"
+    """It was dismissed, and had moved on by itself when the dismissal was undone."""
 
 
 UNSENT = (Stage.CHOSEN, Stage.QUEUED)

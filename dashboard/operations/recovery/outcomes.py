@@ -107,6 +107,8 @@ class Progress:
     @property
     def outcome(self) -> JobOutcome:
         job, counts = self.job, self.counts
+        if job.is_being_carried_out:
+            return JobOutcome.RUNNING
         if job.purpose is Purpose.DISMISS:
             if job.state is JobState.CANCELLED or (
                 counts[ItemOutcome.UNDONE] and not counts[ItemOutcome.DISMISSED]

@@ -1,19 +1,20 @@
 """Freezes a choice of dead letters as a preview. Nothing is sent or dismissed until the preview is started."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import timedelta
 from itertools import starmap
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from sqlalchemy.orm import InstrumentedAttribute
 
 from dashboard.core import clock
-from dashboard.core.database import batches, changed_rows, db, table, unindexed
+from dashboard.core.database import batches, changed_rows, db, one_of, table, unindexed
 from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.core.i18n import _, listed, ngettext, number
 from dashboard.core.messages import Message, verbatim
 from dashboard.core.text import clip
-from dashboard.core.transactions import transaction
+from dashboard.core.transactions import batch_transaction, transaction
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import dead_letters
 from dashboard.mirror.deliveries.descriptions import filter_message
@@ -22,8 +23,10 @@ from dashboard.mirror.deliveries.models import Chain, ChainState, ReplayState
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.operations.recovery import eligibility, messages, pasting, unconfirmed
+from dashboard.operations.recovery.items import ROWS_A_STATEMENT
 from dashboard.operations.recovery.models import (
     UNFINISHED,
+    Choice,
     Item,
     Job,
     JobEndpoint,
@@ -45,37 +48,40 @@ class NewOmission(NamedTuple):
     size: int = 1
 
 
-@transaction()
 def by_filter(filters: Filter, purpose: Purpose, actor: str) -> Job:
     """A filter of unconfirmed dead letters alone is a decision on them. Any other leaves them out."""
     conditions, deciding = dead_letters.conditions(filters), filters.only_unconfirmed
     if purpose is Purpose.REDELIVER:  # A lost event can only be replayed.
         conditions.append(Chain.suspension_id.is_(None))
     cell = (Chain.endpoint_id, Chain.state, _has_target(purpose, deciding), Chain.replay)
-    grouped = sa.select(*cell, sa.func.count()).group_by(
+    keys = sa.func.aggregate_strings(
+        sa.cast(Chain.id, sa.Text), ","
+    )  # One scan gives the counts and the set.
+    grouped = sa.select(*cell, sa.func.count().label("size"), keys).group_by(
         Chain.endpoint_id, Chain.state, "has_target", Chain.replay
     )
     groups = db.session.execute(grouped.where(*conditions)).all()
     if not groups:
         raise NotFound(_("No dead letter matches that filter."))
-    require_within_limit(sum(row[-1] for row in groups))
+    require_within_limit(sum(row.size for row in groups))
     by_id = {endpoint.id: endpoint for endpoint in filters.endpoints}
     connection = _one_connection({by_id[row[0]].connection_id for row in groups})
-    job = new(connection, purpose, messages.scope_filter(filter_message(filters)), actor)
-    job.last_call_id = unconfirmed.last_call_id() if deciding else None
-    _freeze(job, conditions)
-    omit(
-        job,
-        [
-            NewOmission(messages.dead_letters_of(count, by_id[endpoint_id].label), reason, count)
-            for endpoint_id, state, has_target, replay, count in groups
-            if (reason := _obstacle(job, state, has_target, replay, by_id[endpoint_id]))
-        ],
-    )
-    return _with_endpoints(job)
+    with transaction(keep_loaded=True):
+        job = new(connection, purpose, messages.scope_filter(filter_message(filters)), actor)
+        job.last_call_id = unconfirmed.last_call_id() if deciding else None
+    chosen: list[int] = []
+    omissions = []
+    for endpoint_id, state, has_target, replay, count, its_keys in groups:
+        if reason := _obstacle(job, state, has_target, replay, by_id[endpoint_id]):
+            omissions.append(
+                NewOmission(messages.dead_letters_of(count, by_id[endpoint_id].label), reason, count)
+            )
+        else:
+            chosen += map(int, its_keys.split(","))
+    total = _freeze(job, Chain.id, chosen)
+    return _complete(job, total, omissions)
 
 
-@transaction()
 def by_ids(words: Sequence[str], connection: Connection | None, purpose: Purpose, actor: str) -> Job:
     """An id may be that of any delivery in a chain, whole or short. Other words may stand among the ids.
 
@@ -83,17 +89,15 @@ def by_ids(words: Sequence[str], connection: Connection | None, purpose: Purpose
     """
     paste = read_paste(words, connection)
     located = [each for found in paste.found.values() for each in found]
-    job = new(
-        _one_connection({each.connection_id for each in located}),
-        purpose,
-        messages.scope_ids(paste.size),
-        actor,
-    )
-    reasons: dict[int | None, Message | None] = {None: messages.not_a_dead_letter()}
+    connection = _one_connection({each.connection_id for each in located})
     keys = {each.chain_key for each in located if each.chain_key}
-    job.last_call_id = unconfirmed.last_call_id() if unconfirmed.are_all(keys) else None
+    last_call_id = unconfirmed.last_call_id() if unconfirmed.are_all(keys) else None
+    with transaction():
+        job = new(connection, purpose, messages.scope_ids(paste.size), actor)
+        job.last_call_id = last_call_id
+    total = _freeze(job, Chain.id, keys)
+    reasons: dict[int | None, Message | None] = {None: messages.not_a_dead_letter()}
     for batch in batches(keys):
-        _freeze(job, [Chain.id.in_(batch)])
         reasons |= _obstacles(job, batch)
     blocked = {
         word: reason
@@ -101,8 +105,7 @@ def by_ids(words: Sequence[str], connection: Connection | None, purpose: Purpose
         for each in found
         if (reason := reasons[each.chain_key])
     }
-    omit(job, left_out_of(paste, blocked))
-    return _with_endpoints(job)
+    return _complete(job, total, left_out_of(paste, blocked))
 
 
 def read_paste(words: Sequence[str], connection: Connection | None) -> pasting.Paste:
@@ -121,7 +124,6 @@ def left_out_of(paste: pasting.Paste, blocked: Mapping[str, Message]) -> list[Ne
     return [*_unusable(paste), *starmap(_omit_word, blocked.items()), *_other_words(paste.other_words)]
 
 
-@transaction()
 def held_in(earlier: Job, actor: str, connection: Connection | None = None) -> Job:
     """What a job held back, less whatever has changed since. The set is fixed once that job has ended."""
     if connection not in (None, earlier.connection):
@@ -131,34 +133,35 @@ def held_in(earlier: Job, actor: str, connection: Connection | None = None) -> J
         raise BadInput(_("Job %(job)s is a replay.", job=earlier.id))
     if earlier.state in UNFINISHED:
         raise UserError(_("Job %(job)s has not ended. Let it end, or cancel it, first.", job=earlier.id))
-    held = sa.select(Item.target_id).filter_by(job_id=earlier.id, stage=Stage.HELD)
-    size = db.session.scalar(sa.select(sa.func.count()).select_from(held.subquery()))
-    if not size:
+    held = db.session.scalars(sa.select(Item.target_id).filter_by(job_id=earlier.id, stage=Stage.HELD)).all()
+    if not held:
         raise NotFound(_("Job %(job)s held nothing back.", job=earlier.id))
-    job = new(earlier.connection, earlier.purpose, messages.scope_held(earlier.id), actor)
-    job.held_in, job.per_second = earlier.id, earlier.per_second
-    _freeze(job, [Chain.head_id.in_(held)])
-    if changed := size - job.total:
-        omit(job, [NewOmission(messages.dead_letters(changed), messages.changed_since_job(earlier.id), 0)])
-    return _with_endpoints(job)
+    with transaction():
+        job = new(earlier.connection, earlier.purpose, messages.scope_held(earlier.id), actor)
+        job.held_in, job.per_second = earlier.id, earlier.per_second
+    total = _freeze(job, Chain.head_id, filter(None, held))
+    changed = NewOmission(messages.dead_letters(len(held) - total), messages.changed_since_job(earlier.id), 0)
+    return _complete(job, total, [changed] if total < len(held) else [])
 
 
 def add_job_of_one(chain: Chain, actor: str) -> Job:
     """Joins the caller's transaction."""
     job = new(chain.endpoint.connection, Purpose.REDELIVER, messages.scope_one(chain.provider_id), actor)
-    _freeze(job, [Chain.id == chain.id])
-    return _with_endpoints(job)
+    job.total = changed_rows(_copying(job)(Chain.id == chain.id))
+    job.job_endpoints = [JobEndpoint(endpoint_id=chain.endpoint_id)]
+    return job
 
 
-@transaction()
 def discard(job: Job) -> None:
-    changed_rows(sa.delete(Job).filter_by(id=job.id))
+    """Delete a preview, unless it has been started."""
+    _discard(job.id)
 
 
-@transaction()
 def drop_expired() -> None:
     """Delete the previews that nobody started."""
-    changed_rows(sa.delete(Job).where(Job.state == JobState.PREVIEW, Job.created_at < clock.now() - LIFETIME))
+    expired = sa.select(Job.id).where(Job.state == JobState.PREVIEW, Job.created_at < clock.now() - LIFETIME)
+    for job_id in db.session.scalars(expired).all():
+        _discard(job_id)
 
 
 def require_within_limit(count: int) -> None:
@@ -206,7 +209,34 @@ def new(connection: Connection, purpose: Purpose, scope: Message, actor: str) ->
     return job
 
 
-def _freeze(job: Job, conditions: list[sa.ColumnElement[bool]]) -> None:
+def _discard(job_id: int) -> None:
+    with transaction():  # With no total and no endpoints, nobody can start what is left of it.
+        preview = sa.update(Job).filter_by(id=job_id, state=JobState.PREVIEW)
+        if not changed_rows(preview.values(total=0, planned_up_to=None)):
+            return
+        changed_rows(sa.delete(JobEndpoint).filter_by(job_id=job_id))
+    for rows in map(table, (Item, Choice, Omission)):
+        some, deleted = (
+            sa.select(rows.c.id).filter_by(job_id=job_id).limit(ROWS_A_STATEMENT),
+            ROWS_A_STATEMENT,
+        )
+        while deleted == ROWS_A_STATEMENT:
+            with batch_transaction():
+                deleted = changed_rows(rows.delete().where(rows.c.id.in_(some)))
+    with transaction():
+        changed_rows(sa.delete(Job).filter_by(id=job_id))
+
+
+def _freeze(job: Job, column: InstrumentedAttribute[Any], keys: Iterable[int]) -> int:
+    """Give the job an item for each of these chains that it can take, in transactions of its own. Says how many."""
+    total, copying = 0, _copying(job)
+    for batch in batches(sorted(keys), ROWS_A_STATEMENT):
+        with batch_transaction():
+            total += changed_rows(copying(one_of(column, batch)))
+    return total
+
+
+def _copying(job: Job) -> Callable[[sa.ColumnElement[bool]], sa.Insert]:
     usable = [
         endpoint.id
         for endpoint in endpoints.list_endpoints(job.connection)
@@ -228,8 +258,8 @@ def _freeze(job: Job, conditions: list[sa.ColumnElement[bool]]) -> None:
         unindexed(Chain.endpoint_id).in_(usable),
         Chain.replay.is_(None) if job.purpose is Purpose.REDELIVER else sa.true(),
     )
-    chosen = sa.select(*columns.values()).where(*conditions, *eligible)
-    job.total += changed_rows(table(Item).insert().from_select(list(columns), chosen))
+    chosen = sa.select(*columns.values()).where(*eligible)
+    return lambda which: table(Item).insert().from_select(list(columns), chosen.where(which))
 
 
 def _obstacles(job: Job, keys: list[int]) -> dict[int | None, Message | None]:
@@ -266,7 +296,12 @@ def omit(job: Job, omissions: list[NewOmission], *, pasted: bool = False) -> Non
         db.session.execute(table(Omission).insert(), rows)
 
 
-def _with_endpoints(job: Job) -> Job:
-    endpoint_ids = db.session.scalars(sa.select(Item.endpoint_id).filter_by(job_id=job.id).distinct())
-    job.job_endpoints = [JobEndpoint(endpoint_id=endpoint_id) for endpoint_id in endpoint_ids.all()]
+def _complete(job: Job, total: int, omissions: list[NewOmission]) -> Job:
+    """The total goes last, so that half of a preview cannot be started."""
+    for batch in batches(omissions):
+        with batch_transaction():
+            omit(job, batch)
+    endpoint_ids = db.session.scalars(sa.select(Item.endpoint_id).filter_by(job_id=job.id).distinct()).all()
+    with transaction():
+        job.total, job.job_endpoints = total, [JobEndpoint(endpoint_id=key) for key in endpoint_ids]
     return job

@@ -105,7 +105,10 @@ def needing_a_runner() -> list[int]:
     inactive = ~JobEndpoint.closed & JobEndpoint.endpoint.has(Endpoint.status != EndpointStatus.ACTIVE)
     stranded = (Job.state == JobState.PAUSED) & Job.job_endpoints.any(inactive)
     unplanned = (Job.state == JobState.PREVIEW) & Job.planned_up_to.is_not(None)
-    query = sa.select(Job.id).where((Job.state == JobState.RUNNING) | untidy | stranded | unplanned)
+    dismissing = Job.dismissal_id.is_not(None) & Job.finished_at.is_(None)
+    query = sa.select(Job.id).where(
+        (Job.state == JobState.RUNNING) | untidy | stranded | unplanned | dismissing
+    )
     return list(db.session.scalars(query))
 
 

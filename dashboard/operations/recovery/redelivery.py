@@ -103,7 +103,7 @@ class Redeliverer:
     @classmethod
     @contextmanager
     def open(cls, job: Job, lease: Lease) -> Iterator[Self]:
-        with provider_for(job.connection, lease) as provider:
+        with provider_for(job.connection, lease, for_job=True) as provider:
             yield cls(job, provider, lease)
 
     def prepare(self, item: Item) -> bool:

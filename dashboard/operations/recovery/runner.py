@@ -19,6 +19,7 @@ from dashboard.ledger.models import Operation, State
 from dashboard.mirror.replays import coverage
 from dashboard.operations.recovery import (
     brake,
+    dismissing,
     eligibility,
     first_outcomes,
     intents,
@@ -34,6 +35,7 @@ from dashboard.operations.recovery.models import (
     JobEndpoint,
     JobState,
     PauseReason,
+    Purpose,
     Stage,
     lease_name,
 )
@@ -42,7 +44,9 @@ from dashboard.operations.recovery.sender import Halt, Sender
 from dashboard.operations.recovery.senders import SENDERS
 from dashboard.providers.errors import RateLimited
 
-FOLLOW_SECONDS = 1.0
+FOLLOW_SECONDS = 0.5
+CATCH_UP_SECONDS = 1.0
+"""Reading a list or outcomes holds up the sends. A job makes up for this much of that."""
 SHORTEST_WAIT, LONGEST_WAIT = 0.02, 1.0
 SENDER_WAIT = 0.2
 LAST_OUTCOMES_SECONDS = 5.0
@@ -52,8 +56,7 @@ PATIENCE = timedelta(minutes=5)
 _ITS = Item.job_id == sa.bindparam("job_id")
 _OLDEST = (Item.occurred_at, Item.id)
 _OUT = sa.select(Item.endpoint_id).where(_ITS, Item.stage == Stage.WATCHED)
-_QUEUED = sa.select(Item).where(_ITS, Item.stage == Stage.QUEUED).limit(1)
-_NEXT = _QUEUED.order_by(*_OLDEST)
+_NEXT = sa.select(Item).where(_ITS, Item.stage == sa.bindparam("stage")).order_by(*_OLDEST).limit(1)
 _UNTESTED = sa.select(JobEndpoint.endpoint_id).where(
     JobEndpoint.job_id == sa.bindparam("job_id"), ~JobEndpoint.cleared
 )
@@ -62,7 +65,7 @@ _UNTESTED = sa.select(JobEndpoint.endpoint_id).where(
 def run(job_id: int, on_step: Callable[[], None] = lambda: None) -> None:
     """Run a job until it stops, or is asked for a long wait. Returns at once if another process has it.
 
-    Of a replay that has not been started, it works out the rest of the preview.
+    Of a replay that has not been started, it works out the rest of the preview. Of a dismissal, it does the rest.
     """
     with try_lease(lease_name(job_id)) as lease:
         if lease is None:
@@ -70,6 +73,9 @@ def run(job_id: int, on_step: Callable[[], None] = lambda: None) -> None:
         job = db.session.get_one(Job, job_id)
         if job.state is JobState.PREVIEW:
             planning.go_on(job, lease)
+            return
+        if job.purpose is Purpose.DISMISS:
+            dismissing.go_on(job, lease)
             return
         try:
             _send_all(job, lease, on_step)
@@ -79,13 +85,14 @@ def run(job_id: int, on_step: Callable[[], None] = lambda: None) -> None:
             why = refusal.why if isinstance(refusal, Halt) else PauseReason.PROVIDER
             with transaction():
                 transitions.halt(job, why, refusal.message)
+        while job.state is JobState.PAUSED and intents.record_batch(job):  # It keeps all its chains queued.
+            lease.keep()
         if job.state is JobState.CANCELLED:
             intents.release(job)
 
 
 def _send_all(job: Job, lease: Lease, on_step: Callable[[], None]) -> None:
-    while _record_intents(job):
-        lease.keep()
+    intents.settle_undecided(job)
     _leave_unusable_endpoints(job)
     while job.state is JobState.RUNNING and not queries.receiver_wait(job):
         with SENDERS[job.purpose].open(job, lease) as sender:
@@ -93,11 +100,6 @@ def _send_all(job: Job, lease: Lease, on_step: Callable[[], None]) -> None:
             while runner.step():
                 lease.keep()
                 on_step()
-
-
-@transaction()
-def _record_intents(job: Job) -> bool:
-    return intents.record_batch(job)
 
 
 def _leave_unusable_endpoints(job: Job) -> None:
@@ -120,6 +122,10 @@ class Runner:
         self.resumes = job.resumes
         self.next_send = self.next_follow = 0.0
         self.waiting_since: tuple[datetime, float] | None = None
+        self.sent_a_canary: bool | None = None
+        """What its last send was."""
+        self.recording = True
+        """Some items may have no intent yet. They get theirs between the sends, so that the first waits for none."""
 
     def step(self) -> bool:
         """Send one item, or wait a moment. False once the stretch is over."""
@@ -127,16 +133,28 @@ class Runner:
         if time.monotonic() >= self.next_follow:
             _leave_unusable_endpoints(job)
             first_outcomes.follow(job, self.sender)
+            if self.next_send:  # A job that never has time to pass must queue its chains too.
+                self._record_more()
             self.next_follow = time.monotonic() + FOLLOW_SECONDS
         if job.state is not JobState.RUNNING or job.resumes != self.resumes:
             return False
         if time.monotonic() < self.next_send:
-            _rest(min(self.next_send - time.monotonic(), LONGEST_WAIT))
+            self._pass_time(min(self.next_send - time.monotonic(), LONGEST_WAIT))
         elif choice := self._choose():
             self._send(*choice)
         else:
             self._wait()
         return True
+
+    def _pass_time(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while self._record_more() and time.monotonic() < until:
+            pass
+        _rest(until - time.monotonic())
+
+    def _record_more(self) -> bool:
+        self.recording = self.recording and intents.record_batch(self.job)
+        return self.recording
 
     def _choose(self) -> tuple[Item, bool] | None:
         """The next item, and whether it is a canary. None while outcomes must be awaited."""
@@ -146,14 +164,19 @@ class Runner:
             return None
         untested = db.session.scalars(_UNTESTED, job).all()
         if idle := [endpoint_id for endpoint_id in untested if endpoint_id not in out]:
-            candidates = _QUEUED.where(Item.endpoint_id.in_(idle)).order_by(Item.tried_before, *_OLDEST)
-            if canary := db.session.scalar(candidates, job):
+            candidates = _NEXT.where(Item.endpoint_id.in_(idle))
+            if canary := self._oldest(candidates.where(~Item.tried_before)) or self._oldest(candidates):
                 return canary, True
             self._clear(idle)
         if len(idle) < len(untested):
             return None
-        item = db.session.scalar(_NEXT, job)
+        item = self._oldest(_NEXT)
         return (item, False) if item else None
+
+    def _oldest(self, query: sa.Select[Item]) -> Item | None:
+        stages = UNSENT if self.recording else [Stage.QUEUED]
+        found = (db.session.scalar(query, {"job_id": self.job.id, "stage": stage}) for stage in stages)
+        return min(filter(None, found), key=lambda item: (item.occurred_at, item.id), default=None)
 
     @transaction()
     def _clear(self, endpoint_ids: list[int]) -> None:
@@ -163,13 +186,18 @@ class Runner:
 
     def _send(self, item: Item, canary: bool) -> None:
         self.waiting_since = None
+        if item.stage is Stage.CHOSEN:
+            intents.record_batch(self.job, item.endpoint_id)
+            return
         ready = self.sender.prepare(item)
         self._show_waiting(not ready)
-        turn = time.monotonic() + 1 / self.job.per_second
+        # The wait for the canaries is not made up for.
+        behind = CATCH_UP_SECONDS if canary == self.sent_a_canary else 0
+        turn = max(self.next_send, time.monotonic() - behind) + 1 / self.job.per_second
         if not ready:
-            _rest(SENDER_WAIT)
+            self._pass_time(SENDER_WAIT)
         elif sending.send(self.job, item, self.sender, canary=canary):
-            self.next_send = turn
+            self.next_send, self.sent_a_canary = turn, canary
 
     def _show_waiting(self, waiting: bool) -> None:
         if self.job.awaiting_list != waiting:
@@ -182,14 +210,14 @@ class Runner:
         self.waiting_since = since, stopwatch = self.waiting_since or (clock.now(), time.monotonic())
         waited = time.monotonic() - stopwatch
         with transaction():
-            if queries.has_items(self.job, [Stage.QUEUED]):
+            if queries.has_items(self.job, UNSENT):
                 if max(clock.now() - since, timedelta(seconds=waited)) > PATIENCE:
                     transitions.halt(self.job, PauseReason.NO_OUTCOME, messages.no_outcome(PATIENCE))
             elif self._all_answered() and (waited > LAST_OUTCOMES_SECONDS or not self._watching()):
                 transitions.finish(self.job)
         if waited > SHORTEST_WAIT:
             crashes.close_overdue(coverage.following)
-        _rest(min(max(waited / 2, SHORTEST_WAIT), LONGEST_WAIT))
+        self._pass_time(min(max(waited / 2, SHORTEST_WAIT), LONGEST_WAIT))
         self.next_follow = 0
 
     def _watching(self) -> bool:

@@ -7,7 +7,7 @@ from dashboard.core.database import BATCH, among, changed_rows, db, lock
 from dashboard.core.errors import Stale, UserError
 from dashboard.core.i18n import _
 from dashboard.core.messages import verbatim
-from dashboard.core.transactions import transaction
+from dashboard.core.transactions import batch_transaction
 from dashboard.operations.recovery import messages, previews
 from dashboard.operations.recovery.models import Item, Job, JobEndpoint, JobState, Omission, Purpose, Stage
 from dashboard.operations.recovery.previews import NewOmission
@@ -29,7 +29,7 @@ def count_left_out(job: Job) -> int:
     return db.session.scalar(its) or 0
 
 
-@transaction()
+@batch_transaction()
 def _leave_out_batch(job: Job, after: int) -> int:
     """Returns the key of the last item that it took, or 0 once none is left."""
     lock(Job, job.id)

@@ -33,8 +33,12 @@ def finish(job: Job) -> None:
     """End a job that has nothing left to send, even if it was paused."""
     inactive = [each.endpoint.label for each in job.job_endpoints if each.closed]
     note = messages.endpoints_inactive(inactive) if inactive else None
-    if move(job, UNFINISHED, JobState.DONE, finished_at=clock.now(), halt=None, note=note) and job.total > 1:
-        record(job, HOOKWATCH, "job.finish", messages.finished(outcomes.progress(job).sent, job.total))
+    sent = outcomes.progress(job).sent if job.total > 1 else None  # It reads every item, so before the write.
+    if (
+        move(job, UNFINISHED, JobState.DONE, finished_at=clock.now(), halt=None, note=note)
+        and sent is not None
+    ):
+        record(job, HOOKWATCH, "job.finish", messages.finished(sent, job.total))
 
 
 def move(job: Job, before: Collection[JobState], state: JobState, **values: Any) -> bool:

@@ -169,3 +169,20 @@ def test_callers_share_one_budget_and_sit_out_a_pause(app, mirror, settings, mon
     one.pause(60)
     with pytest.raises(RateLimited):
         other.wait()
+
+
+def test_a_job_that_wants_the_whole_budget_leaves_sync_one_slot_in_three(app, mirror, settings, monkeypatch):
+    monkeypatch.setattr(budget, "time", wall := WallClock())
+    app.extensions["settings"] = settings.model_copy(update={"requests_per_second": 4})
+    sync, job = (SharedBudget(mirror.connection.id, None, for_job=for_job) for for_job in (False, True))
+    sync.wait()
+    job_slots = []
+
+    def sleep_while_the_job_asks(seconds):
+        wall.now += seconds
+        job_slots.append(wall.now + job._take_slot() - 2e9)
+
+    wall.sleep = sleep_while_the_job_asks
+    sync.wait()
+
+    assert (job_slots, wall.now - 2e9) == ([0.25, 0.5, 1], 0.75)

@@ -182,6 +182,8 @@ def steer(id: int, verb: str) -> ResponseReturnValue:
     job, seen = queries.get(id), forms.seen()
     if verb == "undo":
         dismissing.undo_all(job, actor(), seen)
+        if job.is_being_carried_out:
+            return go_to(page_of(job))
         name = job.connection.name
         return go_back(
             _("The dismissals of job %(job)s are undone on %(connection)s.", job=job.id, connection=name)

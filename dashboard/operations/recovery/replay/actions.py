@@ -9,6 +9,7 @@ from dashboard.core.database import changed_rows, db, lock
 from dashboard.core.encryption import is_lost, seal
 from dashboard.core.errors import BadInput, UserError
 from dashboard.core.i18n import _
+from dashboard.core.messages import Message
 from dashboard.core.seen import UNSEEN, Seen
 from dashboard.core.transactions import transaction
 from dashboard.mirror.endpoints.models import Endpoint
@@ -46,21 +47,23 @@ def start(
     source, target = job.route
     require_reachable(target)
     sealed = seal(read_secret(secret))
+    doubts = queries.doubts(job)  # Before the lock, since it reads every uncertain event.
     with transaction():
         lock(Job, job.id)
         if job.state is not JobState.PREVIEW:
             actions.require_same_start(job, actor, per_second)
             return
+        planning.require_finished(job)  # It may have been discarded meanwhile.
         seen.require(_("The preview"), total=job.total)
-        uncertain = _decide_uncertain(job, include_uncertain)
+        uncertain = _decide_uncertain(job, doubts, include_uncertain)
         actions.set_running(job, actor, per_second, secret=sealed, secret_given_at=clock.now(), note=None)
         started = messages.started(job.total, source.label, target.label, per_second, job.scope)
         transitions.record(job, actor, "job.start", started)
         if uncertain:
             job.uncertain_by = actor
             transitions.record(job, actor, "job.accept_uncertain", messages.uncertain_accepted(uncertain))
-    with transaction():  # So that the next page shows the chains as queued.
-        intents.record_batch(job)
+    intents.settle_undecided(job)
+    intents.record_batch(job)  # So that the next page shows the chains as queued.
 
 
 @transaction()
@@ -118,16 +121,19 @@ def _wipe(job: Job) -> None:
         transitions.halt(job, PauseReason.SECRET, messages.secret_wiped())
 
 
-def _decide_uncertain(job: Job, include: bool) -> int:
-    """Add the uncertain events to the job, or leave them out. Says how many were added."""
-    undecided = (Item.job_id == job.id, Item.stage == Stage.UNDECIDED)
-    added = changed_rows(sa.update(Item).where(*undecided).values(stage=Stage.CHOSEN)) if include else 0
-    doubts = queries.doubts(job)
+def _decide_uncertain(job: Job, doubts: dict[Message, int], include: bool) -> int:
+    """Count the uncertain events in, or list them as left out. Says how many were added."""
+    count = db.session.scalar(
+        sa.select(sa.func.count(Item.id)).filter_by(job_id=job.id, stage=Stage.UNDECIDED)
+    )
+    if count != sum(doubts.values()):  # Someone has just left the time-outs out.
+        doubts = queries.doubts(job)
+    added = sum(doubts.values()) if include else 0
     if not job.total + added:
         why = _("Every event is uncertain. %(why)s", why=next(iter(doubts))) if doubts else None
         raise UserError(_("Nothing can be replayed. %(why)s", why=why or queries.first_omission(job)))
-    previews.omit(job, [NewOmission(messages.events(count), doubt, count) for doubt, count in doubts.items()])
-    changed_rows(sa.delete(Item).where(*undecided))
+    if not include:
+        previews.omit(job, [NewOmission(messages.events(size), why, size) for why, size in doubts.items()])
     job.total += added
     db.session.flush()
     return added

@@ -11,7 +11,7 @@ from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.core.i18n import _, listed
 from dashboard.core.messages import Message
 from dashboard.core.text import clip
-from dashboard.core.transactions import transaction
+from dashboard.core.transactions import batch_transaction, transaction
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import dead_letters
 from dashboard.mirror.deliveries import queries as deliveries
@@ -105,7 +105,7 @@ def by_ids(
     }
     _copy(job, Choice, _DELIVERIES, Delivery.id, firsts)
     for omissions in batches(previews.left_out_of(paste, elsewhere)):
-        with transaction():
+        with batch_transaction():
             previews.omit(job, omissions, pasted=True)
     return planning.begin(job)
 
@@ -236,7 +236,7 @@ def _copy(
     """Give the job the rows that have these keys, column for column, in short transactions of its own."""
     rows = rows.add_columns(sa.literal(job.id).label("job_id")).order_by(key)
     for batch in batches(sorted(keys)):
-        with transaction():
+        with batch_transaction():
             changed_rows(
                 table(into).insert().from_select(rows.selected_columns.keys(), rows.where(key.in_(batch)))
             )

@@ -87,7 +87,7 @@ class Replayer:
         except HostRefused as refusal:
             raise Halt(PauseReason.RECEIVER, refusal.message) from None
         listed = job.connection.can(Capability.HISTORY)
-        with provider_for(job.connection, lease) if listed else nullcontext() as provider:
+        with provider_for(job.connection, lease, for_job=True) if listed else nullcontext() as provider:
             yield cls(job, destination, Preflight(job.id, provider, lease) if provider else None)
 
     def prepare(self, item: Item) -> bool:
