@@ -2,28 +2,25 @@
 
 import threading
 from concurrent.futures import Future
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from queue import SimpleQueue
-from typing import Any, cast
+from typing import cast
 
 import sqlalchemy as sa
 from flask import current_app
 
 from dashboard.core import keyring
-from dashboard.core.database import db, table, upsert
 from dashboard.core.transactions import stop_reading
-from dashboard.mirror.events import search_keys
-from dashboard.mirror.events.models import ErasedPayload, Event, EventAlias, EventKey, Gone
+from dashboard.mirror.events import inserting, search_keys
+from dashboard.mirror.events.inserting import NewEvent
+from dashboard.mirror.events.models import ErasedPayload, Gone
 
-IDENTITY = ("provider_id", "connection_id", "digest")
 _ERASED = sa.select(ErasedPayload.digest).where(ErasedPayload.digest.in_(sa.bindparam("digests")))
 
 
 @dataclass(frozen=True)
 class Arrival:
-    row: dict[str, Any]
-    keys: dict[str, bool]
-    """The search key of each id in it, and whether that id links events into a story."""
+    event: NewEvent
     committed: Future[None] = field(default_factory=Future)
 
 
@@ -59,34 +56,19 @@ def store(arrival: Arrival) -> None:
 
 def write(arrivals: list[Arrival]) -> None:
     """Commit the events together. One that is already here is passed over."""
-    events = table(Event)
-    insert = upsert(Event).on_conflict_do_nothing().returning(events.c.id, *events.c[IDENTITY])
-    with db.engine.begin() as connection:
-        arrivals = _without_erased(connection, arrivals)
-        first = {tuple(each.row[name] for name in IDENTITY): each for each in reversed(arrivals)}
-        # Sorted, so that two processes with the same duplicates cannot deadlock.
-        added = connection.execute(insert, [first[identity].row for identity in sorted(first)]).all()
-        keys = [
-            {"event_id": event_id, "value": value, "links": links}
-            for event_id, *identity in added
-            for value, links in first[tuple(identity)].keys.items()
-        ]
-        if keys:
-            connection.execute(table(EventKey).insert(), keys)
-        if aliases := [{"event_id": row.id, "value": row.provider_id.lower()} for row in added]:
-            connection.execute(table(EventAlias).insert(), aliases)
+    with inserting.committing() as connection:
+        inserting.insert(connection, _without_erased(connection, [each.event for each in arrivals]))
 
 
-def _without_erased(connection: sa.Connection, arrivals: list[Arrival]) -> list[Arrival]:
+def _without_erased(connection: sa.Connection, events: list[NewEvent]) -> list[NewEvent]:
     """A retry or a redelivery of an erased payload is recorded as an event that has none."""
-    digests = [keyring.current().every_hash(each.row["body"]) for each in arrivals]
+    digests = [keyring.current().every_hash(each.row["body"]) for each in events]
     erased = set(connection.scalars(_ERASED, {"digests": [one for each in digests for one in each]}))
     return [
-        _blank(each) if erased.intersection(its) else each
-        for each, its in zip(arrivals, digests, strict=True)
+        _blank(each) if erased.intersection(its) else each for each, its in zip(events, digests, strict=True)
     ]
 
 
-def _blank(arrival: Arrival) -> Arrival:
-    row = arrival.row | {"body": b"", "gone": Gone.ERASED, "has_facts": True, "correlation_id": None}
-    return replace(arrival, row=row, keys={search_keys.key_of(arrival.row["provider_id"].lower()): False})
+def _blank(event: NewEvent) -> NewEvent:
+    row = event.row | {"body": b"", "gone": Gone.ERASED, "has_facts": True, "correlation_id": None}
+    return NewEvent(row, {search_keys.key_of(event.alias): False})

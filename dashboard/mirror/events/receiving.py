@@ -8,13 +8,14 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from dashboard.core import clock, keyring
-from dashboard.core.database import db, table
+from dashboard.core.database import autocommit, db, table
 from dashboard.core.encryption import unseal
 from dashboard.core.errors import NotFound, UserError
-from dashboard.core.transactions import stop_reading, transaction
+from dashboard.core.transactions import transaction
 from dashboard.ledger.models import UNDER_WAY, Operation, State
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.events import inbox, messages, search_keys
+from dashboard.mirror.events.inserting import NewEvent
 from dashboard.mirror.events.models import Capture, Standing
 from dashboard.providers import payloads
 from dashboard.providers.protocol import Provider
@@ -88,11 +89,12 @@ def admit(token: str, headers: Mapping[str, str], body: bytes | None) -> inbox.A
     except (TooLarge, Unverified, NoSecretYet) as refusal:
         _count_refusal(capture, refusal)
         raise
-    return inbox.Arrival(_row(capture, label, body, signed_at), _keys(provider, label, body))
+    return inbox.Arrival(NewEvent(_row(capture, label, body, signed_at), _keys(provider, label, body)))
 
 
 def _find_capture(token: str) -> CaptureSnapshot:
-    row = db.session.execute(_BY_TOKEN, {"token": token}).first()
+    with autocommit() as connection:
+        row = connection.execute(_BY_TOKEN, {"token": token}).first()
     if row is None:
         raise NotFound("There is no such capture endpoint.")
     capture = CaptureSnapshot._make(row)
@@ -112,7 +114,6 @@ def _verify(capture: CaptureSnapshot, headers: Mapping[str, str], body: bytes) -
                 raise
             if capture.last_try_state not in UNDER_WAY or time.monotonic() > deadline:
                 raise NoSecretYet(messages.no_secret_yet()) from None
-        stop_reading()
         time.sleep(0.05)
         capture = _find_capture(capture.token)
 
