@@ -1,6 +1,6 @@
-"""How many events a second the capture receiver commits, and whether `kill -9` loses one that it acknowledged.
+"""How fast the capture receiver commits on each database, and whether `kill -9` loses an event that it acknowledged.
 
-Run it as `python -m benchmarks.receiver`. The server, its worker and this sender share the machine.
+The server, its worker, the database and this sender share the machine.
 """
 
 import os
@@ -9,7 +9,6 @@ import socket
 import statistics
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections import Counter
@@ -21,19 +20,22 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import click
 import sqlalchemy as sa
 
+from benchmarks.stage import report
 from dashboard.app import create_app
 from dashboard.core.database import db
+from dashboard.maintenance import storage
 from dashboard.mirror.connections import queries as connections
-from dashboard.mirror.events.models import Event, Standing
+from dashboard.mirror.events.models import Event
 from dashboard.operations.capture import actions
 from dashboard.settings import load
 from dashboard.simulator import Simulator
 from dashboard.simulator.signing import sign_ishtaran
+from tests.support.postgres import Postgres
 
 SENDERS = 16
+RATE = 300
 
 
 class Load:
@@ -49,12 +51,11 @@ class Load:
         self.answers: Counter[int | str] = Counter()
         self.lock = threading.Lock()
 
-    def run(self, seconds: float) -> float:
-        """Returns how long it took."""
+    def run(self, seconds: float) -> None:
         self.start = time.monotonic()
         with ThreadPoolExecutor(SENDERS) as pool:
             list(pool.map(self._keep_sending, [self.start + seconds] * SENDERS))
-        return time.monotonic() - self.start
+        self.achieved = len(self.acknowledged) / (time.monotonic() - self.start)
 
     def _keep_sending(self, end: float) -> None:
         with closing(HTTPConnection(self.url.netloc, timeout=60)) as link:
@@ -83,11 +84,15 @@ class Load:
             if reply.status == 200:
                 delivery.status, self.acknowledged[delivery.id] = 2, message.body
 
-    def report(self, title: str, seconds: float) -> None:
-        cuts = statistics.quantiles(self.latencies, n=100)
-        click.echo(
-            f"{title}: {len(self.acknowledged) / seconds:,.0f} events/s for {seconds:.1f} s;"
-            f" median {cuts[49] * 1000:.1f} ms, 99th percentile {cuts[98] * 1000:.0f} ms; {dict(self.answers)}"
+    @property
+    def slowest_percent(self) -> float:
+        """The 99th percentile, in milliseconds."""
+        return statistics.quantiles(self.latencies, n=100)[98] * 1000
+
+    def summary(self) -> str:
+        return (
+            f"{self.achieved:,.0f} a second; median {statistics.median(self.latencies) * 1000:.1f} ms,"
+            f" 99th percentile {self.slowest_percent:.0f} ms"
         )
 
 
@@ -102,7 +107,7 @@ def serving(environment: dict[str, str], port: int) -> Iterator[list[int]]:
             children = Path(f"/proc/{server.pid}/task/{server.pid}/children")
             while len(children.read_text().split()) < 3:
                 if server.poll() is not None:
-                    raise click.ClickException("The server did not start.")
+                    raise RuntimeError("The server did not start.")
                 time.sleep(0.1)
             time.sleep(3)  # The worker's start is not part of the load.
             yield [server.pid, *map(int, children.read_text().split())]
@@ -120,6 +125,7 @@ def environment_for(sim: Simulator, folder: str, port: int, database_url: str | 
     postgresql = {"HOOKWATCH_DATABASE_URL": database_url, "HOOKWATCH_SECRET_KEY": "only for this benchmark"}
     return {
         "HOME": folder,
+        "PYTHONPATH": str(Path.cwd()),
         "HOOKWATCH_DATA_DIR": folder,
         "HOOKWATCH_CAPTURE_URL": f"http://127.0.0.1:{port}",
         "ISHTARAN_BASE_URL": sim.url,
@@ -129,42 +135,39 @@ def environment_for(sim: Simulator, folder: str, port: int, database_url: str | 
     } | ({name: str(value) for name, value in postgresql.items()} if database_url else {})
 
 
-@click.command()
-@click.option("--rate", default=300.0, show_default=True, help="Events a second to hold.")
-@click.option("--seconds", default=90.0, show_default=True, help="How long. A full pass comes every 60 s.")
-@click.option(
-    "--database-url", help="An empty PostgreSQL database. By default, SQLite in a temporary folder."
-)
-def main(rate: float, seconds: float, database_url: str | None) -> None:
+def on_both_databases(folder: Path, seconds: float = 75) -> None:
+    """A full pass comes after 60 s."""
+    on_sqlite = _measure("SQLite", folder / "sqlite", None, seconds)
+    with Postgres() as server:
+        on_postgresql = _measure("PostgreSQL", folder / "postgresql", server.create("capture"), seconds)
+    ratio = on_postgresql / on_sqlite
+    report("Capture's 99th percentile on PostgreSQL", f"{ratio:.2f}× SQLite's", "3×", ratio <= 3)
+
+
+def _measure(name: str, folder: Path, database_url: str | None, seconds: float) -> float:
+    """Returns the 99th percentile at a steady rate."""
+    folder.mkdir()
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder, Simulator(auto=False, record=False) as sim:
-        environment = environment_for(sim, folder, port, database_url)
-        app = create_app(load(environment, Path(folder, ".env")))
+    with Simulator(auto=False, record=False) as sim:
+        environment = environment_for(sim, str(folder), port, database_url)
+        app = create_app(load(environment, folder / ".env"))
         with app.app_context():
             actions.turn_on(connections.live()[0], [], "benchmark")
-            db.engine.dispose()
-        paced, flat_out, killed = Load(sim, rate), Load(sim, None), Load(sim, None)
+        storage.close(app)
+        paced, flat_out, killed = Load(sim, RATE), Load(sim, None), Load(sim, None)
         with serving(environment, port) as pids:
-            paced.report(f"Offered {rate:g}/s", took := paced.run(seconds))
-            flat_out.report("Flat out", flat_out.run(10))
+            paced.run(seconds)
+            flat_out.run(5)
             threading.Timer(2, kill, [pids]).start()
-            killed.report("Until kill -9", killed.run(60))
+            killed.run(60)
         with app.app_context():
-            stored = {row[0]: row[1] for row in db.session.execute(sa.select(Event.provider_id, Event.body))}
-            confirmed = db.session.scalar(
-                sa.select(sa.func.count()).where(Event.standing == Standing.CONFIRMED)
-            )
+            stored = dict(db.session.execute(sa.select(Event.provider_id, Event.body)).all())
+        storage.close(app)
     acknowledged = paced.acknowledged | flat_out.acknowledged | killed.acknowledged
     lost = sum(stored.get(delivery_id) != body for delivery_id, body in acknowledged.items())
-    click.echo(
-        f"Acknowledged {len(acknowledged):,}; stored {len(stored):,}; confirmed {confirmed:,}; lost {lost}."
-    )
-    if lost:
-        raise click.ClickException("The receiver lost events that it had acknowledged.")
-    if set(paced.answers) != {200} or len(paced.acknowledged) / took < rate * 0.99:
-        raise click.ClickException(f"The receiver did not hold {rate:g} events a second.")
-
-
-if __name__ == "__main__":
-    main()
+    held = set(paced.answers) == {200} and paced.achieved >= RATE * 0.99
+    report(f"Capture on {name}, offered {RATE} a second", paced.summary(), f"{RATE} a second", held)
+    report(f"Capture on {name}, flat out", flat_out.summary())
+    report(f"Capture on {name}, after `kill -9`", f"{lost} lost of {len(acknowledged):,}", "none", not lost)
+    return paced.slowest_percent
