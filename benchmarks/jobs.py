@@ -20,6 +20,7 @@ from benchmarks.history import Provider, Shape, plant, provider_with
 from benchmarks.stage import PASSWORD, install, report, sign_in
 from dashboard.app import create_app
 from dashboard.core.encryption import unseal
+from dashboard.entrypoints.worker import TICK_SECONDS
 from dashboard.maintenance import storage
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.events.models import HOOKS_PATH
@@ -34,8 +35,9 @@ ROUNDS = 5
 EVERYTHING = {"filter": {"state": "open"}}
 PATIENCE_SECONDS = 600
 CAPTURES_A_SECOND = 20
-TICK_SECONDS = 0.5
-"""How often the worker looks for a job."""
+
+Start = Callable[[], int]
+"""Starts a job, and returns its id."""
 
 
 @dataclass
@@ -70,7 +72,7 @@ class Site:
 
 
 def start(folder: Path, sizes: tuple[int, int] = (1000, 100_000)) -> None:
-    ways = {"from its preview": _start_from_preview, "through the API, choosing included": _start_by_api}
+    ways = {"from its preview": _from_preview, "through the API, choosing included": _by_api}
     waits = {}
     for size in sizes:
         with provider_with(_outage(size)) as provider, _site(folder / str(size), provider) as site:
@@ -151,29 +153,32 @@ def _site(folder: Path, provider: Provider) -> Iterator[Site]:
         yield site
 
 
-def _first_send(site: Site, way: Callable[[Site], tuple[int, float]], turn: int) -> float:
-    time.sleep(
-        (turn / ROUNDS * TICK_SECONDS - time.time()) % TICK_SECONDS
-    )  # Each meets the worker at another point.
-    job_id, started_at = way(site)
+def _first_send(site: Site, way: Callable[[Site], Start], turn: int) -> float:
+    start_job = way(site)
+    time.sleep((turn / ROUNDS * TICK_SECONDS - time.time()) % TICK_SECONDS)  # Spread over the worker's tick.
+    started_at, job_id = time.time(), start_job()
     sent_at: float = wait_until(lambda: site.sends(job_id), PATIENCE_SECONDS)[0]
     site.cancel(job_id)
     return sent_at - started_at
 
 
-def _start_by_api(site: Site) -> tuple[int, float]:
-    started_at = time.time()
-    return site.post("/redeliveries", EVERYTHING)["id"], started_at
+def _by_api(site: Site) -> Start:
+    return lambda: int(site.post("/redeliveries", EVERYTHING)["id"])
 
 
-def _start_from_preview(site: Site) -> tuple[int, float]:
+def _from_preview(site: Site) -> Start:
     browser = sign_in(site.url)
     token = _fields(browser.get(f"{site.url}/jobs/paste"), "main form")["csrf_token"]
-    choice = {"purpose": "redeliver", "csrf_token": token}
-    preview = browser.post(f"{site.url}/jobs/matching?state=open", data=choice)
-    form, started_at = _fields(preview, "form[action$='/start']"), time.time()
-    assert browser.post(f"{preview.url}/start", data=form, allow_redirects=False).is_redirect
-    return int(preview.url.rpartition("/")[2]), started_at
+    preview = browser.post(
+        f"{site.url}/jobs/matching?state=open", {"purpose": "redeliver", "csrf_token": token}
+    )
+    form = _fields(preview, "form[action$='/start']")
+
+    def start_job() -> int:
+        assert browser.post(f"{preview.url}/start", form, allow_redirects=False).is_redirect
+        return int(preview.url.rpartition("/")[2])
+
+    return start_job
 
 
 def _fields(page: requests.Response, form: str) -> dict[str, Any]:

@@ -114,7 +114,7 @@ def among(column: sa.SQLColumnExpression[int], rows: Iterable[Keyed]) -> sa.Colu
     return column.in_([row.id for row in rows])
 
 
-def one_of(column: sa.SQLColumnExpression[T], values: Sequence[T]) -> sa.ColumnElement[bool]:
+def one_of(column: InstrumentedAttribute[T], values: Sequence[T]) -> sa.ColumnElement[bool]:
     """`IN`, for keys or texts by the thousand. They travel as one parameter, which costs far less."""
     if db.engine.dialect.name == "sqlite":
         return column.in_(
