@@ -11,13 +11,14 @@ from markupsafe import Markup
 from dashboard.core import assets, i18n, languages
 from dashboard.entrypoints.web import access, errors
 
+CHOSEN = "hookwatch.language_chosen"
 WORDLESS = frozenset({"static", "probes.healthz", "probes.readyz"})
 
 
 def init_app(app: Flask) -> None:
     request_started.connect(_choose_language, app)
     app.after_request(_name_language)
-    app.teardown_request(lambda _error: _use(i18n.ENGLISH))
+    app.teardown_request(_forget_language)
     jinja = app.jinja_env
     jinja.add_extension("jinja2.ext.i18n")
     jinja.newstyle_gettext = True  # type: ignore[attr-defined]
@@ -35,12 +36,19 @@ def use_readers_language(chosen: str | None) -> None:
 
 
 def _choose_language(_app: Flask) -> None:
+    request.environ[CHOSEN] = True
     if not _for_a_reader():
         _use(i18n.ENGLISH)
         return
     use_readers_language(None)  # Finding the account needs the database, whose failure must be worded too.
     if (visitor := access.signed_in()) and visitor.user.language:
         use_readers_language(visitor.user.language)
+
+
+def _forget_language(_error: BaseException | None) -> None:
+    """A request that is made up to build a notice's links chose none, and must leave the notice's alone."""
+    if CHOSEN in request.environ:
+        _use(i18n.ENGLISH)
 
 
 def _for_a_reader() -> bool:
