@@ -236,9 +236,7 @@ class Scenes:
         self.shop.receiver.fail(503)
         self.sim.advance(5)
         _dead, copy = self.ish.emit()
-        body, now = copy.event.body, self.sim.clock.now()
-        headers = Ishtaran.sign(body, copy.endpoint.secret, now, delivery_id=copy.id, correlation_id=None)
-        Visitor(self.mirror.app).send("POST", urlsplit(copy.endpoint.url).path, data=body, headers=headers)
+        self.capture(copy)
         self.ish.exhaust(self.shop)
         self.sim.advance(5)
         receiver = self.sim.add_receiver("new")
@@ -249,12 +247,16 @@ class Scenes:
         self.job = replay_previews.by_filter(filters, ACTOR, self.mirror.endpoint(self.new))
         return f"/jobs/{self.job.id}"
 
-    def erasure(self):
-        self.capture_on()
-        _delivery, copy = self.ish.emit(Reference="order-2026-0001")
+    def capture(self, copy):
+        """Hands capture the delivery that was made for it."""
         body, now = copy.event.body, self.sim.clock.now()
         headers = Ishtaran.sign(body, copy.endpoint.secret, now, delivery_id=copy.id, correlation_id=None)
         Visitor(self.mirror.app).send("POST", urlsplit(copy.endpoint.url).path, data=body, headers=headers)
+
+    def erasure(self):
+        self.capture_on()
+        _delivery, copy = self.ish.emit(Reference="order-2026-0001")
+        self.capture(copy)
         return "/erase"
 
     def replay_with_wrong_secret(self):

@@ -27,6 +27,7 @@ def test_scripts_format_by_the_account_and_not_by_the_browser(open_tab, dead):
     page.get_by_role("button", name="Save the language").click()
 
     expect(page.locator("html")).to_have_attribute("lang", "es-AR")
+    page.goto("/audit")
     expect(page.locator("time[data-style=full]").first).to_have_text(SPANISH_DATE)
     script = page.locator("link[href$='/i18n.js']").get_attribute("href")
     assert page.evaluate("async (url) => (await import(url)).number(5449.5)", script) == "5.449,5"
