@@ -35,7 +35,7 @@ class Form(wtforms.Form):
         @property
         def locales(self) -> list[str]:
             """For WTForms' own messages, which it has translations of."""
-            return [] if i18n.locale() == i18n.ENGLISH.locale else [i18n.locale().language]
+            return [i18n.locale().language, i18n.ENGLISH.tag]
 
 
 F = TypeVar("F", bound=Form)

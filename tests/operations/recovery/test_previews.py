@@ -80,7 +80,9 @@ def test_a_pace_that_makes_no_sense_starts_nothing(mirror, operator, dead, pace)
 
     page = operator.get(f"/jobs/{job.id}").press("Redeliver 3 dead letters", per_second=pace)
 
-    assert ("Redeliveries a second" if pace == "fast" else "The pace must be between") in page.refusal
+    assert (
+        "The pace must be between" if pace == "0" else "Redeliveries a second: Give a number"
+    ) in page.refusal
     assert job.state == "preview"
 
 
