@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import commands, growth, incidents, noticing, pages, rotating, syncing
+from benchmarks import commands, growth, incidents, jobs, noticing, pages, receiver, rotating, syncing
 
 PARTS = {
     "pages": pages.at_a_million,
@@ -21,6 +21,10 @@ PARTS = {
     "year": syncing.year,
     "new-failure": noticing.among_many_endpoints,
     "rotation": rotating.under_traffic,
+    "job-start": jobs.start,
+    "job-pace": jobs.pace,
+    "job-capture": jobs.beside_capture,
+    "capture": receiver.on_both_databases,
     "postgresql": pages.on_postgresql,
     "ten-million": growth.at_ten_million,
 }

@@ -148,7 +148,7 @@ def _site(folder: Path, provider: Provider) -> Iterator[Site]:
         api.headers["Authorization"] = f"Bearer {token}"
         site = Site(installation, installation.start("serve", "--port", "0").url, api)
         # The worker has started, and has worked out the incidents of the import.
-        wait_until(lambda: site.query("SELECT 1 FROM sync_tasks WHERE kind = 'quick' AND completed_at"))
+        wait_until(lambda: site.query("SELECT 1 FROM sync_tracks WHERE kind = 'quick' AND completed_at"))
         wait_until(lambda: not site.query("SELECT 1 FROM changed_slots LIMIT 1"), PATIENCE_SECONDS)
         yield site
 
