@@ -32,6 +32,8 @@ on("click", "[data-last-hours]", ({ form, dataset }) => {
   form.requestSubmit();
 });
 
+on("click", ".filter-toggle", (button) => button.setAttribute("aria-expanded", button.getAttribute("aria-expanded") !== "true"));
+
 // An empty field stays out of the URL.
 on("formdata", "[data-filters]", (_form, { formData }) => {
   for (const [name, value] of [...formData]) if (!value) formData.delete(name);

@@ -120,7 +120,7 @@ def test_an_outage_is_played_to_the_all_clear_and_an_endpoint_deactivated(own_de
     check_accessible(tab)
 
     tab.goto("/dead-letters?connection=Ishtaran demo")
-    expect(tab.locator("tbody tr").first).to_contain_text("Its endpoint is inactive")
+    expect(tab.locator("tbody tr").first).to_contain_text("Inactive")
     tab.get_by_label("Select every open row").check()
     backlog = tab.locator("tbody tr").count()
     tab.get_by_role("button", name=f"Dismiss {backlog} selected dead letters").click()

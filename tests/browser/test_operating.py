@@ -9,7 +9,7 @@ def test_a_refresh_takes_nothing_away(tab):
     tab.goto("/dead-letters")
     box = tab.locator("tbody [type=checkbox]").nth(3)
     box.check()
-    tab.get_by_text("smaller causes").click()
+    tab.locator("#causes > summary").click()
     tab.get_by_role("searchbox").fill("half typed")
     tab.locator("tbody").get_by_role("button", name="Dismiss").nth(3).click()
     reason = tab.get_by_label("Why are you dismissing it?")
@@ -21,7 +21,7 @@ def test_a_refresh_takes_nothing_away(tab):
     expect(reason).to_have_value("still thinking")
     tab.keyboard.press("Escape")
     expect(box).to_be_checked()
-    expect(tab.locator("#smaller-causes")).to_have_attribute("open", "")
+    expect(tab.locator("#causes")).to_have_attribute("open", "")
     expect(tab.get_by_role("searchbox")).to_have_value("half typed")
     expect(tab.get_by_role("button", name="Redeliver 1 selected dead letter")).to_be_visible()
 

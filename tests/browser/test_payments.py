@@ -11,7 +11,7 @@ from tests.mirror.payments.conftest import (  # noqa: F401
     served,
     work,
 )
-from tests.support.browsing import check_accessible
+from tests.support.browsing import check_accessible, refresh
 
 
 @pytest.mark.parametrize("phone", [False, True], ids=["desktop", "phone"])
@@ -47,3 +47,11 @@ def test_the_dead_letters_have_room_for_a_long_amount(sim, ish, receiver, captur
     for width in (390, 1130, 1280, 1360):
         tab.set_viewport_size({"width": width, "height": 800})
         assert tab.evaluate("() => document.documentElement.scrollWidth - innerWidth") <= 0, width
+
+    amount, rest = tab.locator("td.payment [data-exact]"), tab.locator("td.payment data .rest")
+    assert rest.evaluate("(rest) => rest.offsetWidth") == 0
+    amount.press("Enter")
+    refresh(tab)
+    expect(amount).to_have_text("1,234,567.123456789012345678")
+    assert rest.evaluate("(rest) => rest.offsetWidth") > 0
+    assert tab.evaluate("() => document.documentElement.scrollWidth <= innerWidth")

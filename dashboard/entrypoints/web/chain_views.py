@@ -8,14 +8,16 @@ from typing import NamedTuple
 from flask import get_template_attribute
 from markupsafe import Markup, escape
 
-from dashboard.core import clock
-from dashboard.core.i18n import _
+from dashboard.core import clock, i18n
+from dashboard.core.i18n import _, ngettext
 from dashboard.entrypoints.web import access
 from dashboard.entrypoints.web.links import page_of
 from dashboard.ledger import queries as operations
 from dashboard.ledger.models import Kind, Operation, State
+from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.deliveries import queries as deliveries
 from dashboard.mirror.deliveries.models import Chain, ChainState, Delivery, ReplayState
+from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events.matching import queries as matches
 from dashboard.mirror.events.matching.queries import Match
 from dashboard.mirror.payments.dead_letters import facts_of_matches
@@ -33,6 +35,8 @@ MAY_BE_LATE_FOR = timedelta(minutes=5)
 class Remark(NamedTuple):
     text: str
     tone: str = ""
+    shared: bool = False
+    """It holds for all of the endpoint's dead letters, so a list says it once."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,24 @@ def rows(chains: Sequence[Chain]) -> list[ChainRow]:
     ]
 
 
+def shared_obstacles(listed: Sequence[ChainRow]) -> list[str]:
+    """What keeps several rows from being redelivered: a sentence for each connection."""
+    blocked: dict[Connection, set[Endpoint]] = {}
+    for row in listed:
+        if any(each.shared for each in row.remarks):
+            blocked.setdefault(row.chain.endpoint.connection, set()).add(row.chain.endpoint)
+    return [
+        eligibility.why_not_send_on(connection)
+        or ngettext(
+            "Dead letters of %(endpoints)s cannot be redelivered, because the endpoint is not active.",
+            "Dead letters of %(endpoints)s cannot be redelivered, because the endpoints are not active.",
+            len(endpoints),
+            endpoints=i18n.listed(sorted(each.label for each in endpoints)),
+        )
+        for connection, endpoints in blocked.items()
+    ]
+
+
 def panel(chain: Chain) -> ChainPanel:
     members = deliveries.in_chain_with(chain.latest)
     lost = _lost_call(chain, members) if chain.state is ChainState.UNCONFIRMED else None
@@ -131,7 +153,8 @@ def _offer(chain: Chain, last: LastTry | None, replayed_by: str | None) -> tuple
     if chain.lost:
         return False, []
     if obstacle := eligibility.why_not_redeliver(chain):
-        return False, [Remark(_("It cannot be redelivered. %(why)s", why=obstacle))]
+        shared = obstacle == eligibility.why_not_send_to(chain.endpoint)
+        return False, [Remark(_("It cannot be redelivered. %(why)s", why=obstacle), shared=shared)]
     return True, list(_open(chain, last))
 
 

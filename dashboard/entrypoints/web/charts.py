@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from flask import request
 
-from dashboard.core.i18n import _, lazy_gettext, number
+from dashboard.core.i18n import _, lazy_gettext, lazy_pgettext, number
 from dashboard.entrypoints.web.formats import percent
 from dashboard.entrypoints.web.links import link
 from dashboard.mirror.connections.models import Connection
@@ -67,14 +67,18 @@ class DeadLetterLayer:
 
 LAYERS: tuple[DeliveryLayer | DeadLetterLayer, ...] = (
     # From the bottom up, so that a few failures sit on the axis where they can be seen.
-    DeadLetterLayer(lazy_gettext("Unresolved"), "bad", DeliveryOutcome.UNRESOLVED, UNRESOLVED),
+    DeadLetterLayer(lazy_pgettext("deliveries", "Unresolved"), "bad", DeliveryOutcome.UNRESOLVED, UNRESOLVED),
     DeliveryLayer(lazy_gettext("Retrying"), "warn", (Status.RETRYING,)),
-    DeadLetterLayer(lazy_gettext("Dismissed"), "dim", DeliveryOutcome.DISMISSED, (ChainState.DISMISSED,)),
-    DeliveryLayer(
-        lazy_gettext("Other"), "plain", (Status.PENDING, Status.DELIVERING, Status.CANCELLED, Status.UNKNOWN)
+    DeadLetterLayer(
+        lazy_pgettext("deliveries", "Dismissed"), "dim", DeliveryOutcome.DISMISSED, (ChainState.DISMISSED,)
     ),
-    DeadLetterLayer(lazy_gettext("Recovered"), "calm", DeliveryOutcome.RECOVERED, (ChainState.RECOVERED,)),
-    DeliveryLayer(lazy_gettext("Delivered"), "good", (Status.DELIVERED,)),
+    DeliveryLayer(lazy_pgettext("deliveries", "Cancelled"), "plain", (Status.CANCELLED,)),
+    DeliveryLayer(lazy_pgettext("deliveries", "Unknown"), "odd", (Status.UNKNOWN,)),
+    DeliveryLayer(lazy_pgettext("deliveries", "Pending"), "faint", (Status.PENDING, Status.DELIVERING)),
+    DeadLetterLayer(
+        lazy_pgettext("deliveries", "Recovered"), "calm", DeliveryOutcome.RECOVERED, (ChainState.RECOVERED,)
+    ),
+    DeliveryLayer(lazy_pgettext("deliveries", "Delivered"), "good", (Status.DELIVERED,)),
 )
 
 
@@ -89,7 +93,6 @@ class TableRow(NamedTuple):
 class Chart:
     """The deliveries of some endpoints: in a fixed window, or else over the range that the request names."""
 
-    layers = LAYERS
     ranges = RANGE_LABELS
 
     def __init__(self, endpoints: list[Endpoint], window: tuple[datetime, datetime] | None = None) -> None:
@@ -103,6 +106,11 @@ class Chart:
         self.totals = self.series.totals
         annotations = list_annotations(endpoints, self.series.start)
         self.annotations = [each for each in annotations if each.at < self.series.end]
+
+    @cached_property
+    def layers(self) -> list[DeliveryLayer | DeadLetterLayer]:
+        """Those that get a counter and a column: the successes, and whatever else has happened."""
+        return [each for each in LAYERS if each is LAYERS[-1] or each.total(self.totals)]
 
     @property
     def range_label(self) -> str:
@@ -120,8 +128,9 @@ class Chart:
     def rows(self) -> list[TableRow]:
         """The bars that are not empty, newest first."""
         start, step, rows = self.series.start, self.series.step, []
-        labels = [str(layer.label) for layer in LAYERS]
-        for index, (bar, *counts) in enumerate(zip(self.series.bars, *self._counts, strict=True)):
+        labels = [str(layer.label) for layer in self.layers]
+        columns = [counts for layer, counts in zip(LAYERS, self._counts, strict=True) if layer in self.layers]
+        for index, (bar, *counts) in enumerate(zip(self.series.bars, *columns, strict=True)):
             if bar.statuses or bar.outcomes.total():
                 cells = list(zip(labels, map(number, counts), strict=True))[::-1]
                 at = start + index * step

@@ -59,7 +59,7 @@ def overview_table(situation: Situation) -> EndpointTable:
 
 
 def _attention(health: EndpointHealth) -> Attention:
-    if health.condition in (EndpointCondition.FAILING, EndpointCondition.SUSPENDED):
+    if health.is_down:
         return Attention.FAILING
     if health.in_trouble:
         return Attention.IN_TROUBLE

@@ -19,6 +19,8 @@ from dashboard.operations.recovery.models import Job
 from dashboard.operations.recovery.outcomes import Progress
 from dashboard.operations.rotation.models import Cutover, CutoverStep
 
+MOST_SHARES = 5
+
 
 class RowStyle(NamedTuple):
     status: str = "warning"
@@ -81,7 +83,8 @@ class ActionRow:
     stats: EndpointStats | None = None
     """For a countdown."""
     shares: list[tuple[EndpointStats, str]] = field(default_factory=list)
-    """The endpoints that a total is made of, each with its link."""
+    """The endpoints that a total is made of, each with its link. Only the largest."""
+    more_shares: int = 0
 
 
 def rows(situations: list[Situation]) -> list[ActionRow]:
@@ -124,7 +127,8 @@ def _row(situation: Situation, finding: Finding) -> ActionRow:
 
 def _dead_letters(situation: Situation, findings: list[Finding]) -> ActionRow:
     connection, total = situation.connection, situation.unresolved
-    stats = [each for each in situation.stats if each.unresolved]
+    stats: dict[object, EndpointStats] = {each.endpoint: each for each in situation.stats}
+    largest = sorted(findings, key=lambda each: -each.size)[:MOST_SHARES]
     return ActionRow(
         findings[0],
         connection,
@@ -132,7 +136,8 @@ def _dead_letters(situation: Situation, findings: list[Finding]) -> ActionRow:
         title=ngettext("%(num)s unresolved dead letter", "%(num)s unresolved dead letters", total),
         href=target_link(Target(Place.DEAD_LETTERS), connection),
         detail=str(unresolved_detail(situation, total)),
-        shares=list(zip(stats, (target_link(each.target, connection) for each in findings), strict=True)),
+        shares=[(stats[each.subject], target_link(each.target, connection)) for each in largest],
+        more_shares=len(findings) - len(largest),
     )
 
 

@@ -1,14 +1,12 @@
 """What the pages of dead letters, deliveries and events say and offer about replay."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from dashboard.core.database import db
 from dashboard.mirror.deliveries import queries as deliveries
 from dashboard.mirror.deliveries.facets import Facets
 from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.deliveries.models import Delivery, ReplayProgress, ReplayState
-from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events.models import Event
 from dashboard.mirror.replays import queries
 from dashboard.mirror.replays.models import Replay
@@ -19,11 +17,6 @@ from dashboard.providers.values import DeliveryStatus
 LISTED = 20
 
 
-class ReplayOffer(NamedTuple):
-    endpoint: Endpoint
-    size: int
-
-
 @dataclass(frozen=True)
 class ReplayPanel:
     replays: list[Replay]
@@ -32,17 +25,6 @@ class ReplayPanel:
     cancelled: bool = False
     """It is about a cancelled delivery, which has no chain to say these things."""
     offered: bool = False
-
-
-def for_queue(filters: Filter, facets: Facets) -> list[ReplayOffer]:
-    """The endpoints whose open dead letters cannot be redelivered."""
-    return [
-        ReplayOffer(each, size)
-        for each in filters.endpoints
-        if (size := facets.open_by_endpoint[each.id])
-        and not eligibility.accepts(each)
-        and eligibility.can_replay(each)
-    ]
 
 
 def offers_cancelled(filters: Filter, facets: Facets) -> bool:

@@ -51,6 +51,11 @@ class EndpointHealth(EndpointStats):
     """Something besides its dead letters is wrong, though its badge may name only those."""
 
     @property
+    def is_down(self) -> bool:
+        """Its events are not reaching the app now, whatever its rate and its counts say."""
+        return self.condition in (EndpointCondition.FAILING, EndpointCondition.SUSPENDED)
+
+    @property
     def cause(self) -> Cause | None:
         """Of its last failure, while that is still news."""
         troubled = self.condition in (EndpointCondition.FAILING, EndpointCondition.RETRYING)

@@ -22,6 +22,7 @@ from dashboard.mirror.deliveries.models import (
 )
 from dashboard.mirror.deliveries.retrying import Retry, RetryTally
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.providers.profile import Capability
 from dashboard.providers.values import DeliveryStatus
 
 
@@ -42,6 +43,8 @@ class CauseGroup(Failure):
     trend: Trend = Trend.STILL_FAILING
     has_older: bool = False
     """`first_at` is the start of the latest incident, and some of the group are from before it."""
+    incident_id: int | None = None
+    """The latest incident, if some of the group failed in it."""
 
     @property
     def retrying(self) -> int:
@@ -54,6 +57,15 @@ class CauseGroup(Failure):
     @property
     def open(self) -> int:
         return self.counts[ChainState.OPEN]
+
+    @property
+    def has_trend(self) -> bool:
+        """Only an active endpoint whose deliveries can be listed shows whether it works again."""
+        return self.endpoint.active and self.endpoint.connection.can(Capability.HISTORY)
+
+    @property
+    def still_at_work(self) -> bool:
+        return self.has_trend and self.trend is not Trend.WORKING_AGAIN
 
     @property
     def succeeded_since(self) -> bool:

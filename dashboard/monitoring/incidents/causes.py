@@ -42,6 +42,10 @@ def by_cause(endpoints: Collection[Endpoint]) -> list[CauseGroup]:
     latest = queries.latest({each.endpoint for each in groups}) if groups else {}
     for group in groups:
         incident = latest.get(group.endpoint.id)
-        if incident and not incident.suspension_id and group.first_at < incident.started_at <= group.last_at:
+        if incident is None or incident.suspension_id or group.last_at < incident.started_at:
+            continue
+        if incident.ended_at is None or group.first_at <= incident.ended_at:
+            group.incident_id = incident.id
+        if group.first_at < incident.started_at:
             group.first_at, group.has_older = incident.started_at, True
     return groups

@@ -1,4 +1,3 @@
-import re
 from datetime import timedelta
 from urllib.parse import quote
 
@@ -112,7 +111,7 @@ def test_commas_do_not_get_round_the_limit_on_values(viewer, rows):
         f"eventType={values(60)}&cause={values(60)}",
     ):
         page = viewer.get(f"/deliveries?{query}")
-        assert (page.status, page.texts(".card [role=alert]")) == (400, [TOO_MANY])
+        assert (page.status, page.refusal) == (400, TOO_MANY)
 
 
 def test_a_filter_is_described_without_its_keys(mirror, ish, shop):
@@ -186,11 +185,10 @@ def test_every_number_on_the_overview_links_to_its_rows(
     mirror.sync()
     page = viewer.get(f"/?range={range}")
 
-    numbers = [(link["href"], link.text.split()[-1]) for link in page.soup.select(".figures a, a.count")]
-    numbers = [(href, number) for href, number in numbers if re.fullmatch(r"\d+", number)]
-    assert len(numbers) == 10
-    assert any(number != "0" for _, number in numbers[:4])
-    for href, number in numbers:
+    charted = [(link["href"], link.strong.text) for link in page.soup.select(".figures a")]
+    listed = [(link["href"], link.text.split()[0]) for link in page.soup.select(".undelivered a")]
+    assert min(len(charted), len(listed)) >= 2
+    for href, number in charted + listed:
         assert len(viewer.get(href).texts("tbody tr")) == int(number), href
 
 

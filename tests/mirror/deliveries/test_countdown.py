@@ -64,7 +64,7 @@ def test_when_one_type_fails_there_is_a_countdown_and_no_claim_of_recovery(
         ish.emit(event_type)
         sim.settle()
         mirror.sync()
-        [cause] = viewer.get("/dead-letters").soup.select("[data-trend]")
+        [cause] = viewer.get(f"/endpoints/{shop.id}").soup.select("[data-trend]")
         return cause["data-trend"]
 
     receiver.fail(500, only="settlement.*")

@@ -192,8 +192,8 @@ def test_an_old_cause_that_comes_back_is_dated_from_this_outage(stage, viewer):
     stage.sync()
     for url in ("/dead-letters", f"/endpoints/{failed[0].endpoint.id}"):
         [cause] = viewer.get(url).texts("#causes li")
-        assert f"first {failed[0].created_at:%d %b %H:%M:%S} UTC" in cause
-        assert "some are from before this incident" in cause
+        assert f"First failure: {failed[0].created_at:%d %b %H:%M:%S} UTC" in cause
+        assert "Some are from before this incident" in cause
 
 
 def test_the_timeline_counts_what_a_dismissal_closed_and_not_what_it_offered(stage, mirror, viewer):

@@ -231,7 +231,8 @@ def test_an_inactive_endpoint_says_why_not(mirror, operator, ish, shop, dead):
     mirror.sync()
 
     page = operator.get("/dead-letters")
-    assert "Its endpoint is inactive" in page.text
+    assert "cannot be redelivered, because the endpoint is not active" in page.text
+    assert "Its endpoint is inactive" in operator.get(f"/deliveries/{dead.id}").text
     assert not [label for label in page.buttons if label.startswith("Redeliver")]
     assert operator.post(f"/dead-letters/{dead.id}/redeliver").status == 409
 
@@ -249,7 +250,7 @@ def test_watch_only_holds_even_for_what_is_already_queued(mirror, operator, sim,
 def test_the_row_gives_the_age_and_warns_after_any_observed_time_out(
     mirror, operator, sim, ish, shop, receiver, dead
 ):
-    assert "5 h" in operator.get("/dead-letters").texts(".remark")[0]
+    assert "5 h" in operator.get("/dead-letters").texts(".age")[0]
     receiver.fail("timeout")
     ish.emit("refund.executed")
     sim.settle()

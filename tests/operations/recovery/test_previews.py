@@ -61,8 +61,8 @@ def test_an_empty_choice_is_never_everything(mirror, operator, dead):
     assert not mirror.all(Job)
 
 
-def test_a_cause_has_its_own_button(operator, dead):
-    preview = operator.get("/dead-letters").press("Redeliver 2 dead letters…")
+def test_a_cause_leads_to_its_own_button(operator, dead):
+    preview = operator.get("/dead-letters").follow("2 unresolved").press("Redeliver 2 dead letters…")
 
     assert "Cause: “HTTP 503 Service Unavailable”" in preview.text
     assert "Redeliver 2 dead letters" in preview.buttons

@@ -12,7 +12,7 @@ from dashboard.accounts.models import Role
 from dashboard.core.errors import BadInput
 from dashboard.core.i18n import _
 from dashboard.core.paging import PAGE_SIZE
-from dashboard.entrypoints.web import chain_views, forms, htmx, open_alerts, replay_views, scope, search_notes
+from dashboard.entrypoints.web import bulk_offers, chain_views, forms, htmx, open_alerts, scope, search_notes
 from dashboard.entrypoints.web.access import actor, requires
 from dashboard.entrypoints.web.replies import go_back
 from dashboard.mirror.connections.models import Connection
@@ -47,21 +47,22 @@ def index() -> str:
     on_screen = [int(key) for key in re.findall(r"[0-9]{1,9}", request.args.get("rows", ""))[:PAGE_SIZE]]
     chains = dead_letters.with_keys(on_screen) if on_screen else page.items
     accepting = [each for each in filters.endpoints if eligibility.accepts(each)]
-    facets = dead_letters.count(filters)
+    facets, groups = dead_letters.count(filters), _causes(filters)
     situations = [] if chains or filters.narrowed else [Situation(each) for each in scope.shown_connections()]
     return htmx.render(
         "dead_letters/index.html",
         filters=filters,
         page=page,
-        rows=chain_views.rows(chains),
+        rows=(rows := chain_views.rows(chains)),
+        obstacles=chain_views.shared_obstacles(rows),
         outdated=not set(page.items) <= set(chains),
         facets=facets,
         accepting=accepting,
-        sendable=sum(facets.open_by_endpoint[each.id] for each in accepting),
-        replay_offers=replay_views.for_queue(filters, facets),
+        offers=bulk_offers.list_offers(filters, facets),
         can_replay=any(map(eligibility.can_replay, filters.endpoints)),
         states=list(ChainState),
-        causes=_causes(filters),
+        causes=_of_dead_letters(groups),
+        incident_ids=_incidents_of_retries(groups),
         undelivered=_undelivered(filters),
         all_clear=_is_all_clear(situations),
         dismissed={each: each.dismissed_dead_letters for each in situations},
@@ -110,6 +111,20 @@ def _causes(filters: Filter) -> list[cause_groups.CauseGroup]:
     """Causes cover whole endpoints, so beside a narrower filter their numbers would mislead."""
     narrowed = any(name not in ("connection", "endpoint") for name, _value in filters.given.pairs)
     return [] if narrowed or "cursor" in request.args else causes.by_cause(filters.endpoints)
+
+
+def _of_dead_letters(groups: list[cause_groups.CauseGroup]) -> list[cause_groups.CauseGroup]:
+    """The first is always in view. One that would make a redelivery fail again goes before the largest."""
+    dead = [each for each in groups if each.unresolved]
+    return sorted(dead, key=lambda each: (not each.still_at_work, -each.unresolved))
+
+
+def _incidents_of_retries(groups: list[cause_groups.CauseGroup]) -> dict[Connection, set[int]]:
+    found: dict[Connection, set[int]] = {}
+    for each in groups:
+        if each.retrying and each.incident_id:
+            found.setdefault(each.endpoint.connection, set()).add(each.incident_id)
+    return found
 
 
 def _undelivered(filters: Filter) -> dict[Connection, Counter[DeliveryStatus]]:

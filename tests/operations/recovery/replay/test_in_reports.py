@@ -45,7 +45,7 @@ def test_a_replayed_cancelled_delivery_leaves_the_queues_summary_and_is_charted_
     assert viewer.get("/dead-letters").texts("#toolbar .summary a") == ["1 cancelled"]
     for period in ("1h", "24h"):
         figures = viewer.get(f"/endpoints/{shop.id}?range={period}").texts(".figures a")
-        assert {"Recovered 2", "Other 1"} <= set(figures)
+        assert {"Recovered 2", "Cancelled 1"} <= set(figures)
 
 
 def test_an_arrival_elsewhere_counts_once_it_is_cancelled_and_until_it_is_withdrawn(

@@ -39,7 +39,7 @@ def test_an_inactive_endpoints_dead_letters_are_offered_a_replay_and_show_who_se
     job = asking.press("Preview the replay", target=new.id).press(
         "Replay 2 events", secret=f" {new.secret}\n"
     )
-    assert viewer.get("/dead-letters").texts("tbody .state") == ["Replaying"] * 2
+    assert viewer.get("/dead-letters").texts("tbody .state .badge") == ["Replaying"] * 2
     mirror.run_jobs()
 
     assert "All delivered" in operator.get(job.url).texts("h1")[0]

@@ -79,7 +79,7 @@ def test_unconfirmed_replays_are_decided_together(mirror, story, hook, receiver,
     start = next(label for label in preview.buttons if label.startswith("Replay 2"))
     preview.press(start, secret=hook.secret, include_uncertain="y", per_second="1000")
     mirror.run_jobs()
-    assert operator.get("/dead-letters?state=recovered").texts("tbody .state") == ["Recovered"] * 2
+    assert operator.get("/dead-letters?state=recovered").texts("tbody .state .badge") == ["Recovered"] * 2
     assert len(receiver.processed) == 2
 
 
