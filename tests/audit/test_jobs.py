@@ -140,7 +140,7 @@ def test_endpoints_alerts_and_rules_are_named_and_found_by_name(mirror, viewer, 
     page = viewer.get(OF_JOBS)
 
     names = page.texts("tbody td:nth-child(4)")
-    assert names == ["Sync down Ishtaran", "Alert 7 Ishtaran", "ledger2026 Ishtaran"]
+    assert names == ["Sync down", "Alert 7", "ledger2026"]
     assert [each["href"].partition("?")[0] for each in page.soup.select("tbody a")] == [
         "/alerts/7",
         f"/endpoints/{shop.id}",
