@@ -36,7 +36,7 @@ def archive(connection: Connection, actor: str, seen: Seen = UNSEEN) -> None:
     if connection.from_settings and settings.current().connections.get(connection.provider):
         raise UserError(
             _(
-                "%(name)s comes from the settings. Take it out of them first, and restart.",
+                "%(name)s comes from environment variables. Remove them first, and restart.",
                 name=connection.name,
             )
         )
