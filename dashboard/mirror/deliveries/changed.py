@@ -46,6 +46,10 @@ def slot_of(moment: datetime) -> int:
     return (moment - EPOCH) // SLOT
 
 
+def slots_between(first: datetime, last: datetime) -> range:
+    return range(slot_of(first), slot_of(last) + 1)
+
+
 def start_of(slot: int) -> datetime:
     return EPOCH + slot * SLOT
 
@@ -55,7 +59,7 @@ def mark(endpoint_id: int, creation_times: Iterable[datetime]) -> None:
 
 
 def mark_period(endpoint_id: int, first: datetime, last: datetime) -> None:
-    mark_slots(endpoint_id, range(slot_of(first), slot_of(last) + 1))
+    mark_slots(endpoint_id, slots_between(first, last))
 
 
 def mark_slots(endpoint_id: int, slots: Iterable[int]) -> None:

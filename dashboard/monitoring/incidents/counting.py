@@ -17,12 +17,13 @@ from dashboard.mirror.deliveries import changed
 from dashboard.mirror.deliveries.changed import ChangedSlot
 from dashboard.mirror.deliveries.models import Chain
 from dashboard.mirror.endpoints.models import Endpoint
+from dashboard.mirror.events.matching.outcomes import may_know_events
 from dashboard.monitoring.incidents import costs, members
 from dashboard.monitoring.incidents.figures import Figures
-from dashboard.monitoring.incidents.members import Period
 from dashboard.monitoring.incidents.models import Incident, IncidentSlice
 
-SLOTS_A_TRANSACTION = 24
+SLOTS_A_TRANSACTION = 96
+SLOTS_FOR_A_PAGE = 24
 MOST_FOR_A_PAGE = 1000
 """The events of the incidents that a page will count again."""
 
@@ -49,12 +50,12 @@ def catch_up_if_quick(endpoints: Collection[Endpoint]) -> set[int]:
     for endpoint in _marked(endpoints):
         versions = _marks(endpoint)
         touched = _incidents_by_slot(endpoint, versions)
-        incidents = set[Incident]().union(*touched.values())
-        size = sum(each.figures.affected for each in incidents)
-        if len(touched) <= SLOTS_A_TRANSACTION and size <= MOST_FOR_A_PAGE:
+        incidents = _incidents(set[int]().union(*touched.values()))
+        size = sum(each.figures.affected for each in incidents.values())
+        if len(touched) <= SLOTS_FOR_A_PAGE and size <= MOST_FOR_A_PAGE:
             _recount(endpoint, versions, touched)
         else:
-            behind.update(each.id for each in incidents)
+            behind.update(incidents)
     return behind
 
 
@@ -84,40 +85,53 @@ def _marks(endpoint: Endpoint) -> dict[int, int]:
     return dict(db.session.execute(marked.order_by(ChangedSlot.slot)).all())
 
 
-def _recount(endpoint: Endpoint, versions: dict[int, int], touched: dict[int, set[Incident]]) -> None:
+def _recount(endpoint: Endpoint, versions: dict[int, int], touched: dict[int, set[int]]) -> None:
     for slots in batches(sorted(touched), SLOTS_A_TRANSACTION):
+        incidents = _incidents({key for slot in slots for key in touched[slot]})
+        captured = may_know_events(endpoint, changed.start_of(slots[0]), changed.start_of(slots[-1] + 1))
         recounts = [
-            Recount(incident.id, slot, _count(incident, members.period_in(incident, slot)))
+            Recount(key, slot, _count(incidents[key], slot, captured=captured))
             for slot in slots
-            for incident in touched[slot]
+            for key in touched[slot]
         ]
         _store(endpoint, {slot: versions[slot] for slot in slots}, recounts)
 
 
-def _incidents_by_slot(endpoint: Endpoint, slots: Collection[int]) -> dict[int, set[Incident]]:
-    """Those that have deliveries in each of these slots, or had when it was last counted."""
+def _incidents(keys: Collection[int]) -> dict[int, Incident]:
+    query = sa.select(Incident).where(Incident.id.in_(keys)).execution_options(populate_existing=True)
+    return {each.id: each for each in db.session.scalars(query)} if keys else {}
+
+
+def _incidents_by_slot(endpoint: Endpoint, slots: Collection[int]) -> dict[int, set[int]]:
+    """The keys of those that have deliveries in each of these slots, or had when it was last counted."""
     if not slots:
         return {}
     start, end = changed.start_of(min(slots)), changed.start_of(max(slots) + 1)
-    fresh = sa.select(Incident).filter_by(endpoint_id=endpoint.id).execution_options(populate_existing=True)
-    found: dict[int, set[Incident]] = {}
-    for each in db.session.scalars(fresh.where(Incident.started_at < end, Incident.last_failure_at >= start)):
-        for slot in range(changed.slot_of(each.started_at), changed.slot_of(each.last_failure_at) + 1):
-            found.setdefault(slot, set()).add(each)
-    lost = fresh.add_columns(changed.CHAIN_SLOT).join(Chain, Chain.suspension_id == Incident.suspension_id)
-    counted = fresh.add_columns(IncidentSlice.slot).join(IncidentSlice)
+    its_own = sa.select(Incident.id).filter_by(endpoint_id=endpoint.id)
+    periods = its_own.add_columns(Incident.started_at, Incident.last_failure_at)
+    found: dict[int, set[int]] = {}
+    for key, first, last in db.session.execute(
+        periods.where(Incident.started_at < end, Incident.last_failure_at >= start)
+    ):
+        for slot in changed.slots_between(first, last):
+            found.setdefault(slot, set()).add(key)
+    lost = its_own.add_columns(changed.CHAIN_SLOT).join(Chain, Chain.suspension_id == Incident.suspension_id)
+    counted = its_own.add_columns(IncidentSlice.slot).join(IncidentSlice)
     for query in (
         lost.where(Chain.occurred_at >= start, Chain.occurred_at < end).distinct(),
         counted.where(IncidentSlice.slot.between(min(slots), max(slots))),
     ):
-        for each, slot in db.session.execute(query):
-            found.setdefault(slot, set()).add(each)
+        for key, slot in db.session.execute(query):
+            found.setdefault(slot, set()).add(key)
     return {slot: found[slot] for slot in slots if slot in found}
 
 
 @undisclosed()
-def _count(incident: Incident, period: Period | None) -> Figures:
-    return members.count(incident, period) + costs.of(incident, period) if period else Figures()
+def _count(incident: Incident, slot: int, *, captured: bool) -> Figures:
+    if (period := members.period_in(incident, slot)) is None:
+        return Figures()
+    figures = members.count(incident, period)
+    return figures + costs.of(incident, period) if captured else figures
 
 
 @transaction()
@@ -137,9 +151,7 @@ def _replace_slices(recounts: Sequence[Recount]) -> None:
     if not recounts:
         return
     keys, slots = {each.incident_id for each in recounts}, {each.slot for each in recounts}
-    incidents = {
-        each.id: each for each in db.session.scalars(sa.select(Incident).where(Incident.id.in_(keys)))
-    }
+    incidents = _incidents(keys)
     stored = sa.select(IncidentSlice).where(
         IncidentSlice.incident_id.in_(keys), IncidentSlice.slot.in_(slots)
     )

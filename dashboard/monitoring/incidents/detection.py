@@ -175,6 +175,7 @@ def _store(endpoint: Endpoint, found: list[Outage], reconsidered: list[int]) -> 
     """An outage takes the oldest incident that it overlaps, and absorbs the others."""
     query = sa.select(Incident).where(Incident.id.in_(reconsidered))
     unclaimed = list(db.session.scalars(query.order_by(Incident.withdrawn, Incident.id)))
+    new_slots: set[int] = set()
     for outage in found:
         ended_at, ending = _ending(endpoint, outage)
         overlapping = [each for each in unclaimed if _overlap(each, outage)]
@@ -184,10 +185,11 @@ def _store(endpoint: Endpoint, found: list[Outage], reconsidered: list[int]) -> 
             _move_edges(incident, outage)
         else:
             incident = _add(endpoint, outage.started_at, outage.last_failure_at, ended_at)
-            _mark(incident, outage.started_at, outage.last_failure_at)
+            new_slots.update(changed.slots_between(outage.started_at, outage.last_failure_at))
         incident.ended_at, incident.ending = ended_at, ending
         for other in overlapping[1:]:
             _merge(other, incident)
+    changed.mark_slots(endpoint.id, new_slots)
     for incident in unclaimed:
         _withdraw(incident)
 

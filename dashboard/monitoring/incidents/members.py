@@ -81,7 +81,7 @@ def period_in(incident: Incident, slot: int) -> Period | None:
 def count(incident: Incident, period: Period) -> Figures:
     """With nothing from a payload."""
     found = Figures()
-    rows = db.session.execute(_counting(bool(incident.suspension_id)), _values(incident, period))
+    rows = db.session.connection().execute(_counting(bool(incident.suspension_id)), _values(incident, period))
     for outcome, event_type, cause, size in rows:
         found.outcomes[IncidentOutcome(outcome)] += size
         found.event_types[event_type] += size

@@ -218,7 +218,7 @@ def test_readers_who_count_at_once_count_each_event_once(app, stage, mirror):
     assert {(each.dismissed, each.unresolved) for each in seen} == {(3, 0)}
 
 
-@pytest.mark.parametrize("limit", ["MOST_FOR_A_PAGE", "SLOTS_A_TRANSACTION"])
+@pytest.mark.parametrize("limit", ["MOST_FOR_A_PAGE", "SLOTS_FOR_A_PAGE"])
 def test_a_page_leaves_a_long_recount_to_the_worker_and_says_so(
     stage, mirror, viewer, script, monkeypatch, limit
 ):
