@@ -1,6 +1,5 @@
 """The one way in which deliveries are written, whoever fetched them."""
 
-import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from hashlib import blake2b
@@ -16,6 +15,7 @@ from dashboard.core.database import (
     changed_rows,
     db,
     lock,
+    one_of,
     table,
     to_micros,
     unindexed,
@@ -161,15 +161,8 @@ def set_status(delivery: Delivery, status: DeliveryStatus) -> None:
 
 
 def _look_up(query: sa.Select[*Ts], connection_id: int, ids: list[str]) -> sa.Result[*Ts]:
-    """The ids travel as one value, which costs far less than thousands."""
-    connection = db.session.connection()
-    asked: sa.ColumnElement[bool]
-    if connection.dialect.name == "sqlite":
-        listed = sa.func.json_each(json.dumps(ids)).table_valued("value")
-        asked = Delivery.provider_id.in_(sa.select(listed.c.value))
-    else:
-        asked = Delivery.provider_id == sa.any_(sa.literal(ids, sa.ARRAY(sa.Text)))
-    return connection.execute(query.where(asked, unindexed(Delivery.connection_id) == connection_id))
+    asked = (one_of(Delivery.provider_id, ids), unindexed(Delivery.connection_id) == connection_id)
+    return db.session.connection().execute(query.where(*asked))
 
 
 def _newest(rows: Iterable[RemoteDelivery]) -> dict[str, RemoteDelivery]:

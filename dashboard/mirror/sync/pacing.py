@@ -15,6 +15,7 @@ from dashboard.providers.values import UNFINISHED
 
 QUICK_SHARE = 0.4
 FULL_SHARE = 0.1
+LEAST_STARTS = 5
 TURNS_A_ROUND = 4
 """Endpoints that take turns read every list once a round. In between, they read the one that shows failures."""
 REQUESTS_A_TURN = 1 + (len(UNFINISHED) - 1) / TURNS_A_ROUND
@@ -58,3 +59,8 @@ def turns(quick: SyncTask) -> Turns | None:
 def least_full_interval(full: SyncTask) -> float:
     allowed = settings.current().requests_per_second * FULL_SHARE
     return queries.count_endpoints(full.connection_id) / allowed
+
+
+def most_starts() -> float:
+    """How many passes of one connection may start together. The worker asks twice a second."""
+    return max(LEAST_STARTS, settings.current().requests_per_second * (QUICK_SHARE + FULL_SHARE) / 2)

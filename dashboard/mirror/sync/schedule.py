@@ -1,5 +1,6 @@
 """Decides which passes are due."""
 
+from collections import Counter
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
@@ -12,9 +13,10 @@ from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
 from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.mirror.sync import downloads, queries
+from dashboard.mirror.sync import downloads, pacing, queries
 from dashboard.mirror.sync.models import PassKind, SyncTask
 from dashboard.providers.profile import Capability
+from dashboard.providers.values import EndpointStatus
 
 FULL_FACTOR = 6
 IDLE_FACTOR = 10
@@ -108,14 +110,27 @@ def follows_a_gap(quick: SyncTask, started_at: datetime) -> bool:
 
 @transaction()
 def due_tasks() -> list[int]:
-    """A connection whose sign-in was refused has none."""
+    """Those to start now. A connection whose sign-in was refused has none.
+
+    After a restart or "Sync now" everything is due. Active endpoints then start a few at a time, longest due first,
+    since hundreds of passes would only wait for each other.
+    """
     ensure_tasks()
     working = (Connection.password.is_not(None), Connection.refusal.is_(None))
-    return list(
-        db.session.scalars(
-            sa.select(SyncTask.id).join(Connection).where(is_due(), *working).order_by(SyncTask.id)
-        )
+    queues = SyncTask.running_since.is_(None) & (Endpoint.status == EndpointStatus.ACTIVE)
+    due = (
+        sa.select(SyncTask.id, SyncTask.connection_id, queues)
+        .join(SyncTask.connection)
+        .outerjoin(SyncTask.endpoint)
+        .where(is_due(), *working)
+        .order_by(SyncTask.due_at, SyncTask.id)
     )
+    queued, chosen = Counter[int](), []
+    for key, connection_id, in_queue in db.session.execute(due):
+        queued[connection_id] += bool(in_queue)
+        if not in_queue or queued[connection_id] <= pacing.most_starts():
+            chosen.append(key)
+    return sorted(chosen)
 
 
 def request_sync(connection: Connection) -> None:

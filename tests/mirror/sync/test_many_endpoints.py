@@ -10,7 +10,7 @@ import pytest
 from dashboard.core import clock
 from dashboard.mirror.connections.budget import SharedBudget
 from dashboard.mirror.deliveries.models import Delivery
-from dashboard.mirror.sync import pacing
+from dashboard.mirror.sync import pacing, schedule
 from dashboard.mirror.sync.models import PassKind, SyncTask
 from dashboard.settings import Settings
 from dashboard.simulator.ishtaran.deliveries import Status
@@ -71,6 +71,19 @@ def test_full_passes_keep_to_a_tenth_of_the_requests(mirror, ish, shop):
     mirror.sync()
 
     assert [round(task.interval) for task in mirror.all(SyncTask, kind=PassKind.FULL)] == [100, 100]
+
+
+def test_when_everything_is_due_the_passes_start_a_few_at_a_time(mirror, ish):
+    for number in range(6):
+        ish.add_endpoint(f"https://app{number}.example.com/hooks")
+    mirror.run_due_passes()
+    started = []
+
+    while due := schedule.due_tasks():
+        started.append(len(due))
+        mirror.run_due_passes()
+
+    assert started == [5, 5, 2]
 
 
 def test_waiting_for_the_budget_does_not_stretch_a_pass(mirror, shop, monkeypatch):
