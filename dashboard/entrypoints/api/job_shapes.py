@@ -86,7 +86,7 @@ class DeadLetterChoice(Shape):
     def preview(self, purpose: Purpose) -> Job:
         filters = read_filter(self.filter or {}, self.connection)
         if (self.filter or {}).keys() - {"connection"}:
-            return previews.by_filter(filters, purpose, actor())
+            return previews.by_filter(filters, purpose, actor(), to_show=False)
         return previews.by_ids(pasted_ids(" ".join(self.ids or [])), filters.connection, purpose, actor())
 
 

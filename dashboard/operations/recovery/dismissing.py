@@ -20,6 +20,7 @@ from dashboard.operations.recovery import (
     messages,
     obstacles,
     outcomes,
+    packing,
     queries,
     transitions,
     unconfirmed,
@@ -64,6 +65,7 @@ def undo(chain: Chain, actor: str, seen: Seen = UNSEEN) -> None:
 
 def dismiss_all(job: Job, reason: str, actor: str, seen: Seen = UNSEEN) -> None:
     """Dismiss the chains of a preview that are still as they were. A double click does it once."""
+    packing.unpack_all(job)
     _decide_to_dismiss(job, reason, actor, seen)
     _begin(job)
 

@@ -8,7 +8,7 @@ from dashboard.core.transactions import transaction
 from dashboard.ledger.models import Operation, State
 from dashboard.operations.recovery import brake, messages, queries, transitions
 from dashboard.operations.recovery.brake import FirstOutcome
-from dashboard.operations.recovery.models import UNSENT, Item, Job, JobEndpoint, PauseReason, Stage
+from dashboard.operations.recovery.models import Item, Job, JobEndpoint, PauseReason, Stage
 from dashboard.operations.recovery.sender import Observation, Sender
 
 _WATCHED = (
@@ -28,7 +28,7 @@ def follow(job: Job, sender: Sender) -> None:
             if observation := observed.get(item.id) or _failure_of(call):
                 item.stage = Stage.CLOSED
                 halt = _weigh(job, job_endpoints[item.endpoint_id], observation) or halt
-        if halt and queries.has_items(job, UNSENT):
+        if halt and queries.has_unsent(job):
             transitions.halt(job, *halt)
 
 

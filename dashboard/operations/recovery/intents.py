@@ -13,7 +13,7 @@ from dashboard.core.messages import Message
 from dashboard.core.transactions import batch_transaction, transaction
 from dashboard.ledger import actions as ledger
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.operations.recovery import items, messages
+from dashboard.operations.recovery import items, messages, packing
 from dashboard.operations.recovery.models import Item, Job, JobEndpoint, JobState, Stage
 from dashboard.operations.recovery.senders import SENDERS
 
@@ -68,6 +68,7 @@ def close_endpoint(job: Job, job_endpoint: JobEndpoint, reason: Message) -> None
 
 
 def _withdraw(job: Job, endpoint_id: int, stage: Stage, reason: Message) -> None:
+    packing.unpack_all(job)
     its = Item.endpoint_id == endpoint_id
     for chosen in items.batches_at(job, Stage.CHOSEN, items.ROWS_A_STATEMENT, its):
         with batch_transaction():

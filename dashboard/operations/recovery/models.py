@@ -253,6 +253,18 @@ class Item(Model):
         return self.made.error.text if self.made and self.made.failed_at and self.made.error else None
 
 
+class Pack(Model):
+    """Dead letters of a job that are not items yet."""
+
+    __tablename__ = "job_packs"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # A slow process must not unpack another job's.
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    job_id: Mapped[int] = mapped_column(sa.ForeignKey("jobs.id", ondelete="CASCADE"), index=True)
+    target_ids: Mapped[str]
+    """Their keys, with commas between."""
+
+
 class Choice(Model):
     """A missed delivery or an event that was chosen for a replay. Its items are worked out from these."""
 

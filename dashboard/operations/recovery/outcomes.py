@@ -200,6 +200,9 @@ def progress_of(jobs: Collection[Job]) -> list[Progress]:
     omitted = sa.select(Omission.job_id, sa.func.sum(Omission.size)).where(Omission.job_id.in_(found))
     for job_id, size in db.session.execute(omitted.group_by(Omission.job_id)):
         found[job_id].left_out = size
+    for each in found.values():
+        if not each.job.finished_at and (packed := each.job.total - each.counts.total()) > 0:
+            each.counts[ItemOutcome.QUEUED] += packed
     return list(found.values())
 
 

@@ -1,6 +1,7 @@
 """Freezes a choice of dead letters as a preview. Nothing is sent or dismissed until the preview is started."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import timedelta
 from itertools import starmap
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import InstrumentedAttribute
 
 from dashboard.core import clock
-from dashboard.core.database import batches, changed_rows, db, one_of, table, unindexed
+from dashboard.core.database import batches, changed_rows, db, table
 from dashboard.core.errors import BadInput, NotFound, UserError
 from dashboard.core.i18n import _, listed, ngettext, number
 from dashboard.core.messages import Message, verbatim
@@ -20,10 +21,8 @@ from dashboard.mirror.deliveries import dead_letters
 from dashboard.mirror.deliveries.descriptions import filter_message
 from dashboard.mirror.deliveries.filters import Filter
 from dashboard.mirror.deliveries.models import Chain, ChainState, ReplayState
-from dashboard.mirror.endpoints import queries as endpoints
 from dashboard.mirror.endpoints.models import Endpoint
-from dashboard.operations.recovery import eligibility, messages, pasting, unconfirmed
-from dashboard.operations.recovery.items import ROWS_A_STATEMENT
+from dashboard.operations.recovery import eligibility, items, messages, packing, pasting, unconfirmed
 from dashboard.operations.recovery.models import (
     UNFINISHED,
     Choice,
@@ -32,6 +31,7 @@ from dashboard.operations.recovery.models import (
     JobEndpoint,
     JobState,
     Omission,
+    Pack,
     Purpose,
     Stage,
 )
@@ -48,16 +48,24 @@ class NewOmission(NamedTuple):
     size: int = 1
 
 
-def by_filter(filters: Filter, purpose: Purpose, actor: str) -> Job:
-    """A filter of unconfirmed dead letters alone is a decision on them. Any other leaves them out."""
+class _Standing(NamedTuple):
+    target_id: int | None
+    endpoint_id: int
+    obstacle: Message | None
+
+
+def by_filter(filters: Filter, purpose: Purpose, actor: str, *, to_show: bool = True) -> Job:
+    """A filter of unconfirmed dead letters alone is a decision on them. Any other leaves them out.
+
+    One that is not `to_show` stays mostly packed, and its runner unpacks it.
+    """
     conditions, deciding = dead_letters.conditions(filters), filters.only_unconfirmed
+    last_call_id = unconfirmed.last_call_id() if deciding else None
     if purpose is Purpose.REDELIVER:  # A lost event can only be replayed.
         conditions.append(Chain.suspension_id.is_(None))
     cell = (Chain.endpoint_id, Chain.state, _has_target(purpose, deciding), Chain.replay)
-    keys = sa.func.aggregate_strings(
-        sa.cast(Chain.id, sa.Text), ","
-    )  # One scan gives the counts and the set.
-    grouped = sa.select(*cell, sa.func.count().label("size"), keys).group_by(
+    heads = sa.func.aggregate_strings(sa.cast(Chain.head_id, sa.Text), ",")
+    grouped = sa.select(*cell, sa.func.count().label("size"), heads).group_by(
         Chain.endpoint_id, Chain.state, "has_target", Chain.replay
     )
     groups = db.session.execute(grouped.where(*conditions)).all()
@@ -68,18 +76,14 @@ def by_filter(filters: Filter, purpose: Purpose, actor: str) -> Job:
     connection = _one_connection({by_id[row[0]].connection_id for row in groups})
     with transaction(keep_loaded=True):
         job = new(connection, purpose, messages.scope_filter(filter_message(filters)), actor)
-        job.last_call_id = unconfirmed.last_call_id() if deciding else None
-    chosen: list[int] = []
-    omissions = []
-    for endpoint_id, state, has_target, replay, count, its_keys in groups:
-        if reason := _obstacle(job, state, has_target, replay, by_id[endpoint_id]):
-            omissions.append(
-                NewOmission(messages.dead_letters_of(count, by_id[endpoint_id].label), reason, count)
-            )
+        job.last_call_id = last_call_id
+    chosen, omissions = defaultdict[int, list[int]](list), []
+    for endpoint_id, state, has_target, replay, count, its_heads in groups:
+        if reason := _obstacle(job, state, has_target, replay, endpoint := by_id[endpoint_id]):
+            omissions.append(NewOmission(messages.dead_letters_of(count, endpoint.label), reason, count))
         else:
-            chosen += map(int, its_keys.split(","))
-    total = _freeze(job, Chain.id, chosen)
-    return _complete(job, total, omissions)
+            chosen[endpoint_id] += map(int, its_heads.split(","))
+    return _freeze(job, chosen, omissions, to_show=to_show)
 
 
 def by_ids(words: Sequence[str], connection: Connection | None, purpose: Purpose, actor: str) -> Job:
@@ -95,17 +99,18 @@ def by_ids(words: Sequence[str], connection: Connection | None, purpose: Purpose
     with transaction():
         job = new(connection, purpose, messages.scope_ids(paste.size), actor)
         job.last_call_id = last_call_id
-    total = _freeze(job, Chain.id, keys)
-    reasons: dict[int | None, Message | None] = {None: messages.not_a_dead_letter()}
-    for batch in batches(keys):
-        reasons |= _obstacles(job, batch)
+    standings = _standings(job, Chain.id, keys)
     blocked = {
         word: reason
         for word, found in paste.found.items()
         for each in found
-        if (reason := reasons[each.chain_key])
+        if (
+            reason := standings[each.chain_key].obstacle
+            if each.chain_key in standings
+            else messages.not_a_dead_letter()
+        )
     }
-    return _complete(job, total, left_out_of(paste, blocked))
+    return _freeze(job, _usable(standings.values()), left_out_of(paste, blocked))
 
 
 def read_paste(words: Sequence[str], connection: Connection | None) -> pasting.Paste:
@@ -139,16 +144,18 @@ def held_in(earlier: Job, actor: str, connection: Connection | None = None) -> J
     with transaction():
         job = new(earlier.connection, earlier.purpose, messages.scope_held(earlier.id), actor)
         job.held_in, job.per_second = earlier.id, earlier.per_second
-    total = _freeze(job, Chain.head_id, filter(None, held))
-    changed = NewOmission(messages.dead_letters(len(held) - total), messages.changed_since_job(earlier.id), 0)
-    return _complete(job, total, [changed] if total < len(held) else [])
+    chosen = _usable(_standings(job, Chain.head_id, filter(None, held)).values())
+    changed = len(held) - sum(map(len, chosen.values()))
+    omission = NewOmission(messages.dead_letters(changed), messages.changed_since_job(earlier.id), 0)
+    return _freeze(job, chosen, [omission] if changed else [])
 
 
 def add_job_of_one(chain: Chain, actor: str) -> Job:
     """Joins the caller's transaction."""
+    assert chain.head_id
     job = new(chain.endpoint.connection, Purpose.REDELIVER, messages.scope_one(chain.provider_id), actor)
-    job.total = changed_rows(_copying(job)(Chain.id == chain.id))
-    job.job_endpoints = [JobEndpoint(endpoint_id=chain.endpoint_id)]
+    job.total, job.job_endpoints = 1, [JobEndpoint(endpoint_id=chain.endpoint_id)]
+    packing.add_items(job, [chain.head_id])
     return job
 
 
@@ -215,63 +222,54 @@ def _discard(job_id: int) -> None:
         if not changed_rows(preview.values(total=0, planned_up_to=None)):
             return
         changed_rows(sa.delete(JobEndpoint).filter_by(job_id=job_id))
+        changed_rows(sa.delete(Pack).filter_by(job_id=job_id))
     for rows in map(table, (Item, Choice, Omission)):
-        some, deleted = (
-            sa.select(rows.c.id).filter_by(job_id=job_id).limit(ROWS_A_STATEMENT),
-            ROWS_A_STATEMENT,
-        )
-        while deleted == ROWS_A_STATEMENT:
+        some = sa.select(rows.c.id).filter_by(job_id=job_id).limit(items.ROWS_A_STATEMENT)
+        while db.session.scalar(some.limit(1)):
             with batch_transaction():
-                deleted = changed_rows(rows.delete().where(rows.c.id.in_(some)))
+                changed_rows(rows.delete().where(rows.c.id.in_(some)))
     with transaction():
         changed_rows(sa.delete(Job).filter_by(id=job_id))
 
 
-def _freeze(job: Job, column: InstrumentedAttribute[Any], keys: Iterable[int]) -> int:
-    """Give the job an item for each of these chains that it can take, in transactions of its own. Says how many."""
-    total, copying = 0, _copying(job)
-    for batch in batches(sorted(keys), ROWS_A_STATEMENT):
+def _freeze(
+    job: Job, chosen: Mapping[int, list[int]], omissions: list[NewOmission], *, to_show: bool = True
+) -> Job:
+    """`chosen` has each endpoint's dead letters. They go last, so that half of a preview cannot be started."""
+    for batch in batches(omissions):
         with batch_transaction():
-            total += changed_rows(copying(one_of(column, batch)))
-    return total
+            omit(job, batch)
+    target_ids = sorted(key for keys in chosen.values() for key in keys)
+    with batch_transaction():
+        job.job_endpoints = [JobEndpoint(endpoint_id=key) for key in chosen]
+        packing.pack(job, target_ids)
+    (packing.unpack_all if to_show else packing.unpack_one)(job)
+    return job
 
 
-def _copying(job: Job) -> Callable[[sa.ColumnElement[bool]], sa.Insert]:
-    usable = [
-        endpoint.id
-        for endpoint in endpoints.list_endpoints(job.connection)
-        if not eligibility.endpoint_obstacle(job.purpose, endpoint)
-    ]
-    columns = {
-        "job_id": sa.literal(job.id),
-        "target_id": Chain.head_id,
-        "endpoint_id": Chain.endpoint_id,
-        "event_type": Chain.event_type,
-        "occurred_at": Chain.occurred_at,
-        "tried_before": Chain.redeliveries > 0,
-        "timed_out": Chain.timed_out,
-        "stage": sa.literal(Stage.CHOSEN.value),
-    }
-    eligible = (
-        unindexed(Chain.state) == job.takes,
-        _has_target(job.purpose, job.decides_unconfirmed),
-        unindexed(Chain.endpoint_id).in_(usable),
-        Chain.replay.is_(None) if job.purpose is Purpose.REDELIVER else sa.true(),
-    )
-    chosen = sa.select(*columns.values()).where(*eligible)
-    return lambda which: table(Item).insert().from_select(list(columns), chosen.where(which))
-
-
-def _obstacles(job: Job, keys: list[int]) -> dict[int | None, Message | None]:
+def _standings(
+    job: Job, column: InstrumentedAttribute[Any], keys: Iterable[int]
+) -> dict[int | None, _Standing]:
+    """By the chain's key."""
     has_target = _has_target(job.purpose, job.decides_unconfirmed)
-    rows = db.session.execute(
-        sa.select(Chain.id, Chain.state, has_target, Chain.replay, Endpoint)
-        .join(Chain.endpoint)
-        .where(Chain.id.in_(keys))
+    query = sa.select(Chain.id, Chain.head_id, Chain.state, has_target, Chain.replay, Endpoint).join(
+        Chain.endpoint
     )
     return {
-        key: _obstacle(job, state, target, replay, endpoint) for key, state, target, replay, endpoint in rows
+        key: _Standing(head_id, endpoint.id, _obstacle(job, state, target, replay, endpoint))
+        for batch in batches(keys)
+        for key, head_id, state, target, replay, endpoint in db.session.execute(
+            query.where(column.in_(batch))
+        )
     }
+
+
+def _usable(standings: Iterable[_Standing]) -> dict[int, list[int]]:
+    chosen = defaultdict(list)
+    for each in standings:
+        if each.target_id and not each.obstacle:
+            chosen[each.endpoint_id].append(each.target_id)
+    return chosen
 
 
 def _has_target(purpose: Purpose, deciding: bool) -> sa.Label[bool]:
@@ -294,14 +292,3 @@ def omit(job: Job, omissions: list[NewOmission], *, pasted: bool = False) -> Non
     if omissions:
         rows = [{"job_id": job.id, "pasted": pasted, **each._asdict()} for each in omissions]
         db.session.execute(table(Omission).insert(), rows)
-
-
-def _complete(job: Job, total: int, omissions: list[NewOmission]) -> Job:
-    """The total goes last, so that half of a preview cannot be started."""
-    for batch in batches(omissions):
-        with batch_transaction():
-            omit(job, batch)
-    endpoint_ids = db.session.scalars(sa.select(Item.endpoint_id).filter_by(job_id=job.id).distinct()).all()
-    with transaction():
-        job.total, job.job_endpoints = total, [JobEndpoint(endpoint_id=key) for key in endpoint_ids]
-    return job

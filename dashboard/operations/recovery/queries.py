@@ -21,6 +21,7 @@ from dashboard.mirror.deliveries.models import Chain, ChainState
 from dashboard.mirror.endpoints.models import Endpoint
 from dashboard.mirror.events.models import Event
 from dashboard.mirror.replays.models import Replay
+from dashboard.operations.recovery import packing
 from dashboard.operations.recovery.models import (
     UNFINISHED,
     UNSENT,
@@ -29,6 +30,7 @@ from dashboard.operations.recovery.models import (
     JobEndpoint,
     JobState,
     Omission,
+    Pack,
     Stage,
 )
 from dashboard.providers.failures import MAX_PAUSE_SECONDS
@@ -103,7 +105,9 @@ def unfinished_at(endpoint: Endpoint) -> list[tuple[Job, int]]:
 def needing_a_runner() -> list[int]:
     untidy = (Job.state == JobState.CANCELLED) & Job.finished_at.is_(None)
     inactive = ~JobEndpoint.closed & JobEndpoint.endpoint.has(Endpoint.status != EndpointStatus.ACTIVE)
-    stranded = (Job.state == JobState.PAUSED) & Job.job_endpoints.any(inactive)
+    stranded = (Job.state == JobState.PAUSED) & (
+        Job.job_endpoints.any(inactive) | Job.id.in_(sa.select(Pack.job_id))
+    )
     unplanned = (Job.state == JobState.PREVIEW) & Job.planned_up_to.is_not(None)
     dismissing = Job.dismissal_id.is_not(None) & Job.finished_at.is_(None)
     query = sa.select(Job.id).where(
@@ -130,6 +134,10 @@ def has_items(job: Job, stages: Collection[Stage]) -> bool:
     return bool(
         db.session.scalar(sa.select(sa.exists().where(Item.job_id == job.id, Item.stage.in_(stages))))
     )
+
+
+def has_unsent(job: Job) -> bool:
+    return bool(packing.first_left(job)) or has_items(job, UNSENT)
 
 
 def last_refusal(job: Job) -> Replay | None:

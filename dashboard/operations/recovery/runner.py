@@ -24,6 +24,7 @@ from dashboard.operations.recovery import (
     first_outcomes,
     intents,
     messages,
+    packing,
     queries,
     sending,
     transitions,
@@ -85,7 +86,7 @@ def run(job_id: int, on_step: Callable[[], None] = lambda: None) -> None:
             why = refusal.why if isinstance(refusal, Halt) else PauseReason.PROVIDER
             with transaction():
                 transitions.halt(job, why, refusal.message)
-        while job.state is JobState.PAUSED and intents.record_batch(job):  # It keeps all its chains queued.
+        while job.state is JobState.PAUSED and _queue_more(job):  # It keeps all its chains queued.
             lease.keep()
         if job.state is JobState.CANCELLED:
             intents.release(job)
@@ -102,13 +103,17 @@ def _send_all(job: Job, lease: Lease, on_step: Callable[[], None]) -> None:
                 on_step()
 
 
+def _queue_more(job: Job) -> bool:
+    return packing.unpack_one(job) or intents.record_batch(job)
+
+
 def _leave_unusable_endpoints(job: Job) -> None:
     """Skip the items of each endpoint that the sender cannot serve. A job with no others ends."""
     for job_endpoint in [each for each in job.job_endpoints if not each.closed]:
         if reason := eligibility.endpoint_obstacle(job.purpose, job_endpoint.endpoint):
             intents.close_endpoint(job, job_endpoint, reason)
             with transaction():
-                if not queries.has_items(job, UNSENT):
+                if not queries.has_unsent(job):
                     transitions.finish(job)
     stop_reading()
 
@@ -153,12 +158,13 @@ class Runner:
         _rest(until - time.monotonic())
 
     def _record_more(self) -> bool:
-        self.recording = self.recording and intents.record_batch(self.job)
+        self.recording = self.recording and _queue_more(self.job)
         return self.recording
 
     def _choose(self) -> tuple[Item, bool] | None:
         """The next item, and whether it is a canary. None while outcomes must be awaited."""
         job = {"job_id": self.job.id}
+        packed = self.recording and packing.first_left(self.job)  # First, in case another is unpacking.
         out = db.session.scalars(_OUT, job).all()
         if len(out) >= brake.WINDOW:
             return None
@@ -167,6 +173,9 @@ class Runner:
             candidates = _NEXT.where(Item.endpoint_id.in_(idle))
             if canary := self._oldest(candidates.where(~Item.tried_before)) or self._oldest(candidates):
                 return canary, True
+        if packed:
+            return None
+        if idle:
             self._clear(idle)
         if len(idle) < len(untested):
             return None
@@ -210,7 +219,7 @@ class Runner:
         self.waiting_since = since, stopwatch = self.waiting_since or (clock.now(), time.monotonic())
         waited = time.monotonic() - stopwatch
         with transaction():
-            if queries.has_items(self.job, UNSENT):
+            if queries.has_unsent(self.job):
                 if max(clock.now() - since, timedelta(seconds=waited)) > PATIENCE:
                     transitions.halt(self.job, PauseReason.NO_OUTCOME, messages.no_outcome(PATIENCE))
             elif self._all_answered() and (waited > LAST_OUTCOMES_SECONDS or not self._watching()):

@@ -8,7 +8,7 @@ from dashboard.core.errors import Stale, UserError
 from dashboard.core.i18n import _
 from dashboard.core.messages import verbatim
 from dashboard.core.transactions import batch_transaction
-from dashboard.operations.recovery import messages, previews
+from dashboard.operations.recovery import messages, packing, previews
 from dashboard.operations.recovery.models import Item, Job, JobEndpoint, JobState, Omission, Purpose, Stage
 from dashboard.operations.recovery.previews import NewOmission
 from dashboard.operations.recovery.replay import planning
@@ -19,6 +19,7 @@ def leave_out(job: Job) -> None:
     if job.purpose is Purpose.DISMISS:
         raise UserError(_("That preview is for a dismissal."))
     planning.require_finished(job)
+    packing.unpack_all(job)
     after = 0
     while after := _leave_out_batch(job, after):
         pass

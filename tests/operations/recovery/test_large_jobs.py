@@ -12,6 +12,7 @@ from dashboard.core.database import db
 from dashboard.core.errors import UserError
 from dashboard.core.transactions import batch_transaction
 from dashboard.ledger.models import Operation
+from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
 from dashboard.mirror.deliveries.models import Chain
 from dashboard.operations.recovery import actions, dismissing, intents, items, outcomes, previews, runner
 from dashboard.operations.recovery.models import Item, Job, Purpose
@@ -39,7 +40,6 @@ def _tiny_batches(monkeypatch):
         (intents, "BATCH"),
         (dismissing, "BATCH"),
         (items, "ROWS_A_STATEMENT"),
-        (previews, "ROWS_A_STATEMENT"),
     ):
         monkeypatch.setattr(module, name, 2)
     monkeypatch.setattr(dismissing, "BATCHES_AT_ONCE", 1)
@@ -47,6 +47,44 @@ def _tiny_batches(monkeypatch):
 
 def states(mirror):
     return Counter(chain.state for chain in mirror.all(Chain))
+
+
+def start_as_a_script():
+    job = previews.by_filter(
+        Filter([("state", "open")], FOR_DEAD_LETTERS), Purpose.REDELIVER, ACTOR, to_show=False
+    )
+    actions.start(job, ACTOR, 1000)
+    return job
+
+
+def test_a_scripts_job_is_frozen_at_once_and_sends_its_canary_before_it_is_unpacked(
+    mirror, sim, ish, shop, outage
+):
+    other = ish.add_endpoint("https://ledger.example.com/hooks")
+    dead, others = outage(5), outage(3, other)
+    job, unpacked = start_as_a_script(), []
+    assert outcomes.progress(job).counts == {"queued": 8}
+    ish.add_delivery(shop)
+    ish.add_delivery(other, redelivered_from=others[1])
+    mirror.sync()
+
+    runner.run(job.id, lambda: unpacked.append((len(sent(sim)), len(mirror.all(Item)))))
+
+    assert unpacked[0] == (1, 2)
+    assert [each.endpoint_id for each in mirror.all(Item, canary=True)] == [
+        mirror.endpoint(each).id for each in (shop, other)
+    ]
+    assert sorted(sent(sim)) == sorted(each.id for each in (*dead, others[0], others[2]))
+    progress = outcomes.progress(job)
+    assert (progress.counts, progress.left_out, progress.outcome) == ({"recovered": 7}, 1, "incomplete")
+
+
+def test_a_scripts_job_that_is_paused_at_once_is_still_queued_whole(mirror, outage):
+    outage(5)
+    actions.pause(start_as_a_script(), ACTOR)
+    mirror.run_jobs()
+
+    assert states(mirror) == {"redelivering": 5}
 
 
 def test_the_first_send_waits_for_one_batch_and_a_paused_job_queues_the_rest(mirror, sim, outage):
@@ -80,7 +118,7 @@ def test_an_endpoint_that_has_no_intents_yet_gets_its_canary_and_the_rest_go_old
 
 def test_a_job_that_is_cancelled_half_queued_opens_everything(mirror, sim, outage):
     outage(7)
-    actions.cancel(job := mirror.start_job(), ACTOR)
+    actions.cancel(job := start_as_a_script(), ACTOR)
 
     assert outcomes.progress(job).counts == {"cancelled": 7}
     assert (states(mirror), sent(sim)) == ({"open": 7}, [])
