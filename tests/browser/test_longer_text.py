@@ -61,6 +61,7 @@ def connection_settings(sim, connection_settings):
     return connection_settings | {"capture_url": sim.url}
 
 
+@pytest.mark.scale
 def test_longer_text_fits(sim, mirror, shop, open_tab, monkeypatch):
     mirror.sync()
     with Listener() as listener:

@@ -53,7 +53,8 @@ def chosen_zone() -> ZoneInfo:
     )
 
 
-def month_name(month: Month, pattern: str = "LLLL y") -> str:
+def month_name(month: Month, *, short: bool = False) -> str:
+    pattern = locale().datetime_skeletons["yMMM" if short else "yMMMM"]
     return format_date(date(month.year, month.number, 1), pattern, locale=locale())
 
 

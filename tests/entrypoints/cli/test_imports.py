@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 from dashboard.entrypoints.cli import COMMANDS, load
+from dashboard.settings import Settings
 
 LARGE = {"apprise", "psycopg", "alembic"}
 FOR_PAGES = {"dashboard.entrypoints.web", "dashboard.entrypoints.api", "authlib", "wtforms", "gunicorn"}
@@ -63,3 +64,12 @@ def test_commands_that_print_the_shapes_of_the_api_load_no_route():
 
 def test_whatever_opens_the_database_knows_every_table_and_message():
     assert printed_by(LEFT_UNDECLARED) == set(), "Add its module to maintenance/declarations.py."
+
+
+def test_sync_reads_no_catalog(tmp_path, monkeypatch, connection_settings, ish, shop):
+    ish.add_delivery(shop)
+    for name, value in (connection_settings | {"data_dir": tmp_path}).items():
+        monkeypatch.setenv(Settings.model_fields[name].alias, str(value))
+
+    assert "babel.messages" not in imported_by("hookwatch(['sync'], standalone_mode=False)")
+    assert "babel.messages" in imported_by("from dashboard.core import languages; languages.load('es')")

@@ -12,7 +12,7 @@ from tests.browser.forms import FORMS, with_second_factor
 from tests.browser.scenes import Scenes
 from tests.support.listeners import Listener
 from tests.support.mirror import ACTOR
-from tests.support.translation import PseudoTranslations, translate
+from tests.support.translation import PseudoTranslations, is_translated, translate
 from tests.support.visitor import PASSWORD, Visitor
 
 pytestmark = pytest.mark.engines("sqlite")
@@ -97,6 +97,7 @@ def test_the_page_of_every_form_is_marked(app, scenes, reader, monkeypatch, scen
     assert_all_marked(reader.get(each) for each in {url, *ALWAYS_DRAWN})
 
 
+@pytest.mark.scale
 def test_every_page_is_reached_and_marked(app, scenes, reader, monkeypatch):
     scenes.outage()
     scenes.capture(scenes.ish.emit(Reference="order-2026-0001")[-1])
@@ -104,14 +105,16 @@ def test_every_page_is_reached_and_marked(app, scenes, reader, monkeypatch):
     scenes.missing_rows()
     payment = "/payments/order-2026-0001"
     unlinked = [move, f"{move}/overlap", payment, f"{payment}/state", "/sync/status", "/navigation"]
-    translate(monkeypatch)
-
-    drawn = crawl(app, reader, ["/", *unlinked])
+    with monkeypatch.context() as for_now:
+        translate(for_now)
+        drawn = crawl(app, reader, ["/", *unlinked])
 
     reached = {view for view, pages in drawn.items() if any(page.status == 200 for page in pages)}
     assert views_with_a_page(app) - reached == FOR_STRANGERS
     pages = [page for pages in drawn.values() for page in pages]
     assert_all_marked(page for page in pages if page.response.mimetype in ("text/html", "text/markdown"))
+    # Nothing that was cached meanwhile reaches the next reader.
+    assert [first.url for first, *_ in drawn.values() if is_translated(reader.get(first.url).html)] == []
 
 
 def test_text_that_is_not_marked_is_found(viewer, monkeypatch):
