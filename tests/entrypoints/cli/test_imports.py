@@ -4,8 +4,6 @@ import subprocess
 import sys
 
 from dashboard.entrypoints.cli import COMMANDS, load
-from dashboard.settings import Settings
-
 LARGE = {"apprise", "psycopg", "alembic"}
 FOR_PAGES = {"dashboard.entrypoints.web", "dashboard.entrypoints.api", "authlib", "wtforms", "gunicorn"}
 LEFT_UNDECLARED = """
@@ -68,8 +66,8 @@ def test_whatever_opens_the_database_knows_every_table_and_message():
 
 def test_sync_reads_no_catalog(tmp_path, monkeypatch, connection_settings, ish, shop):
     ish.add_delivery(shop)
-    for name, value in (connection_settings | {"data_dir": tmp_path}).items():
-        monkeypatch.setenv(Settings.model_fields[name].alias, str(value))
+    for name, value in (connection_settings | {"hookwatch_data_dir": tmp_path}).items():
+        monkeypatch.setenv(name.upper(), str(value))
 
     assert "babel.messages" not in imported_by("hookwatch(['sync'], standalone_mode=False)")
     assert "babel.messages" in imported_by("from dashboard.core import languages; languages.load('es')")
