@@ -65,6 +65,7 @@ MESSAGES = (
     "monitoring.health.messages.work",
     "monitoring.incidents.messages",
     "monitoring.reports.messages",
+    "monitoring.setup.messages",
     "operations.capture.messages",
     "operations.endpoint_moves.messages",
     "operations.recovery.messages",

@@ -8,6 +8,7 @@ from dashboard.core.database import changed_rows, db, upsert
 from dashboard.core.errors import UserError
 from dashboard.core.i18n import _
 from dashboard.core.transactions import transaction
+from dashboard.monitoring.setup import messages
 from dashboard.monitoring.setup.models import SetupStep, SkippedStep
 
 
@@ -17,10 +18,10 @@ def skip(step: SetupStep, actor: str) -> None:
         raise UserError(_("Hookwatch needs a connection, so you cannot skip this step."))
     row = upsert(SkippedStep).values(step=step, skipped_by=actor, skipped_at=clock.now())
     if db.session.scalar(row.on_conflict_do_nothing().returning(SkippedStep.step)):
-        audit.record(actor, "setup.skip", step)
+        audit.record(actor, "setup.skip", detail=messages.step_name(step))
 
 
 @transaction()
 def undo_skip(step: SetupStep, actor: str) -> None:
     if changed_rows(sa.delete(SkippedStep).filter_by(step=step)):
-        audit.record(actor, "setup.undo_skip", step)
+        audit.record(actor, "setup.undo_skip", detail=messages.step_name(step))

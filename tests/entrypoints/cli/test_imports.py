@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 from dashboard.entrypoints.cli import COMMANDS, load
+
 LARGE = {"apprise", "psycopg", "alembic"}
 FOR_PAGES = {"dashboard.entrypoints.web", "dashboard.entrypoints.api", "authlib", "wtforms", "gunicorn"}
 LEFT_UNDECLARED = """
