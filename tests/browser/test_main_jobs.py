@@ -93,7 +93,7 @@ def test_rotating_a_secret_with_the_keyboard(tab):
     steer(tab, None, "Skip the retry waits")
     press(tab, tab.get_by_label("The old secret is gone"))
     expect(tab.locator("#step-verify")).to_contain_text("Verified")
-    expect(tab.locator("#aftermath")).to_contain_text("0 retrying")
+    expect(tab.locator("#aftermath")).to_contain_text("Retrying: 0")
     check_accessible(tab)
     press(tab, tab.get_by_role("button", name="Finish"))
     expect(tab.get_by_role("heading", level=1)).to_contain_text("Verified")

@@ -80,17 +80,15 @@ def test_the_cause_in_view_is_one_that_still_fails(sim, ish, mirror, shop, viewe
     assert line.endswith("down.example.com/hooks Still failing and 1 more cause")
 
 
-def test_deliveries_show_the_next_retry_and_say_when_it_is_late(ish, mirror, shop, viewer):
-    for minutes in (-3, 4.5):
-        due = clock.now() + timedelta(minutes=minutes)
-        ish.add_delivery(shop, status=Status.RETRYING).next_attempt_at = due
+def test_deliveries_show_the_next_retry_and_say_when_it_is_late(sim, ish, mirror, shop, viewer):
+    ish.add_delivery(shop, status=Status.RETRYING).next_attempt_at = clock.now() + timedelta(seconds=290)
     ish.add_delivery(shop)
     mirror.sync()
+    assert viewer.get("/deliveries").texts(".next-retry") == ["Next retry in 4 min"]
 
-    assert sorted(viewer.get("/deliveries").texts(".next-retry")) == [
-        "Next retry in 4 min",
-        "Retry was due 3 min ago",
-    ]
+    sim.advance(480)
+
+    assert viewer.get("/deliveries").texts(".next-retry") == ["Retry was due 3 min ago"]
 
 
 def test_the_only_connection_is_named_by_the_status_bar_and_by_no_badge(outage, mirror, viewer):
