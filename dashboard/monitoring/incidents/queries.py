@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from dashboard.core.database import MICROSECOND, db
+from dashboard.core.database import MICROSECOND, db, unindexed
 from dashboard.core.errors import NotFound
 from dashboard.core.i18n import _
 from dashboard.mirror.deliveries.incident_scopes import IncidentScope
@@ -22,14 +22,16 @@ _OF_ENDPOINTS = (
     .order_by(*_NEWEST_FIRST)
 )
 _RECENT = _OF_ENDPOINTS.limit(sa.bindparam("limit"))
-_OF_SUSPENSIONS = sa.select(Incident).where(Incident.suspension_id > 0)
+_OF_SUSPENSIONS = sa.select(Incident).where(
+    Incident.suspension_id > 0
+)  # IS NOT NULL would not use the index.
 _MAYBE_OPEN = ~Incident.withdrawn & (
     Incident.ended_at.is_(None)
     | Incident.outstanding.is_distinct_from(0)
     | Incident.suspension_id.is_not(None)
 )
 _OPEN = (
-    Incident.endpoint_id.in_(_ENDPOINTS),
+    unindexed(Incident.endpoint_id).in_(_ENDPOINTS),  # Its index would have them all sorted.
     _MAYBE_OPEN,
     Incident.id.not_in(sa.bindparam("closed", expanding=True)),
 )
@@ -54,11 +56,13 @@ def not_closed() -> sa.ColumnElement[bool]:
 
 
 def count_open(endpoints: Collection[Endpoint], limit: int = 3) -> OpenIncidents:
-    values = {"endpoints": [each.id for each in endpoints], "closed": _closed_suspensions(), "limit": limit}
-    newest = list(db.session.scalars(_NEWEST_OPEN, values))
-    return OpenIncidents(
-        len(newest) if len(newest) < limit else db.session.scalar(_OPEN_COUNT, values) or 0, newest
-    )
+    values: dict[str, object] = {
+        "endpoints": [each.id for each in endpoints],
+        "closed": _closed_suspensions(),
+    }
+    total = db.session.scalar(_OPEN_COUNT, values) or 0
+    newest = db.session.scalars(_NEWEST_OPEN, values | {"limit": min(total, limit)}) if total else ()
+    return OpenIncidents(total, list(newest))
 
 
 def _closed_suspensions() -> list[int]:
