@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from dashboard.core.database import EPOCH, db, unindexed
 from dashboard.mirror.deliveries import cancellations, outcomes, tallies
 from dashboard.mirror.deliveries.arrivals import ARRIVED_BY_REPLAY, ARRIVED_ELSEWHERE
-from dashboard.mirror.deliveries.models import Chain, ChainState, ChainTally, Delivery
+from dashboard.mirror.deliveries.models import Chain, ChainTally, Delivery
 from dashboard.mirror.deliveries.outcome_tallies import OutcomeCell, period_of
 from dashboard.mirror.deliveries.outcomes import DeliveryOutcome
 from dashboard.mirror.endpoints.models import Endpoint
@@ -46,7 +46,7 @@ _CHAINS_BY_MINUTE = _counted(
     sa.select(Chain.state, Chain.first_status, period_of(Chain.occurred_at, MINUTE)).where(
         Chain.endpoint_id.in_(_endpoints),
         # Naming every state and event type lets the index by type be read for just that time.
-        Chain.state.in_(ChainState),
+        Chain.state.in_(sa.select(ChainTally.state).where(ChainTally.endpoint_id.in_(_endpoints))),
         Chain.event_type.in_(sa.select(ChainTally.event_type).where(ChainTally.endpoint_id.in_(_endpoints))),
         _within(Chain.occurred_at),
     )

@@ -76,12 +76,7 @@ def freshness_of(connection: Connection) -> Freshness:
         complete_at = None
     errors = (_located(task, task.error) for task in tasks if task.error)
     late = any(is_late(task, siblings[task.endpoint_id]) for task in tasks)
-    why_late = (
-        messages.clock_went_back
-        if any(clock.is_ahead(task.completed_at) for task in tasks)
-        else messages.stopped
-    )
-    problem = connection.refusal or next(errors, why_late() if late else None)
+    problem = connection.refusal or next(errors, _why_late(tasks) if late else None)
     missing = {task.endpoint: task.missing for task in tasks if task.missing and task.endpoint}
     empty = [task.endpoint for task in tasks if task.empty and not task.missing and task.endpoint]
     empty_lists = [each for each in empty if each.active]
@@ -169,6 +164,11 @@ def _warnings(freshness: Freshness) -> Iterator[str]:
         )
 
 
+def _why_late(tasks: list[SyncTask]) -> Message:
+    went_back = any(clock.is_ahead(task.completed_at) for task in tasks)
+    return messages.clock_went_back() if went_back else messages.stopped()
+
+
 def _is_busy(task: SyncTask) -> bool:
     return task.requested or (task.running_since is not None and task.kind is PassKind.FULL)
 
@@ -189,8 +189,8 @@ def _checked_at(task: SyncTask, tasks: list[SyncTask]) -> datetime | None:
 
 
 def _oldest(times: list[datetime | None]) -> datetime | None:
-    known = [time for time in map(clock.trusted, times) if time]
-    return min(known) if known and len(known) == len(times) else None
+    known = [time for time in times if time]
+    return min(known) if known and len(known) == len(times) and clock.trusted(max(known)) else None
 
 
 def _located(task: SyncTask, error: Message) -> Message:
