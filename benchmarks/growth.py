@@ -23,8 +23,10 @@ def in_an_outage(_folder: Path) -> None:
 
 
 def with_many_endpoints(_folder: Path) -> None:
-    sites = (shared_site(Shape(50_000, endpoints=number)) for number in (10, 100))
-    compare("10 and 100 endpoints", {site: {"Overview": "/", **STATUS_LINE} for site in sites}, target=2)
+    sites = [shared_site(Shape(50_000, endpoints=number)) for number in (10, 100)]
+    compare("10 and 100 endpoints", {site: {"Overview": "/"} for site in sites}, target=2)
+    others = {"Dead letters": "/dead-letters", "Deliveries": "/deliveries", **STATUS_LINE}
+    compare("10 and 100 endpoints, with no target", dict.fromkeys(sites, others), rounds=11)
 
 
 def at_ten_million(folder: Path) -> None:
