@@ -81,6 +81,6 @@ def test_longer_text_fits(sim, mirror, shop, open_tab, monkeypatch):
 
     # The same check finds a box that is too narrow.
     page.locator("h1").evaluate(
-        "(heading) => Object.assign(heading.style, { width: '20px', overflow: 'hidden' })"
+        "(heading) => Object.assign(heading.style, { width: '20px', whiteSpace: 'nowrap' })"
     )
     assert [text.partition(".")[0] for text in page.evaluate(CLIPPED)] == ["h1"]
