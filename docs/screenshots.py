@@ -10,7 +10,7 @@ from tests.support.browsing import CHROMIUM, Demo
 from tests.support.processes import Installation
 
 IMAGES = Path(__file__).parent / "images"
-SCREEN: ViewportSize = {"width": 1360, "height": 900}
+SCREEN: ViewportSize = {"width": 1440, "height": 900}
 
 
 def shoot(page: Page, name: str) -> None:
@@ -23,7 +23,7 @@ def tour(page: Page) -> None:
     page.locator("[data-open-alerts]").wait_for()
     page.goto("/?range=7d")
     shoot(page, "overview")
-    page.goto("/dead-letters")
+    page.goto("/dead-letters?connection=Ishtaran+demo")
     shoot(page, "dead-letters")
     page.goto("/incidents?show=open")
     page.locator("[data-opens]", has_text=re.compile("ledger", re.IGNORECASE)).first.click()

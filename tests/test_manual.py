@@ -7,6 +7,7 @@ import shlex
 import click
 import pytest
 
+from dashboard.core import catalogs
 from dashboard.entrypoints.cli import COMMANDS, load
 from dashboard.entrypoints.web import menus
 from dashboard.maintenance import storage
@@ -15,7 +16,7 @@ from tests.support.databases import KEY
 from tests.support.manual import DOCS, ROOT, block_with, blocks, run_script, shell
 from tests.support.mirror import calls
 from tests.support.processes import Installation
-from tools.messages import marked
+from tools.messages import marked, read
 from tools.translation_checks import as_forms
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -88,6 +89,9 @@ def test_every_label_in_bold_is_one_that_the_app_shows():
         return label.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").rstrip("…")
 
     shown = {plain(form) for message in marked() for form in as_forms(message.id)}
+    shown |= {
+        plain(form) for code in catalogs.TRANSLATED for each in read(code) for form in as_forms(each.string)
+    }
     labels = {
         (page.name, plain(label))
         for page in DOCS.glob("*.md")
