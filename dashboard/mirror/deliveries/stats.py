@@ -141,8 +141,8 @@ def recent(endpoints: Collection[Endpoint], since: datetime) -> dict[int, Counte
     cells = tallies.up_to(ends, hour)
     if hour < since:
         cells.subtract(tallies.between(ends, hour, since))
-    statuses = tallies.by_endpoint(+cells)
-    return {each.id: statuses[each.id] for each in endpoints}
+    statuses = tallies.by_endpoint(cells)
+    return {each.id: +statuses[each.id] for each in endpoints}
 
 
 def overdue(endpoints: Collection[Endpoint], moment: datetime) -> dict[int, Overdue]:

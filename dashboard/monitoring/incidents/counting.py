@@ -51,8 +51,9 @@ def catch_up_if_quick(endpoints: Collection[Endpoint]) -> set[int]:
         versions = _marks(endpoint)
         touched = _incidents_by_slot(endpoint, versions)
         incidents = _incidents(set[int]().union(*touched.values()))
-        size = sum(each.figures.affected for each in incidents.values())
-        if len(touched) <= SLOTS_FOR_A_PAGE and size <= MOST_FOR_A_PAGE:
+        sizes = [each.figures.affected for each in incidents.values() if not each.withdrawn]
+        is_quick = len(touched) <= SLOTS_FOR_A_PAGE and sum(sizes) <= MOST_FOR_A_PAGE
+        if is_quick or 0 in sizes:  # One that has not been counted yet would seem to have affected nothing.
             _recount(endpoint, versions, touched)
         else:
             behind.update(incidents)
