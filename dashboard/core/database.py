@@ -2,7 +2,9 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from enum import Enum
 from functools import cache, lru_cache
@@ -157,6 +159,33 @@ def autocommit() -> sa.Connection:
     On PostgreSQL that saves the round trips of `BEGIN` and `ROLLBACK`, and a rollback drops every prepared statement.
     """
     return db.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+
+
+@contextmanager
+def urgent_write() -> Iterator[sa.Connection]:
+    """A transaction on SQLite, outside the session, that takes the write lock within a few milliseconds of its release.
+
+    Left to itself, SQLite tries less and less often, and then misses the gaps between another writer's batches.
+    """
+    with db.engine.begin() as connection:
+        patience_ms = connection.exec_driver_sql("PRAGMA busy_timeout").scalar_one()
+        connection.exec_driver_sql("PRAGMA busy_timeout=8")
+        try:
+            _take_write_lock(connection, deadline=time.monotonic() + patience_ms / 1000)
+        finally:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout={patience_ms}")
+        yield connection
+
+
+def _take_write_lock(connection: sa.Connection, deadline: float) -> None:
+    while True:
+        try:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            return
+        except sa.exc.OperationalError as error:
+            busy = getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+            if not busy or time.monotonic() > deadline:
+                raise
 
 
 def changed_rows(statement: sa.Executable) -> int:

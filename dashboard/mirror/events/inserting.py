@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from dashboard.core.database import autocommit, db, table
+from dashboard.core.database import autocommit, db, table, urgent_write
 from dashboard.mirror.events.models import Event, EventAlias, EventKey
 
 IDENTITY = ("provider_id", "connection_id", "digest")
@@ -34,7 +34,7 @@ class NewEvent(NamedTuple):
 
 def committing() -> AbstractContextManager[sa.Connection]:
     """A connection for `insert`. The events are committed by the time that the block ends."""
-    return db.engine.begin() if db.engine.dialect.name == "sqlite" else autocommit()
+    return urgent_write() if db.engine.dialect.name == "sqlite" else autocommit()
 
 
 def insert(connection: sa.Connection, events: Sequence[NewEvent]) -> None:
