@@ -21,7 +21,7 @@ def test_a_suspension_is_noticed_reactivated_and_replayed_with_no_event_processe
     expect(tab.locator("tbody")).to_contain_text("transfer.completed")
     expect(tab.locator("#step-reconcile")).to_have_count(0)
     check_accessible(tab)
-    event_id = tab.locator("tbody .lead a[title]").first.get_attribute("title")
+    event_id = tab.locator("tbody .lead .id code").first.text_content()
     with tab.expect_download() as download:
         tab.get_by_role("link", name="Export CSV").click()
     assert event_id in download.value.path().read_text()
