@@ -100,8 +100,19 @@ def test_a_row_claims_only_the_calls_that_were_made(mirror, ish, viewer, dead):
 
     [row] = rows(viewer)
     assert f"Redelivered 2 of 3 dead letters to {SHOP}" in row
+    assert "Partly sent" in row
     assert "Succeeded" not in row
     assert len(exported(viewer, f"job={job.id}&action=delivery.redeliver")) == 2
+
+
+def test_a_job_that_made_no_call_says_so(mirror, ish, viewer, dead):
+    mirror.start_job()
+    for delivery in dead:
+        ish.redeliver(delivery.id)
+    mirror.run_jobs()
+
+    [row] = rows(viewer)
+    assert "Nothing sent" in row
 
 
 def test_a_call_without_a_reply_makes_the_row_unknown(sim, mirror, viewer, dead):

@@ -1,7 +1,6 @@
 """Sums up a job in one row of the audit log, without reading its calls."""
 
 from collections.abc import Collection, Sequence
-from enum import StrEnum
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -24,8 +23,8 @@ _TOLD_BY_THE_TITLE = (*CALLS, "job.start", "job.finish", "dead_letter.dismiss")
 
 class JobSummary(NamedTuple):
     title: str
-    outcome: StrEnum
-    """That of its calls. Whether the receiver took them is on the job's page."""
+    outcome: str
+    """That of its calls, as a badge's status. Whether the receiver took them is on the job's page."""
     steps: list[str]
     """Who paused it, overruled a guard and so on."""
     url: str
@@ -66,7 +65,7 @@ def _dismissal(job: Job, count: int) -> JobSummary:
 def _sending(job: Job, tallied: Sequence[JobTally], unconfirmed: bool) -> JobSummary:
     calls = [each for each in tallied if each.action in CALLS]
     sent = sum(each.entries for each in calls if each.outcome is Outcome.SUCCEEDED)
-    outcome: StrEnum
+    outcome: str
     if unconfirmed:
         outcome = Outcome.UNKNOWN
     elif sent >= job.total:
@@ -74,7 +73,7 @@ def _sending(job: Job, tallied: Sequence[JobTally], unconfirmed: bool) -> JobSum
     elif job.state is not JobState.DONE:
         outcome = job.state
     elif sent:
-        outcome = JobOutcome.INCOMPLETE
+        outcome = "partly_sent"
     else:
         outcome = Outcome.FAILED if calls else JobOutcome.NOTHING_SENT
     title = (_replayed if job.is_replay else _redelivered)(sent, job.total, _endpoints(job))

@@ -56,6 +56,7 @@ _BY_TONE = {
         "failed_again": lazy_gettext("Failed again"),
         "failing": lazy_gettext("Failing"),
         "incident_ongoing": lazy_gettext("Ongoing"),
+        "nothing_sent": lazy_gettext("Nothing sent"),
         "open": lazy_pgettext("dead letter", "Open"),
         "probably_missed_it": lazy_gettext("Probably did not arrive"),
         "refused": lazy_gettext("Refused"),
