@@ -26,6 +26,8 @@ LONGEST_QUEUE = 256
 """No more callers than this wait for their slots at once."""
 PATIENT_SLOTS = 2
 """How many slots any other caller lets go by before it queues with the jobs."""
+LONGEST_PATIENCE = (PATIENT_SLOTS + 1) / PATIENT_SLOTS
+"""In slots, for each of those. It keeps sync's share when several jobs have queued far ahead."""
 
 _turns: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 """By connection. A process's passes wait here, and not in the budget, where a job would be behind them all."""
@@ -92,7 +94,7 @@ class SharedBudget:
             for _ in range(PATIENT_SLOTS):
                 if (early := self._seconds_until(_NEXT_SLOT) - gap / 4) <= 0:
                     break
-                time.sleep(min(early, 2 * gap))
+                time.sleep(min(early, LONGEST_PATIENCE * gap))
             yield
 
     def _reserve(self, gap: float) -> float | None:

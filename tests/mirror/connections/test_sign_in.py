@@ -186,3 +186,15 @@ def test_a_job_that_wants_the_whole_budget_leaves_sync_one_slot_in_three(app, mi
     sync.wait()
 
     assert (job_slots, wall.now - 2e9) == ([0.25, 0.5, 1], 0.75)
+
+
+def test_sync_keeps_its_third_when_several_jobs_have_queued(app, mirror, settings, monkeypatch):
+    monkeypatch.setattr(budget, "time", wall := WallClock())
+    app.extensions["settings"] = settings.model_copy(update={"requests_per_second": 4})
+    sync, job = (SharedBudget(mirror.connection.id, None, for_job=for_job) for for_job in (False, True))
+    for _ in range(8):
+        job._take_slot()
+
+    sync._take_slot()
+
+    assert (wall.now - 2e9) * 4 == 3
