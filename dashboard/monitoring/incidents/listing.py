@@ -26,15 +26,20 @@ class IncidentFilter(Filter):
     def __init__(self, pairs: Iterable[tuple[str, str]], *, wait: bool = True) -> None:
         """Without `wait`, a long recount is left to the worker, and the figures may be seconds behind."""
         super().__init__(pairs, KNOWN)
-        self.catch_up = counting.catch_up if wait else counting.catch_up_if_quick
+        self.wait = wait
+        self.behind: set[int] = set()
+        """The keys of the incidents that `page` left to the worker."""
         self.only_open = self.given.choices("show", Shown) == [Shown.OPEN]
 
     def page(self, cursor: str | None = None, limit: int = PAGE_SIZE) -> Page[Incident]:
-        """Newest first, with current figures. One that was withdrawn is listed only for the sake of its notes."""
+        """Newest first. One that was withdrawn is listed only for the sake of its notes."""
         detection.detect_after_upgrade()
-        self.catch_up(self.endpoints)
+        if self.wait:
+            counting.catch_up(self.endpoints)
+        else:
+            self.behind = counting.catch_up_if_quick(self.endpoints)
         if self.only_open:
-            shown = queries.not_closed()
+            shown = queries.not_closed() | (Incident.id.in_(self.behind) & ~Incident.withdrawn)
         else:
             shown = ~Incident.withdrawn | sa.exists().where(IncidentNote.incident_id == Incident.id)
         conditions = [

@@ -107,6 +107,10 @@ class Incident(Model):
         unsettled = suspension and (suspension.awaits_reconciling or not suspension.recorded)
         return IncidentState.UNRESOLVED if unsettled or self.outstanding != 0 else IncidentState.CLOSED
 
+    def state_given(self, *, behind: bool) -> IncidentState:
+        """Figures that wait for a recount do not show that it is closed."""
+        return IncidentState.UNRESOLVED if behind and self.state is IncidentState.CLOSED else self.state
+
     @property
     def lasted(self) -> timedelta:
         return (self.ended_at or clock.now()) - self.started_at

@@ -22,9 +22,8 @@ _OF_ENDPOINTS = (
     .order_by(*_NEWEST_FIRST)
 )
 _RECENT = _OF_ENDPOINTS.limit(sa.bindparam("limit"))
-_OF_SUSPENSIONS = sa.select(Incident).where(
-    Incident.suspension_id > 0
-)  # IS NOT NULL would not use the index.
+_OF_SUSPENSIONS = sa.select(Incident).where(Incident.suspension_id > 0)
+"""`IS NOT NULL` would not use the index."""
 _MAYBE_OPEN = ~Incident.withdrawn & (
     Incident.ended_at.is_(None)
     | Incident.outstanding.is_distinct_from(0)

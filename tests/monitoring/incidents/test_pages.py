@@ -238,6 +238,21 @@ def test_a_page_leaves_a_long_recount_to_the_worker_and_says_so(
     assert "is counting" not in page.text
 
 
+def test_an_incident_that_waits_for_its_recount_is_not_called_closed(stage, mirror, viewer, monkeypatch):
+    stage.outage(12, dead=True)
+    key = stage.sync()[0].id
+    dismissing.dismiss_all(job := mirror.preview(Purpose.DISMISS), "Booked by hand", ACTOR)
+    counting.catch_up()
+    dismissing.undo_all(job, ACTOR)
+    monkeypatch.setattr(counting, "MOST_FOR_A_PAGE", 1)
+
+    for path in ("/incidents", "/incidents?show=open"):
+        [row] = viewer.get(path).texts(f"#incident-{key}")
+        assert "Closed" not in row
+        assert row.endswith("12 unknown")
+    assert "Closed" not in viewer.get(f"/incidents/{key}").texts("h1")[0]
+
+
 def test_the_overview_counts_every_open_incident_and_names_the_newest(stage, mirror, viewer):
     stage.outage(dead=True)
     stage.sync()
