@@ -25,7 +25,15 @@ from dashboard.operations.recovery import (
     transitions,
     unconfirmed,
 )
-from dashboard.operations.recovery.models import Item, Job, JobState, Purpose, Stage, lease_name
+from dashboard.operations.recovery.models import (
+    BEING_CARRIED_OUT,
+    Item,
+    Job,
+    JobState,
+    Purpose,
+    Stage,
+    lease_name,
+)
 from dashboard.operations.recovery.outcomes import ItemOutcome
 
 BATCH = 2000
@@ -118,7 +126,7 @@ def go_on(job: Job, lease: Lease, most_batches: int | None = None) -> None:
 @transaction()
 def stop_all_after_restore() -> None:
     """A backup may hold half of a dismissal that has been undone since, so the other half stays open."""
-    unfinished = sa.select(Job.id).where(Job.dismissal_id.is_not(None), Job.finished_at.is_(None))
+    unfinished = sa.select(Job.id).where(BEING_CARRIED_OUT)
     _pass_over(Item.job_id.in_(unfinished) & (Item.stage == Stage.CHOSEN))
 
 

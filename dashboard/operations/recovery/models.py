@@ -144,6 +144,9 @@ class Job(Model):
         return sorted({endpoint_id, self.source_id or endpoint_id})
 
 
+BEING_CARRIED_OUT = Job.dismissal_id.is_not(None) & Job.finished_at.is_(None)
+
+
 class JobEndpoint(Model):
     """A job's dealings with one endpoint. Each has its own canary and its own brake."""
 

@@ -23,6 +23,7 @@ from dashboard.mirror.events.models import Event
 from dashboard.mirror.replays.models import Replay
 from dashboard.operations.recovery import packing
 from dashboard.operations.recovery.models import (
+    BEING_CARRIED_OUT,
     UNFINISHED,
     UNSENT,
     Item,
@@ -105,13 +106,13 @@ def unfinished_at(endpoint: Endpoint) -> list[tuple[Job, int]]:
 def needing_a_runner() -> list[int]:
     untidy = (Job.state == JobState.CANCELLED) & Job.finished_at.is_(None)
     inactive = ~JobEndpoint.closed & JobEndpoint.endpoint.has(Endpoint.status != EndpointStatus.ACTIVE)
-    stranded = (Job.state == JobState.PAUSED) & (
-        Job.job_endpoints.any(inactive) | Job.id.in_(sa.select(Pack.job_id))
+    unqueued = sa.exists().where(Pack.job_id == Job.id) | sa.exists().where(
+        Item.job_id == Job.id, Item.stage.in_([Stage.UNDECIDED, Stage.CHOSEN])
     )
+    stranded = (Job.state == JobState.PAUSED) & (Job.job_endpoints.any(inactive) | unqueued)
     unplanned = (Job.state == JobState.PREVIEW) & Job.planned_up_to.is_not(None)
-    dismissing = Job.dismissal_id.is_not(None) & Job.finished_at.is_(None)
     query = sa.select(Job.id).where(
-        (Job.state == JobState.RUNNING) | untidy | stranded | unplanned | dismissing
+        (Job.state == JobState.RUNNING) | untidy | stranded | unplanned | BEING_CARRIED_OUT
     )
     return list(db.session.scalars(query))
 

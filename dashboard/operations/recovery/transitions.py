@@ -33,11 +33,9 @@ def finish(job: Job) -> None:
     """End a job that has nothing left to send, even if it was paused."""
     inactive = [each.endpoint.label for each in job.job_endpoints if each.closed]
     note = messages.endpoints_inactive(inactive) if inactive else None
-    sent = outcomes.progress(job).sent if job.total > 1 else None  # It reads every item, so before the write.
-    if (
-        move(job, UNFINISHED, JobState.DONE, finished_at=clock.now(), halt=None, note=note)
-        and sent is not None
-    ):
+    audited = job.total > 1
+    sent = outcomes.progress(job).sent if audited else 0  # It reads every item, so before the write.
+    if move(job, UNFINISHED, JobState.DONE, finished_at=clock.now(), halt=None, note=note) and audited:
         record(job, HOOKWATCH, "job.finish", messages.finished(sent, job.total))
 
 

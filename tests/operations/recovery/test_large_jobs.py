@@ -14,7 +14,16 @@ from dashboard.core.transactions import batch_transaction
 from dashboard.ledger.models import Operation
 from dashboard.mirror.deliveries.filters import FOR_DEAD_LETTERS, Filter
 from dashboard.mirror.deliveries.models import Chain
-from dashboard.operations.recovery import actions, dismissing, intents, items, outcomes, previews, runner
+from dashboard.operations.recovery import (
+    actions,
+    dismissing,
+    intents,
+    items,
+    outcomes,
+    previews,
+    queries,
+    runner,
+)
 from dashboard.operations.recovery.models import Item, Job, Purpose
 from tests.support.dead_letters import sent
 from tests.support.mirror import ACTOR
@@ -49,11 +58,13 @@ def states(mirror):
     return Counter(chain.state for chain in mirror.all(Chain))
 
 
+def choose_as_a_script():
+    everything = Filter([("state", "open")], FOR_DEAD_LETTERS)
+    return previews.by_filter(everything, Purpose.REDELIVER, ACTOR, to_show=False)
+
+
 def start_as_a_script():
-    job = previews.by_filter(
-        Filter([("state", "open")], FOR_DEAD_LETTERS), Purpose.REDELIVER, ACTOR, to_show=False
-    )
-    actions.start(job, ACTOR, 1000)
+    actions.start(job := choose_as_a_script(), ACTOR, 1000)
     return job
 
 
@@ -79,12 +90,22 @@ def test_a_scripts_job_is_frozen_at_once_and_sends_its_canary_before_it_is_unpac
     assert (progress.counts, progress.left_out, progress.outcome) == ({"recovered": 7}, 1, "incomplete")
 
 
-def test_a_scripts_job_that_is_paused_at_once_is_still_queued_whole(mirror, outage):
+@pytest.mark.parametrize("by_script", [True, False])
+def test_a_job_that_is_paused_at_once_is_still_queued_whole(mirror, outage, by_script):
     outage(5)
-    actions.pause(start_as_a_script(), ACTOR)
+    actions.pause(start_as_a_script() if by_script else mirror.start_job(), ACTOR)
     mirror.run_jobs()
 
-    assert states(mirror) == {"redelivering": 5}
+    assert (states(mirror), queries.needing_a_runner()) == ({"redelivering": 5}, [])
+
+
+def test_the_preview_that_a_script_never_started_shows_all_that_it_would_send(mirror, operator, outage):
+    dead = outage(5)
+    job = choose_as_a_script()
+
+    page = operator.get(f"/jobs/{job.id}").text
+
+    assert [each.id for each in dead if each.id not in page] == []
 
 
 def test_the_first_send_waits_for_one_batch_and_a_paused_job_queues_the_rest(mirror, sim, outage):

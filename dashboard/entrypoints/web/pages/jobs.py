@@ -24,6 +24,7 @@ from dashboard.operations.recovery import (
     dismissing,
     eligibility,
     outcomes,
+    packing,
     previews,
     queries,
     time_outs,
@@ -113,6 +114,8 @@ def paste() -> ResponseReturnValue:
 @requires(Role.VIEWER)
 def show(id: int) -> ResponseReturnValue:
     job = queries.get(id)
+    if job.state is JobState.PREVIEW:  # One that a script chose, and could not start, is still packed.
+        packing.unpack_all(job)
     preload(job, Job.dismissal, Job.job_endpoints)
     if job.state is JobState.PREVIEW:
         show_preview = replays.show_preview if job.is_replay else _show_preview
