@@ -113,9 +113,8 @@ def _under_load(large: Site) -> None:
                 tab.result()
         return statistics.quantiles(samples, n=20)[-1]
 
-    idle = statistics.quantiles([fetch(*page) for _ in range(20) for page in _pages(large).values()], n=20)[
-        -1
-    ]
+    pages = _pages(large).values()
+    idle = statistics.quantiles([fetch(*page) for _ in range(20) for page in pages], n=20)[-1]
     busy = percentile_during(lambda: [contend(large.installation, "hookwatch", "full") for _ in range(3)])
     locked = large.installation.processes[-1].output.count("locked")
     measured = f"{busy:.0f} ms, {busy / idle:.1f}× the idle {idle:.0f} ms; {locked} locked"
