@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Bundle, InstrumentedAttribute, aliased
 
 from dashboard.core import clock
-from dashboard.core.database import among, db
+from dashboard.core.database import EPOCH, among, db
 from dashboard.mirror.deliveries import dead_letters, dismissals, queries, retrying, tallies
 from dashboard.mirror.deliveries.causes import NO_ERROR
 from dashboard.mirror.deliveries.failures import Failure, tallied_in_row
@@ -60,6 +60,8 @@ class EndpointStats:
     """It stops counting at two."""
     first_failure: Failure | None
     """Of those since the last success."""
+    failing_since: datetime | None
+    """The first failure after the last success, as far as the stored deliveries show it."""
     last_failure: Failure | None
     oldest_retry_at: datetime | None
     oldest_unresolved_at: datetime | None
@@ -123,6 +125,7 @@ def endpoint_stats(endpoints: Collection[Endpoint]) -> list[EndpointStats]:
             overdue=late.get(endpoint.id),
             failures_since_success=(row.first.failed_at is not None) + (row.second_id is not None),
             first_failure=Failure(endpoint, *row.first) if row.first.failed_at else None,
+            failing_since=_failing_since(endpoint, row),
             last_failure=Failure(endpoint, *row.last) if row.last.failed_at else None,
             oldest_retry_at=row.oldest_retry_at,
             oldest_unresolved_at=row.oldest_unresolved_at,
@@ -162,6 +165,16 @@ def overdue(endpoints: Collection[Endpoint], moment: datetime) -> dict[int, Over
     return {endpoint_id: Overdue(size, since) for endpoint_id, size, since in rows}
 
 
+def _failing_since(endpoint: Endpoint, landmarks: sa.Row[*tuple[Any, ...]]) -> datetime | None:
+    """Only a delivery's last failure is stored. Its first attempt was made when it was created."""
+    if landmarks.first.failed_at is None:
+        return None
+    times = (landmarks.first_retry_at, landmarks.first_dead_letter_at, landmarks.first.created_at)
+    after_success = [each for each in times if each and each >= (endpoint.last_success_at or EPOCH)]
+    earliest: datetime = min([landmarks.first.failed_at, *after_success])
+    return earliest
+
+
 def _retries_under_way(endpoints: Collection[Endpoint]) -> Counter[int]:
     if not endpoints:
         return Counter()
@@ -181,15 +194,15 @@ def _waiting(endpoints: Collection[Endpoint]) -> sa.ColumnElement[bool]:
 def _landmarks() -> sa.Select[*tuple[Any, ...]]:
     """Each endpoint's firsts and lasts. Every one is a step into an index, or a step for each of its tallies."""
     failures = sa.select(Delivery.id).where(Delivery.endpoint_id == Endpoint.id).correlate(Endpoint).limit(1)
-    since_success = failures.where(Delivery.failed_at > sa.func.coalesce(Endpoint.last_success_at, 0))
-    since_success = since_success.order_by(Delivery.failed_at)
+    success = sa.func.coalesce(Endpoint.last_success_at, 0)
+    since_success = failures.where(Delivery.failed_at > success).order_by(Delivery.failed_at)
     latest = failures.where(Delivery.failed_at.is_not(None)).order_by(Delivery.failed_at.desc())
 
     of_cause = (Retry.endpoint_id == RetryTally.endpoint_id, Retry.cause == RetryTally.cause)
-    oldest_retry = sa.select(sa.func.min(Retry.created_at)).where(*of_cause).scalar_subquery()
-    oldest_unresolved = (
-        sa.select(sa.func.min(Chain.occurred_at)).where(dead_letters.tallied_in_row()).scalar_subquery()
-    )
+    oldest_retry = sa.select(sa.func.min(Retry.created_at)).where(*of_cause)
+    oldest_unresolved = sa.select(sa.func.min(Chain.occurred_at)).where(dead_letters.tallied_in_row())
+    first_retry = oldest_retry.where(Retry.created_at >= success).correlate_except(Retry)
+    first_dead_letter = oldest_unresolved.where(Chain.occurred_at >= success).correlate_except(Chain)
     newest_event = sa.select(sa.func.max(Delivery.created_at)).where(tallied_in_row()).scalar_subquery()
     its_tallies = Tally.endpoint_id == Endpoint.id
     hours = aliased(Tally)
@@ -205,6 +218,10 @@ def _landmarks() -> sa.Select[*tuple[Any, ...]]:
         _least(oldest_unresolved, ChainTally.endpoint_id, ChainTally.state, ChainTally.cause)
         .where(ChainTally.state.in_(UNRESOLVED), ChainTally.count > 0)
         .label("oldest_unresolved_at"),
+        _least(first_retry, RetryTally.endpoint_id, RetryTally.cause).label("first_retry_at"),
+        _least(first_dead_letter, ChainTally.endpoint_id, ChainTally.state, ChainTally.cause).label(
+            "first_dead_letter_at"
+        ),
         sa.select(sa.func.min(Tally.hour)).where(Tally.grain == Grain.HOUR, its_tallies).label("first_hour"),
         sa.select(sa.func.max(newest_event))
         .where(Tally.grain == Grain.DETAIL, its_tallies, Tally.hour == last_hour.scalar_subquery())
@@ -222,7 +239,7 @@ def _landmarks() -> sa.Select[*tuple[Any, ...]]:
 
 
 def _least(
-    time: sa.ScalarSelect[datetime],
+    time: sa.Select[datetime],
     endpoint_id: InstrumentedAttribute[int],
     *cell: InstrumentedAttribute[Any],
 ) -> sa.Select[datetime]:
@@ -232,6 +249,6 @@ def _least(
         sa.select(found)
         .where(endpoint_id == Endpoint.id)
         .group_by(endpoint_id, *cell)
-        .order_by(found)
+        .order_by(found.nulls_last())
         .limit(1)
     )

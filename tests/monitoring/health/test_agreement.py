@@ -216,5 +216,26 @@ def test_a_finding_begins_with_its_oldest_delivery(it, mirror):
         assert finding.since == min(each.created_at for each in mirror.all(Delivery, status=status))
 
 
+@pytest.mark.engines("sqlite", "postgresql")
+@pytest.mark.parametrize("oldest", [Status.RETRYING, Status.DEAD_LETTER])
+def test_an_endpoint_is_failing_since_its_first_failure_after_the_last_success(it, mirror, oldest):
+    it.sim.advance(DAY)
+    now = clock.now()
+    history = [
+        (Status.DEAD_LETTER, 10, "HTTP 401", 900),
+        (Status.RETRYING, 9, "HTTP 401", 210),
+        (Status.DELIVERED, 1, None, 200),
+        (oldest, 9, "HTTP 503", 150),
+        (Status.RETRYING, 5, "HTTP 503", 100),
+    ]
+    for status, attempts, error, minutes in history:
+        created_at = now - timedelta(minutes=minutes)
+        it.ish.add_delivery(it.shop, "deposit.confirmed", status, attempts, error, created_at)
+    mirror.sync()
+
+    (finding,) = [each for each in mirror.situation().findings if each.kind is FindingKind.FAILING]
+    assert abs(finding.since - (now - timedelta(minutes=150))) < timedelta(seconds=1)
+
+
 def test_every_kind_has_a_check():
     assert set(CHECKS) == set(FindingKind)

@@ -47,7 +47,7 @@ def failing(readings: Readings) -> Findings:
             ),
             advice=messages.capture_address_advice(),
             target=CAPTURE_PAGE,
-            since=stats.first_failure.last_at,
+            since=stats.failing_since,
             size=stats.in_retry,
             cause=stats.last_failure.key,
         )

@@ -24,9 +24,9 @@ from dashboard.providers.values import DeliveryStatus, EndpointStatus
 
 def failing(readings: Readings) -> Findings:
     for stats in readings.stats:
-        if stats.first_failure and _is_failing(readings, stats):
+        if _is_failing(readings, stats):
             title = messages.failing(stats.endpoint.label)
-            yield _failures(FindingKind.FAILING, stats, title, stats.first_failure.last_at)
+            yield _failures(FindingKind.FAILING, stats, title, stats.failing_since)
 
 
 def retrying(readings: Readings) -> Findings:
