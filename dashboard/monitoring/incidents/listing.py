@@ -55,7 +55,13 @@ class IncidentFilter(Filter):
 
 def not_worked_out(endpoints: Iterable[Endpoint]) -> list[Endpoint]:
     """Those whose history has not been gone through yet, so that having no incident means nothing."""
-    imported = ChangedHistory.since < Endpoint.first_seen_at
+    # Each retry of an imported delivery marks the history again, though its outage is already known.
+    in_a_known_outage = sa.exists().where(
+        Incident.endpoint_id == Endpoint.id,
+        Incident.ended_at.is_(None),
+        Incident.started_at <= ChangedHistory.since,
+    )
+    imported = (ChangedHistory.since < Endpoint.first_seen_at) & ~in_a_known_outage
     unread = set(db.session.scalars(sa.select(ChangedHistory.endpoint_id).join(Endpoint).where(imported)))
     with_history = (each for each in endpoints if each.connection.can(Capability.HISTORY))
     return [each for each in with_history if each.id in unread or each.counted_until is None]

@@ -6,9 +6,10 @@ from dashboard.core.database import db
 from dashboard.entrypoints.web import incident_views
 from dashboard.mirror.sync.actions import run_now
 from dashboard.mirror.sync.models import PassKind
-from dashboard.monitoring.incidents import counting, members
+from dashboard.monitoring.incidents import counting, detection, members
 from dashboard.operations.recovery import dismissing
 from dashboard.operations.recovery.models import Purpose
+from dashboard.simulator.ishtaran.deliveries import Status
 from tests.monitoring.incidents.conftest import rows_of
 from tests.support.mirror import ACTOR
 from tests.support.visitor import Script
@@ -33,7 +34,7 @@ def test_an_ongoing_outage_says_what_why_since_when_and_how_long_is_left(stage, 
     assert page.url == f"/incidents/{incident.id}"
     assert page.texts("#verdict") == ["Deliveries to this endpoint are failing."]
     assert page.texts("#what") == ["settlement.executed (3)"]
-    assert "HTTP 503 Service Unavailable 3 deliveries" in page.texts("#why")[0]
+    assert "HTTP 503 Service Unavailable · 3 deliveries" in page.texts("#why")[0]
     assert f"Since {failed[0].created_at:%d %b %H:%M:%S} UTC" in page.texts("#summary .facts")[0].replace(
         "  ", " "
     )
@@ -183,6 +184,22 @@ def test_an_empty_list_does_not_pass_for_good_news_before_the_history_is_read(
     hookwatch("sync")
     db.session.commit()
     assert "has not been read yet" not in viewer.get("/incidents").text
+
+
+def test_a_retry_in_an_imported_outage_does_not_make_the_history_unread(
+    sim, ish, receiver, shop, mirror, viewer
+):
+    receiver.fail(503)
+    for attempts in (3, 4):
+        ish.add_delivery(shop, status=Status.RETRYING, attempt_count=attempts)
+    mirror.sync()
+    detection.detect()
+    sim.advance(600)
+    mirror.sync()
+
+    page = viewer.get("/incidents").text
+    assert "Ongoing" in page
+    assert "has not been read yet" not in page
 
 
 def test_an_old_cause_that_comes_back_is_dated_from_this_outage(stage, viewer):
