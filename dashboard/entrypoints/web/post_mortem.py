@@ -63,7 +63,7 @@ def _impact(view: IncidentView) -> Iterator[str]:
 def _money(view: IncidentView) -> Iterator[str]:
     yield "## " + _text(_("Money"))
     if view.amounts:
-        heading = (_("Event type"), _("Asset"), _("Events"), _("Total"), _("Not arrived"))
+        heading = (_("Event type"), _("Asset"), _("Events"), _("Total"), _("In undelivered events"))
         yield _table(
             heading,
             (

@@ -72,7 +72,7 @@ _REMEDIES = {
     ),
     NetworkFailure.TLS: lazy_gettext("Check the certificate’s expiry, its chain and its host name."),
     NetworkFailure.REFUSED: lazy_gettext(
-        "Nothing is listening. Check that the receiver runs, and the firewall."
+        "Nothing is listening. Check that the receiver is running, and check the firewall."
     ),
     NetworkFailure.DROPPED: lazy_gettext(
         "The receiver, or its proxy, closed the connection with no reply. Look for a crash or a restart."
