@@ -4,7 +4,7 @@ UV := .tools/bin/uv
 RUN := $(UV) run --locked
 PROMTOOL := $(or $(shell command -v promtool),.tools/bin/promtool)
 
-.PHONY: demo test test-scale test-postgresql test-oldest soak bench messages screenshots lint rules browser postgresql proxies
+.PHONY: demo test test-scale test-postgresql test-oldest test-firefox soak bench messages screenshots lint rules browser firefox postgresql proxies
 
 demo: $(UV)
 	$(RUN) --no-dev hookwatch demo
@@ -26,6 +26,12 @@ test-oldest: postgresql proxies $(PROMTOOL) $(UV)
 	$(UV) pip compile --quiet --resolution lowest-direct --python $(OLDEST) pyproject.toml > $(OLDEST)/pins.txt
 	$(UV) pip install --quiet --python $(OLDEST) --requirements $(OLDEST)/pins.txt --group dev --editable .
 	$(OLDEST)/bin/pytest -n 4 --dist loadgroup -m "not scale" --ignore tests/browser --ignore tests/faults $(ARGS)
+
+# The main jobs, and what browsers do differently. Playwright 1.65 needs a command that Firefox 153 lacks.
+FIREFOX_TESTS := main_jobs ari rotating going_back panel times translated_scripts
+test-firefox: firefox $(UV)
+	$(RUN) --with playwright==1.64.1 python -m pytest --browser firefox -k "not postgresql" \
+	  $(FIREFOX_TESTS:%=tests/browser/test_%.py) $(ARGS)
 
 ROUNDS ?= 100
 soak: postgresql $(UV)
@@ -62,6 +68,12 @@ browser: $(UV)
 	       && apt-get update -qq && apt-get install -y -qq chromium-headless-shell; } \
 	  || command -v chromium >/dev/null \
 	  || $(RUN) playwright install --with-deps chromium
+
+firefox:
+	@command -v firefox-esr >/dev/null || command -v firefox >/dev/null \
+	  || { [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release \
+	       && apt-get update -qq && apt-get install -y -qq --no-install-recommends firefox-esr; } \
+	  || { echo "These tests need Firefox. Install it, and put it on PATH." >&2; exit 1; }
 
 # The tests start a server of their own, so they need only the programs.
 postgresql:

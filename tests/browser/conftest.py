@@ -1,4 +1,6 @@
-"""Chromium against the demo or the app. Any console error, which a CSP violation is, fails the test."""
+"""A browser against the demo or the app. Any console error, which a CSP violation is, fails the test."""
+
+import shutil
 
 import pytest
 from playwright.sync_api import expect
@@ -8,26 +10,50 @@ from tests.support.processes import Installation
 
 expect.set_options(timeout=45_000)
 
+QUIET_CHROMIUM = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+# Playwright's profile already turns off updates, telemetry and safe browsing.
+QUIET_FIREFOX = {
+    "network.captive-portal-service.enabled": False,
+    "dom.push.connection.enabled": False,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
+    # Whatever is left can reach nothing by name, except localhost.
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "network.trr.mode": 5,
+}
+
 
 @pytest.fixture(scope="session")
-def browser_type_launch_args(browser_type_launch_args):
-    quiet = [
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--disable-quic",
-    ]
-    return {**browser_type_launch_args, "executable_path": CHROMIUM, "args": quiet}
+def browser_type_launch_args(browser_type_launch_args, browser_name):
+    if browser_name != "firefox":
+        return {**browser_type_launch_args, "executable_path": CHROMIUM, "args": QUIET_CHROMIUM}
+    return {
+        **browser_type_launch_args,
+        # The Firefox that people install, driven by WebDriver BiDi, and not Playwright's patched one.
+        "channel": "moz-firefox",
+        "executable_path": shutil.which("firefox-esr") or shutil.which("firefox"),
+        "firefox_user_prefs": {
+            **QUIET_FIREFOX,
+            "dom.events.testing.asyncClipboard": True,
+            "ui.useOverlayScrollbars": 1,  # They take no width, as on a phone.
+        },
+    }
 
 
 @pytest.fixture(scope="session")
-def browser_context_args(browser_context_args):
+def browser_context_args(browser_context_args, browser_name):
     return {
         **browser_context_args,
         "viewport": {"width": 1360, "height": 900},
         "locale": "en-GB",
         "timezone_id": "America/Sao_Paulo",
-        "permissions": ["clipboard-read", "clipboard-write"],
+        # Firefox has no such permissions. A preference lets its tests read the clipboard.
+        "permissions": [] if browser_name == "firefox" else ["clipboard-read", "clipboard-write"],
     }
 
 

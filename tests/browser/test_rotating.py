@@ -98,7 +98,6 @@ def test_a_url_is_shown_back_before_it_is_registered(ish, open_tab):
 
 def test_a_secret_is_masked_until_it_is_asked_for_and_can_be_copied_meanwhile(rotation, shop, open_tab):
     tab = open_tab("operator")
-    tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
     tab.goto(f"/rotations/{rotation.id}")
     secret = tab.get_by_text(shop.secret)
 
