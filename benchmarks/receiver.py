@@ -170,4 +170,5 @@ def _measure(name: str, folder: Path, database_url: str | None, seconds: float) 
     report(f"Capture on {name}, offered {RATE} a second", paced.summary(), f"{RATE} a second", held)
     report(f"Capture on {name}, flat out", flat_out.summary())
     report(f"Capture on {name}, after `kill -9`", f"{lost} lost of {len(acknowledged):,}", "none", not lost)
+    assert not lost, "An acknowledged event was lost, which is a fault and not a missed target."
     return paced.slowest_percent
