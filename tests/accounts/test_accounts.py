@@ -21,6 +21,14 @@ def handed_out(page):
     return urlsplit(page.texts(".handout code")[0]).path
 
 
+def test_back_to_the_set_up_link_leads_the_new_admin_on(app, mirror):
+    owner, link = Visitor(app), f"/welcome/{links.set_up_token()}"
+    owner.get(link).press("Save and sign in", email="ops@example.com", **NEW)
+
+    assert "You are already signed in, as ops@example.com." in owner.get(link).text
+    assert Visitor(app).get(link).status == 404
+
+
 def test_the_first_admin_needs_the_set_up_link_and_it_works_once(app, mirror):
     stranger, owner = Visitor(app), Visitor(app)
     link, spare = (f"/welcome/{links.set_up_token()}" for _ in range(2))

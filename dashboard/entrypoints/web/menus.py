@@ -144,7 +144,7 @@ SETTINGS = (
                 "erasures.index",
                 lazy_gettext("Erase payloads"),
                 "erase",
-                lazy_gettext("Erase every payload that holds an id."),
+                lazy_gettext("Erase the payloads that contain an id that you give."),
             ),
         ),
     ),

@@ -39,8 +39,8 @@ PROFILE = Profile(
     username_label=lazy_gettext("Member email"),
     password_label=lazy_gettext("Member password"),
     advice=lazy_gettext(
-        "Create a dedicated Member for Hookwatch, with the role Admin. Sync then continues when a person"
-        " leaves. For a watch-only connection, try the role Read-only first. The password is stored here,"
-        " encrypted. An API key does not work."
+        "Create a dedicated Member for Hookwatch, with the role Admin, so that sync does not depend on one"
+        " person’s account. For a watch-only connection, try the role Read-only first. The password is stored"
+        " here, encrypted. An API key does not work."
     ),
 )

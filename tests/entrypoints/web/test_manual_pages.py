@@ -36,5 +36,6 @@ def test_anchors_are_githubs_and_a_file_that_is_not_packaged_is_not_a_link(app, 
 
 
 def test_only_its_pages_and_pictures_are_served(viewer):
-    for path in ("/manual/screenshots.py", "/manual/nothing", "/manual/images/nothing.png"):
-        assert viewer.get(path).status == 404
+    outside = ("CONTRIBUTING", "..%2FCONTRIBUTING", "images/..", "images/..%2F..%2Fpyproject.toml")
+    for name in ("screenshots.py", "nothing", "images/nothing.png", "images/%00", *outside):
+        assert viewer.get(f"/manual/{name}").status == 404, name

@@ -132,6 +132,14 @@ def test_a_skipped_step_that_is_then_done_counts_as_done(mirror, admin, listener
     assert states(admin) == ["done", "done", "current"]
 
 
+def test_an_old_tab_cannot_skip_a_step_that_is_done(mirror, admin, listener):
+    old_tab = admin.get("/setup")
+    add_tested_channel(listener)
+
+    assert old_tab.press("Skip this step").refusal == "That step is already done."
+    assert mirror.all(Entry, action="setup.skip") == []
+
+
 def test_the_demo_has_no_reminder(app, mirror, admin, monkeypatch):
     assert admin.get("/settings").texts("#setup")
     monkeypatch.setitem(app.config, "SIMULATOR_URL", "http://127.0.0.1:1")

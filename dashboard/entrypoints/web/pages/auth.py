@@ -8,6 +8,7 @@ from wtforms.validators import EqualTo, InputRequired, Length, Regexp
 from dashboard.accounts import actions, links, passwords, policy, queries, sessions
 from dashboard.accounts.models import Role
 from dashboard.core.encryption import fingerprint
+from dashboard.core.errors import NotFound
 from dashboard.core.i18n import _, lazy_gettext, ngettext
 from dashboard.entrypoints.web import access, forms, translation, user_agents
 from dashboard.entrypoints.web.access import requires
@@ -89,7 +90,16 @@ def logout() -> ResponseReturnValue:
 
 @blueprint.route("/welcome/<token>", methods=["GET", "POST"])
 def welcome(token: str) -> ResponseReturnValue:
-    invited = links.find(token).user
+    try:
+        invited = links.find(token).user
+    except NotFound:
+        if not (visitor := access.signed_in()):
+            raise
+        # Back leads here from the first page that a new user sees.
+        note = _(
+            "That link no longer works. You are already signed in, as %(email)s.", email=visitor.user.email
+        )
+        return go_to(url_for("overview.index"), note)
     if request.method != "POST":
         form = forms.for_page(WelcomeForm, refill=not invited, email=invited.email if invited else "")
         return render_template("auth/welcome.html", form=form, invited=invited)
