@@ -131,11 +131,12 @@ RECOVERED = Measure(
     lazy_pgettext("events", "Recovered"), _counting(Outcome.RECOVERED), states=(ChainState.RECOVERED,)
 )
 LOST = Measure(lazy_pgettext("events", "Lost"), _lost, Goal.LOST)
+RETRYING = Measure(lazy_gettext("Still retrying"), _counting(Outcome.RETRYING), optional=True)
 SLOWEST = Measure(
     lazy_gettext("Delay, 99th percentile"), lambda month: delay_text(month.delay(99)), Goal.DELAY
 )
 INCIDENTS = Measure(lazy_gettext("Incidents"), lambda month: count_text(month.incident_count))
-SUMMARY = (EVENTS, SHARE, LATE, RECOVERED, LOST, SLOWEST, INCIDENTS)
+SUMMARY = (EVENTS, SHARE, LATE, RECOVERED, LOST, RETRYING, SLOWEST, INCIDENTS)
 MEASURES = (
     EVENTS,
     Measure(lazy_gettext("Delivered first time"), _counting(Outcome.FIRST_TIME)),
@@ -158,7 +159,7 @@ MEASURES = (
         states=(ChainState.DISMISSED,),
     ),
     Measure(lazy_pgettext("events", "Cancelled"), _counting(Outcome.CANCELLED), detail=True, optional=True),
-    Measure(lazy_gettext("Still retrying"), _counting(Outcome.RETRYING), optional=True),
+    RETRYING,
     Measure(lazy_gettext("Not attempted yet"), _counting(Outcome.WAITING), optional=True),
     Measure(lazy_gettext("Status unknown"), _counting(Outcome.UNKNOWN), optional=True),
     Measure(lazy_gettext("Delay, median"), lambda month: delay_text(month.delay(50))),

@@ -71,6 +71,7 @@ def test_a_month_is_not_on_target_while_an_event_retries_nor_with_none(march, ad
     mirror.sync()
     page = admin.get("/reports/2025-03")
     assert (page.texts(".summary .badge"), lines(page)["Still retrying"][0]) == (["On target so far"], "1")
+    assert page.texts(".summary td[data-label='Still retrying']") == ["1"]
     assert admin.get("/reports/2025-05").texts(".summary .badge") == ["Cannot tell"]
 
     retrying.status = Status.DEAD_LETTER
