@@ -123,6 +123,7 @@ def sqlite_url(folder: Path) -> sa.URL:
 
 def _engine_options(settings: Settings) -> dict[str, Any]:
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": -1}
+    options["query_cache_size"] = 2000  # Hookwatch has more statements than the default of 500.
     if not settings.database_url:
         return options
     # Without these, a server that has vanished from the network holds a thread for hours.

@@ -23,7 +23,8 @@ def test_an_admin_sets_up_a_channel_and_takes_an_alert(tab):
         tab.once("dialog", lambda dialog: dialog.accept())
         tab.get_by_role("button", name="Remove JSON").click()
 
-    tab.get_by_role("link", name="Open", exact=True).click()
+    tab.get_by_role("link", name="Back to the overview").click()
+    tab.get_by_role("link", name="Alerts", exact=True).click()
     row = tab.get_by_role("listitem").filter(has_text="dead letters at legacy.localhost")
     row.get_by_role("button", name="Acknowledge").click()
     expect(row).to_contain_text("Acknowledged by demo@example.com")

@@ -3,6 +3,8 @@
 Compiling a new app's routes, templates and SQL takes longer than most tests do.
 """
 
+from urllib.parse import urlsplit
+
 import pytest
 import sqlalchemy as sa
 from jinja2 import FileSystemBytecodeCache
@@ -11,9 +13,6 @@ from dashboard.app import create_app
 from dashboard.core import folder_locks, keyring
 from dashboard.core.database import db
 from dashboard.maintenance import starting, storage
-
-BUILT_IN = ("public_url", "capture_url", "trusted_proxies")
-"""The settings that an app reads only while it is built."""
 
 
 def pytest_configure(config):
@@ -76,7 +75,8 @@ def start_app(compiled_templates):
 
 @pytest.fixture
 def app(request, start_app, kept_apps, engine, settings):
-    kind = (engine, *(getattr(settings, name) for name in BUILT_IN))
+    # The settings that an app reads only while it is built.
+    kind = (engine, settings.public_url, settings.trusted_proxies, urlsplit(settings.capture_url or "").path)
     if request.node.get_closest_marker("new_app"):
         app = start_app(settings)
     elif kind in kept_apps:

@@ -29,7 +29,7 @@ def test_a_refused_notice_holds_up_no_other_and_is_given_up(watcher, ish, receiv
     ish.add_endpoint("https://stranger.example.com/in")
     assert watcher.after(1, 5, 10, 20, 40, 80, 160) == []
     assert watcher.outage(receiver) == [f"Critical: {FAILING}"]
-    assert "The service has refused 1 notice." in admin.get("/alerts/channels").text
+    assert "The service has refused 1 notification." in admin.get("/alerts/channels").text
     assert admin.get("/alerts/1").texts("#notices .badge") == ["Refused"]
 
     watcher.after(1800, 60, DAY + 1)

@@ -152,7 +152,7 @@ def test_only_a_success_under_the_new_secret_verifies(sim, ish, mirror, shop, re
 
     waiting = operator.get(page.url)
     assert "Waiting" in waiting.text
-    assert "1 retrying" in waiting.text
+    assert "Retrying: 1." in waiting.text
     assert (
         "No delivery has proved"
         in waiting.press("Close without evidence", gone="on", without_evidence=None).text
