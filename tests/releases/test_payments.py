@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 
+from dashboard.core import backlogs
 from dashboard.mirror.events.models import Event, Standing
 from dashboard.mirror.payments import actions, facts
 from dashboard.mirror.payments.models import StoredFacts
@@ -15,7 +16,7 @@ pytestmark = pytest.mark.engines("sqlite", "postgresql")
 
 
 def test_the_worker_reads_them_from_the_stored_payloads(released, start_app, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(facts, "BATCH", 2)
+    monkeypatch.setattr(backlogs, "BATCH", 2)
     with (app := start_app(released)).app_context():
         actions.read_new_events()
 

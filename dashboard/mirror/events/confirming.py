@@ -6,7 +6,8 @@ from datetime import datetime
 import sqlalchemy as sa
 from sqlalchemy.orm import aliased
 
-from dashboard.core.database import BATCH, db, to_micros, unindexed
+from dashboard.core import backlogs
+from dashboard.core.database import db, to_micros, unindexed
 from dashboard.core.leases import Lease, try_lease
 from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import queries as connections
@@ -36,8 +37,7 @@ def confirm_all() -> None:
 
 
 def _confirm(connection: Connection, lease: Lease) -> None:
-    while _from_the_mirror(connection) == BATCH:
-        lease.keep()
+    backlogs.work_through(lambda: _from_the_mirror(connection), lease)
     if connection.archived or connection.refusal:
         return
     try:
@@ -48,12 +48,12 @@ def _confirm(connection: Connection, lease: Lease) -> None:
 
 
 @transaction()
-def _from_the_mirror(connection: Connection) -> int:
-    found = db.session.execute(_mirrored(connection).limit(BATCH)).all()
+def _from_the_mirror(connection: Connection) -> bool:
+    found = db.session.execute(_mirrored(connection).limit(backlogs.BATCH)).all()
     for event, origin_id, event_type, created_at in found:
         _accept(event, origin_id, event_type, created_at)
     _pass_on(connection, [event for event, *_ in found])
-    return len(found)
+    return len(found) == backlogs.BATCH
 
 
 def _from_the_provider(connection: Connection, lease: Lease) -> None:

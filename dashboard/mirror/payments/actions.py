@@ -1,5 +1,8 @@
 """Keeps payments' facts up to date, for the worker and for `hookwatch sync`. A provider's trouble fails neither."""
 
+from functools import partial
+
+from dashboard.core import backlogs
 from dashboard.core.leases import Lease, try_lease, wait_for_lease
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.clients import provider_for
@@ -14,8 +17,8 @@ def read_new_events() -> None:
     """Store the facts of every confirmed event that has none, including those from before an upgrade."""
     for connection in filter(facts.any_unread, connections.everything()):
         with try_lease(f"facts:{connection.id}") as lease:
-            while lease and facts.store_next_batch(connection):
-                lease.keep()
+            if lease:
+                backlogs.work_through(partial(facts.store_next_batch, connection), lease)
 
 
 def look_up_some_assets() -> None:

@@ -9,8 +9,8 @@ from decimal import Decimal
 
 import sqlalchemy as sa
 
-from dashboard.core import clock
-from dashboard.core.database import BATCH, batches, changed_rows, db, table, unindexed, upsert
+from dashboard.core import backlogs, clock
+from dashboard.core.database import batches, changed_rows, db, table, unindexed, upsert
 from dashboard.core.transactions import transaction
 from dashboard.mirror.connections import queries as connections
 from dashboard.mirror.connections.models import Connection
@@ -39,7 +39,7 @@ def any_unread(connection: Connection) -> bool:
 
 def store_next_batch(connection: Connection) -> bool:
     """Read some confirmed events that have no facts yet, newest first. Returns whether more may be waiting."""
-    keys = db.session.scalars(_unread(connection).order_by(Event.id.desc()).limit(BATCH)).all()
+    keys = db.session.scalars(_unread(connection).order_by(Event.id.desc()).limit(backlogs.BATCH)).all()
     found = _from_payloads(keys)
     with transaction():
         # It leaves out those that have been deleted, or stored by another process, since they were read.
@@ -51,7 +51,7 @@ def store_next_batch(connection: Connection) -> bool:
             )
             _link_business_ids(ours)
             share_assets(connection, {key: each.asset_reference for key, each in ours.items()})
-    return len(keys) == BATCH
+    return len(keys) == backlogs.BATCH
 
 
 def share_assets(connection: Connection, references: Mapping[int, str | None]) -> None:
