@@ -17,9 +17,13 @@ def rfc3339(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
+def in_utc_with_seconds(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(" ", "seconds").replace("+00:00", " UTC")
+
+
 def in_utc(moment: datetime) -> str:
     """For a sentence that no page puts into the reader's zone."""
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S}".removesuffix(":00") + " UTC"
+    return in_utc_with_seconds(moment).replace(":00 UTC", " UTC")
 
 
 def horizon() -> datetime:

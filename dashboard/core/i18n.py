@@ -88,7 +88,7 @@ def exact(value: Decimal) -> str:
 
 def day_and_time(moment: datetime) -> str:
     """Such as "05 Aug 14:03:20"."""
-    return f"{moment:%d} {_month(moment.month, locale())} {moment:%H:%M:%S}"
+    return f"{moment.day:02} {_month(moment.month, locale())} {moment.time().isoformat('seconds')}"
 
 
 def listed(words: list[str]) -> str:

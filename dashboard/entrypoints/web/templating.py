@@ -31,6 +31,7 @@ def init_app(app: Flask) -> None:
         shown_url=formats.shown_url,
         size=formats.size,
         tone=badges.tone,
+        utc=clock.in_utc_with_seconds,
         word=badges.word,
     )
     jinja.tests["ahead"] = lambda moment: bool(moment) and clock.is_ahead(moment)
