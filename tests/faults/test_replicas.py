@@ -21,7 +21,12 @@ from tests.support.mirror import Mirror, calls
 from tests.support.processes import http
 from tests.support.waiting import at_once, wait_until
 
-pytestmark = [pytest.mark.engines("postgresql"), pytest.mark.real_clock, pytest.mark.new_app]
+pytestmark = [
+    pytest.mark.engines("postgresql"),
+    pytest.mark.real_clock,
+    pytest.mark.new_app,
+    pytest.mark.scale,
+]
 
 
 @pytest.fixture

@@ -126,7 +126,7 @@ def assert_every_action_is_audited(mirror, ish, soak):
     redeliveries = {row.id for row in ish.deliveries() if row.redelivered_from_id}
     assert made == Counter(redeliveries - soak.redelivered_by_a_script)
     outside = Counter(str(each.detail) for each in mirror.all(Entry, actor=OUTSIDE))
-    assert outside == Counter(f"Made {key}." for key in soak.redelivered_by_a_script)
+    assert outside == Counter(f"Created {key}." for key in soak.redelivered_by_a_script)
 
     entries = Counter((each.action, each.target, each.outcome) for each in mirror.all(Entry))
     ledger = Counter(

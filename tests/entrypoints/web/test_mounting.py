@@ -21,6 +21,7 @@ def admin_at(app, admin, start_app, settings):
     return sign_in
 
 
+@pytest.mark.scale
 def test_no_page_leads_out_of_the_path(admin_at, mirror, sim, ish, shop, receiver):
     ish.add_delivery(shop)
     receiver.fail()

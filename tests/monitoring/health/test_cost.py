@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pytest
 import sqlalchemy as sa
 
 from dashboard.core import clock
@@ -9,6 +10,7 @@ from dashboard.core.database import db
 from dashboard.simulator.ishtaran.deliveries import Status
 
 
+@pytest.mark.new_app
 def test_a_larger_outage_takes_no_more_steps(mirror, viewer, sim, ish, shop):
     """SQLite counts the steps of its queries, which no load on the machine can blur.
 
