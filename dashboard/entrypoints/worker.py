@@ -98,6 +98,7 @@ class Worker:
         stopping.set()
         log.info("The worker is stopping, once the calls in flight have finished")
         self.scheduler.pause()
+        self.scheduler.remove_all_jobs()  # Waits until the scheduler has handed over the jobs that were due.
         self.scheduler.remove_executor("default")  # Waits, without the lock that `_dispatch` may be after.
         self.scheduler.shutdown()
 

@@ -1,3 +1,4 @@
+import logging
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,6 +6,7 @@ import pytest
 
 from dashboard.accounts import tokens
 from dashboard.accounts.models import Role
+from dashboard.entrypoints.worker import Worker
 from dashboard.ledger.models import Operation
 from dashboard.mirror.events.models import Capture
 from dashboard.monitoring.alerts.channel_models import Notice
@@ -81,3 +83,12 @@ def test_sigterm_lets_the_command_lines_call_finish_and_opens_the_rest(mirror, i
 
     assert command.popen.wait(60) == 1
     assert sorted(call.state for call in mirror.all(Operation)) == ["cancelled", "cancelled", "succeeded"]
+
+
+def test_a_worker_that_stops_while_its_tasks_are_due_logs_no_error(app, caplog):
+    for _ in range(5):
+        worker = Worker(app)
+        worker.start()
+        worker.stop()
+
+    assert [record.message for record in caplog.records if record.levelno >= logging.ERROR] == []
