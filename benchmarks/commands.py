@@ -2,30 +2,20 @@
 
 import csv
 import io
-import json
 import sqlite3
 import statistics
-import subprocess
-import sys
 import time
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from benchmarks.growth import LARGE_OUTAGE
 from benchmarks.history import Shape, provider_with
 from benchmarks.sites import shared_site
-from benchmarks.stage import install, report
+from benchmarks.stage import install, report, run_python
 from tests.support.processes import Installation
 
 ROUNDS = 3
-MEASURE = """
-import json, resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run([sys.executable, *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-print(json.dumps({"seconds": time.perf_counter() - started, "megabytes": peak / 1e6}))
-"""
-"""A small process starts each one, because a child's peak memory begins at its parent's."""
 DEAD_LETTERS = """
 SELECT chains.provider_id, connections.name, endpoints.provider_id, event_type, state, errors.text, errors.cause,
     strftime('%Y-%m-%dT%H:%M:%fZ', occurred_at / 1e6, 'unixepoch'), redeliveries
@@ -38,14 +28,14 @@ WHERE state = 'open' ORDER BY occurred_at DESC
 EXPORT_TARGET = 3.9
 """A fifth of what the same file cost through the ORM, which was 19.5 bare dumps."""
 
-Run = dict[str, float]
+Run = dict[str, Any]
 
 
 def help_text(folder: Path) -> None:
     empty = Installation(folder)
     empty.environment["PYTHONPATH"] = str(Path.cwd())
     runs = [
-        {"click": _whole(empty, "-c", "import click"), "help": _whole(empty, "-m", "dashboard", "--help")}
+        {"click": run_python(empty, "-c", "import click"), "help": run_python(empty, "-m", "dashboard", "--help")}
         for _ in range(11)
     ]
     _compare("`hookwatch --help`", runs, "help", "click", "`import click`", 3)
@@ -56,13 +46,13 @@ def sync(folder: Path, rows: int = 200_000) -> None:
     with provider_with(Shape(rows, endpoints=1)) as provider:
         for number in range(ROUNDS):
             ours = install(folder / f"sync-{number}", provider)
-            _whole(ours, *contender, "sdk")  # Warms the provider.
+            run_python(ours, *contender, "sdk")  # Warms the provider.
             runs.append(
                 {
-                    "sdk": _whole(ours, *contender, "sdk"),
-                    "plain": _whole(ours, *contender, "plain", "plain.db"),
-                    "first": _whole(ours, "-m", "dashboard", "sync"),
-                    "again": _whole(ours, "-m", "dashboard", "sync"),
+                    "sdk": run_python(ours, *contender, "sdk"),
+                    "plain": run_python(ours, *contender, "plain", "plain.db"),
+                    "first": run_python(ours, "-m", "dashboard", "sync"),
+                    "again": run_python(ours, "-m", "dashboard", "sync"),
                 }
             )
     _compare(f"`hookwatch sync`, the first, {rows:,} rows", runs, "first", "plain", "the plain script", 1.5)
@@ -91,12 +81,6 @@ def _dump(database: Path) -> str:
     with closing(sqlite3.connect(database)) as connection:
         csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(connection.execute(DEAD_LETTERS))
     return file.getvalue()
-
-
-def _whole(installation: Installation, *arguments: str) -> Run:
-    command = [sys.executable, "-c", MEASURE, *arguments]
-    printed = subprocess.check_output(command, cwd=installation.folder, env=installation.environment)
-    return dict(json.loads(printed))
 
 
 def _compare(work: str, runs: list[dict[str, Run]], ours: str, theirs: str, name: str, target: float) -> None:

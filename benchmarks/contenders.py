@@ -1,8 +1,7 @@
-"""Each way of fetching a history, run in a fresh process. It prints its seconds, less start-up, and its peak memory."""
+"""Each way of fetching a history, run in a fresh process. It prints its seconds, less start-up, and its result."""
 
 import json
 import os
-import resource
 import sqlite3
 import sys
 import time
@@ -90,5 +89,4 @@ if __name__ == "__main__":
     started = time.perf_counter()
     result = contender()
     seconds = time.perf_counter() - started
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(json.dumps({"seconds": seconds, "megabytes": peak / 1e6, "result": result}))
+    print(json.dumps({"seconds": seconds, "result": result}))

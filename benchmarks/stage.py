@@ -20,6 +20,15 @@ from tests.support.waiting import wait_until
 
 PASSWORD = "benchmark password"
 ROUNDS = 41
+MEASURE = """
+import json, resource, subprocess, sys, time
+started = time.perf_counter()
+printed = subprocess.check_output([sys.executable, *sys.argv[1:]], text=True)
+seconds = time.perf_counter() - started
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(json.dumps({"seconds": seconds, "megabytes": peak / 1e6, "printed": printed}))
+"""
+"""A small process starts each one, because a child's peak memory begins at its parent's."""
 
 Target = tuple[requests.Session, str]
 
@@ -31,10 +40,17 @@ def install(folder: Path, provider: Provider, **environment: str) -> Installatio
     return installation
 
 
-def contend(installation: Installation, *arguments: str) -> dict[str, Any]:
-    command = [sys.executable, "-m", "benchmarks.contenders", *arguments]
+def run_python(installation: Installation, *arguments: str) -> dict[str, Any]:
+    """Run a whole process. Returns its `seconds`, its peak `megabytes` and what it `printed`."""
+    command = [sys.executable, "-c", MEASURE, *arguments]
     printed = subprocess.check_output(command, cwd=installation.folder, env=installation.environment)
     return dict(json.loads(printed))
+
+
+def contend(installation: Installation, *arguments: str) -> dict[str, Any]:
+    """Run a contender. Returns its `seconds` less start-up, its peak `megabytes` and its `result`."""
+    process = run_python(installation, "-m", "benchmarks.contenders", *arguments)
+    return process | dict(json.loads(process["printed"]))
 
 
 @contextmanager
