@@ -87,6 +87,7 @@ def show_preview(job: Job, **shared: object) -> ResponseReturnValue:
         others=previews.other_targets(job),
         form=forms.for_page(StartReplayForm, per_second=job.per_second),
         obstacle=eligibility.why_not_send_on(job.connection, job.purpose),
+        host_refusal=job.note,
         preview=queries.preview(job),
         rows=[item for item, _outcome in listed],
         doubts=doubts,

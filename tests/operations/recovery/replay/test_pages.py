@@ -119,15 +119,32 @@ def test_a_payload_that_expires_after_the_preview_is_skipped(mirror, shop, outag
     assert states(dead) == ["open"]
 
 
-def test_a_refused_host_is_named_in_the_preview_and_nothing_starts(ish, mirror, outage, choose, states):
+def test_a_refused_host_is_named_in_the_preview_and_nothing_starts(
+    ish, mirror, outage, choose, states, operator
+):
     dead, unlisted = outage(1), ish.add_endpoint("https://app.localhost/hooks")
     mirror.sync()
 
     page = choose(target=unlisted.id)
 
     assert "add the host to HOOKWATCH_REPLAY_HOSTS" in page.texts("#host")[0]
-    assert "app.localhost" in page.press("Replay 1 event", secret=unlisted.secret).refusal
+    assert "Replay 1 event" not in page.buttons
+    [job] = mirror.all(Job)
+    posted = operator.post(f"/replays/{job.id}/start", secret=unlisted.secret, per_second="5")
+    assert "app.localhost" in posted.refusal
     assert (states(dead), mirror.all(Job)[0].secret) == (["open"], None)
+
+
+def test_a_preview_can_start_once_its_host_is_listed(app, settings, shop, outage, choose):
+    outage(1)
+    app.extensions["settings"] = settings.model_copy(update={"replay_hosts": ""})
+    still_refused = choose().press("Check the host again")
+    assert still_refused.texts("#host")
+
+    app.extensions["settings"] = settings
+    allowed = still_refused.press("Check the host again")
+
+    assert (allowed.texts("#host"), "Replay 1 event" in allowed.buttons) == ([], True)
 
 
 def test_the_target_is_an_active_endpoint_of_the_same_connection(sim, mirror, shop, capture, moved, choose):
