@@ -35,7 +35,10 @@ def help_text(folder: Path) -> None:
     empty = Installation(folder)
     empty.environment["PYTHONPATH"] = str(Path.cwd())
     runs = [
-        {"click": run_python(empty, "-c", "import click"), "help": run_python(empty, "-m", "dashboard", "--help")}
+        {
+            "click": run_python(empty, "-c", "import click"),
+            "help": run_python(empty, "-m", "dashboard", "--help"),
+        }
         for _ in range(11)
     ]
     _compare("`hookwatch --help`", runs, "help", "click", "`import click`", 3)
