@@ -139,7 +139,7 @@ class Progress:
 def time_for(job: Job, count: int) -> timedelta:
     """How long that many take. A redelivery needs two requests of the budget: to send it, and to see its outcome."""
     fastest = math.inf if job.is_replay else settings.current().requests_per_second / 2
-    return timedelta(seconds=count / min(job.per_second, fastest))
+    return timedelta(seconds=math.ceil(count / min(job.per_second, fastest)))
 
 
 _made = aliased(Delivery)
