@@ -28,6 +28,8 @@ PATIENT_SLOTS = 2
 """How many slots any other caller lets go by before it queues with the jobs."""
 LONGEST_PATIENCE = (PATIENT_SLOTS + 1) / PATIENT_SLOTS
 """In slots, for each of those. It keeps sync's share when several jobs have queued far ahead."""
+LONGEST_LAG = 10.0
+"""A request that has waited this many seconds behind other passes queues with the jobs, so that sync catches up."""
 
 _turns: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 """By connection. A process's passes wait here, and not in the budget, where a job would be behind them all."""
@@ -88,14 +90,20 @@ class SharedBudget:
 
     @contextmanager
     def _giving_way(self, gap: float) -> Iterator[None]:
-        """Waits until a slot is about to go unused."""
+        """Waits until a slot is about to go unused, unless sync has fallen behind."""
         stop_reading()
-        with _turns[self.connection_id]:
+        turn = _turns[self.connection_id]
+        if not turn.acquire(timeout=LONGEST_LAG):
+            yield
+            return
+        try:
             for _ in range(PATIENT_SLOTS):
                 if (early := self._seconds_until(_NEXT_SLOT) - gap / 4) <= 0:
                     break
                 time.sleep(min(early, LONGEST_PATIENCE * gap))
             yield
+        finally:
+            turn.release()
 
     def _reserve(self, gap: float) -> float | None:
         """When the slot after ours begins."""

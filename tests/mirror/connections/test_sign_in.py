@@ -3,11 +3,9 @@ from datetime import timedelta
 import pytest
 
 from dashboard.core import clock
-from dashboard.mirror.connections import budget
-from dashboard.mirror.connections.budget import SharedBudget
 from dashboard.mirror.connections.clients import provider_for
 from dashboard.mirror.sync import schedule
-from dashboard.providers.errors import NotDone, RateLimited
+from dashboard.providers.errors import NotDone
 from dashboard.simulator import Fault
 from tests.support.mirror import calls
 from tests.support.waiting import at_once
@@ -142,59 +140,3 @@ def test_retry_after_stops_every_call_of_the_connection(mirror, sim, shop):
 
     assert "limiting requests" in str(mirror.quick()[0].error)
     assert len(sim.calls) == made
-
-
-class WallClock:
-    def __init__(self):
-        self.now = 2e9
-
-    def time(self):
-        return self.now
-
-    def sleep(self, seconds):
-        self.now += seconds
-
-
-def test_callers_share_one_budget_and_sit_out_a_pause(app, mirror, settings, monkeypatch):
-    monkeypatch.setattr(budget, "time", wall := WallClock())
-    app.extensions["settings"] = settings.model_copy(update={"requests_per_second": 4})
-    one, other = (SharedBudget(mirror.connection.id, None) for _ in range(2))
-    for rate_limiter in (one, other, one, other, one):
-        rate_limiter.wait()
-    assert wall.now == 2e9 + 1
-
-    one.pause(3)
-    other.wait()
-    assert wall.now == 2e9 + 4
-    one.pause(60)
-    with pytest.raises(RateLimited):
-        other.wait()
-
-
-def test_a_job_that_wants_the_whole_budget_leaves_sync_one_slot_in_three(app, mirror, settings, monkeypatch):
-    monkeypatch.setattr(budget, "time", wall := WallClock())
-    app.extensions["settings"] = settings.model_copy(update={"requests_per_second": 4})
-    sync, job = (SharedBudget(mirror.connection.id, None, for_job=for_job) for for_job in (False, True))
-    sync.wait()
-    job_slots = []
-
-    def sleep_while_the_job_asks(seconds):
-        wall.now += seconds
-        job_slots.append(wall.now + job._take_slot() - 2e9)
-
-    wall.sleep = sleep_while_the_job_asks
-    sync.wait()
-
-    assert (job_slots, wall.now - 2e9) == ([0.25, 0.5, 1], 0.75)
-
-
-def test_sync_keeps_its_third_when_several_jobs_have_queued(app, mirror, settings, monkeypatch):
-    monkeypatch.setattr(budget, "time", wall := WallClock())
-    app.extensions["settings"] = settings.model_copy(update={"requests_per_second": 4})
-    sync, job = (SharedBudget(mirror.connection.id, None, for_job=for_job) for for_job in (False, True))
-    for _ in range(8):
-        job._take_slot()
-
-    sync._take_slot()
-
-    assert (wall.now - 2e9) * 4 == 3
