@@ -43,6 +43,7 @@ def test_a_channel_is_managed_and_its_url_never_shown(admin_api, mirror, shop):
     assert (tested["state"], len(listener.notices), heartbeat["host"]) == ("working", 1, "127.0.0.1")
     assert TOKEN not in str([added, changed, tested, heartbeat, admin_api.get("/channels")])
     admin_api.refused(path, 400, endpoints=["none"])
+    assert admin_api.get(path)["endpoints"] == [shop.id]
     assert admin_api.post(f"{path}/remove") == {"removed": "On call"}
     assert admin_api.post("/heartbeat/remove")["host"] is None
 

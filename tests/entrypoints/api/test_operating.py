@@ -108,6 +108,7 @@ def test_dismissals_and_their_undoing(api, dead):
 
     assert (job["dismissed"], job["reason"], api.items("/dead-letters")) == (2, "Test data", [])
     assert [each["purpose"] for each in api.items("/jobs")] == ["dismiss"]
+    assert api.get(f"/dismissals/{job['id']}") == job
     assert api.post(f"/dismissals/{job['id']}/undo")["undone"] == 2
     assert api.post(f"{one}/undo-dismiss")["state"] == "open"
     api.refused("/dismissals", 400, reason="Nothing chosen")
@@ -135,6 +136,7 @@ def test_an_alert_is_acknowledged_and_muted(api, sim, ish, shop, mirror, synced)
     assert api.post(f"{path}/acknowledge")["acknowledgedBy"] == "token operator script"
     assert api.post(f"{path}/mute", minutes=30)["state"] == "muted"
     api.refused(f"{path}/mute", 400, minutes=0)
+    assert api.get(path)["state"] == "muted"
     assert api.post(f"{path}/unmute")["mutedUntil"] is None
     assert api.items("/alerts?show=past") == []
 

@@ -35,6 +35,7 @@ def test_a_suspension_is_ended_and_reconciled(api, sim, mirror):
     [suspension] = api.items("/suspensions")
     path = f"/suspensions/{suspension['id']}"
 
+    assert api.get(path) == suspension
     assert "still suspended" in api.refused(f"{path}/reconcile", 409, note="Checked")
     assert api.post(f"/endpoints/{hook.id}/reactivate")["status"] == "active"
     assert api.post(f"{path}/reconcile", note="Checked")["reconciledNote"] == "Checked"

@@ -77,6 +77,12 @@ def test_an_archived_connection_offers_no_redelivery_of_a_paste(mirror, operator
     assert "is archived" in paste.text
 
 
+def test_a_job_with_something_to_send_has_time_left(mirror, viewer, outage):
+    outage(2)
+
+    assert "about 1 sec left" in viewer.get(f"/jobs/{mirror.start_job().id}").text
+
+
 def test_a_job_that_waits_on_a_429_says_until_when(app, mirror, viewer, sim, outage):
     outage(3)
     sim.faults.add(Fault.RATE_LIMIT, seconds=600)
