@@ -41,6 +41,7 @@ class Demo:
         page.get_by_label("Password").fill(self.password)
         page.get_by_role("button", name="Sign in").click()
         expect(page.get_by_role("link", name=self.email, include_hidden=True)).to_be_attached()
+        page.wait_for_load_state()  # Firefox reports a navigation that begins sooner as interrupted.
 
 
 @contextmanager
