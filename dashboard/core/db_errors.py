@@ -42,6 +42,12 @@ def explain(error: sa.exc.SQLAlchemyError) -> str:
     return str(disk_trouble(error) or f"The database failed: {one_line(first_line)}")
 
 
+def as_failure(error: BaseException | None) -> sa.exc.SQLAlchemyError | None:
+    """A driver's own error as one of `FAILURES`, or None if it is of another kind."""
+    wrapped = sa.exc.DBAPIError.instance(None, None, error, Exception) if error else None
+    return wrapped if isinstance(wrapped, FAILURES) else None
+
+
 def retry_on_db_error() -> tenacity.Retrying:
     """Repeats a transaction through a restart of the database. It is for what cannot be had again."""
     return tenacity.Retrying(

@@ -4,6 +4,7 @@ import json
 import logging
 from datetime import UTC, datetime
 
+from dashboard.core import db_errors
 from dashboard.core.clock import rfc3339
 from dashboard.core.i18n import ENGLISH, speaking
 from dashboard.core.text import one_line
@@ -47,6 +48,7 @@ class JsonFormatter(logging.Formatter):
 def configure(settings: Settings) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter() if settings.log_format == "json" else TextFormatter())
+    handler.addFilter(_shorten_database_failure)
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.captureWarnings(True)
     for name, level in LEVELS.items():
@@ -64,6 +66,14 @@ def _in_our_format(record: logging.LogRecord) -> bool:
         record.msg, record.args = "Error handling a request", ()
     logging.getLogger().handle(record)
     return False
+
+
+def _shorten_database_failure(record: logging.LogRecord) -> bool:
+    """SQLAlchemy logs a traceback when it cannot close a cursor or a connection. An outage is worth one line."""
+    error = record.exc_info[1] if record.exc_info else None
+    if record.name.startswith("sqlalchemy.pool") and (failure := db_errors.as_failure(error)):
+        record.msg, record.args, record.exc_info = db_errors.explain(failure), (), None
+    return True
 
 
 def _time(record: logging.LogRecord) -> datetime:

@@ -3,7 +3,10 @@
 import json
 import logging
 import re
+import subprocess
 import sys
+
+import pytest
 
 from dashboard.entrypoints.logs import JsonFormatter, TextFormatter
 from dashboard.simulator.ishtaran.deliveries import Status
@@ -51,3 +54,38 @@ def test_a_real_worker_tells_the_channel_of_its_settings_and_logs_json(installat
     assert records[0]["message"].startswith("URL 2 of HOOKWATCH_ALERT_URLS: Apprise cannot read that URL.")
     assert [(each["alert"], each["rule"]) for each in records if "alert" in each] == [(1, "owed")]
     assert TOKEN not in worker.output
+
+
+LOSE_THE_SERVER = """
+import sys
+import sqlalchemy as sa
+from dashboard.entrypoints import logs
+from dashboard.settings import Settings
+
+logs.configure(Settings())
+engine = sa.create_engine(sys.argv[1].replace("postgresql:", "postgresql+psycopg:"))
+with engine.connect() as killer:
+    connection = engine.connect()
+    pid = connection.scalar(sa.text("SELECT pg_backend_pid()"))
+    rows = connection.execute(sa.text("SELECT 1"), execution_options={"yield_per": 1})
+    killer.execute(sa.select(sa.func.pg_terminate_backend(pid, 60_000)))
+"""
+
+
+def log_of(step, postgres, tmp_path):
+    command = [sys.executable, "-c", LOSE_THE_SERVER + step, postgres.url("postgres")]
+    return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+
+
+@pytest.mark.parametrize("step", ["rows.close()", "del rows, connection; import gc; gc.collect()"])
+def test_a_database_that_fails_during_a_clean_up_gets_one_line(step, postgres, tmp_path):
+    log = log_of(step, postgres, tmp_path)
+
+    assert re.search(r"ERROR   sqlalchemy\.pool\S*: The database failed: \w+", log)
+    assert "Traceback" not in log
+
+
+def test_any_other_error_of_a_clean_up_keeps_its_traceback(postgres, tmp_path):
+    log = log_of("type(rows.cursor).close = None; rows.close()", postgres, tmp_path)
+
+    assert "Error closing cursor\nTraceback" in log
