@@ -61,6 +61,12 @@ def least_full_interval(full: SyncTask) -> float:
     return queries.count_endpoints(full.connection_id) / allowed
 
 
+def first_round_seconds(new_tasks: int) -> float:
+    """How long the first passes of new endpoints take in all. Each has a full pass, and a quick one of every list."""
+    allowed = settings.current().requests_per_second * (QUICK_SHARE + FULL_SHARE)
+    return new_tasks / 2 * (1 + len(UNFINISHED)) / allowed
+
+
 def most_starts() -> float:
     """How many passes of one connection may start together. The worker asks twice a second."""
     return max(LEAST_STARTS, settings.current().requests_per_second * (QUICK_SHARE + FULL_SHARE) / 2)

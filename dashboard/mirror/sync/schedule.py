@@ -51,7 +51,8 @@ def ensure_tasks() -> None:
         tuple(row)
         for row in db.session.execute(sa.select(SyncTask.connection_id, SyncTask.endpoint_id, SyncTask.kind))
     }
-    now = clock.now()
+    now, new = clock.now(), sorted(wanted - existing, key=str)
+    queued = Counter(connection_id for connection_id, endpoint_id, _kind in new if endpoint_id)
     rows = [
         {
             "connection_id": connection_id,
@@ -59,8 +60,9 @@ def ensure_tasks() -> None:
             "kind": kind,
             "created_at": now,
             "due_at": now,
+            "interval": pacing.first_round_seconds(queued[connection_id]) if endpoint_id else 0,
         }
-        for connection_id, endpoint_id, kind in sorted(wanted - existing, key=str)
+        for connection_id, endpoint_id, kind in new
     ]
     if rows:
         db.session.execute(upsert(SyncTask).on_conflict_do_nothing(), rows)

@@ -10,7 +10,7 @@ import pytest
 from dashboard.core import clock
 from dashboard.mirror.connections.budget import SharedBudget
 from dashboard.mirror.deliveries.models import Delivery
-from dashboard.mirror.sync import pacing, schedule
+from dashboard.mirror.sync import actions, freshness, pacing, schedule
 from dashboard.mirror.sync.models import PassKind, SyncTask
 from dashboard.settings import Settings
 from dashboard.simulator.ishtaran.deliveries import Status
@@ -105,3 +105,17 @@ def test_reads_by_id_give_way_to_the_next_look_for_failures(mirror, sim, ish, sh
     mirror.quick()
 
     assert Counter(each.status for each in mirror.all(Delivery)) == {"delivered": 2, "retrying": 3}
+
+
+def test_first_passes_that_wait_for_the_budget_are_not_late_until_their_round_is_over(mirror, sim, ish):
+    for number in range(3):
+        ish.add_endpoint(f"https://app{number}.example.com/hooks")
+    mirror.sync()
+
+    def is_down_after(seconds):
+        sim.advance(seconds)
+        actions.run_now(mirror.connection, PassKind.ENDPOINTS)
+        return freshness.freshness_of(mirror.connection).state == "down"
+
+    assert not is_down_after(120)  # Twelve requests, with half of the budget.
+    assert is_down_after(45)
