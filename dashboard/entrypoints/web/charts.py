@@ -165,6 +165,9 @@ class Chart:
                 {"label": str(layer.label), "tone": layer.tone, "counts": counts}
                 for layer, counts in zip(LAYERS, self._counts, strict=True)
             ],
-            "rate": {"label": _("Failure rate"), "shares": [bar.failure_rate for bar in self.series.bars]},
+            "rate": {
+                "label": _("First-attempt failure rate"),
+                "shares": [bar.failure_rate for bar in self.series.bars],
+            },
             "marks": [{"at": each.at.timestamp(), "label": each.label} for each in self.annotations],
         }

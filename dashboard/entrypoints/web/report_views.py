@@ -11,12 +11,23 @@ from typing import NamedTuple
 from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
+from babel import Locale
 from babel.dates import format_date, format_datetime
 from babel.numbers import format_decimal
 from flask import request
 
 from dashboard.core.errors import BadInput
-from dashboard.core.i18n import _, at_most, duration, lazy_gettext, lazy_pgettext, locale, ngettext, number
+from dashboard.core.i18n import (
+    _,
+    at_most,
+    duration,
+    language,
+    lazy_gettext,
+    lazy_pgettext,
+    locale,
+    ngettext,
+    number,
+)
 from dashboard.entrypoints.web.links import link
 from dashboard.mirror.deliveries.models import UNRESOLVED, ChainState
 from dashboard.mirror.deliveries.outcomes import DeliveryOutcome as Outcome
@@ -59,8 +70,9 @@ def month_name(month: Month, *, short: bool = False) -> str:
 
 
 def local_time(moment: datetime, month: Month) -> str:
-    """In the report's zone, which may not be the browser's."""
-    return format_datetime(moment, "d MMM y, HH:mm", tzinfo=month.zone, locale=locale())
+    """In the report's zone, which may not be the browser's. The order is the reader's, as in the browser's dates."""
+    own = Locale.parse(language.get().tag, sep="-")
+    return format_datetime(moment, f"{own.datetime_skeletons['yMMMd']}, HH:mm", month.zone, own)
 
 
 def count_text(count: int | None) -> str:

@@ -42,7 +42,7 @@ class SyncTask(Model):
     completed_at: Mapped[datetime | None]
     """When the last complete pass began: the mirror is at least that new."""
     interval: Mapped[float] = mapped_column(sa.Double, default=0)
-    """The seconds that the last complete pass was stretched to. Before that, how long the first may wait for its turn."""
+    """The seconds that the last complete pass was stretched to. Until then, how long the first may wait."""
     least_interval: Mapped[float] = mapped_column(sa.Double, server_default="0")
     """What that would be with no download budget."""
     error: Mapped[Message | None]

@@ -33,7 +33,7 @@ def test_a_recovered_dead_letter_is_no_longer_drawn_as_broken(sim, ish, mirror, 
         "Delivered": "4",
         "Recovered": "1",
         "Unresolved": "1",
-        "Failure rate": "50%",
+        "First-attempt failure rate": "50%",
     }
 
 

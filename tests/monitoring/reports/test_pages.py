@@ -129,6 +129,15 @@ def test_the_zone_is_the_urls_or_else_the_browsers(mirror, plant, viewer):
     assert viewer.get("/reports").url == f"/reports/{clock.now():%Y-%m}"
 
 
+@pytest.mark.parametrize(("tag", "day"), [("en-GB", "10 Mar 2025"), ("pt-BR", "10 de mar. de 2025")])
+def test_a_date_is_written_as_the_reader_writes_it(mirror, plant, shop, admin, tag, day):
+    plant(MARCH)
+    shop.created_at = MARCH - timedelta(days=200)
+    mirror.sync()
+
+    assert f"{day}, 00:00" in admin.get("/reports/2025-03", headers={"Accept-Language": tag}).text
+
+
 def test_a_month_that_is_only_partly_known_says_so(mirror, plant, shop, admin, report):
     plant(MARCH)
     shop.created_at = MARCH - timedelta(days=200)
@@ -137,7 +146,7 @@ def test_a_month_that_is_only_partly_known_says_so(mirror, plant, shop, admin, r
 
     page = admin.get("/reports/2025-03")
     assert (
-        "March 2025 is only partly known: events from before 10 Mar 2025, 00:00 may be missing." in page.text
+        "March 2025 is only partly known: events from before Mar 10, 2025, 00:00 may be missing." in page.text
     )
     assert "Hookwatch has no data for February 2025." in page.text
     assert page.texts(".summary .badge") == ["On target so far"]
@@ -205,7 +214,7 @@ def test_incidents_have_their_times_to_detect_and_to_recover(mirror, plant, shop
 
     page = viewer.get("/reports/2025-03")
     assert page.texts(".incidents td.number") == ["1 min", "20 min", "Found in the history", "40 min"]
-    assert page.follow("10 Mar 2025, 00:00").url == f"/incidents/{first.id}"
+    assert page.follow("Mar 10, 2025, 00:00").url == f"/incidents/{first.id}"
     row = report("2025-03")[shop.id]
     columns = ("incidents", "meanSecondsToDetect", "meanSecondsToRecover", "longestIncidentSeconds")
     assert [float(row[name]) for name in columns] == [2, 90, 1800, 2400]
