@@ -5,7 +5,18 @@ from pathlib import Path
 
 import click
 
-from benchmarks import commands, growth, incidents, jobs, noticing, pages, receiver, rotating, syncing
+from benchmarks import (
+    commands,
+    growth,
+    incidents,
+    jobs,
+    noticing,
+    pages,
+    receiver,
+    replaying,
+    rotating,
+    syncing,
+)
 
 PARTS = {
     "pages": pages.at_a_million,
@@ -27,8 +38,9 @@ PARTS = {
     "capture": receiver.on_both_databases,
     "postgresql": pages.on_postgresql,
     "ten-million": growth.at_ten_million,
+    "replay": replaying.as_it_grows,
 }
-ONLY_IF_NAMED = {"ten-million"}
+ONLY_IF_NAMED = {"ten-million", "replay"}
 
 
 @click.command()

@@ -91,6 +91,7 @@ def capturing(sim: Simulator) -> Iterator[None]:
             data_dir=Path(folder),
             capture_url=f"http://127.0.0.1:{listener.getsockname()[1]}",
             requests_per_second=10_000,
+            replay_hosts="127.0.0.1",
             ishtaran_base_url=sim.url,
             ishtaran_organization_id=ish.organization_id,
             ishtaran_email=ish.email,
