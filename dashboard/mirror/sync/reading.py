@@ -118,14 +118,14 @@ class Reader:
         return unreadable
 
     def _follow(self, provider_ids: Collection[str], until: datetime | None = None) -> set[str]:
-        """Reads rows by id. Returns those that have not changed, or that the provider no longer knows."""
+        """Reads rows by id. Returns those that are unfinished and unchanged, or that the provider no longer knows."""
         if not provider_ids:
             return set()
         before, unmoved = store.digests(self.endpoint.connection_id, provider_ids), set()
         in_time = (each for each in provider_ids if until is None or clock.now() < until)
         for batch in _batches((each, self._fetch(each)) for each in in_time):
             for provider_id, row in batch:
-                if row is None or (isinstance(row, RemoteDelivery) and row.digest == before.get(provider_id)):
+                if row is None or _is_unmoved(row, before.get(provider_id)):
                     unmoved.add(provider_id)
             self._write([row for _, row in batch if row], before)
         return unmoved
@@ -194,6 +194,11 @@ class Reader:
             count()
             raise
         count()
+
+
+def _is_unmoved(row: RemoteDelivery | Unreadable, stored_digest: int | None) -> bool:
+    """A finished row has moved even if the mirror has it so, since another reader may have just stored that."""
+    return isinstance(row, RemoteDelivery) and row.status in UNFINISHED and row.digest == stored_digest
 
 
 def _some(provider_ids: Collection[str]) -> list[str]:

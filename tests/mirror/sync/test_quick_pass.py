@@ -1,6 +1,9 @@
 import pytest
 
+from dashboard.mirror.sync import freshness
 from dashboard.mirror.sync.reading import MOST_BY_ID
+from dashboard.simulator.ishtaran.deliveries import Status
+from tests.support.holding import reply_held
 from tests.support.mirror import calls
 
 
@@ -89,3 +92,15 @@ def test_rates_count_only_up_to_the_last_full_pass(mirror, sim, ish, shop, recei
     assert (health.retrying, health.success_rate) == (1, 1.0)
     mirror.sync()
     assert mirror.situation().healths[0].success_rate == 0.5
+
+
+def test_a_row_that_a_full_pass_finishes_meanwhile_raises_no_doubt(app, mirror, sim, ish, shop):
+    delivery = ish.add_delivery(shop, status=Status.RETRYING)
+    mirror.sync()
+    delivery.status = Status.DELIVERED
+
+    with reply_held(app, sim, "/deliveries", lambda: mirror.quick()[0].error, "GET") as error:
+        mirror.sync()
+
+    assert not error.result()
+    assert not freshness.warnings(None)
